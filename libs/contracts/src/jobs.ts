@@ -1,0 +1,66 @@
+import { z } from 'zod';
+import { GitId, RunId } from './names';
+import { BlobRef, Payload } from './payload';
+import { Base, Execution, Gate, Plan, RepoFlags, RepoSettings, Snapshot, Source, Workspace } from './repo';
+
+const Path = z.string().min(1);
+
+/** The inputs of the tools that run in the sandbox, as the model writes them. */
+export const sandboxToolInputs = {
+  read_file: z.strictObject({ path: Path, offset: z.int().min(0).optional(), limit: z.int().min(1).optional() }),
+  write_file: z.strictObject({ path: Path, content: z.string() }),
+  edit_file: z.strictObject({ path: Path, old: z.string().min(1), new: z.string() }),
+  shell: z.strictObject({ command: z.string().min(1), timeout_seconds: z.number().positive().max(3600).optional() }),
+};
+
+export const SandboxCall = z.discriminatedUnion('name', [
+  z.object({ name: z.literal('read_file'), input: sandboxToolInputs.read_file }),
+  z.object({ name: z.literal('write_file'), input: sandboxToolInputs.write_file }),
+  z.object({ name: z.literal('edit_file'), input: sandboxToolInputs.edit_file }),
+  z.object({ name: z.literal('shell'), input: sandboxToolInputs.shell }),
+]);
+export type SandboxCall = z.infer<typeof SandboxCall>;
+
+/** Why a run cannot start on this repo. The message names the fix. */
+export const Refusal = z.object({
+  label: z.enum(['repo_invalid', 'gate_missing', 'setup_failed', 'sandbox_unavailable']),
+  message: z.string(),
+});
+export type Refusal = z.infer<typeof Refusal>;
+
+/** The work that a gate-runner does. Each job names everything it needs, so any gate-runner can take it. */
+export const jobs = {
+  /** Fetches the base, reads its .zombie.yaml and AGENTS.md, and settles the plan. Runs no repo code. */
+  inspect: {
+    input: z.object({ run: RunId, source: Source, profile: RepoSettings, flags: RepoFlags }),
+    output: z.union([
+      z.object({ base: Base, plan: Plan, agents_md: z.string().nullable() }),
+      z.object({ refusal: Refusal }),
+    ]),
+  },
+  /** Runs set-up on the base, if the plan has one, and checks that each gate can run. */
+  setup: {
+    input: z.object({ workspace: Workspace }),
+    output: z.object({ execution: Execution.nullable(), refusal: Refusal.nullable() }),
+  },
+  /** `read_file` stays within `max_bytes`. `snapshot` is set only when the call changed the tree. */
+  tool: {
+    input: z.object({ workspace: Workspace, call: SandboxCall, max_bytes: z.int().positive() }),
+    output: z.object({ output: Payload, is_error: z.boolean(), snapshot: Snapshot.nullable() }),
+  },
+  gate: { input: z.object({ workspace: Workspace, gate: Gate }), output: Execution },
+  /** Makes the snapshot one commit on the base. The same input gives the same commit. `pack` is what the base lacks. */
+  commit: {
+    input: z.object({ workspace: Workspace, message: z.string(), at: z.iso.datetime() }),
+    output: z.object({ commit: GitId, pack: BlobRef }),
+  },
+  /** Never forces. A branch that is already at the commit is success. */
+  push: {
+    input: z.object({ workspace: Workspace, url: z.string(), branch: z.string(), commit: GitId, pack: BlobRef }),
+    output: z.object({ problem: z.string().nullable() }),
+  },
+};
+
+export type JobKind = keyof typeof jobs;
+export type JobInput<Kind extends JobKind> = z.infer<(typeof jobs)[Kind]['input']>;
+export type JobOutput<Kind extends JobKind> = z.infer<(typeof jobs)[Kind]['output']>;

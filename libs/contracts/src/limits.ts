@@ -1,0 +1,20 @@
+const KIB = 1024;
+const MIB = 1024 * KIB;
+
+/** Every stated limit of size. docs/limits.md says what happens past each. */
+export const limits = {
+  specBytes: MIB,
+  /** Each of SKILL.md, TRIGGER.md, .zombie.yaml and models.yaml. */
+  settingsFileBytes: 256 * KIB,
+  agentsFileBytes: 256 * KIB,
+  /** Each of a command's stdout and stderr. */
+  outputBytes: 16 * MIB,
+  /** Each of stdout and stderr in a run record; the log has the rest. */
+  recordOutputBytes: 64 * KIB,
+  /** A file that the agent edits. */
+  editBytes: 32 * MIB,
+  /** A repo's packed base, and the new content of one snapshot. */
+  packBytes: 1024 * MIB,
+  memoryKeyBytes: 200,
+  memoryContentBytes: 64 * KIB,
+} as const;

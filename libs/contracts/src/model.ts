@@ -1,0 +1,95 @@
+import { z } from 'zod';
+
+const Tokens = z.int().nonnegative();
+const Price = z.number().nonnegative();
+
+/** Dollars per million tokens. */
+export const Prices = z.object({ input: Price, output: Price, cache_read: Price, cache_write: Price });
+export type Prices = z.infer<typeof Prices>;
+
+export const ModelSpec = z.object({
+  id: z.string().min(1),
+  context_tokens: z.int().positive(),
+  max_output_tokens: z.int().positive(),
+  prices: Prices,
+  /** A prompt of more than `above_tokens` has the whole request charged at these prices. */
+  long_context: z.object({ above_tokens: z.int().positive(), prices: Prices }).optional(),
+});
+export type ModelSpec = z.infer<typeof ModelSpec>;
+
+/** `input_tokens` leaves out the cached ones; the prompt's size is the sum of the three. */
+export const Usage = z.object({
+  input_tokens: Tokens,
+  cache_read_tokens: Tokens,
+  cache_write_tokens: Tokens,
+  output_tokens: Tokens,
+});
+export type Usage = z.infer<typeof Usage>;
+
+const TextBlock = z.object({ type: z.literal('text'), text: z.string() });
+
+export const ToolCall = z.object({
+  type: z.literal('tool_call'),
+  id: z.string(),
+  name: z.string(),
+  input: z.unknown(),
+});
+export type ToolCall = z.infer<typeof ToolCall>;
+
+/** A block that only its provider understands, such as thinking. It goes back exactly as it came. */
+const OpaqueBlock = z.object({ type: z.literal('opaque'), provider: z.string(), block: z.unknown() });
+
+export const ReplyBlock = z.discriminatedUnion('type', [TextBlock, ToolCall, OpaqueBlock]);
+export type ReplyBlock = z.infer<typeof ReplyBlock>;
+
+export type UserBlock =
+  z.infer<typeof TextBlock> | { type: 'tool_result'; call_id: string; text: string; is_error: boolean };
+
+export type Message =
+  { role: 'user'; blocks: readonly UserBlock[] } | { role: 'assistant'; blocks: readonly ReplyBlock[] };
+
+export const ToolDefinition = z.object({
+  name: z.string(),
+  description: z.string(),
+  input_schema: z.record(z.string(), z.unknown()),
+});
+export type ToolDefinition = z.infer<typeof ToolDefinition>;
+
+export interface ModelRequest {
+  model: string;
+  system: string;
+  tools: readonly ToolDefinition[];
+  messages: readonly Message[];
+  max_tokens: number;
+}
+
+export const ModelReply = z.object({
+  blocks: z.array(ReplyBlock),
+  /**
+   * `truncated`: cut off at `max_tokens`. `overflow`: cut off at the context window. `paused`: send it back as it is.
+   * `malformed`: the provider disowned it. Only after `tool_calls` may any call be run.
+   */
+  stop: z.enum(['finished', 'tool_calls', 'truncated', 'overflow', 'paused', 'refused', 'malformed']),
+  /** The provider's own stop reason, and its details if it gave any. */
+  provider_stop: z.string(),
+  stop_details: z.unknown().optional(),
+  usage: Usage,
+});
+export type ModelReply = z.infer<typeof ModelReply>;
+
+export const ModelFailure = z.object({
+  cause: z.enum(['transient', 'permanent', 'overflow']),
+  message: z.string(),
+  status: z.int().optional(),
+  retry_after_ms: z.int().nonnegative().optional(),
+  /** False only when it is certain that the provider did no billable work: it refused, or was never reached. */
+  maybe_billed: z.boolean(),
+});
+export type ModelFailure = z.infer<typeof ModelFailure>;
+
+export type ModelOutcome = { reply: ModelReply } | { failure: ModelFailure };
+
+/** Makes exactly one attempt and never throws. Retries belong to the run, which records each. */
+export interface ModelProvider {
+  send(request: ModelRequest, signal: AbortSignal): Promise<ModelOutcome>;
+}

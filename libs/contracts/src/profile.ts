@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import { ZombieName } from './names';
+import { RepoSettings } from './repo';
+
+export const ContextKnobs = z.object({
+  tool_window: z.int().positive(),
+  memory_checkpoint_every: z.int().positive(),
+  stage_chunk_threshold: z.number().gt(0).max(1),
+  /** 0 means the model's own window. */
+  context_cap_tokens: z.int().nonnegative(),
+});
+export type ContextKnobs = z.infer<typeof ContextKnobs>;
+
+const Dollars = z.number().positive().max(1_000_000);
+
+export const Caps = z.object({
+  daily_dollars: Dollars,
+  monthly_dollars: Dollars.optional(),
+  run_dollars: Dollars.optional(),
+});
+export type Caps = z.infer<typeof Caps>;
+
+/** The part of a bundle that a run is bound to, with defaults filled in. */
+export const Profile = z.object({
+  name: ZombieName,
+  version: z.string(),
+  /** SKILL.md's body. */
+  instructions: z.string(),
+  model: z.string().min(1).optional(),
+  concurrency: z.int().positive(),
+  /** As listed. The tools that every agent has need not be. */
+  tools: z.array(z.string()),
+  budget: Caps,
+  context: ContextKnobs,
+  repo: RepoSettings,
+});
+export type Profile = z.infer<typeof Profile>;

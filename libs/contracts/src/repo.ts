@@ -1,0 +1,92 @@
+import { z } from 'zod';
+import { EnvName, GateName, GitId, RunId } from './names';
+import { BlobRef, Payload } from './payload';
+
+const Command = z.string().refine((text) => !text.includes('\0'), 'must not contain a NUL character');
+const Env = z.record(EnvName, Command);
+const Repairs = z.int().min(0).max(100);
+
+/** What a profile or a repo's .zombie.yaml says about building the repo. Absent means "not said". */
+export const RepoSettings = z.object({
+  /** An empty string means no set-up at all. */
+  setup: Command.optional(),
+  env: Env,
+  memory_bytes: z.int().positive().optional(),
+  max_repair_loops: Repairs.optional(),
+  gates: z
+    .array(
+      z.object({
+        name: GateName,
+        command: Command.optional(),
+        max_repair_loops: Repairs.optional(),
+        timeout_ms: z.int().positive().optional(),
+      }),
+    )
+    .optional(),
+});
+export type RepoSettings = z.infer<typeof RepoSettings>;
+
+/** What the command line says. A gate with an empty command is dropped. */
+export const RepoFlags = z.strictObject({
+  setup: Command.optional(),
+  env: Env.default({}),
+  max_repair_loops: Repairs.optional(),
+  gates: z.array(z.strictObject({ name: GateName, command: Command })).default([]),
+});
+export type RepoFlags = z.infer<typeof RepoFlags>;
+
+export const Gate = z.object({
+  name: GateName,
+  command: Command,
+  max_repair_loops: Repairs,
+  timeout_ms: z.int().positive(),
+});
+export type Gate = z.infer<typeof Gate>;
+
+/** Flags, profile, .zombie.yaml and defaults, merged. Fixed for the whole run. */
+export const Plan = z.object({
+  setup: Command.nullable(),
+  env: Env,
+  memory_bytes: z.int().positive(),
+  gates: z.array(Gate).min(1),
+});
+export type Plan = z.infer<typeof Plan>;
+
+/** The commit that a run starts from, packed so that any gate-runner can rebuild it. */
+export const Base = z.object({ commit: GitId, tree: GitId, pack: BlobRef });
+export type Base = z.infer<typeof Base>;
+
+export const Source = z.discriminatedUnion('kind', [
+  /** `path` is for people: it means nothing on the server. */
+  z.object({ kind: z.literal('local'), path: z.string(), base: Base }),
+  z.object({ kind: z.literal('remote'), url: z.string().min(1), ref: z.string().min(1).optional() }),
+]);
+export type Source = z.infer<typeof Source>;
+
+/** The run's code at one moment. */
+export const Snapshot = z.object({
+  tree: GitId,
+  /** The objects that are new since the snapshot before, and a link to that one's. */
+  changes: BlobRef,
+  /** Paths that differ from the base: the first hundred, and how many there are. */
+  files: z.array(z.string()),
+  file_count: z.int().nonnegative(),
+});
+export type Snapshot = z.infer<typeof Snapshot>;
+
+/** All that a gate-runner needs to rebuild a run's checkout. With no snapshot, the code is the base. */
+export const Workspace = z.object({ run: RunId, base: Base, plan: Plan, snapshot: Snapshot.nullable() });
+export type Workspace = z.infer<typeof Workspace>;
+
+/** One execution of set-up or a gate. Output is whole, colours included, up to the stated limit. */
+export const Execution = z.object({
+  outcome: z.enum(['PASS', 'FAIL']),
+  /** Null when the command was stopped or never ran. */
+  exit_code: z.int().nullable(),
+  /** Why it failed, where the exit code does not say: a timeout, the memory limit, a target with no rule. */
+  problem: z.string().optional(),
+  stdout: Payload,
+  stderr: Payload,
+  duration_ms: z.int().nonnegative(),
+});
+export type Execution = z.infer<typeof Execution>;
