@@ -1,0 +1,49 @@
+import { programs, type Program } from './programs';
+import type { System } from './system';
+
+/** The oldest Debian release that has both programs. */
+const FALLBACK_SUITE = 'trixie';
+const SUITE_ALIASES = ['stable', 'oldstable', 'oldoldstable', 'testing', 'unstable', 'sid'];
+
+/** Makes `apt-get indextargets` print what `planSources` reads, whichever format the machine's sources are in. */
+export const TARGET_FORMAT = '$(REPO_URI) $(RELEASE) $(COMPONENT)';
+
+type Source = Readonly<{ uri: string; release: string; pocket: string }>;
+
+/** A private sources list, and the release that it is for. */
+export type SourcePlan = Readonly<{ suite: string; list: string }>;
+
+/** The machine's sources that look like its distribution's own. The signature check has the last word. */
+function distributionSources(targets: string, codename: string): Source[] {
+  const sources = targets.split('\n').flatMap((line) => {
+    const [, uri, release, pocket = ''] = /^(\S+) ([a-z]+)(-updates|-security)? (?:main|universe)$/.exec(line) ?? [];
+    if (!uri || !release || uri.startsWith('cdrom:')) return [];
+    return release === codename || SUITE_ALIASES.includes(release) ? [{ uri, release, pocket }] : [];
+  });
+  // Third parties borrow a release's name, but have no pockets. Leaving them out spares a wait on one that is down.
+  const withPockets = new Set(sources.filter(({ pocket }) => pocket).map(({ uri }) => uri));
+  const official = sources.filter(({ uri }) => withPockets.has(uri));
+  const complete = ['', '-updates'].every((needed) => official.some(({ pocket }) => pocket === needed));
+  return complete ? official : sources;
+}
+
+/** The lists to try, in order: the machine's own release, then on Debian a newer one at the same mirror. */
+export function planSources(name: Program, system: System, targets: string): SourcePlan[] {
+  const ubuntu = system.ids.includes('ubuntu');
+  const keyring = `/usr/share/keyrings/${ubuntu ? 'ubuntu' : 'debian'}-archive-keyring.gpg`;
+  const components = ubuntu ? 'main universe' : 'main';
+  const sources = distributionSources(targets, system.codename);
+  if (sources.length === 0) throw new Error(`apt's sources name no ${ubuntu ? 'Ubuntu' : 'Debian'} mirror`);
+
+  const plan = (suite: string): SourcePlan => {
+    const lines = sources.map(({ uri, release, pocket }) => {
+      const wanted = suite === system.codename ? release : suite;
+      return `deb [signed-by=${keyring} target=Packages] ${uri} ${wanted}${pocket} ${components}\n`;
+    });
+    return { suite, list: [...new Set(lines)].join('') };
+  };
+  const own = programs[name].tooOldIn.includes(system.codename) ? [] : [system.codename];
+  const suites = new Set(ubuntu ? own : [...own, FALLBACK_SUITE]);
+  if (suites.size === 0) throw new Error(`Ubuntu ${system.codename} has no version that is new enough`);
+  return [...suites].map(plan);
+}

@@ -1,0 +1,76 @@
+import { mkdir, mkdtemp, open, rename, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '@zombie/contracts';
+import { readTargets, unpack } from './apt';
+import { planSources } from './apt-sources';
+import { cachedPath, cacheFolder, findProgram, onPath, usableVersion } from './find-program';
+import { tryLock } from './lock';
+import { programs, type Program } from './programs';
+import { installAdvice, readSystem, type System } from './system';
+
+const POLL_MS = 100;
+
+type Say = (line: string) => void;
+
+async function moveIntoPlace(from: string, to: string): Promise<void> {
+  const file = await open(from);
+  await file.sync().finally(() => file.close());
+  await mkdir(dirname(to), { recursive: true, mode: 0o700 });
+  await rename(from, to);
+}
+
+async function fetchProgram(name: Program, system: System, env: NodeJS.ProcessEnv, say: Say): Promise<string> {
+  const target = cachedPath(name, env);
+  const scratch = join(cacheFolder(env), `${name}.partial`);
+  const clear = (): Promise<void> => rm(scratch, { recursive: true, force: true, maxRetries: 3 });
+  // A fetch that was killed leaves its files.
+  await clear();
+  await mkdir(scratch, { mode: 0o700 });
+  try {
+    const failures: string[] = [];
+    for (const { suite, list } of planSources(name, system, await readTargets(scratch, env))) {
+      say(`Fetching ${programs[name].packageName} from ${suite} with apt, into ${dirname(target)}. This happens once.`);
+      try {
+        const path = await unpack(name, list, await mkdtemp(join(scratch, 'apt-')), env);
+        const version = await usableVersion(name, path);
+        await moveIntoPlace(path, target);
+        say(`Fetched ${programs[name].packageName} ${version}.`);
+        return target;
+      } catch (error) {
+        failures.push(`${suite}: ${messageOf(error).trim()}`);
+      }
+    }
+    throw new Error(failures.join('\n'));
+  } finally {
+    await clear();
+  }
+}
+
+/** One process fetches. The others wait, and then find its result. */
+async function fetchOnce(name: Program, system: System, env: NodeJS.ProcessEnv, say: Say): Promise<string> {
+  const lockFile = join(cacheFolder(env), `${name}.lock`);
+  let lock = await tryLock(lockFile);
+  if (!lock) say(`Waiting for another process that is fetching ${programs[name].packageName}.`);
+  while (!lock) lock = await sleep(POLL_MS).then(() => tryLock(lockFile));
+  try {
+    return (await findProgram(name, env))?.path ?? (await fetchProgram(name, system, env, say));
+  } finally {
+    await lock.release();
+  }
+}
+
+/** The path of a usable copy, which is first fetched into the user's cache if there is none. */
+export async function ensureProgram(name: Program, env: NodeJS.ProcessEnv, say: Say): Promise<string> {
+  const found = await findProgram(name, env);
+  if (found) return found.path;
+  const system = await readSystem();
+  try {
+    if (onPath('apt-get', env).length === 0) throw new Error('fetching needs apt-get, which is not on PATH');
+    return await fetchOnce(name, system, env, say);
+  } catch (cause) {
+    const { packageName, minimum } = programs[name];
+    const problem = `${packageName} ${minimum} or newer is not installed, and could not be fetched: ${messageOf(cause)}`;
+    throw new Error(`${problem}\n${installAdvice(name, system)}`, { cause });
+  }
+}

@@ -1,0 +1,108 @@
+import { randomBytes } from 'node:crypto';
+import { chmod, mkdir, rm, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { createInterface } from 'node:readline';
+import { messageOf } from '@zombie/contracts';
+import { spawnTethered, type Tethered } from './tether';
+
+const HOST = '127.0.0.1';
+const USER = 'zombie';
+/** Long enough to recover a large store after a crash. */
+const START_TIMEOUT_MS = 300_000;
+const STOP_TIMEOUT_MS = 10_000;
+
+/** JSON is valid NATS configuration. The store's path is an argument instead, which needs no quoting. */
+const configuration = (port: number, password: string): string =>
+  JSON.stringify(
+    {
+      host: HOST,
+      port: port === 0 ? -1 : port,
+      logtime: false,
+      authorization: { user: USER, password },
+      // The default cap is a share of the free space at start, which a grown store exceeds while the disk has room.
+      jetstream: { sync_interval: 'always', max_file_store: 2 ** 50 },
+    },
+    undefined,
+    2,
+  );
+
+async function prepareStore(storeDir: string, configFile: string, config: string): Promise<void> {
+  try {
+    await mkdir(storeDir, { recursive: true, mode: 0o700 });
+    await chmod(storeDir, 0o700);
+    // A file that is left over would keep its own mode.
+    await rm(configFile, { force: true });
+    await writeFile(configFile, config, { mode: 0o600, flag: 'wx' });
+  } catch (cause) {
+    throw new Error(`${messageOf(cause)}. The store must be a folder that you own and can write.`, { cause });
+  }
+}
+
+/** Follows the server's log, and gives the port once JetStream has recovered and clients can connect. */
+function whenReady({ child, gone }: Tethered): Promise<number> {
+  const log = createInterface({ input: child.stderr });
+  let timer: NodeJS.Timeout;
+  return new Promise<number>((ready, fail) => {
+    let port: number | undefined;
+    let reason = '';
+    log.on('line', (line) => {
+      const [, level, message = line] = /^\[\d+\] \[([A-Z]{3})\] +(.*)/.exec(line) ?? [];
+      const listening = /^Listening for client connections on .*:(\d+)$/.exec(message);
+      if (listening) port = Number(listening[1]);
+      else if (message === 'Server is ready' && port !== undefined) ready(port);
+      // The server would go on without a stream that it cannot read, and stored runs would seem to be gone.
+      else if (level !== 'INF' && message.endsWith('permission denied')) fail(new Error(message));
+      else if (level === 'FTL') reason = message;
+      else if (level === undefined) reason ||= message;
+    });
+    void gone.then((ending) => fail(new Error(reason || `it ended with ${ending}`)));
+    timer = setTimeout(() => fail(new Error(`it was not ready in ${START_TIMEOUT_MS / 1000} s`)), START_TIMEOUT_MS);
+  }).finally(() => {
+    clearTimeout(timer);
+    log.close();
+    // A full pipe would block the server.
+    child.stderr.resume();
+  });
+}
+
+async function shutDown({ child, gone }: Tethered): Promise<void> {
+  child.kill('SIGINT');
+  const timer = setTimeout(() => child.kill('SIGKILL'), STOP_TIMEOUT_MS);
+  await gone;
+  clearTimeout(timer);
+}
+
+/**
+ * Starts a JetStream server on loopback that dies with this process. It holds `inheritFd` open for as long as it lives.
+ * `exited` resolves when it is gone, for whatever reason.
+ */
+export async function startNats(options: {
+  program: string;
+  storeDir: string;
+  port?: number;
+  inheritFd?: number;
+}): Promise<{ url: string; exited: Promise<void>; stop(): Promise<void> }> {
+  const storeDir = resolve(options.storeDir);
+  const configFile = join(storeDir, 'nats.conf');
+  const password = randomBytes(24).toString('hex');
+  let started: Tethered | undefined;
+  try {
+    await prepareStore(storeDir, configFile, configuration(options.port ?? 0, password));
+    const server = spawnTethered(resolve(options.program), ['--config', configFile, '--store_dir', storeDir], {
+      env: {},
+      cwd: '/',
+      inheritFd: options.inheritFd,
+    });
+    started = server;
+    server.child.stdout.resume();
+    const port = await whenReady(server);
+    return {
+      url: `nats://${USER}:${password}@${HOST}:${port}`,
+      exited: server.gone.then(() => undefined),
+      stop: () => shutDown(server),
+    };
+  } catch (cause) {
+    if (started) await shutDown(started);
+    throw new Error(`Cannot start nats-server on ${storeDir}: ${messageOf(cause)}`, { cause });
+  }
+}
