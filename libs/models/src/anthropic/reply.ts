@@ -1,0 +1,73 @@
+import { Usage, type ModelReply, type ReplyBlock } from '@zombie/contracts';
+import { z } from 'zod';
+import { isBlank, PROVIDER } from './request';
+import type { StreamedBlock, StreamedMessage } from './stream';
+
+const Text = z.object({ text: z.string() });
+const ToolUse = z.object({ id: z.string().min(1), name: z.string().min(1) });
+
+/** Undefined unless the input is a whole JSON object. */
+function inputOf({ fields, json }: StreamedBlock): object | undefined {
+  try {
+    const input: unknown = json === '' ? fields.input : JSON.parse(json);
+    return typeof input === 'object' && input !== null && !Array.isArray(input) ? input : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function readBlock(block: StreamedBlock): ReplyBlock[] {
+  const { fields, json } = block;
+  if (fields.type === 'text') {
+    const { text } = Text.parse(fields);
+    return isBlank(text) ? [] : [{ type: 'text', text }];
+  }
+  if (fields.type === 'tool_use') return [{ type: 'tool_call', ...ToolUse.parse(fields), input: inputOf(block) ?? {} }];
+  // Thinking that was cut off has no signature, and the API would not take it back.
+  if (fields.type === 'thinking' && !fields.signature) return [];
+  return [{ type: 'opaque', provider: PROVIDER, block: json ? { ...fields, input: inputOf(block) ?? {} } : fields }];
+}
+
+function stopOf(reason: string | undefined, calls: readonly StreamedBlock[]): ModelReply['stop'] {
+  switch (reason) {
+    case 'end_turn':
+    case 'stop_sequence':
+    case 'tool_use': {
+      if (calls.length === 0) return 'finished';
+      const distinct = new Set(calls.map(({ fields }) => fields.id)).size === calls.length;
+      return distinct && calls.every(inputOf) ? 'tool_calls' : 'malformed';
+    }
+    case 'max_tokens':
+      return 'truncated';
+    case 'model_context_window_exceeded':
+      return 'overflow';
+    case 'pause_turn':
+      return 'paused';
+    case 'refusal':
+      return 'refused';
+    default:
+      return 'malformed';
+  }
+}
+
+/** Throws unless the message is whole and says what it cost. */
+export function readReply({ complete, counts, blocks, stopReason, stopDetails }: StreamedMessage): ModelReply {
+  if (!complete) throw new Error('the stream ended before the reply did');
+  const usage = Usage.safeParse({
+    input_tokens: counts.input_tokens,
+    cache_read_tokens: counts.cache_read_input_tokens ?? 0,
+    cache_write_tokens: counts.cache_creation_input_tokens ?? 0,
+    output_tokens: counts.output_tokens,
+  });
+  if (!usage.success) throw new Error('the reply did not report its usage');
+
+  const streamed = [...blocks.values()];
+  const calls = streamed.filter(({ fields }) => fields.type === 'tool_use');
+  return {
+    blocks: streamed.flatMap(readBlock),
+    stop: stopOf(stopReason, calls),
+    provider_stop: stopReason ?? 'none',
+    ...(stopDetails !== undefined && { stop_details: stopDetails }),
+    usage: usage.data,
+  };
+}

@@ -1,0 +1,84 @@
+import type {
+  ContentBlockParam,
+  MessageCreateParamsStreaming,
+  MessageParam,
+  Tool,
+} from '@anthropic-ai/sdk/resources/messages';
+import type { Message, ModelRequest, ReplyBlock, UserBlock } from '@zombie/contracts';
+
+export const PROVIDER = 'anthropic';
+
+const BREAKPOINT = { cache_control: { type: 'ephemeral' } } as const;
+const NO_TEXT: ContentBlockParam = { type: 'text', text: '(no text)' };
+const NO_OUTPUT = '(no output)';
+
+type WireMessage = MessageParam & { content: ContentBlockParam[] };
+
+/** Control characters count too, since some of them are white space to other languages. */
+export const isBlank = (text: string): boolean => !/[^\s\p{Cc}]/u.test(text);
+
+/** The API refuses a whole request for half a surrogate pair, which any cut in a text can leave. */
+function wellFormed(value: unknown): unknown {
+  if (typeof value === 'string') return value.toWellFormed();
+  if (Array.isArray(value)) return value.map(wellFormed);
+  if (typeof value !== 'object' || value === null) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key.toWellFormed(), wellFormed(item)]));
+}
+
+function renderBlock(block: UserBlock | ReplyBlock): ContentBlockParam[] {
+  switch (block.type) {
+    case 'text':
+      return isBlank(block.text) ? [] : [{ type: 'text', text: block.text.toWellFormed() }];
+    case 'tool_call':
+      return [{ type: 'tool_use', id: block.id, name: block.name, input: wellFormed(block.input) }];
+    case 'tool_result': {
+      const content = isBlank(block.text) ? NO_OUTPUT : block.text.toWellFormed();
+      return [{ type: 'tool_result', tool_use_id: block.call_id, content, is_error: block.is_error }];
+    }
+    case 'opaque':
+      return block.provider === PROVIDER ? [block.block as ContentBlockParam] : [];
+  }
+}
+
+const isThinking = (block?: ContentBlockParam): boolean =>
+  block?.type === 'thinking' || block?.type === 'redacted_thinking';
+
+/** The API takes no empty message, and none that ends in thinking. Each renders the same in all later requests. */
+function renderMessage({ role, blocks }: Message, next: Message | undefined): WireMessage[] {
+  const content = blocks.flatMap(renderBlock);
+  if (role === 'user') return [{ role, content: content.length > 0 ? content : [NO_TEXT] }];
+
+  // Text added to a paused reply would be a prefill, so that one loses its last thoughts instead.
+  if (next?.role !== 'user') while (isThinking(content.at(-1))) content.pop();
+  else if (isThinking(content.at(-1))) content.push(NO_TEXT);
+  return content.length > 0 ? [{ role, content }] : [];
+}
+
+/**
+ * Marks the ends of the last two user turns. The later one writes the cache. The earlier one is where the previous
+ * request wrote it, which the API would not find by itself from more than 20 blocks on.
+ */
+function markBreakpoints(messages: readonly WireMessage[]): void {
+  const turnEnds = messages.filter(({ role }, at) => role === 'user' && messages[at + 1]?.role !== 'user');
+  for (const { content } of turnEnds.slice(-2)) {
+    content.push({ ...content.pop(), ...BREAKPOINT } as ContentBlockParam);
+  }
+}
+
+export function renderRequest(request: ModelRequest): MessageCreateParamsStreaming {
+  const { model, max_tokens, system, tools } = request;
+  const messages = request.messages.flatMap((message, at) => renderMessage(message, request.messages[at + 1]));
+  markBreakpoints(messages);
+  return {
+    model,
+    max_tokens,
+    stream: true,
+    ...(tools.length > 0 && {
+      tools: tools.map(
+        ({ name, description, input_schema }) => wellFormed({ name, description, input_schema }) as Tool,
+      ),
+    }),
+    ...(!isBlank(system) && { system: [{ type: 'text', text: system.toWellFormed(), ...BREAKPOINT }] }),
+    messages,
+  };
+}

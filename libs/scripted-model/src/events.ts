@@ -1,0 +1,70 @@
+import type { InputUsage } from './cache';
+import type { Output, OutputBlock } from './output';
+
+const DELTAS_PER_BLOCK = 3;
+
+export type StreamEvent = { type: string } & Record<string, unknown>;
+
+function pieces(text: string): string[] {
+  const characters = Array.from(text);
+  const size = Math.ceil(characters.length / DELTAS_PER_BLOCK);
+  return Array.from({ length: DELTAS_PER_BLOCK }, (_, n) => characters.slice(n * size, (n + 1) * size).join('')).filter(
+    Boolean,
+  );
+}
+
+function startAndDeltas(block: OutputBlock): [start: object, ...deltas: object[]] {
+  const parts = pieces(block.text);
+  switch (block.type) {
+    case 'thinking':
+      return [
+        { type: 'thinking', thinking: '', signature: '' },
+        ...parts.map((thinking) => ({ type: 'thinking_delta', thinking })),
+        ...(block.cut ? [] : [{ type: 'signature_delta', signature: block.signature }]),
+      ];
+    case 'text':
+      return [{ type: 'text', text: '', citations: null }, ...parts.map((text) => ({ type: 'text_delta', text }))];
+    case 'tool_use':
+      return [
+        { type: 'tool_use', id: block.id, name: block.name, input: {}, caller: { type: 'direct' } },
+        // An empty input comes as no JSON at all.
+        ...['', ...(block.text === '{}' ? [] : parts)].map((partial_json) => ({
+          type: 'input_json_delta',
+          partial_json,
+        })),
+      ];
+  }
+}
+
+function blockEvents(block: OutputBlock, index: number): StreamEvent[] {
+  const [content_block, ...deltas] = startAndDeltas(block);
+  return [
+    { type: 'content_block_start', index, content_block },
+    ...deltas.map((delta) => ({ type: 'content_block_delta', index, delta })),
+    { type: 'content_block_stop', index },
+  ];
+}
+
+export function streamEvents(id: string, model: string, input: InputUsage, output: Output): StreamEvent[] {
+  const open = { stop_reason: null, stop_sequence: null, stop_details: null };
+  const usage = {
+    ...input,
+    cache_creation: { ephemeral_5m_input_tokens: input.cache_creation_input_tokens, ephemeral_1h_input_tokens: 0 },
+    output_tokens: Math.min(1, output.tokens),
+  };
+  const stop_details = output.stopReason === 'refusal' ? { type: 'refusal', category: null, explanation: null } : null;
+  return [
+    { type: 'message_start', message: { id, type: 'message', role: 'assistant', model, content: [], ...open, usage } },
+    { type: 'ping' },
+    ...output.blocks.flatMap(blockEvents),
+    {
+      type: 'message_delta',
+      delta: { ...open, stop_reason: output.stopReason, stop_details },
+      usage: { ...input, output_tokens: output.tokens },
+    },
+    { type: 'message_stop' },
+  ];
+}
+
+export const encodeEvents = (events: readonly StreamEvent[]): string =>
+  events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join('');

@@ -1,0 +1,5 @@
+export type { MessagesRequest } from './request';
+export { call, inOrder, say } from './script';
+export type { Reply, Script, Turn } from './script';
+export { startScriptedModel } from './server';
+export type { Exchange, ScriptedModel, ScriptedModelOptions } from './server';

@@ -1,0 +1,64 @@
+import { createHash } from 'node:crypto';
+import type { Block, MessagesRequest } from './request';
+
+export const BYTES_PER_TOKEN = 3;
+
+export const countTokens = (text: string): number => Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+
+export const digest = (...parts: unknown[]): string => createHash('sha256').update(JSON.stringify(parts)).digest('hex');
+
+/** The prompt from its start to the end of one block. */
+export interface Prefix {
+  hash: string;
+  tokens: number;
+  breakpoint: boolean;
+}
+
+export interface Prompt {
+  /** One for each tool, system block and message block, in that order. */
+  prefixes: Prefix[];
+  /** The hash of all that precedes each block of a message. */
+  before: Map<Block, string>;
+  hash: string;
+  tokens: number;
+}
+
+/** What the model reads in a block. */
+export function textOf(block: Block): string {
+  switch (block.type) {
+    case 'text':
+      return block.text;
+    case 'thinking':
+      return block.thinking;
+    case 'tool_use':
+      return JSON.stringify(block.input);
+    case 'tool_result':
+      return block.content.map(textOf).join('\n');
+  }
+}
+
+/** Hashes are chained, so the work is linear in the request's size. */
+export function readPrompt(request: MessagesRequest): Prompt {
+  const prompt: Prompt = { prefixes: [], before: new Map(), hash: '', tokens: 0 };
+  const append = (role: string, part: Record<string, unknown>, text: string): void => {
+    const { cache_control, ...content } = part;
+    prompt.hash = digest(prompt.hash, role, content);
+    prompt.tokens += countTokens(text);
+    prompt.prefixes.push({ hash: prompt.hash, tokens: prompt.tokens, breakpoint: Boolean(cache_control) });
+  };
+
+  for (const tool of request.tools) {
+    append('tool', tool, JSON.stringify([tool.name, tool.description, tool.input_schema]));
+  }
+  for (const block of request.system) append('system', block, block.text);
+  for (const { role, content } of request.messages) {
+    for (const block of content) {
+      prompt.before.set(block, prompt.hash);
+      append(role, block, textOf(block));
+    }
+  }
+
+  const last = prompt.prefixes.at(-1);
+  if (last && request.cache_control) last.breakpoint = true;
+  return prompt;
+}

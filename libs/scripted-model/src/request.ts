@@ -1,0 +1,109 @@
+import { messageOf } from '@zombie/contracts';
+import { z } from 'zod';
+import { Rejection } from './rejection';
+
+const MAX_OUTPUT_TOKENS = 128_000;
+
+const cache_control = z.strictObject({ type: z.literal('ephemeral'), ttl: z.literal('5m').optional() }).nullish();
+const Identifier = z.string().regex(/^[\w-]{1,128}$/);
+const JsonObject = z.record(z.string(), z.unknown());
+
+/** A bare string is short for one text block. */
+const blocksOf = <T extends z.ZodType>(block: T): z.ZodType<z.output<T>[]> =>
+  z.preprocess((value) => (typeof value === 'string' ? [{ type: 'text', text: value }] : value), z.array(block));
+
+const Text = z.strictObject({
+  type: z.literal('text'),
+  text: z.string().regex(/\S/, 'text content blocks must be non-empty and contain non-whitespace text'),
+  cache_control,
+});
+
+const Thinking = z.strictObject({ type: z.literal('thinking'), thinking: z.string(), signature: z.string() });
+
+const ToolUse = z.strictObject({
+  type: z.literal('tool_use'),
+  id: Identifier,
+  name: z.string().min(1),
+  input: JsonObject,
+  caller: JsonObject.optional(),
+  cache_control,
+});
+
+const ToolResult = z
+  .strictObject({
+    type: z.literal('tool_result'),
+    tool_use_id: Identifier,
+    content: blocksOf(Text).default([]),
+    is_error: z.boolean().default(false),
+    cache_control,
+  })
+  .refine((result) => !result.is_error || result.content.length > 0, 'content cannot be empty if `is_error` is true');
+
+const Message = z
+  .discriminatedUnion('role', [
+    z.strictObject({ role: z.literal('user'), content: blocksOf(z.discriminatedUnion('type', [Text, ToolResult])) }),
+    z.strictObject({
+      role: z.literal('assistant'),
+      content: blocksOf(z.discriminatedUnion('type', [Text, Thinking, ToolUse])),
+    }),
+  ])
+  .refine((message) => message.content.length > 0, 'all messages must have non-empty content');
+export type Message = z.infer<typeof Message>;
+export type Block = Message['content'][number];
+
+const Tool = z.strictObject({
+  name: Identifier,
+  description: z.string().optional(),
+  input_schema: JsonObject.refine(
+    (schema) => !['oneOf', 'anyOf', 'allOf'].some((keyword) => keyword in schema),
+    'input_schema does not support oneOf, allOf, or anyOf at the top level',
+  ).refine((schema) => schema.type === 'object', 'input_schema must have the type "object"'),
+  cache_control,
+});
+
+const Sampling = z.never('sampling parameters are not supported by this model').optional();
+
+const MessagesRequest = z.strictObject({
+  model: z.string().min(1),
+  max_tokens: z.int().min(1).max(MAX_OUTPUT_TOKENS),
+  stream: z.literal(true, 'the scripted model only streams'),
+  system: blocksOf(Text).default([]),
+  tools: z
+    .array(Tool)
+    .refine((tools) => new Set(tools.map(({ name }) => name)).size === tools.length, 'tool names must be unique')
+    .default([]),
+  messages: z.array(Message).min(1, 'at least one message is required'),
+  tool_choice: z
+    .looseObject({ type: z.enum(['auto', 'none'], 'forced tool choice is not supported by this model') })
+    .optional(),
+  thinking: z.looseObject({ type: z.literal('adaptive', 'this model supports only adaptive thinking') }).optional(),
+  output_config: JsonObject.optional(),
+  metadata: JsonObject.optional(),
+  cache_control,
+  temperature: Sampling,
+  top_p: Sampling,
+  top_k: Sampling,
+});
+/** A request's body, with all content as lists of blocks. */
+export type MessagesRequest = z.infer<typeof MessagesRequest>;
+
+function refuseLoneSurrogates(key: string, value: unknown): unknown {
+  if (key.isWellFormed() && (typeof value !== 'string' || value.isWellFormed())) return value;
+  throw new Error('lone surrogate in string');
+}
+
+function parseJson(text: string): unknown {
+  try {
+    // A reviver is slow, and only an escape can hold half a surrogate pair.
+    return JSON.parse(text, /\\ud[89a-f]/i.test(text) ? refuseLoneSurrogates : undefined);
+  } catch (error) {
+    throw new Rejection(`The request body is not valid JSON: ${messageOf(error)}`);
+  }
+}
+
+export function parseRequest(text: string): MessagesRequest {
+  const { data, error } = MessagesRequest.safeParse(parseJson(text));
+  if (data) return data;
+  const issues = error.issues.slice(0, 3).map(({ path, message }) => `${path.join('.') || 'body'}: ${message}`);
+  throw new Rejection(issues.join('; '));
+}

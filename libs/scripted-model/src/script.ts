@@ -1,0 +1,60 @@
+import type { MessagesRequest } from './request';
+
+/** One accepted request, as a script sees it. */
+export interface Turn {
+  /** Of all accepted requests, from 0. */
+  index: number;
+  /** Assistant messages in this conversation so far. */
+  step: number;
+  system: string;
+  tools: string[];
+  /** The text of the first user message. */
+  opening: string;
+  /** All text and tool results since the last assistant message. */
+  latest: string;
+  /** The tool results since the last assistant message. */
+  results: { text: string; isError: boolean }[];
+  promptTokens: number;
+  maxTokens: number;
+  body: MessagesRequest;
+}
+
+export interface Answer {
+  text?: string;
+  /** Empty by default. Every answer starts with a thinking block. */
+  thinking?: string;
+  calls?: { name: string; input: unknown }[];
+  /** By default `tool_use` when there are calls, else `end_turn`. */
+  stopReason?: string;
+  /** Report this many, at most `max_tokens`. */
+  outputTokens?: number;
+  /** Stop halfway through the last call's JSON, with `max_tokens` as the default stop reason. */
+  cutInsideCall?: true;
+  failMidStream?: 'error' | 'disconnect' | 'hang';
+}
+
+export interface ErrorReply {
+  status: number;
+  /** By default the type that the API gives with this status. */
+  type?: string;
+  message?: string;
+  /** Such as `enforced_spend_limit_reached`. */
+  errorCode?: string;
+  headers?: Record<string, string>;
+}
+
+export type Reply = Answer | ErrorReply;
+export type Script = (turn: Turn) => Reply | Promise<Reply>;
+
+export const say = (text: string): Answer => ({ text });
+
+export const call = (name: string, input: unknown): Answer => ({ calls: [{ name, input }] });
+
+/** Answers the n-th accepted request with the n-th reply. One request too many is a rejection. */
+export const inOrder =
+  (...replies: Reply[]): Script =>
+  ({ index, latest }) => {
+    const reply = replies[index];
+    if (reply) return reply;
+    throw new Error(`it has ${replies.length} replies, and this is request ${index + 1}: ${latest.slice(0, 500)}`);
+  };
