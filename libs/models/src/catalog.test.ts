@@ -1,0 +1,66 @@
+import { BadInput, ModelSpec } from '@zombie/contracts';
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { builtInModels, DEFAULT_MODEL, findModel } from './index';
+
+const FILE = '/data/models.yaml';
+const own = (id: string): ModelSpec => ({
+  id,
+  context_tokens: 1000,
+  max_output_tokens: 100,
+  prices: { input: 7, output: 7, cache_read: 7, cache_write: 7 },
+});
+
+function refusal(id: string): string {
+  try {
+    findModel(id, [own('house-model')], FILE);
+  } catch (error) {
+    if (error instanceof BadInput) return error.message;
+  }
+  throw new Error(`${id} was not refused as bad input`);
+}
+
+test('every built-in model is valid, and writes its cache at the five-minute price', () => {
+  for (const { prices, long_context } of builtInModels.map((model) => ModelSpec.parse(model))) {
+    for (const tier of [prices, long_context?.prices ?? prices]) expect(tier.cache_write).toBe(tier.input * 1.25);
+  }
+  expect(findModel(DEFAULT_MODEL, [], FILE).prices).toEqual({
+    input: 2,
+    output: 10,
+    cache_read: 0.1,
+    cache_write: 2.5,
+  });
+  expect(builtInModels.filter((model) => model.long_context).map(({ id }) => id)).toEqual(['claude-haiku-5-5']);
+});
+
+test('an override wins', () => {
+  expect(findModel(DEFAULT_MODEL, [own(DEFAULT_MODEL)], FILE)).toEqual(own(DEFAULT_MODEL));
+});
+
+test("a dated id keeps its name and takes its family's price, unless it has its own", () => {
+  const id = 'claude-haiku-4-5-20251001';
+  expect(findModel(id, [], FILE)).toMatchObject({ id, context_tokens: 200_000, prices: { input: 1 } });
+  expect(findModel(id, [own('claude-haiku-4-5')], FILE)).toEqual(own(id));
+  expect(findModel(id, [{ ...own('claude-haiku-4-5'), context_tokens: 5 }, own(id)], FILE)).toEqual(own(id));
+});
+
+test('a later version does not take the price of an id that it starts with', () => {
+  expect(refusal('claude-opus-5-7')).toContain('no known price');
+});
+
+test('a slip gets the nearest id, overrides included', () => {
+  expect(refusal('claude-sonet-5-6')).toContain('Did you mean claude-sonnet-5-6?');
+  expect(refusal('house-modl')).toContain('Did you mean house-model?');
+});
+
+test.each(['claude-next', 'vendor/model:v1', '#odd: id'])('the line to add for %s is valid YAML', (id) => {
+  const message = refusal(id);
+  expect(message).toContain(FILE);
+  expect(parse(message.split('\n').at(-1)!)).toEqual({
+    [id]: { context_tokens: 200_000, input: 8, output: 40, cache_read: 0.5, cache_write: 10 },
+  });
+});
+
+test('an openai/ id is refused even with a price', () => {
+  expect(() => findModel('openai/qwen', [own('openai/qwen')], FILE)).toThrow("only Anthropic's API is supported");
+});
