@@ -1,4 +1,4 @@
-export { ensureProgram } from './ensure-program';
+export { ensureProgram } from './fetch-program';
 export { findProgram } from './find-program';
 export { tryLock } from './lock';
 export { startNats } from './nats';

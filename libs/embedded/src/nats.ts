@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { chmod, mkdir, rm, writeFile } from 'node:fs/promises';
+import { access, chmod, constants, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { messageOf } from '@zombie/contracts';
@@ -30,11 +30,17 @@ async function prepareStore(storeDir: string, configFile: string, config: string
   try {
     await mkdir(storeDir, { recursive: true, mode: 0o700 });
     await chmod(storeDir, 0o700);
+    // The server silently starts without what it cannot read, and stored runs would seem to be gone.
+    const stored = await readdir(storeDir, { recursive: true });
+    await Promise.all(stored.map((path) => access(join(storeDir, path), constants.R_OK | constants.W_OK)));
     // A file that is left over would keep its own mode.
     await rm(configFile, { force: true });
     await writeFile(configFile, config, { mode: 0o600, flag: 'wx' });
   } catch (cause) {
-    throw new Error(`${messageOf(cause)}. The store must be a folder that you own and can write.`, { cause });
+    throw new Error(
+      `${messageOf(cause)}. The store must be a folder that you own and can write, with all that is in it.`,
+      { cause },
+    );
   }
 }
 
@@ -50,8 +56,6 @@ function whenReady({ child, gone }: Tethered): Promise<number> {
       const listening = /^Listening for client connections on .*:(\d+)$/.exec(message);
       if (listening) port = Number(listening[1]);
       else if (message === 'Server is ready' && port !== undefined) ready(port);
-      // The server would go on without a stream that it cannot read, and stored runs would seem to be gone.
-      else if (level !== 'INF' && message.endsWith('permission denied')) fail(new Error(message));
       else if (level === 'FTL') reason = message;
       else if (level === undefined) reason ||= message;
     });

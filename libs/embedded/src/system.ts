@@ -10,7 +10,7 @@ export type System = Readonly<{
 }>;
 
 export function parseOsRelease(text: string): System {
-  const fields = parseEnv(text) as NodeJS.Dict<string>;
+  const fields = parseEnv(text);
   return {
     ids: [fields.ID ?? 'linux', ...(fields.ID_LIKE?.split(' ') ?? [])],
     codename: fields.UBUNTU_CODENAME ?? fields.DEBIAN_CODENAME ?? fields.VERSION_CODENAME ?? '',

@@ -20,7 +20,7 @@ async function moveIntoPlace(from: string, to: string): Promise<void> {
   await rename(from, to);
 }
 
-async function fetchProgram(name: Program, system: System, env: NodeJS.ProcessEnv, say: Say): Promise<string> {
+async function fetchWithApt(name: Program, system: System, env: NodeJS.ProcessEnv, say: Say): Promise<string> {
   const target = cachedPath(name, env);
   const scratch = join(cacheFolder(env), `${name}.partial`);
   const clear = (): Promise<void> => rm(scratch, { recursive: true, force: true, maxRetries: 3 });
@@ -54,16 +54,16 @@ async function fetchOnce(name: Program, system: System, env: NodeJS.ProcessEnv, 
   if (!lock) say(`Waiting for another process that is fetching ${programs[name].packageName}.`);
   while (!lock) lock = await sleep(POLL_MS).then(() => tryLock(lockFile));
   try {
-    return (await findProgram(name, env))?.path ?? (await fetchProgram(name, system, env, say));
+    const cached = cachedPath(name, env);
+    const version = await usableVersion(name, cached).catch(() => undefined);
+    return version === undefined ? await fetchWithApt(name, system, env, say) : cached;
   } finally {
     await lock.release();
   }
 }
 
-/** The path of a usable copy, which is first fetched into the user's cache if there is none. */
-export async function ensureProgram(name: Program, env: NodeJS.ProcessEnv, say: Say): Promise<string> {
-  const found = await findProgram(name, env);
-  if (found) return found.path;
+/** Puts a usable copy in the user's cache, or throws with the cause and the command that installs one. */
+export async function fetchProgram(name: Program, env: NodeJS.ProcessEnv, say: Say): Promise<string> {
   const system = await readSystem();
   try {
     if (onPath('apt-get', env).length === 0) throw new Error('fetching needs apt-get, which is not on PATH');
@@ -74,3 +74,7 @@ export async function ensureProgram(name: Program, env: NodeJS.ProcessEnv, say: 
     throw new Error(`${problem}\n${installAdvice(name, system)}`, { cause });
   }
 }
+
+/** The path of a usable copy, which is fetched first if there is none. */
+export const ensureProgram = async (name: Program, env: NodeJS.ProcessEnv, say: Say): Promise<string> =>
+  (await findProgram(name, env))?.path ?? fetchProgram(name, env, say);

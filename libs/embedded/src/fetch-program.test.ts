@@ -1,0 +1,105 @@
+import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { ensureProgram, fetchProgram } from './fetch-program';
+import { readSystem } from './system';
+
+const root = mkdtempSync(join(tmpdir(), 'zombie-fetch-'));
+afterAll(() => rmSync(root, { recursive: true }));
+const { codename } = await readSystem();
+
+/** An empty cache, and the machine's apt as if it had never been updated, with a hook that must not run. */
+function newMachine(aptSettings: (folder: string) => string = () => '') {
+  const folder = mkdtempSync(join(root, 'machine-'));
+  mkdirSync(join(folder, 'lists'));
+  const settings = `Dir::State::Lists "${folder}/lists";\nAPT::Update::Pre-Invoke { "touch ${folder}/hook"; };\n`;
+  writeFileSync(join(folder, 'apt.conf'), settings + aptSettings(folder));
+  const XDG_CACHE_HOME = join(folder, `my "cache" $HOME`);
+  const env = { ...process.env, PATH: '/usr/bin:/bin', APT_CONFIG: join(folder, 'apt.conf'), XDG_CACHE_HOME };
+  return { folder, env, cache: join(XDG_CACHE_HOME, 'zombie-runtime') };
+}
+
+async function serve(files: Record<string, string | Buffer>) {
+  const requests: string[] = [];
+  const server = createServer(({ url = '' }, response) => {
+    requests.push(url);
+    const body = files[basename(url)];
+    response.writeHead(body ? 200 : 404, { 'content-length': body?.length ?? 0 }).end(body);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, requests };
+}
+
+test('two fetches into one empty cache both succeed, and leave the system alone', async () => {
+  const { folder, env, cache } = newMachine();
+  mkdirSync(join(cache, 'nats-server.partial/from-a-killed-fetch'), { recursive: true });
+  const said: string[] = [];
+  const paths = await Promise.all([1, 2].map(() => fetchProgram('nats-server', env, (line) => said.push(line))));
+
+  const path = join(cache, 'bin/nats-server');
+  expect(paths).toEqual([path, path]);
+  expect(execFileSync(path, ['--version'], { encoding: 'utf8' })).toMatch(/^nats-server: v2\.[1-9]\d/);
+  expect(said.filter((line) => line.startsWith('Fetching'))).toEqual([expect.stringContaining(cache)]);
+  expect(readdirSync(cache).sort()).toEqual(['bin', 'nats-server.lock']);
+  expect(readdirSync(folder)).not.toContain('hook');
+  expect(readdirSync(join(folder, 'lists'))).toEqual([]);
+  await ensureProgram('nats-server', { ...env, PATH: '' }, (line) => expect.unreachable(line));
+});
+
+test('a damaged copy in the cache is replaced', async () => {
+  const { env, cache } = newMachine();
+  mkdirSync(join(cache, 'bin'), { recursive: true });
+  writeFileSync(join(cache, 'bin/bwrap'), '', { mode: 0o755 });
+  const path = await fetchProgram('bwrap', env, () => {});
+  expect(execFileSync(path, ['--help'], { encoding: 'utf8' })).toContain('--disable-userns');
+});
+
+/** The files of a mirror that has bubblewrap and no signature. */
+function unsignedMirror() {
+  const folder = mkdtempSync(join(root, 'package-'));
+  const control = 'Package: bubblewrap\nVersion: 9.0\nArchitecture: all\nMaintainer: test\nDescription: test\n';
+  for (const path of ['DEBIAN', 'usr/bin']) mkdirSync(join(folder, path), { recursive: true, mode: 0o755 });
+  writeFileSync(join(folder, 'DEBIAN/control'), control);
+  writeFileSync(join(folder, 'usr/bin/bwrap'), '#!/bin/sh\necho bubblewrap 9.0\n', { mode: 0o755 });
+  execFileSync('dpkg-deb', ['--build', folder, `${folder}.deb`], { stdio: 'ignore' });
+  const deb = readFileSync(`${folder}.deb`);
+  const hash = createHash('sha256').update(deb).digest('hex');
+  return { 'b.deb': deb, Packages: `${control}Filename: b.deb\nSize: ${deb.length}\nSHA256: ${hash}\n` };
+}
+
+test.each([
+  ['list', (url: string, suite: string) => `deb [trusted=yes] ${url} ${suite} main # a comment\n`],
+  ['sources', (url: string, suite: string) => `Types: deb\nURIs: ${url}\nSuites: ${suite}\nComponents: main\n\n`],
+])('an unsigned mirror in a .%s file is refused, even where apt is set to accept it', async (extension, entry) => {
+  const mirror = await serve(unsignedMirror());
+  const vendor = await serve({});
+  const { env, cache } = newMachine((folder) => {
+    const url = mirror.url.replace('//', '//me:hunter2@');
+    const sources = entry(vendor.url, codename) + entry(url, codename) + entry(url, `${codename}-updates`);
+    mkdirSync(join(folder, 'sources'));
+    writeFileSync(join(folder, `sources/all.${extension}`), sources);
+    return `Dir::Etc::SourceList "/dev/null"; Dir::Etc::SourceParts "${folder}/sources";
+      Acquire::http::Proxy::127.0.0.1 "DIRECT";
+      Acquire::AllowInsecureRepositories "true"; APT::Get::AllowUnauthenticated "true";\n`;
+  });
+
+  const message = await fetchProgram('bwrap', env, () => {}).catch(String);
+  expect(message).toMatch(/could not be fetched: .*does not have a Release file[^]*run: .* bubblewrap$/);
+  expect(message).not.toContain('hunter2');
+  expect(mirror.requests).toContain(`/dists/${codename}/InRelease`);
+  expect(vendor.requests).toEqual([]);
+  expect(existsSync(join(cache, 'bin'))).toBe(false);
+});
+
+test('with no package manager, the error has the command to run', async () => {
+  await expect(ensureProgram('bwrap', { PATH: root, HOME: root }, () => {})).rejects.toThrow(
+    /^bubblewrap 0\.8 or newer is not installed.*apt-get.*\n.*run: sudo .* bubblewrap$/,
+  );
+});
