@@ -1,0 +1,76 @@
+import { BadInput, EnvName, GateName } from '@zombie/contracts';
+import type { RepoSettings } from '@zombie/contracts';
+import { z } from 'zod';
+import { across, isMapping, list, mapping, named, optional, scalar, section } from './fields';
+import { straightQuotes, text, whole } from './fields';
+import { quoted } from './problems';
+import { parseDuration, parseMemory } from './units';
+
+// The settings that a profile and a repo's .zombie.yaml share.
+
+const command = text('a shell command as one piece of text (join several with &&)');
+const repairs = whole(0, 100);
+
+export const setup = scalar('a shell command as one piece of text (join several with &&), or "" for none', (typed) => {
+  if (/^(false|no|none|off)$/i.test(typed)) throw new BadInput(`${quoted(typed)} is no command. For none, write "".`);
+  return straightQuotes(typed.trim());
+});
+
+export const env = mapping(
+  '"NAME: value" lines',
+  named('a variable name', EnvName),
+  scalar('text, or "" for an empty variable', straightQuotes),
+);
+
+const Service = section({ command, ready: optional(command) });
+export type Service = z.infer<typeof Service>;
+export const services = list('a list of services', Service);
+
+export const sandbox = section({
+  image: optional(text('an image name, such as node:22')),
+  memory: optional(scalar('a size, such as 4g', parseMemory)),
+});
+
+const gate = z.preprocess(
+  (value) => (typeof value === 'string' ? { name: value } : value),
+  section(
+    {
+      name: named('a gate name', GateName),
+      command: optional(command),
+      max_repair_loops: optional(repairs),
+      timeout: optional(scalar('a duration, such as 10m', parseDuration)),
+    },
+    { run: 'unknown key. Did you mean "command"?', cmd: 'unknown key. Did you mean "command"?' },
+  ),
+);
+
+const distinctNames = across((gates, complain) => {
+  const seen = new Set<string>();
+  for (const [index, item] of Array.isArray(gates) ? (gates as unknown[]).entries() : []) {
+    if (!isMapping(item) || typeof item.name !== 'string') continue;
+    if (seen.has(item.name)) complain([index, 'name'], `there is already a gate ${quoted(item.name)}. Rename one.`);
+    seen.add(item.name);
+  }
+});
+
+export const gateLoop = section({
+  max_repair_loops: optional(repairs),
+  gates: optional(list('at least one gate, such as { name: test, command: make test }', gate, 1).check(distinctNames)),
+});
+
+export interface BuildSettings {
+  setup?: string;
+  env?: Record<string, string>;
+  sandbox?: z.infer<typeof sandbox>;
+  gate_loop?: z.infer<typeof gateLoop>;
+}
+
+export function toRepoSettings(written: BuildSettings): RepoSettings {
+  return {
+    setup: written.setup,
+    env: written.env ?? {},
+    memory_bytes: written.sandbox?.memory,
+    max_repair_loops: written.gate_loop?.max_repair_loops,
+    gates: written.gate_loop?.gates?.map(({ timeout, ...rest }) => ({ ...rest, timeout_ms: timeout })),
+  };
+}

@@ -1,0 +1,104 @@
+import { join } from 'node:path';
+import { BadInput } from '@zombie/contracts';
+import type { Profile } from '@zombie/contracts';
+import type { z } from 'zod';
+import { toRepoSettings } from './build-settings';
+import type { Service } from './build-settings';
+import { attempt } from './problems';
+import { openSkillFile, SkillSettings } from './skill-file';
+import { UNSUPPORTED_TOOLS } from './tools';
+import { parseTriggerFile } from './trigger-file';
+import type { TriggerSettings } from './trigger-file';
+import type { Trigger } from './triggers';
+
+/** The text of SKILL.md and TRIGGER.md. */
+export interface BundleFiles {
+  skill: string;
+  trigger: string;
+}
+
+export interface Bundle {
+  profile: Profile;
+  description: string;
+  /** SKILL.md's other keys. Their scalars are text, as typed. */
+  metadata: Record<string, unknown>;
+  triggers: Trigger[];
+  credentials: string[];
+  network: { allow: string[] };
+  /** Where the code comes from and goes. How it is built is in `profile.repo`. */
+  repo?: { url?: string; base?: string; credential?: string; pull_request?: boolean; services?: Service[] };
+  sandbox: { image?: string };
+  approvals: { tool: string; method?: string }[];
+  mcp: Record<string, { url: string }>;
+}
+
+function assemble(skill: z.infer<typeof SkillSettings>, instructions: string, settings: TriggerSettings): Bundle {
+  const { name, description, version, model, ...metadata } = skill;
+  const { setup, env, ...repo } = settings.repo ?? {};
+  const { context, sandbox, gate_loop } = settings;
+  return {
+    profile: {
+      name,
+      version,
+      instructions,
+      model: settings.model || model || undefined,
+      concurrency: settings.concurrency ?? 1,
+      tools: [...new Set(settings.tools)],
+      budget: settings.budget,
+      context: {
+        tool_window: context?.tool_window || 20,
+        memory_checkpoint_every: context?.memory_checkpoint_every ?? 5,
+        stage_chunk_threshold: context?.stage_chunk_threshold ?? 0.75,
+        context_cap_tokens: context?.context_cap_tokens ?? 0,
+      },
+      repo: toRepoSettings({ setup, env, sandbox, gate_loop }),
+    },
+    description,
+    metadata,
+    triggers: settings.triggers ?? settings.trigger ?? [],
+    credentials: [...new Set(settings.credentials)],
+    network: { allow: settings.network?.allow ?? [] },
+    repo: settings.repo && repo,
+    sandbox: { image: sandbox?.image },
+    approvals: settings.approvals ?? [],
+    mcp: settings.mcp ?? {},
+  };
+}
+
+/** A file that could not be read comes as its error, which is reported together with the other file's problems. */
+export function parseFiles(skillText: string | BadInput, triggerText: string | BadInput, dir: string): Bundle {
+  const opened =
+    skillText instanceof BadInput ? skillText : attempt(() => openSkillFile(skillText, join(dir, 'SKILL.md')));
+  const skill = opened instanceof BadInput ? opened : attempt(() => opened.document.read(SkillSettings));
+  const name = opened instanceof BadInput ? undefined : opened.document.peek('name');
+  const settings =
+    triggerText instanceof BadInput
+      ? triggerText
+      : attempt(() => parseTriggerFile(triggerText, join(dir, 'TRIGGER.md'), name));
+
+  if (opened instanceof BadInput || skill instanceof BadInput || settings instanceof BadInput) {
+    const errors = [skill, settings].filter((result) => result instanceof BadInput);
+    throw new BadInput(errors.map((error) => error.message).join('\n'));
+  }
+  return assemble(skill, opened.instructions, settings);
+}
+
+/** Throws a BadInput that lists every problem. `dir` only prefixes the file names in it. */
+export const parseBundle = (files: BundleFiles, dir = ''): Bundle => parseFiles(files.skill, files.trigger, dir);
+
+/** What the bundle needs and a run cannot do, one short phrase each. */
+export function unsupported(bundle: Bundle): string[] {
+  const needs: [string, unknown][] = [
+    ['MCP servers (mcp)', Object.keys(bundle.mcp).length],
+    ['approvals', bundle.approvals.length],
+    ['credentials', bundle.credentials.length],
+    ['services (repo.services)', bundle.repo?.services?.length],
+    ['pull requests (repo.pull_request)', bundle.repo?.pull_request],
+    ['a git credential (repo.credential)', bundle.repo?.credential],
+    ['a sandbox image (sandbox.image)', bundle.sandbox.image],
+  ];
+  return [
+    ...bundle.profile.tools.filter((tool) => UNSUPPORTED_TOOLS.includes(tool)).map((tool) => `the ${tool} tool`),
+    ...needs.filter(([, needed]) => needed).map(([phrase]) => phrase),
+  ];
+}

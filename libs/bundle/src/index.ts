@@ -1,0 +1,10 @@
+export { parseBundle, unsupported } from './bundle';
+export type { Bundle, BundleFiles } from './bundle';
+export { coderBundle } from './coder';
+export { isManifest } from './manifests';
+export { parseModels } from './models-file';
+export { nearest } from './problems';
+export { readBundle } from './read-bundle';
+export { decodeText, parseSpec } from './text';
+export type { Trigger } from './triggers';
+export { parseDuration } from './units';

@@ -1,0 +1,42 @@
+import { Prices } from '@zombie/contracts';
+import type { ModelSpec } from '@zombie/contracts';
+import { SettingsDocument } from './document';
+import { across, dollars, isMapping, mapping, matching, optional, section, whole } from './fields';
+import { settingsText } from './text';
+
+const DEFAULT_OUTPUT_TOKENS = 8192;
+
+const tokens = whole(1, 1_000_000_000);
+const price = dollars('dollars per million tokens, such as 0.8 or 0', Prices.shape.input.max(1_000_000));
+
+const outputFits = across((model, complain) => {
+  if (!isMapping(model) || typeof model.max_output_tokens !== 'number' || typeof model.context_tokens !== 'number')
+    return;
+  if (model.max_output_tokens > model.context_tokens) {
+    complain(['max_output_tokens'], 'this is more than context_tokens. Lower it.');
+  }
+});
+
+const ModelsFile = mapping(
+  'models by id, such as openai/qwen3-coder: { context_tokens: 128000, ... }',
+  matching('a model id with no spaces', /^[!-~]+$/),
+  section({
+    context_tokens: tokens,
+    max_output_tokens: optional(tokens),
+    input: price,
+    output: price,
+    cache_read: price,
+    cache_write: price,
+  }).check(outputFits),
+);
+
+/** Reads models.yaml. */
+export function parseModels(text: string, file: string): ModelSpec[] {
+  const models = new SettingsDocument(settingsText(text, file), file).read(ModelsFile);
+  return Object.entries(models).map(([id, { context_tokens, max_output_tokens, ...prices }]) => ({
+    id,
+    context_tokens,
+    max_output_tokens: max_output_tokens ?? Math.min(DEFAULT_OUTPUT_TOKENS, context_tokens),
+    prices,
+  }));
+}

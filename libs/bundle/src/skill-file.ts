@@ -1,0 +1,27 @@
+import { z } from 'zod';
+import { SettingsDocument, splitFrontMatter } from './document';
+import { expected, optional, refused, scalar, text } from './fields';
+import { settingsText } from './text';
+import { modelId, zombieName } from './trigger-file';
+
+export const SkillSettings = z.looseObject(
+  {
+    name: zombieName,
+    description: scalar('a sentence on what the zombie does', (typed) => typed.trim() || undefined),
+    version: text('a version, such as 0.1.0'),
+    model: optional(modelId),
+    'x-usezombie': refused('these settings are only read from TRIGGER.md. Move them there.'),
+  },
+  expected('"key: value" settings (name, description, version)'),
+);
+
+/** A description is prose, so people write colons in it and leave it unquoted. That can only mean one thing. */
+const quoteDescription = (yaml: string): string =>
+  yaml.replace(/^description: +([^\s"'|>[{&*!#][^\n]*)(?=\n(?![ \t]))/m, (line, prose: string) =>
+    /:(\s|$)|^[`@%]/.test(prose) ? `description: ${JSON.stringify(prose)}` : line,
+  );
+
+export function openSkillFile(source: string, file: string): { document: SettingsDocument; instructions: string } {
+  const { yaml, body } = splitFrontMatter(settingsText(source, file), file);
+  return { document: new SettingsDocument(quoteDescription(yaml), file), instructions: body.trim() };
+}

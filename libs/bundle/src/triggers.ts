@@ -1,0 +1,106 @@
+import { BadInput, messageOf } from '@zombie/contracts';
+import { Cron } from 'croner';
+import { z } from 'zod';
+import { eitherKey, expected, isMapping, list, mapping, matching, optional, scalar, section } from './fields';
+import { text, textOrEmpty } from './fields';
+import { nearest, quoted, shown, suggestion } from './problems';
+import { parseDelay } from './units';
+
+export interface WebhookTrigger {
+  type: 'webhook';
+  source?: string;
+  /** Empty means every event. */
+  events: string[];
+  /** Dotted payload paths and the values that each may have, as typed. */
+  match: Record<string, string[]>;
+  group?: { by: string[]; wait_ms?: number; cooldown_ms?: number };
+  signature?: { secret_ref: string; header?: string; prefix?: string; ts_header?: string };
+}
+
+export type Trigger = WebhookTrigger | { type: 'cron'; schedule: string; timezone: string } | { type: 'api' };
+
+export const credentialName = matching('the name of a credential (letters, digits, "-" and "_")', /^[\w-]{1,64}$/);
+
+const payloadPath = matching('a dotted path into the payload, such as workflow_run.conclusion', /^\S+$/);
+const header = matching('a header name, such as x-signature', /^[\w-]+$/);
+const delay = scalar('a duration, such as 30s', parseDelay);
+const events = list('a list of event names', matching('one event name, such as push', /^[^,]+$/), 1);
+
+const webhook = section({
+  type: z.literal('webhook'),
+  source: optional(text("the sender's name, such as github")),
+  events: optional(events),
+  event: optional(events),
+  match: optional(mapping('"path: values" lines', payloadPath, list('one value or more', textOrEmpty('a value'), 1))),
+  group: optional(
+    section({ by: optional(list('a list of paths', payloadPath)), wait: optional(delay), cooldown: optional(delay) }),
+  ),
+  signature: optional(
+    section({
+      secret_ref: credentialName,
+      header: optional(header),
+      prefix: optional(z.string(expected('text, such as "sha256="'))),
+      ts_header: optional(header),
+    }),
+  ),
+})
+  .check(eitherKey('event', 'events'))
+  .transform(({ event, events, match, group, ...rest }): Trigger => ({
+    ...rest,
+    events: events ?? event ?? [],
+    match: match ?? {},
+    group: group && { by: group.by ?? [], wait_ms: group.wait, cooldown_ms: group.cooldown },
+  }));
+
+function readSchedule(typed: string): string | undefined {
+  // Croner would take text with a colon for a single date.
+  if (typed.includes(':') || typed.length > 500) return undefined;
+  const schedule = typed.trim().replace(/\s+/g, ' ');
+  let next: Date | null;
+  try {
+    next = new Cron(schedule, { utcOffset: 0 }).nextRun();
+  } catch (error) {
+    const reason = /^@|^(\S+ ){4,6}\S+$/.test(schedule) ? ` (${shown(messageOf(error).replace(/^\w+: /, ''))})` : '';
+    throw new BadInput(
+      `${quoted(typed)} is not a cron schedule${reason}. Write minute, hour, day, month and weekday, as in "0 9 * * 1-5".`,
+    );
+  }
+  if (!next) throw new BadInput(`${quoted(typed)} never comes. Check the day and the month.`);
+  return schedule;
+}
+
+function readTimeZone(typed: string): string {
+  try {
+    new Intl.DateTimeFormat('en', { timeZone: typed });
+    return typed;
+  } catch {
+    const meant = nearest(typed, ['UTC', ...Intl.supportedValuesOf('timeZone')]);
+    const fix = meant ? `Did you mean "${meant}"?` : 'Use an IANA name, such as Europe/Berlin.';
+    throw new BadInput(`unknown time zone ${quoted(typed)}. ${fix}`);
+  }
+}
+
+const cron = section({
+  type: z.literal('cron'),
+  schedule: scalar('a cron schedule, such as "0 9 * * 1-5"', readSchedule),
+  timezone: optional(scalar('a time zone, such as Europe/Berlin', readTimeZone)),
+}).transform((written): Trigger => ({ ...written, timezone: written.timezone ?? 'UTC' }));
+
+const api = section({ type: z.literal(['api', 'chat']) }).transform((): Trigger => ({ type: 'api' }));
+
+const TYPES = ['webhook', 'cron', 'api', 'chat'];
+
+function badType({ input }: { input?: unknown }): string {
+  const type = isMapping(input) ? input.type : input;
+  if (typeof type === 'string') return `unknown trigger type ${quoted(type)}. ${suggestion(type, TYPES)}`;
+  return expected('a trigger type (webhook, cron or api)').error({ input: type });
+}
+
+export const triggers: z.ZodType<Trigger[]> = list(
+  'at least one trigger, such as { type: api }',
+  z.preprocess(
+    (value) => (typeof value === 'string' ? { type: value } : value),
+    z.discriminatedUnion('type', [webhook, cron, api], { error: badType }),
+  ),
+  1,
+);
