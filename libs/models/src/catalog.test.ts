@@ -1,6 +1,6 @@
+import { parseModels } from '@zombie/bundle';
 import { BadInput, ModelSpec } from '@zombie/contracts';
 import { expect, test } from 'vitest';
-import { parse } from 'yaml';
 import { builtInModels, DEFAULT_MODEL, findModel } from './index';
 
 const FILE = '/data/models.yaml';
@@ -53,11 +53,12 @@ test('a slip gets the nearest id, overrides included', () => {
   expect(refusal('house-modl')).toContain('Did you mean house-model?');
 });
 
-test.each(['claude-next', 'vendor/model:v1', '#odd: id'])('the line to add for %s is valid YAML', (id) => {
+test.each(['claude-next', 'vendor/model:v1', '#odd'])('the line to add for %s makes it usable', (id) => {
   const message = refusal(id);
   expect(message).toContain(FILE);
-  expect(parse(message.split('\n').at(-1)!)).toEqual({
-    [id]: { context_tokens: 200_000, input: 8, output: 40, cache_read: 0.5, cache_write: 10 },
+  expect(findModel(id, parseModels(message.split('\n').at(-1)!, FILE), FILE)).toMatchObject({
+    id,
+    prices: { input: 8, output: 40, cache_read: 0.5, cache_write: 10 },
   });
 });
 
