@@ -1,0 +1,72 @@
+import { execFile } from 'node:child_process';
+import { lstatSync, readdirSync, writeFileSync, type Stats } from 'node:fs';
+import { setImmediate, setTimeout } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { bytesOf, toRaw, type RawPath } from './tree';
+
+const run = promisify(execFile);
+const SLICE_MS = 10;
+
+/** A folder whose content is addressed by raw paths. */
+export class Folder {
+  private readonly prefix: RawPath;
+
+  constructor(readonly path: string) {
+    this.prefix = toRaw(path);
+  }
+
+  raw(path: RawPath): RawPath {
+    return path ? `${this.prefix}/${path}` : this.prefix;
+  }
+
+  at(path: RawPath): Buffer {
+    return bytesOf(this.raw(path));
+  }
+
+  stat(path: RawPath): Stats {
+    return lstatSync(this.at(path));
+  }
+
+  names(path: RawPath): RawPath[] {
+    return readdirSync(this.at(path), 'latin1');
+  }
+}
+
+/** Changes whenever the entry does: no program can set a change time. */
+export const stampOf = (stats: Stats): string => `${stats.ino} ${stats.ctimeMs} ${stats.mtimeMs} ${stats.size}`;
+
+/** Waits for the file system's clock to tick, so that a later change cannot share a stamp with an earlier one. */
+export async function nextTick(clockFile: string): Promise<void> {
+  const now = (): number => {
+    writeFileSync(clockFile, '.');
+    return lstatSync(clockFile).ctimeMs;
+  };
+  for (const start = now(); now() === start;) await setTimeout(1);
+}
+
+/** Visits items, also ones added meanwhile. Synchronous file calls are several times faster, so this makes room for other work. */
+export async function paced<T>(
+  items: Iterable<T>,
+  signal: AbortSignal,
+  visit: (item: T) => Promise<void> | void,
+): Promise<void> {
+  let since = performance.now();
+  for (const item of items) {
+    const pending = visit(item);
+    if (pending) await pending;
+    if (performance.now() - since < SLICE_MS) continue;
+    await setImmediate();
+    signal.throwIfAborted();
+    since = performance.now();
+  }
+}
+
+/** Also removes read-only folders and paths longer than the system's limit, which Node cannot. Follows no symlink. */
+export async function removeFolder(path: string): Promise<void> {
+  if (!lstatSync(path, { throwIfNoEntry: false })) return;
+  const remove = (): Promise<unknown> => run('/bin/rm', ['-rf', '--', path]);
+  await remove().catch(async () => {
+    await run('/bin/chmod', ['-R', 'u+rwx', path]).catch(() => undefined);
+    await remove();
+  });
+}

@@ -1,0 +1,11 @@
+export { createBranch, findRepo, packBase } from './local';
+export { isRemote, remoteProblem } from './remote-url';
+
+export { Checkout } from './checkout';
+export { removeFolder } from './disk';
+export { SnapshotProblem } from './ignore';
+export { emptyLayer } from './layer';
+export { homeOf, NO_LAYER, type Layer } from './layout';
+export { patchFromBase } from './patch';
+export { fetchBase, pushCommit } from './remote';
+export { Store } from './store';

@@ -1,0 +1,48 @@
+import { chmodSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
+import { paced, type Folder } from './disk';
+import { HOME, isTracked, layOut, NO_LAYER, REPO, type Layer, type Layout, type Output, type Tracked } from './layout';
+import type { Store } from './store';
+import type { RawPath } from './tree';
+
+const SECOND_MS = 1000;
+/** Sources that changed are later than every output by this much. */
+const MARGIN_MS = 2;
+
+/** Lists what set-up added to `folder`, which held `layout`. Nothing may write there afterwards. */
+export async function captureLayer(folder: Folder, layout: Layout, signal: AbortSignal): Promise<Layer> {
+  const sources = trackedIn(layout);
+  const outputs = new Map<RawPath, Output>();
+  const nowMs = Date.now();
+  const queue = [REPO, HOME];
+  await paced(queue, signal, (path) => {
+    const stats = folder.stat(path);
+    const kind = stats.isDirectory() ? 'folder' : stats.isSymbolicLink() ? 'link' : stats.isFile() ? 'file' : undefined;
+    const source = sources.get(path);
+    if (!kind || path === `${REPO}/.git` || (source && (source.kind !== 'folder' || kind !== 'folder'))) return;
+    const readable = kind === 'folder' ? 0o500 : 0o400;
+    if (kind !== 'link' && (stats.mode & readable) !== readable) chmodSync(folder.at(path), stats.mode | readable);
+    if (!source) {
+      const mtimeMs = Math.max(0, Math.min(stats.mtimeMs, nowMs));
+      outputs.set(path, { kind, source: folder.raw(path), mode: stats.mode & 0o777, bytes: stats.size, mtimeMs });
+    }
+    if (kind === 'folder') for (const name of folder.names(path)) queue.push(`${path}/${name}`);
+  });
+  return layerAfter(sources, outputs, nowMs);
+}
+
+async function layerAfter(sources: Layer['sources'], outputs: Layer['outputs'], nowMs: number): Promise<Layer> {
+  let newestMs = 0;
+  for (const { mtimeMs } of sources.values()) newestMs = Math.max(newestMs, mtimeMs);
+  // Python's bytecode cache tells a source's versions apart by whole seconds.
+  const endedMs = Math.max(nowMs + MARGIN_MS, newestMs + SECOND_MS);
+  await setTimeout(Math.min(SECOND_MS, Math.max(0, endedMs - Date.now())));
+  return { sources, outputs, endedMs };
+}
+
+const trackedIn = (layout: Layout): Layer['sources'] =>
+  new Map([...layout].filter((pair): pair is [RawPath, Tracked] => isTracked(pair[1])));
+
+/** The layer of a repo that has no set-up. */
+export const emptyLayer = ({ base, baseEntries }: Store): Promise<Layer> =>
+  layerAfter(trackedIn(layOut(base.tree, baseEntries, NO_LAYER)), new Map(), Date.now());

@@ -1,0 +1,66 @@
+import { MODE, parentOf, sameEntry, type Entries, type Entry, type RawPath } from './tree';
+
+// Paths here start with one of a checkout's two folders.
+export const REPO = 'repo';
+export const HOME = 'home';
+
+/** Something that git holds. A submodule is an empty folder. */
+export type Tracked = { kind: 'file' | 'folder'; entry: Entry; mtimeMs: number };
+/** Something that set-up left, and where its pristine copy is. */
+export type Output = {
+  kind: 'file' | 'folder' | 'link';
+  source: RawPath;
+  mode: number;
+  bytes: number;
+  mtimeMs: number;
+};
+export type Item = Tracked | Output;
+/** Everything that a checkout holds, parents first. */
+export type Layout = ReadonlyMap<RawPath, Item>;
+
+/** What set-up left behind, and the tracked files that it saw. */
+export type Layer = { sources: ReadonlyMap<RawPath, Tracked>; outputs: ReadonlyMap<RawPath, Output>; endedMs: number };
+
+/** What set-up starts on. The base's files are all from long ago, so whatever is built from them looks fresh to make. */
+export const NO_LAYER: Layer = { sources: new Map(), outputs: new Map(), endedMs: Date.UTC(2001, 0, 1) };
+
+/** The layer's home folder alone, for a set-up that starts over with warm caches. */
+export const homeOf = (layer: Layer): Layer => ({
+  ...layer,
+  outputs: new Map([...layer.outputs].filter(([path]) => path.startsWith(HOME))),
+});
+
+/** A tree on top of a layer. A file keeps the time that set-up saw, unless it has changed since: then it is newer than every output. */
+export function layOut(tree: string, entries: Entries, layer: Layer): Layout {
+  const layout = new Map<RawPath, Item>();
+  const track = (path: RawPath, entry: Entry): void => {
+    const seen = layer.sources.get(path);
+    layout.set(path, {
+      kind: entry.mode === MODE.folder || entry.mode === MODE.submodule ? 'folder' : 'file',
+      entry,
+      mtimeMs: seen && sameEntry(seen.entry, entry) ? seen.mtimeMs : layer.endedMs,
+    });
+  };
+  track(REPO, { mode: MODE.folder, id: tree });
+  for (const [path, entry] of entries) track(`${REPO}/${path}`, entry);
+  layout.set(HOME, { kind: 'folder', source: '', mode: 0o700, bytes: 0, mtimeMs: layer.endedMs });
+  // An output goes with the folder that it was in: a deleted package must not live on as its __pycache__.
+  for (const [path, output] of layer.outputs) {
+    if (!layout.has(path) && layout.get(parentOf(path))?.kind === 'folder') layout.set(path, output);
+  }
+  return layout;
+}
+
+export const isTracked = (item: Item | undefined): item is Tracked => item !== undefined && 'entry' in item;
+
+/** The topmost outputs in the repo, relative to it. */
+export const outputRoots = (layout: Layout): RawPath[] =>
+  [...layout]
+    .filter(([path, item]) => !isTracked(item) && isTracked(layout.get(parentOf(path))))
+    .map(([path]) => path.slice(REPO.length + 1));
+
+/** Whether a file made for `had` can stay for `wanted`. */
+export function sameItem(had: Item, wanted: Item): boolean {
+  if (!isTracked(had) || !isTracked(wanted)) return had === wanted;
+  return sameEntry(had.entry, wanted.entry) && had.mtimeMs === wanted.mtimeMs;
+}

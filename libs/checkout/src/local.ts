@@ -1,0 +1,97 @@
+import { stat } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { BadInput } from '@zombie/contracts';
+import { writeBasePack } from './base-pack';
+import { Git, userEnv } from './git';
+import { readPack } from './pack-file';
+
+// The user's own repo. Only objects and one new branch are ever written to it.
+
+const gitIn = (dir: string): Git => new Git({ cwd: dir, env: userEnv(process.env) });
+
+/** The top folder of the repo that holds `dir`, or the git folder of a bare one. */
+export async function findRepo(dir: string): Promise<string> {
+  const folder = resolve(dir);
+  const found = await stat(folder).catch(() => undefined);
+  if (!found?.isDirectory()) {
+    throw new BadInput(`${folder} ${found ? 'is not a folder' : 'does not exist'}. Give --repo a git repo or its URL.`);
+  }
+  const git = gitIn(folder);
+  const inside = await git.attempt(['rev-parse', '--is-inside-work-tree']);
+  if (inside.code !== 0) {
+    throw new BadInput(
+      inside.stderr.includes('not a git repository')
+        ? `${folder} is not in a git repo. Give --repo a git repo, or run "git init" there and commit your files.`
+        : `git cannot use ${folder}: ${inside.stderr}`,
+    );
+  }
+  const hasWorkTree = inside.stdout.toString().startsWith('true');
+  const top = await git.text(['rev-parse', hasWorkTree ? '--show-toplevel' : '--absolute-git-dir']);
+  // HEAD may be unborn while another branch can serve as --base.
+  if (!(await commitAt(git, 'HEAD')) && !(await git.text(['for-each-ref', '--count=1']))) {
+    throw new BadInput(`The repo at ${top} has no commit yet. Commit your files first: a run starts from a commit.`);
+  }
+  return top;
+}
+
+/** Writes the base pack of `ref` to `file`. `dirty` means uncommitted changes, which the run will not see. */
+export async function packBase(
+  repo: string,
+  ref: string,
+  file: string,
+): Promise<{ commit: string; tree: string; dirty: boolean }> {
+  const git = gitIn(repo);
+  const commit = await commitAt(git, ref);
+  if (!commit) {
+    throw new BadInput(
+      `${JSON.stringify(ref)} names no commit in ${repo}. Give --base a branch, tag or commit; "git branch --all" lists the branches.`,
+    );
+  }
+  const [tree, status] = await Promise.all([
+    git.text(['rev-parse', `${commit}^{tree}`]),
+    // Fails with no output in a bare repo, which is never dirty.
+    git.attempt(['status', '--porcelain', '--no-renames', '--untracked-files=normal']),
+    writeBasePack(git, commit, file),
+  ]);
+  return { commit, tree, dirty: status.stdout.length > 0 };
+}
+
+/** A branch that is already at the commit is success. One that is elsewhere is never moved. */
+export async function createBranch(
+  repo: string,
+  { branch, commit, packFile }: { branch: string; commit: string; packFile: string },
+): Promise<void> {
+  const git = gitIn(repo);
+  const ref = `refs/heads/${branch}`;
+  if (branch.startsWith('-') || (await git.attempt(['check-ref-format', ref])).code !== 0) {
+    throw new BadInput(`${JSON.stringify(branch)} is not a valid branch name.`);
+  }
+  const isThere = async (): Promise<boolean> => {
+    const at = await commitAt(git, ref);
+    if (at === undefined || at === commit) return at === commit;
+    throw new Error(
+      `The branch ${branch} already exists in ${repo}, at ${at.slice(0, 12)}, and was left as it is. Rename it to get the run's commit ${commit.slice(0, 12)} under that name.`,
+    );
+  };
+  if (await isThere()) return;
+
+  const { base } = await readPack(git, packFile, 'delivery');
+  if ((await git.attempt(['rev-list', '--quiet', '--objects', commit, `^${base}`, '--'])).code !== 0) {
+    throw new Error(`The repo at ${repo} lacks the run's base commit ${base}. Fetch it, then try again.`);
+  }
+  // The empty old value makes git refuse a branch that has appeared since.
+  const created = await git.attempt(['update-ref', '--no-deref', '-m', 'zombiectl: delivered', ref, commit, '']);
+  if (created.code !== 0 && !(await isThere())) {
+    throw new Error(`The branch ${branch} could not be created in ${repo}: ${created.stderr}`);
+  }
+}
+
+async function commitAt(git: Git, ref: string): Promise<string | undefined> {
+  const resolveName = async (name: string): Promise<string | undefined> => {
+    const { code, stdout } = await git.attempt(['rev-parse', '--verify', '--quiet', '--end-of-options', name]);
+    return code === 0 ? /^[0-9a-f]+$/m.exec(stdout.toString())?.[0] : undefined;
+  };
+  // In two steps, since a suffix would become part of a name such as ":/message".
+  const id = await resolveName(ref);
+  return id && resolveName(`${id}^{commit}`);
+}

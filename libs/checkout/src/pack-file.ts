@@ -1,0 +1,107 @@
+import { createReadStream, createWriteStream } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import type { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { BadInput, BlobRef, GitId, limits } from '@zombie/contracts';
+import { z } from 'zod';
+import type { Git } from './git';
+
+// A pack file is one line of JSON, then a git pack that needs no other pack to be read. Stored runs hold these files,
+// so every version that was ever written stays readable.
+
+const headers = {
+  base: z.object({
+    commit: GitId,
+    /** Commits whose parents were left out. */
+    shallow: z.array(GitId),
+    tags: z.array(z.object({ name: z.string().regex(/^[^ \n]+$/), id: GitId })),
+  }),
+  changes: z.object({ tree: GitId, previous: BlobRef.nullable() }),
+  delivery: z.object({ commit: GitId, base: GitId }),
+};
+
+type Kind = keyof typeof headers;
+export type Header<K extends Kind> = z.infer<(typeof headers)[K]>;
+
+const VERSION = 1;
+const HEADER_BYTES = 4 * 1024 * 1024;
+const Mark = z.object({ zombie_pack: z.int(), kind: z.string() });
+
+/** The same objects give the same bytes, however the repo happens to store them. */
+const PACK_OBJECTS = [
+  ...['-c', 'pack.useBitmaps=false', '-c', 'pack.packSizeLimit=0', '-c', 'pack.windowMemory=256m'],
+  ...['-c', 'core.bigFileThreshold=16m', 'pack-objects', '--stdout', '--quiet', '--delta-base-offset'],
+  ...['--no-reuse-object', '--threads=1', '--window=3', '--depth=50', '--compression=1'],
+];
+
+export class PackTooLarge extends BadInput {}
+
+export type PackContent = { objects: string[] } | { revisions: string[] };
+
+export async function writePack<K extends Kind>(
+  git: Git,
+  file: string,
+  pack: { kind: K; header: Header<K>; content: PackContent; maxBytes?: number },
+): Promise<void> {
+  const { kind, header, content, maxBytes = limits.packBytes } = pack;
+  async function* framed(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+    yield Buffer.from(`${JSON.stringify({ zombie_pack: VERSION, kind, ...header })}\n`);
+    let bytes = 0;
+    for await (const chunk of chunks) {
+      bytes += chunk.length;
+      if (bytes > maxBytes) {
+        throw new PackTooLarge(
+          `The packed files are over the limit of ${maxBytes / 2 ** 20} MiB. Keep the largest ones out of git.`,
+        );
+      }
+      yield chunk;
+    }
+  }
+  const [flags, lines] = 'objects' in content ? [[], content.objects] : [['--revs'], content.revisions];
+  try {
+    await git.bytes([...PACK_OBJECTS, ...flags], {
+      input: `${lines.join('\n')}\n`,
+      sink: (chunks) => pipeline(framed(chunks), createWriteStream(file)),
+    });
+  } catch (error) {
+    await rm(file, { force: true });
+    throw error;
+  }
+}
+
+/** Adds a pack file's objects to the repo, and gives its header. */
+export async function readPack<K extends Kind>(git: Git, file: string, kind: K): Promise<Header<K>> {
+  const line = await firstLine(createReadStream(file, { end: HEADER_BYTES }));
+  const header = parseHeader(line.toString(), kind);
+  // A run makes many small packs, and git slows down with each one that it keeps.
+  const command = kind === 'changes' ? ['unpack-objects', '-q'] : ['index-pack', '--stdin'];
+  await git.bytes(command, { input: createReadStream(file, { start: line.length + 1 }) });
+  return header;
+}
+
+async function firstLine(stream: Readable): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  for await (const chunk of stream as AsyncIterable<Buffer>) {
+    const end = chunk.indexOf('\n');
+    chunks.push(end < 0 ? chunk : chunk.subarray(0, end));
+    if (end >= 0) break;
+  }
+  return Buffer.concat(chunks);
+}
+
+function parseHeader<K extends Kind>(line: string, kind: K): Header<K> {
+  const foreign = new BadInput(`This is not a ${kind} pack of Zombie Runtime, or it is damaged.`);
+  let json: unknown;
+  try {
+    json = JSON.parse(line);
+  } catch {
+    throw foreign;
+  }
+  const mark = Mark.safeParse(json).data;
+  if (mark && mark.zombie_pack > VERSION) {
+    throw new BadInput(`This pack has version ${mark.zombie_pack}, from a newer Zombie Runtime. Upgrade to read it.`);
+  }
+  const header = headers[kind].safeParse(json);
+  if (mark?.kind !== kind || !header.success) throw foreign;
+  return header.data as Header<K>;
+}
