@@ -1,0 +1,109 @@
+import type { Ask, Breach, LedgerAnswer, Settlement } from '@zombie/contracts';
+import { z } from 'zod';
+import { toNanos } from './money';
+import { addCharges, dayFallsTo, nextMonth, noSpend, Spend, spentThisMonth, spentToday } from './spend';
+
+/** One zombie's money. A run has at most one hold, which only a settlement closes. */
+export const Account = z.object({
+  version: z.literal(1),
+  spend: Spend,
+  /** `requests` had all been charged when the hold opened, so a settlement that comes twice charges once. */
+  holds: z.array(z.object({ run: z.string(), nanos: z.int(), position: z.int(), requests: z.int() })),
+  /** Runs that are short only because others hold money, oldest first. */
+  waiting: z.array(z.object({ run: z.string(), nanos: z.int(), seen_at: z.number() })),
+});
+export type Account = z.infer<typeof Account>;
+
+export const emptyAccount: Account = { version: 1, spend: noSpend, holds: [], waiting: [] };
+
+export interface Decision {
+  account: Account;
+  answer: LedgerAnswer;
+}
+
+// A waiter that stops asking loses its place, so a dead one blocks nobody. It holds no money.
+const PLACE_KEPT_MS = 10_000;
+
+interface Window {
+  cap: Breach['cap'];
+  capNanos: number;
+  spent: number;
+  /** Whether other runs' holds count against it. */
+  shared: boolean;
+  freesAt: () => number;
+}
+
+function windowsOf(spend: Spend, { caps, run_spent, minimum }: Ask, now: number): Window[] {
+  const window = (cap: Window['cap'], dollars: number | undefined, spent: number, freesAt: () => number): Window[] =>
+    dollars === undefined ? [] : [{ cap, capNanos: toNanos(dollars), spent, shared: cap !== 'run', freesAt }];
+  return [
+    ...window('run', caps.run_dollars, run_spent, () => Infinity),
+    ...window('monthly', caps.monthly_dollars, spentThisMonth(spend, now), () => nextMonth(now)),
+    ...window('daily', caps.daily_dollars, spentToday(spend, now), () =>
+      dayFallsTo(spend, toNanos(caps.daily_dollars) - minimum, now),
+    ),
+  ];
+}
+
+/** Of the caps that have no room for the minimum, the one that stays shut longest. */
+function breachOf(windows: readonly Window[], minimum: number): Breach | undefined {
+  const [worst] = windows
+    .filter(({ capNanos, spent }) => capNanos - spent < minimum)
+    .map((window) => ({ ...window, until: window.capNanos < minimum ? Infinity : window.freesAt() }))
+    .sort((a, b) => (a.until === b.until ? 0 : b.until - a.until));
+  if (!worst) return undefined;
+  return {
+    cap: worst.cap,
+    cap_nanos: worst.capNanos,
+    spent_nanos: worst.spent,
+    needed_nanos: minimum,
+    frees_at: Number.isFinite(worst.until) ? new Date(worst.until).toISOString() : null,
+  };
+}
+
+function closeHold(account: Account, { run, charges }: Settlement, now: number): Account {
+  const hold = account.holds.find((each) => each.run === run);
+  // Nothing is spent without a hold, so with none open these charges were booked when it closed.
+  const unbooked = hold ? charges.filter((charge) => charge.request > hold.requests) : [];
+  return {
+    ...account,
+    spend: addCharges(account.spend, unbooked, now),
+    holds: account.holds.filter((each) => each !== hold),
+    waiting: account.waiting.filter((each) => each.run === run || now - each.seen_at < PLACE_KEPT_MS),
+  };
+}
+
+const total = (amounts: readonly { nanos: number }[]): number => amounts.reduce((sum, { nanos }) => sum + nanos, 0);
+
+export function settle(before: Account, settlement: Settlement, now: number): Decision {
+  const { run, position, requests, ask } = settlement;
+  const repeated = before.holds.find((hold) => hold.run === run && hold.position === position);
+  if (ask && repeated) return { account: before, answer: { kind: 'held', nanos: repeated.nanos } };
+
+  const account = closeHold(before, settlement, now);
+  const served: Account = { ...account, waiting: account.waiting.filter((each) => each.run !== run) };
+  if (!ask) return { account: served, answer: { kind: 'returned' } };
+
+  const windows = windowsOf(account.spend, ask, now);
+  const breach = breachOf(windows, ask.minimum);
+  if (breach) return { account: served, answer: { kind: 'breach', breach } };
+
+  const roomLess = (taken: number): number =>
+    Math.min(...windows.map(({ capNanos, spent, shared }) => capNanos - spent - (shared ? taken : 0)));
+  const place = account.waiting.findIndex((each) => each.run === run);
+  const ahead = place < 0 ? account.waiting : account.waiting.slice(0, place);
+  const needed = Math.min(ask.full, roomLess(0));
+  const free = roomLess(total(account.holds) + total(ahead));
+  if (free < needed) {
+    const waiter = { run, nanos: needed, seen_at: now };
+    const waiting = place < 0 ? [...account.waiting, waiter] : account.waiting.with(place, waiter);
+    return { account: { ...account, waiting }, answer: { kind: 'wait' } };
+  }
+
+  // Real requests cost far less than their worst case, so twice that lasts many turns. Plenty is left for others.
+  const nanos = Math.max(needed, Math.min(2 * ask.full, Math.floor(free / 4)));
+  return {
+    account: { ...served, holds: [...served.holds, { run, nanos, position, requests }] },
+    answer: { kind: 'held', nanos },
+  };
+}

@@ -1,0 +1,3 @@
+export { Account, emptyAccount, settle } from './account';
+export { formatDollars, toDollars, toNanos } from './money';
+export { affordableTokens, costOf, promptTokens, worstCase } from './pricing';

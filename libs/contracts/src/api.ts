@@ -1,0 +1,46 @@
+import { z } from 'zod';
+import { ZombieName } from './names';
+import { RunStatus } from './record';
+import { RepoFlags, Source } from './repo';
+
+const Actor = z.string().regex(/^[^\p{C}]{1,100}$/u, 'must be 1 to 100 printable characters');
+
+/** The body of `POST /v1/runs`. */
+export const NewRun = z
+  .strictObject({
+    spec: z.string().optional(),
+    /** Set-up and gates on the base, with no model. */
+    check: z.boolean().default(false),
+    source: Source,
+    /** The text of SKILL.md and TRIGGER.md. Without it, the built-in `coder` applies. */
+    profile: z.strictObject({ skill: z.string(), trigger: z.string() }).optional(),
+    flags: RepoFlags.prefault({}),
+    model: z.string().min(1).optional(),
+    /** The sender's ZOMBIE_MODEL: it yields to the profile's model. */
+    default_model: z.string().min(1).optional(),
+    budget_dollars: z.number().positive().max(1_000_000).optional(),
+    timeout_ms: z.int().positive().optional(),
+    actor: Actor.default('api'),
+    /** Sending the same id again gives the same run. */
+    event_id: z.string().min(1).max(200).optional(),
+  })
+  .refine((run) => run.check !== (run.spec !== undefined), 'give either "spec" or "check": true');
+export type NewRun = z.infer<typeof NewRun>;
+export type NewRunInput = z.input<typeof NewRun>;
+
+export const CancelRun = z.strictObject({ actor: Actor.default('api') });
+
+export const RunQuery = z.strictObject({
+  zombie: ZombieName.optional(),
+  status: RunStatus.optional(),
+  limit: z.coerce.number().int().min(1).max(200).default(20),
+  cursor: z
+    .string()
+    .regex(/^\d{1,15}$/, 'must be a next_cursor from an earlier page')
+    .optional(),
+});
+export type RunQuery = z.infer<typeof RunQuery>;
+
+/** An error, as application/problem+json. */
+export const Problem = z.object({ status: z.int(), title: z.string(), detail: z.string() });
+export type Problem = z.infer<typeof Problem>;

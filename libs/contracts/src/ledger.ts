@@ -1,0 +1,46 @@
+import { z } from 'zod';
+import { RunId, ZombieName } from './names';
+import { Caps } from './profile';
+
+/** Money, in billionths of a dollar. */
+export const Nanos = z.int().nonnegative();
+
+/** What a run's n-th model request cost, dated when it was sent. */
+export const Charge = z.object({ request: z.int().positive(), at: z.iso.datetime(), nanos: Nanos });
+export type Charge = z.infer<typeof Charge>;
+
+/** The worst case of the next request: `full` as the stage would like to send it, `minimum` to be of any use. */
+export const Ask = z.object({ minimum: Nanos, full: Nanos, caps: Caps, run_spent: Nanos });
+export type Ask = z.infer<typeof Ask>;
+
+/** Closes a run's hold with the charges from its log and, with an `ask`, opens the next. */
+export const Settlement = z.object({
+  zombie: ZombieName,
+  run: RunId,
+  /** Where the run's log ended when this was sent. If it has moved on, the sender is stale. */
+  position: z.int().positive(),
+  /** How many model requests the run has made. */
+  requests: z.int().nonnegative(),
+  charges: z.array(Charge),
+  ask: Ask.nullable(),
+});
+export type Settlement = z.infer<typeof Settlement>;
+
+export const Breach = z.object({
+  cap: z.enum(['run', 'daily', 'monthly']),
+  cap_nanos: Nanos,
+  spent_nanos: Nanos,
+  needed_nanos: Nanos,
+  /** When the cap has room for the request again. Null when waiting does not help. */
+  frees_at: z.iso.datetime().nullable(),
+});
+export type Breach = z.infer<typeof Breach>;
+
+export const LedgerAnswer = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('held'), nanos: Nanos }),
+  z.object({ kind: z.literal('returned') }),
+  z.object({ kind: z.literal('wait') }),
+  z.object({ kind: z.literal('breach'), breach: Breach }),
+  z.object({ kind: z.literal('stale') }),
+]);
+export type LedgerAnswer = z.infer<typeof LedgerAnswer>;

@@ -1,0 +1,74 @@
+import { z } from 'zod';
+import { LedgerAnswer, Settlement } from './ledger';
+import { MemoryCall, MemoryEntry, MemoryOwner } from './memory';
+import { RunId, ZombieName } from './names';
+import { Payload } from './payload';
+import { Workspace } from './repo';
+import { RunRequest } from './trigger';
+
+/** What the scheduler is told. */
+export const Signal = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('trigger'), request: RunRequest, traceparent: z.string() }),
+  z.object({ kind: z.literal('continuation'), run: RunId, stage: z.int().positive() }),
+  z.object({ kind: z.literal('cancel'), run: RunId }),
+  z.object({ kind: z.literal('ended'), run: RunId, zombie: ZombieName }),
+]);
+export type Signal = z.infer<typeof Signal>;
+
+/** Whoever holds this message is the one writer of the run's log. */
+export const Work = z.object({ run: RunId, stage: z.int().positive() });
+export type Work = z.infer<typeof Work>;
+
+/** `id` is the same each time that a run asks for the same job. */
+export const Job = z.object({
+  run: RunId,
+  id: z.string().regex(/^[a-z0-9-]+$/),
+  kind: z.enum(['inspect', 'setup', 'tool', 'gate', 'commit', 'push']),
+  input: z.unknown(),
+});
+export type Job = z.infer<typeof Job>;
+
+export const JobResult = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('done'), output: z.unknown() }),
+  /** It was started, its gate-runner died, and it is not safe to repeat. */
+  z.object({ kind: z.literal('interrupted') }),
+  z.object({ kind: z.literal('failed'), message: z.string() }),
+]);
+export type JobResult = z.infer<typeof JobResult>;
+
+/** What others want from a run. Only its holder turns that into events. */
+export const InboxMessage = z.object({ kind: z.literal('cancel'), actor: z.string() });
+export type InboxMessage = z.infer<typeof InboxMessage>;
+
+export interface Rpc<Request extends z.ZodType, Reply extends z.ZodType> {
+  subject: string;
+  request: Request;
+  reply: Reply;
+}
+
+/** Every request and reply between services. Each is safe to repeat. */
+export const rpc = {
+  settle: { subject: 'zombie.rpc.ledger.settle', request: Settlement, reply: LedgerAnswer },
+  memoryTool: {
+    subject: 'zombie.rpc.memory.tool',
+    request: z.object({ owner: MemoryOwner, call: MemoryCall }),
+    reply: z.object({ text: z.string(), is_error: z.boolean() }),
+  },
+  saveCheckpoint: {
+    subject: 'zombie.rpc.memory.save-checkpoint',
+    request: z.object({ owner: MemoryOwner, id: z.string(), summary: z.string() }),
+    reply: MemoryEntry.pick({ stored_at: true }),
+  },
+  recall: {
+    subject: 'zombie.rpc.memory.recall',
+    request: z.object({ owner: MemoryOwner, key: z.string() }),
+    reply: z.object({ entry: MemoryEntry.nullable() }),
+  },
+  diff: { subject: 'zombie.rpc.gate-runner.diff', request: Workspace, reply: Payload },
+  /** Why the executor cannot call a model, if it cannot. */
+  modelAccess: {
+    subject: 'zombie.rpc.executor.model-access',
+    request: z.object({}),
+    reply: z.object({ problem: z.string().nullable() }),
+  },
+} as const satisfies Record<string, Rpc<z.ZodType, z.ZodType>>;

@@ -1,0 +1,62 @@
+import { z } from 'zod';
+import { Breach } from './ledger';
+import { RunId, ZombieName } from './names';
+
+export const RunStatus = z.enum(['QUEUED', 'RUNNING', 'WAITING', 'COMPLETED', 'NEEDS_REVIEW', 'FAILED', 'CANCELLED']);
+export type RunStatus = z.infer<typeof RunStatus>;
+
+export const StageEnd = z.enum(['finished', 'context_full', 'budget_breach', 'error', 'cancelled']);
+export type StageEnd = z.infer<typeof StageEnd>;
+
+export const GatePurpose = z.enum(['gate', 'agent', 'baseline', 'guard']);
+export type GatePurpose = z.infer<typeof GatePurpose>;
+
+/** A run as users see it. It is derived from the log, never stored as the truth. */
+export const RunRecord = z.object({
+  id: RunId,
+  zombie: ZombieName,
+  actor: z.string(),
+  title: z.string(),
+  status: RunStatus,
+  failure_label: z.string().nullable(),
+  /** What went wrong and what to do about it, for a person. */
+  failure_message: z.string().nullable(),
+  result: z.string().nullable(),
+  model: z.string().nullable(),
+  cost_dollars: z.number(),
+  /** The part of the cost that is a worst case, since the provider never reported the usage. */
+  estimated_dollars: z.number(),
+  continuations: z.int(),
+  stages: z.array(z.object({ ended: StageEnd.nullable(), exit_ok: z.boolean(), checkpoint_id: z.string().optional() })),
+  gate_loops: z.array(
+    z.object({
+      gate: z.string(),
+      purpose: GatePurpose,
+      outcome: z.enum(['PASS', 'FAIL']),
+      exit_code: z.int().nullable(),
+      problem: z.string().optional(),
+      tree: z.string(),
+    }),
+  ),
+  gate_failure: z
+    .object({ gate: z.string(), repair_attempts: z.int(), stdout: z.string(), stderr: z.string() })
+    .nullable(),
+  budget_breach: z
+    .object({
+      cap: Breach.shape.cap,
+      cap_dollars: z.number(),
+      spent_dollars: z.number(),
+      frees_at: Breach.shape.frees_at,
+    })
+    .nullable(),
+  repo: z.object({ kind: z.enum(['local', 'remote']), location: z.string(), base: z.string().nullable() }),
+  branch: z.string().nullable(),
+  commit: z.string().nullable(),
+  pull_request: z.string().nullable(),
+  created_at: z.iso.datetime(),
+  ended_at: z.iso.datetime().nullable(),
+});
+export type RunRecord = z.infer<typeof RunRecord>;
+
+export const RunPage = z.object({ items: z.array(RunRecord), next_cursor: z.string().nullable() });
+export type RunPage = z.infer<typeof RunPage>;

@@ -1,0 +1,18 @@
+export const byteLength = (text: string): number => new TextEncoder().encode(text).length;
+
+// eslint-disable-next-line no-control-regex
+const TERMINAL_CODES = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\x1b[()][0-9A-Z]/g;
+// eslint-disable-next-line no-control-regex
+const CONTROLS = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
+/** Drops colours and whatever else could drive a terminal. Line breaks and tabs stay. */
+export const plainText = (text: string): string =>
+  text.replace(TERMINAL_CODES, '').replace(/\r\n?/g, '\n').replace(CONTROLS, '').toWellFormed();
+
+/** Plain text on one line, cut to `length` characters. */
+export function oneLine(text: string, length: number): string {
+  const line = plainText(text.slice(0, length * 20))
+    .replace(/\s+/g, ' ')
+    .trim();
+  return line.length <= length ? line : `${line.slice(0, length - 1).toWellFormed()}…`;
+}

@@ -1,0 +1,36 @@
+import { limits, oneLine, type StageEnd, type ToolCall } from '@zombie/contracts';
+import type { EventData } from './events';
+import { excerpt, type CutMark } from './excerpt';
+import { openStage, type RunState } from './state';
+import { gistOf } from './tools';
+
+const cutMark: CutMark = (missing) => `[${missing} bytes cut]`;
+const QUARTER = limits.memoryContentBytes / 4;
+
+export const callLine = (number: number, call: ToolCall, result: EventData<'tool_finished'>): string =>
+  `${number}. ${gistOf(call, 100)} -> ${result.is_error ? 'error: ' : ''}${oneLine(result.text, 80)}`;
+
+/** Findings first and the newest calls last, since an excerpt of it keeps the head and the tail. */
+function runtimeSummary(state: RunState): string {
+  const stage = openStage(state);
+  const earlier = state.checkpoint?.summary;
+  const findings = state.findings && excerpt(state.findings, QUARTER, cutMark);
+  return [
+    findings && !earlier?.startsWith(`Your last snapshot:\n${findings}\n`) && `Your last snapshot:\n${findings}`,
+    earlier && excerpt(earlier, QUARTER, cutMark),
+    `Calls made in stage ${stage.number}:\n${excerpt(stage.calls.join('\n'), QUARTER, cutMark) || 'none'}`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+/** The checkpoint that the open stage leaves: its answer, the agent's summary, or else the runtime's own. */
+export function checkpointOf(state: RunState, ended: StageEnd): EventData<'checkpoint_saved'> {
+  const stage = openStage(state);
+  const own = ended === 'finished' ? state.answer : stage.summary;
+  return {
+    checkpoint_id: `checkpoint-${stage.number}`,
+    author: own ? 'agent' : 'runtime',
+    summary: excerpt(own || runtimeSummary(state), limits.memoryContentBytes, cutMark),
+  };
+}

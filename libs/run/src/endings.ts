@@ -1,0 +1,57 @@
+import { formatDollars, toDollars } from '@zombie/budget';
+import type { Breach } from '@zombie/contracts';
+import type { Ending } from './events';
+import { exhaustedGate, howItFailed, repairsOf } from './gate-loop';
+import type { RunState } from './state';
+
+export const MAX_CONTINUATIONS = 10;
+export const MAX_FAULTS = 3;
+
+export const completed: Ending = { status: 'COMPLETED', failure_label: null, message: null };
+export const failure = (label: string, message: string): Ending => ({
+  status: 'FAILED',
+  failure_label: label,
+  message,
+});
+
+const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
+
+function describeBreach({ cap, cap_nanos, spent_nanos, needed_nanos, frees_at }: Breach): string {
+  const money = (nanos: number): string => formatDollars(toDollars(nanos));
+  const raise = cap === 'run' ? 'Raise it with --budget' : `Raise budget.${cap}_dollars in the profile`;
+  return (
+    `The ${cap} budget of ${money(cap_nanos)} is used up: ${money(spent_nanos)} is spent, and the next request ` +
+    `could cost ${money(needed_nanos)}. ${raise}${frees_at ? `, or wait until ${frees_at}` : ''}.`
+  );
+}
+
+/** Why the run cannot go on, if it cannot. */
+export function setback(state: RunState): Ending | undefined {
+  const { stop, refusal, breach, modelProblem, faults } = state;
+  if (stop?.reason === 'cancel') {
+    return { status: 'CANCELLED', failure_label: null, message: `Cancelled by ${stop.actor}.` };
+  }
+  if (stop) return failure('timeout', 'The run reached its time limit. Raise it with --timeout.');
+  if (refusal) return failure(refusal.label, refusal.message);
+  if (breach) return failure('budget_breach', describeBreach(breach));
+  if (modelProblem) return failure(modelProblem.label, modelProblem.message);
+  if (faults.length >= MAX_FAULTS) {
+    return failure('internal_error', `A step failed ${MAX_FAULTS} times inside the runtime: ${faults.at(-1)}`);
+  }
+  const exhausted = exhaustedGate(state);
+  if (exhausted) {
+    const repairs = count(repairsOf(state, exhausted.gate), 'repair');
+    return failure(
+      'gate_exhausted',
+      `Gate "${exhausted.gate}" still fails after ${repairs} (${howItFailed(exhausted)}).`,
+    );
+  }
+  if (state.closedStages.filter((stage) => stage.ended === 'context_full').length > MAX_CONTINUATIONS) {
+    return failure(
+      'chunk_chain_escalate_human',
+      `The context filled again after ${MAX_CONTINUATIONS} continuations. Split the spec into smaller ones, ` +
+        `or raise context.context_cap_tokens and context.tool_window in the profile.`,
+    );
+  }
+  return undefined;
+}

@@ -1,0 +1,129 @@
+import {
+  Base,
+  BlobRef,
+  Breach,
+  Execution,
+  GatePurpose,
+  GitId,
+  ModelFailure,
+  ModelReply,
+  Nanos,
+  Payload,
+  Plan,
+  Refusal,
+  RunRequest,
+  Sha256,
+  Snapshot,
+  StageEnd,
+  ToolDefinition,
+} from '@zombie/contracts';
+import { z } from 'zod';
+
+// Stored runs must open in every later release: add types and optional fields here, and never change one.
+
+const Count = z.int().positive();
+
+const event = <Type extends string, Data extends z.ZodType>(
+  type: Type,
+  data: Data,
+): z.ZodObject<{ type: z.ZodLiteral<Type>; data: Data }> => z.object({ type: z.literal(type), data });
+
+export const Ending = z.object({
+  status: z.enum(['COMPLETED', 'NEEDS_REVIEW', 'FAILED', 'CANCELLED']),
+  failure_label: z.string().nullable(),
+  message: z.string().nullable(),
+});
+export type Ending = z.infer<typeof Ending>;
+
+export const EventBody = z.discriminatedUnion('type', [
+  event('run_requested', RunRequest),
+  event('run_claimed', z.object({ epoch: Count, stage: Count, worker: z.string() })),
+  event('repo_inspected', z.object({ base: Base, plan: Plan, agents_md: z.string().nullable() })),
+  event('setup_started', z.object({ command: z.string().nullable() })),
+  event('setup_finished', z.object({ execution: Execution.nullable() })),
+  event('run_refused', Refusal),
+
+  /** Recorded before the first stage, and again only if a later stage's would differ. */
+  event('prompt_set', z.object({ system: z.string(), tools: z.array(ToolDefinition) })),
+  event('stage_started', z.object({ stage: Count, actor: z.string(), opening: z.string(), fixed_tokens: Count })),
+  event(
+    'notice_added',
+    z.object({
+      reason: z.enum(['store_snapshot', 'consider_checkpoint', 'checkpoint_required', 'reply_unusable']),
+      text: z.string(),
+    }),
+  ),
+  event(
+    'checkpoint_saved',
+    z.object({ checkpoint_id: z.string(), author: z.enum(['agent', 'runtime']), summary: z.string() }),
+  ),
+  event('stage_ended', z.object({ stage: Count, ended: StageEnd, exit_ok: z.boolean(), checkpoint_id: z.string() })),
+
+  event('allowance_held', z.object({ nanos: Nanos })),
+  event('allowance_awaited', z.object({})),
+  event('allowance_returned', z.object({})),
+  event('budget_breach', Breach),
+
+  event(
+    'model_requested',
+    z.object({
+      request: Count,
+      max_tokens: Count,
+      input_bound: Count,
+      worst_case_nanos: Nanos,
+      request_hash: Sha256,
+      renderer: Count,
+    }),
+  ),
+  /** `overrun_nanos` is the part of the cost that the request's worst case did not cover. */
+  event('model_replied', ModelReply.extend({ request: Count, cost_nanos: Nanos, overrun_nanos: Nanos })),
+  /** A cost here is the request's worst case, and `estimated` says so. */
+  event('model_failed', ModelFailure.extend({ request: Count, cost_nanos: Nanos, estimated: z.boolean() })),
+  event('model_retried', z.object({ attempt: Count })),
+
+  event('tool_started', z.object({ call_id: z.string(), name: z.string() })),
+  /** `text` is what the model saw. `output` is the whole, where that differs. */
+  event(
+    'tool_finished',
+    z.object({
+      call_id: z.string(),
+      name: z.string(),
+      is_error: z.boolean(),
+      text: z.string(),
+      output: Payload.optional(),
+      snapshot: Snapshot.optional(),
+    }),
+  ),
+
+  event('gate_started', z.object({ gate: z.string(), command: z.string(), purpose: GatePurpose })),
+  event('gate_finished', Execution.extend({ gate: z.string(), purpose: GatePurpose, tree: GitId })),
+  event('repair_requested', z.object({ gate: z.string(), attempt: Count, limit: Count, text: z.string() })),
+
+  event('commit_recorded', z.object({ branch: z.string(), commit: GitId, tree: GitId, pack: BlobRef })),
+  event('push_finished', z.object({ problem: z.string().nullable() })),
+
+  event('stop_requested', z.object({ reason: z.enum(['cancel', 'timeout']), actor: z.string() })),
+  /** A step failed for a reason inside the runtime. The run is taken up again. */
+  event('fault_recorded', z.object({ message: z.string() })),
+  event('run_ended', Ending),
+]);
+export type EventBody = z.infer<typeof EventBody>;
+export type EventType = EventBody['type'];
+export type EventData<Type extends EventType> = Extract<EventBody, { type: Type }>['data'];
+
+export const EVENT_VERSION = 1;
+
+/** `hash` covers the event and the hash of the one before it. */
+export const EventEnvelope = z.object({
+  seq: Count,
+  version: z.literal(EVENT_VERSION),
+  at: z.iso.datetime(),
+  traceparent: z.string(),
+  hash: Sha256,
+});
+
+export const RunEvent = z.intersection(EventEnvelope, EventBody);
+export type RunEvent = z.infer<typeof RunEvent>;
+
+/** All that `evolve` needs of an event. */
+export type DatedEvent = EventBody & { at: string };

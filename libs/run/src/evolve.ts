@@ -1,0 +1,196 @@
+import type { RunRequest } from '@zombie/contracts';
+import { callLine } from './checkpoint';
+import { newStage, textOf, withReply, withUserBlock } from './conversation';
+import type { DatedEvent, EventData } from './events';
+import { problemWithFailure, problemWithReply } from './model-problems';
+import { openStage, present, type RunState, type Stage } from './state';
+import { readCall } from './tools';
+
+const begin = (request: RunRequest, at: string): RunState => ({
+  request,
+  requestedAt: at,
+  startedAt: null,
+  claim: { epoch: 0, stage: 1 },
+  repo: null,
+  setup: null,
+  snapshot: null,
+  started: false,
+  prompt: null,
+  stage: null,
+  closedStages: [],
+  checkpoint: null,
+  findings: null,
+  answer: null,
+  toolCalls: 0,
+  outputs: [],
+  requests: 0,
+  costNanos: 0,
+  estimatedNanos: 0,
+  allowance: { kind: 'none' },
+  unsettled: [],
+  gateLoops: [],
+  repairs: [],
+  unrepaired: false,
+  delivery: null,
+  push: null,
+  refusal: null,
+  breach: null,
+  modelProblem: null,
+  stop: null,
+  faults: [],
+  ending: null,
+});
+
+const withStage = (state: RunState, change: Partial<Stage>): RunState => ({
+  ...state,
+  stage: { ...openStage(state), ...change },
+});
+
+/** Books the request that was in flight. */
+function charged(state: RunState, nanos: number): RunState {
+  const { request, at } = present(openStage(state).inFlight, 'model request');
+  const { allowance } = state;
+  return {
+    ...state,
+    costNanos: state.costNanos + nanos,
+    unsettled: nanos > 0 ? [...state.unsettled, { request, at, nanos }] : state.unsettled,
+    allowance: allowance.kind === 'held' ? { kind: 'held', nanos: allowance.nanos - nanos, fresh: false } : allowance,
+  };
+}
+
+function replied(state: RunState, reply: EventData<'model_replied'>): RunState {
+  const stage = withReply(openStage(state), reply);
+  return {
+    ...charged(state, reply.cost_nanos),
+    stage,
+    answer: reply.stop === 'finished' ? textOf(reply.blocks) : state.answer,
+    modelProblem: problemWithReply(reply, stage),
+  };
+}
+
+function failed(state: RunState, failure: EventData<'model_failed'>, at: string): RunState {
+  const failedAttempts = openStage(state).failedAttempts + 1;
+  const next = withStage(charged(state, failure.cost_nanos), {
+    inFlight: null,
+    failedAttempts,
+    retryAfter: failure.cause === 'transient' ? { ...failure, at } : null,
+    overflowed: failure.cause === 'overflow',
+  });
+  return {
+    ...next,
+    estimatedNanos: state.estimatedNanos + (failure.estimated ? failure.cost_nanos : 0),
+    modelProblem: problemWithFailure(failure, openStage(next)),
+  };
+}
+
+function toolFinished(state: RunState, result: EventData<'tool_finished'>): RunState {
+  const stage = openStage(state);
+  const call = present(stage.pending[0], 'tool call');
+  const done = result.is_error ? undefined : readCall(call).call;
+  const { call_id, text, is_error } = result;
+  const toolCalls = state.toolCalls + 1;
+  return {
+    ...state,
+    started: false,
+    toolCalls,
+    snapshot: result.snapshot ?? state.snapshot,
+    outputs: result.output ? [...state.outputs, { call: toolCalls, payload: result.output }] : state.outputs,
+    findings: done?.name === 'memory_store' ? done.input.content : state.findings,
+    stage: {
+      ...withUserBlock(stage, { type: 'tool_result', call_id, text, is_error }),
+      pending: stage.pending.slice(1),
+      calls: [...stage.calls, callLine(toolCalls, call, result)],
+      // Otherwise obeying the reminder to store a snapshot would bring on the next one.
+      counted: stage.counted + (call.name === 'memory_store' ? 0 : 1),
+      summary: done?.name === 'stage_checkpoint' ? done.input.summary : stage.summary,
+    },
+  };
+}
+
+function noticed(state: RunState, { reason, text }: EventData<'notice_added'>): RunState {
+  const stage = withUserBlock(openStage(state), { type: 'text', text });
+  const changes: Record<typeof reason, Partial<Stage>> = {
+    store_snapshot: { reminded: { ...stage.reminded, snapshot: stage.counted } },
+    consider_checkpoint: { reminded: { ...stage.reminded, checkpoint: stage.counted } },
+    checkpoint_required: { demand: 'asked' },
+    reply_unusable: { unusable: null },
+  };
+  return { ...state, stage: { ...stage, ...changes[reason] } };
+}
+
+function apply(state: RunState, { type, data, at }: DatedEvent): RunState {
+  switch (type) {
+    case 'run_requested':
+      throw new Error("The run's log has two beginnings.");
+    case 'run_claimed':
+      return { ...state, claim: data, startedAt: state.startedAt ?? at, allowance: { kind: 'unknown' } };
+    case 'repo_inspected':
+      return { ...state, repo: data };
+    case 'setup_started':
+    case 'tool_started':
+    case 'gate_started':
+      return { ...state, started: true };
+    case 'setup_finished':
+      return { ...state, setup: data, started: false };
+    case 'run_refused':
+      return { ...state, refusal: data };
+    case 'prompt_set':
+      return { ...state, prompt: data };
+    case 'stage_started':
+      return { ...state, stage: newStage(data), allowance: { kind: 'none' } };
+    case 'notice_added':
+      return noticed(state, data);
+    case 'checkpoint_saved':
+      return { ...withStage(state, { checkpointSaved: true }), checkpoint: data };
+    case 'stage_ended':
+      return { ...state, stage: null, closedStages: [...state.closedStages, data] };
+    case 'allowance_held':
+      return { ...state, allowance: { kind: 'held', nanos: data.nanos, fresh: true }, unsettled: [] };
+    case 'allowance_awaited':
+      return { ...state, allowance: { kind: 'awaited' }, unsettled: [] };
+    case 'allowance_returned':
+      return { ...state, allowance: { kind: 'none' }, unsettled: [] };
+    case 'budget_breach':
+      return { ...state, allowance: { kind: 'none' }, unsettled: [], breach: data };
+    case 'model_requested': {
+      const sent = openStage(state).messages.length;
+      return { ...withStage(state, { inFlight: { ...data, at }, sent }), requests: data.request };
+    }
+    case 'model_replied':
+      return replied(state, data);
+    case 'model_failed':
+      return failed(state, data, at);
+    case 'model_retried':
+      return withStage(state, { retryAfter: null });
+    case 'tool_finished':
+      return toolFinished(state, data);
+    case 'gate_finished': {
+      const unrepaired = data.purpose === 'gate' && data.outcome === 'FAIL';
+      return { ...state, started: false, gateLoops: [...state.gateLoops, data], unrepaired };
+    }
+    case 'repair_requested': {
+      const stage = { ...withUserBlock(openStage(state), { type: 'text', text: data.text }), answered: false };
+      return { ...state, stage, repairs: [...state.repairs, data.gate], unrepaired: false };
+    }
+    case 'commit_recorded':
+      return { ...state, delivery: data };
+    case 'push_finished':
+      return { ...state, push: data };
+    case 'stop_requested':
+      // The stop may have cut short a request to the ledger that was granted all the same.
+      return { ...state, stop: data, allowance: { kind: 'unknown' } };
+    case 'fault_recorded':
+      return { ...state, faults: [...state.faults, data.message] };
+    case 'run_ended':
+      return { ...state, ending: { ...data, at } };
+  }
+}
+
+const PROGRESS: ReadonlySet<DatedEvent['type']> = new Set(['model_replied', 'tool_finished', 'gate_finished']);
+
+/** A run's state is its events, folded by this function from `undefined`. */
+export function evolve(state: RunState | undefined, event: DatedEvent): RunState {
+  if (!state && event.type === 'run_requested') return begin(event.data, event.at);
+  const next = apply(present(state, 'beginning'), event);
+  return PROGRESS.has(event.type) ? { ...next, faults: [] } : next;
+}

@@ -1,0 +1,74 @@
+import { byteLength, type Gate } from '@zombie/contracts';
+import { resultRoom } from './context';
+import type { EventBody } from './events';
+import { fitSections } from './excerpt';
+import { present, treeOf, type GateLoop, type RunState } from './state';
+
+/** A loop with its place among the run's loops, from 1. That number names its output. */
+export type NumberedLoop = GateLoop & { number: number };
+
+export interface GateOutput {
+  stdout: string;
+  stderr: string;
+}
+
+export const gatesOf = (state: RunState): readonly Gate[] => present(state.repo, 'repo').plan.gates;
+export const repairsOf = (state: RunState, gate: string): number =>
+  state.repairs.filter((each) => each === gate).length;
+
+const limitOf = (state: RunState, name: string): number =>
+  present(
+    gatesOf(state).find((gate) => gate.name === name),
+    `gate "${name}"`,
+  ).max_repair_loops;
+
+/** The first gate that the loop has not seen pass since the tree last changed. */
+export function nextGate(state: RunState): Gate | undefined {
+  const tree = treeOf(state);
+  const loops = state.gateLoops.filter((loop) => loop.purpose === 'gate');
+  const round = loops.slice(loops.findLastIndex((loop) => loop.tree !== tree) + 1);
+  return gatesOf(state).find(({ name }) => !round.some((loop) => loop.gate === name && loop.outcome === 'PASS'));
+}
+
+/** The gate loop's last execution, if that failed. */
+export function openFailure(state: RunState): NumberedLoop | undefined {
+  const index = state.gateLoops.findLastIndex((loop) => loop.purpose === 'gate');
+  const loop = state.gateLoops[index];
+  return loop?.outcome === 'FAIL' ? { ...loop, number: index + 1 } : undefined;
+}
+
+/** The failure of a gate that has no repair left. */
+export function exhaustedGate(state: RunState): NumberedLoop | undefined {
+  const failure = state.unrepaired ? openFailure(state) : undefined;
+  return failure && repairsOf(state, failure.gate) >= limitOf(state, failure.gate) ? failure : undefined;
+}
+
+export const howItFailed = (loop: Pick<GateLoop, 'problem' | 'exit_code'>): string =>
+  loop.problem ?? `exit code ${loop.exit_code}`;
+
+export const gateOutputId = (loop: number, stream: keyof GateOutput): string => `gate-${loop}-${stream}`;
+
+function withOutput(headline: string, loop: NumberedLoop, output: GateOutput, maxBytes: number): string {
+  const sections = (['stdout', 'stderr'] as const).map((stream) => ({
+    heading: `--- ${stream} ---`,
+    id: gateOutputId(loop.number, stream),
+    text: output[stream],
+  }));
+  return `${headline}\n${fitSections(sections, maxBytes - byteLength(headline) - 1)}`.trimEnd();
+}
+
+/** A loop as the agent reads it, from `run_gate` or in a continuation. */
+export function gateReport(loop: NumberedLoop, output: GateOutput, maxBytes: number): string {
+  const verdict = loop.outcome === 'PASS' ? 'passed.' : `failed: ${howItFailed(loop)}`;
+  return withOutput(`Gate "${loop.gate}" ${verdict}`, loop, output, maxBytes);
+}
+
+export function repairOf(state: RunState, loop: NumberedLoop, output: GateOutput): EventBody {
+  const attempt = repairsOf(state, loop.gate) + 1;
+  const limit = limitOf(state, loop.gate);
+  const headline =
+    `[Runtime: gate "${loop.gate}" failed (${howItFailed(loop)}). This is repair ${attempt} of ${limit}. ` +
+    `Fix the cause, then say that you are done.]`;
+  const text = withOutput(headline, loop, output, resultRoom(state));
+  return { type: 'repair_requested', data: { gate: loop.gate, attempt, limit, text } };
+}

@@ -1,0 +1,16 @@
+export { titleOf } from './branch';
+export { resultRoom, windowOf } from './context';
+export { textOf } from './conversation';
+export { MAX_CONTINUATIONS } from './endings';
+export { EVENT_VERSION, EventBody, RunEvent, type DatedEvent, type EventData, type EventType } from './events';
+export { evolve } from './evolve';
+export { page } from './excerpt';
+export { gateReport, howItFailed, openFailure, repairOf, type GateOutput, type NumberedLoop } from './gate-loop';
+export { MAX_ATTEMPTS, retryDelayMs } from './model-problems';
+export { nextStep } from './next-step';
+export { modelEvent, shownResult, storedOutput } from './outcomes';
+export { contextProblem, openingSections, RENDERER_VERSION, renderRequest, stageOpening, type Carried } from './prompt';
+export { reportedFailure, toRecord } from './record';
+export { openStage, present, treeOf, workspaceOf, type GateLoop, type RunState } from './state';
+export type { HandOver, Step } from './steps';
+export { gistOf, type KnownCall } from './tools';

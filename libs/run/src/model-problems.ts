@@ -1,0 +1,45 @@
+import { oneLine } from '@zombie/contracts';
+import type { EventData } from './events';
+import type { RunState, Stage } from './state';
+
+export const MAX_ATTEMPTS = 8;
+const MAX_UNUSABLE_REPLIES = 4;
+const MAX_RETRY_AFTER_MS = 30 * 60_000;
+
+type Problem = RunState['modelProblem'];
+const modelError = (message: string): Problem => ({ label: 'model_error', message });
+
+/** The provider's own `retry-after`, or else half a second, doubling. */
+export const retryDelayMs = (failure: EventData<'model_failed'>, failedAttempts: number): number =>
+  failure.retry_after_ms ?? 500 * 2 ** (failedAttempts - 1);
+
+/** Whether a failed request ends the run. `stage` already counts it. */
+export function problemWithFailure(failure: EventData<'model_failed'>, stage: Stage): Problem {
+  if (failure.cause === 'permanent') return modelError(failure.message);
+  if (failure.cause === 'overflow') {
+    if (stage.replies > 0) return null;
+    // A fresh stage would open with as much again.
+    return modelError(
+      `The provider refused a stage's first prompt as too long. Set the model's real context_tokens in models.yaml, ` +
+        `or lower context_cap_tokens in the profile. It said: ${failure.message}`,
+    );
+  }
+  if (stage.failedAttempts >= MAX_ATTEMPTS) {
+    return modelError(`The model failed ${MAX_ATTEMPTS} times in a row. The last time: ${failure.message}`);
+  }
+  const waitMs = failure.retry_after_ms ?? 0;
+  return waitMs > MAX_RETRY_AFTER_MS
+    ? modelError(`The provider asks for a wait of ${Math.ceil(waitMs / 60_000)} minutes: ${failure.message}`)
+    : null;
+}
+
+/** Whether a reply ends the run. `stage` already counts it. */
+export function problemWithReply(reply: EventData<'model_replied'>, stage: Stage): Problem {
+  if (reply.stop === 'refused') {
+    const details = reply.stop_details ? ` ${oneLine(JSON.stringify(reply.stop_details), 500)}` : '';
+    return { label: 'model_refused', message: `The model refused the task. Reword the spec.${details}` };
+  }
+  return stage.unusableReplies >= MAX_UNUSABLE_REPLIES
+    ? modelError(`${MAX_UNUSABLE_REPLIES} replies in a row were cut off or malformed (last: ${reply.provider_stop}).`)
+    : null;
+}

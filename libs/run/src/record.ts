@@ -1,0 +1,81 @@
+import { toDollars } from '@zombie/budget';
+import { limits, type RunRecord } from '@zombie/contracts';
+import { titleOf } from './branch';
+import { excerpt } from './excerpt';
+import { exhaustedGate, repairsOf, type GateOutput } from './gate-loop';
+import type { GateLoop, RunState } from './state';
+
+/** The loop that the record reports as `gate_failure`. */
+export function reportedFailure(state: RunState): GateLoop | undefined {
+  switch (state.ending?.failure_label) {
+    case 'gate_exhausted':
+      return exhaustedGate(state);
+    case 'gate_failed':
+      return state.gateLoops.find((loop) => loop.outcome === 'FAIL');
+    default:
+      return undefined;
+  }
+}
+
+const bounded = (text: string): string =>
+  excerpt(text, limits.recordOutputBytes, (missing) => `[${missing} bytes cut. "zombiectl replay --json" has them.]`);
+
+/** `output` is that of `reportedFailure`, which the caller has to fetch. */
+export function toRecord(state: RunState, output: GateOutput | undefined): RunRecord {
+  const { request, ending, breach } = state;
+  const { source } = request;
+  const failure = reportedFailure(state);
+  const delivery = ending?.status === 'COMPLETED' ? state.delivery : null;
+  const stages: RunRecord['stages'] = [
+    ...state.closedStages.map(({ ended, exit_ok, checkpoint_id }) => ({ ended, exit_ok, checkpoint_id })),
+    ...(state.stage ? [{ ended: null, exit_ok: false }] : []),
+  ];
+  return {
+    id: request.run,
+    zombie: request.profile.name,
+    actor: request.actor,
+    title: titleOf(request),
+    status: ending?.status ?? (state.startedAt ? 'RUNNING' : 'QUEUED'),
+    failure_label: ending?.failure_label ?? null,
+    failure_message: ending?.message ?? null,
+    result: state.answer,
+    model: request.agent?.model.id ?? null,
+    cost_dollars: toDollars(state.costNanos),
+    estimated_dollars: toDollars(state.estimatedNanos),
+    continuations: Math.max(0, stages.length - 1),
+    stages,
+    gate_loops: state.gateLoops.map(({ gate, purpose, outcome, exit_code, problem, tree }) => ({
+      gate,
+      purpose,
+      outcome,
+      exit_code,
+      ...(problem !== undefined && { problem }),
+      tree,
+    })),
+    gate_failure:
+      failure && output
+        ? {
+            gate: failure.gate,
+            repair_attempts: repairsOf(state, failure.gate),
+            stdout: bounded(output.stdout),
+            stderr: bounded(output.stderr),
+          }
+        : null,
+    budget_breach: breach && {
+      cap: breach.cap,
+      cap_dollars: toDollars(breach.cap_nanos),
+      spent_dollars: toDollars(breach.spent_nanos),
+      frees_at: breach.frees_at,
+    },
+    repo: {
+      kind: source.kind,
+      location: source.kind === 'local' ? source.path : source.url,
+      base: (source.kind === 'local' ? source.base : state.repo?.base)?.commit ?? null,
+    },
+    branch: delivery?.branch ?? null,
+    commit: delivery?.commit ?? null,
+    pull_request: null,
+    created_at: state.requestedAt,
+    ended_at: ending?.at ?? null,
+  };
+}

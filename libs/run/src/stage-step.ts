@@ -1,0 +1,129 @@
+import { affordableTokens, worstCase } from '@zombie/budget';
+import { byteLength, oneLine, type StageEnd, type ToolCall } from '@zombie/contracts';
+import { checkpointOf } from './checkpoint';
+import { windowOf } from './context';
+import { BLOCK_OVERHEAD_TOKENS } from './conversation';
+import { MAX_FAULTS } from './endings';
+import type { Ending } from './events';
+import { gatesOf, nextGate, openFailure } from './gate-loop';
+import { retryDelayMs } from './model-problems';
+import { checkpointRequired, reminder, replyUnusable, type Notice } from './notices';
+import { modelOf, openStage, present, type RunState } from './state';
+import { gateStep, record, type Step } from './steps';
+import { readCall } from './tools';
+
+// A stage keeps its allowance through a wait shorter than this.
+const SHORT_WAIT_MS = 10_000;
+
+const returnAllowance: Step = { kind: 'settle', ask: null };
+const mayHoldMoney = (state: RunState): boolean => state.allowance.kind !== 'none';
+
+function closeStage(state: RunState, ended: StageEnd): Step {
+  const stage = openStage(state);
+  if (mayHoldMoney(state)) return returnAllowance;
+  const checkpoint = checkpointOf(state, ended);
+  if (!stage.checkpointSaved) {
+    // The memory service may be what keeps failing, and the log has the checkpoint either way.
+    return state.faults.length >= MAX_FAULTS
+      ? record({ type: 'checkpoint_saved', data: checkpoint })
+      : { kind: 'save_checkpoint', checkpoint };
+  }
+  const { checkpoint_id } = checkpoint;
+  return record({
+    type: 'stage_ended',
+    data: { stage: stage.number, ended, exit_ok: ended === 'finished', checkpoint_id },
+  });
+}
+
+function stageEndFor({ status, failure_label }: Ending): StageEnd {
+  if (status === 'CANCELLED') return 'cancelled';
+  if (failure_label === 'budget_breach') return 'budget_breach';
+  return failure_label === 'gate_exhausted' ? 'finished' : 'error';
+}
+
+function toolStep(state: RunState, toolCall: ToolCall): Step {
+  const { id, name } = toolCall;
+  const refuse = (text: string): Step =>
+    record({ type: 'tool_finished', data: { call_id: id, name, is_error: true, text } });
+  if (openStage(state).unusable) return refuse('Not run: the reply was cut off.');
+  if (!present(state.prompt, 'prompt').tools.some((tool) => tool.name === name)) {
+    return refuse(`There is no tool ${JSON.stringify(oneLine(name, 80))} here.`);
+  }
+  const { call, problem = '' } = readCall(toolCall);
+  if (!call) return refuse(problem);
+  if (call.name !== 'run_gate') {
+    return state.started
+      ? { kind: 'run_tool', id, call }
+      : record({ type: 'tool_started', data: { call_id: id, name } });
+  }
+  const gates = gatesOf(state);
+  const gate = gates.find((each) => each.name === call.input.gate);
+  if (!gate) return refuse(`There is no such gate. The gates are: ${gates.map((each) => each.name).join(', ')}.`);
+  return state.started ? { kind: 'run_gate', gate, purpose: 'agent', call: toolCall } : gateStep(false, gate, 'agent');
+}
+
+function gateLoopStep(state: RunState): Step {
+  if (state.unrepaired) return { kind: 'request_repair', loop: present(openFailure(state), 'gate failure') };
+  // Gates can take minutes, in which other runs can use the money.
+  if (mayHoldMoney(state)) return returnAllowance;
+  const gate = nextGate(state);
+  return gate ? gateStep(state.started, gate, 'gate') : closeStage(state, 'finished');
+}
+
+function requestStep(state: RunState): Step {
+  const { inputBound } = openStage(state);
+  const { cap, minOutput, maxOutput } = windowOf(state);
+  const { allowance } = state;
+  const model = modelOf(state);
+  const wanted = Math.min(maxOutput, cap - inputBound);
+  if (allowance.kind === 'held') {
+    const maxTokens = affordableTokens(model, inputBound, wanted, allowance.nanos);
+    // A shorter reply is the last resort, once the ledger has given all that it can.
+    if (maxTokens >= (allowance.fresh ? minOutput : wanted)) {
+      return { kind: 'call_model', maxTokens, worstCaseNanos: worstCase(model, inputBound, maxTokens) };
+    }
+  }
+  const [minimum, full] = [worstCase(model, inputBound, minOutput), worstCase(model, inputBound, wanted)];
+  return { kind: 'settle', ask: { minimum, full, caps: state.request.profile.budget, run_spent: state.costNanos } };
+}
+
+/** It is the model's turn, if the context has room for one. */
+function turnStep(state: RunState): Step {
+  const stage = openStage(state);
+  const { cap, threshold, minOutput } = windowOf(state);
+  const fits = (extra: number): boolean => stage.inputBound + extra + minOutput <= cap;
+  const tell = (notice: Notice): Step =>
+    fits(byteLength(notice.text) + BLOCK_OVERHEAD_TOKENS)
+      ? record({ type: 'notice_added', data: notice })
+      : closeStage(state, 'context_full');
+
+  if (stage.summary !== null || stage.overflowed || stage.demand === 'over' || !fits(0)) {
+    return closeStage(state, 'context_full');
+  }
+  if (stage.retryAfter) {
+    const delay = retryDelayMs(stage.retryAfter, stage.failedAttempts);
+    if (delay > SHORT_WAIT_MS && mayHoldMoney(state)) return returnAllowance;
+    return { kind: 'await_retry', until: Date.parse(stage.retryAfter.at) + delay, attempt: stage.failedAttempts + 1 };
+  }
+  if (stage.unusable) return tell(replyUnusable(stage.unusable));
+  if (stage.demand === 'none' && stage.replies > 0) {
+    const notice = stage.inputBound >= threshold ? checkpointRequired : reminder(stage, state.request.profile.context);
+    if (notice) return tell(notice);
+  }
+  return requestStep(state);
+}
+
+/** The next step of an open stage. `setback` is why the run has to end, if it has to. */
+export function stageStep(state: RunState, setback: Ending | undefined): Step {
+  const stage = openStage(state);
+  if (stage.inFlight) {
+    const { request, worst_case_nanos } = stage.inFlight;
+    const message = 'The worker stopped before the reply was recorded.';
+    const lost = { cause: 'transient', message, maybe_billed: true, retry_after_ms: 0 } as const;
+    return record({ type: 'model_failed', data: { ...lost, request, cost_nanos: worst_case_nanos, estimated: true } });
+  }
+  if (setback) return closeStage(state, stageEndFor(setback));
+  const [call] = stage.pending;
+  if (call) return toolStep(state, call);
+  return stage.answered ? gateLoopStep(state) : turnStep(state);
+}

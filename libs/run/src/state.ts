@@ -1,0 +1,115 @@
+import type {
+  Breach,
+  Charge,
+  Message,
+  ModelSpec,
+  Payload,
+  Refusal,
+  RunRequest,
+  Snapshot,
+  ToolCall,
+  Workspace,
+} from '@zombie/contracts';
+import type { Ending, EventData } from './events';
+
+export interface Stage {
+  number: number;
+  messages: readonly Message[];
+  /** How many of the messages have been sent. Those never change. */
+  sent: number;
+  /** An upper bound on the tokens in the next request. */
+  inputBound: number;
+  replies: number;
+  /** The request whose outcome is not known yet. */
+  inFlight: (EventData<'model_requested'> & { at: string }) | null;
+  /** Failed requests since the last reply, and the last of them until its retry begins. */
+  failedAttempts: number;
+  retryAfter: (EventData<'model_failed'> & { at: string }) | null;
+  /** Cut-off or malformed replies in a row. */
+  unusableReplies: number;
+  /** Why the last reply was of no use, until the agent has been told. */
+  unusable: 'truncated' | 'malformed' | null;
+  /** Calls of the last reply that have no result yet. */
+  pending: readonly ToolCall[];
+  /** The agent says that it is done, so it is the gate loop's turn. */
+  answered: boolean;
+  /** One line for each call made, for a checkpoint that the runtime has to write. */
+  calls: readonly string[];
+  /** Calls that count towards the context knobs, and that count when each reminder was last given. */
+  counted: number;
+  reminded: { snapshot: number; checkpoint: number };
+  /** The enforced checkpoint: the agent has been `asked`, or its one turn is `over`. */
+  demand: 'none' | 'asked' | 'over';
+  /** What the agent gave `stage_checkpoint`. */
+  summary: string | null;
+  overflowed: boolean;
+  checkpointSaved: boolean;
+}
+
+export type GateLoop = EventData<'gate_finished'>;
+
+/** `unknown`: an earlier holder may have left a hold open. `fresh`: nothing was sent since the ledger gave its best. */
+export type Allowance = { kind: 'none' | 'unknown' | 'awaited' } | { kind: 'held'; nanos: number; fresh: boolean };
+
+export interface RunState {
+  request: RunRequest;
+  requestedAt: string;
+  startedAt: string | null;
+  claim: { epoch: number; stage: number };
+
+  repo: EventData<'repo_inspected'> | null;
+  setup: EventData<'setup_finished'> | null;
+  snapshot: Snapshot | null;
+  /** Whether the start of the set-up, tool call or gate that is next has been recorded. */
+  started: boolean;
+
+  prompt: EventData<'prompt_set'> | null;
+  stage: Stage | null;
+  closedStages: readonly EventData<'stage_ended'>[];
+  checkpoint: EventData<'checkpoint_saved'> | null;
+  /** What the agent last stored in memory. */
+  findings: string | null;
+  answer: string | null;
+  toolCalls: number;
+  /** Tool outputs that the agent saw an excerpt of, by the number of the call. */
+  outputs: readonly { call: number; payload: Payload }[];
+
+  requests: number;
+  costNanos: number;
+  estimatedNanos: number;
+  allowance: Allowance;
+  /** Charges that the ledger may not have seen. */
+  unsettled: readonly Charge[];
+
+  gateLoops: readonly GateLoop[];
+  /** The gate's name for each repair. */
+  repairs: readonly string[];
+  /** The gate loop's last execution failed, and no repair has been asked for. */
+  unrepaired: boolean;
+
+  delivery: EventData<'commit_recorded'> | null;
+  push: EventData<'push_finished'> | null;
+
+  refusal: Refusal | null;
+  breach: Breach | null;
+  modelProblem: { label: 'model_error' | 'model_refused'; message: string } | null;
+  stop: EventData<'stop_requested'> | null;
+  /** Faults since the run last made progress. */
+  faults: readonly string[];
+  ending: (Ending & { at: string }) | null;
+}
+
+/** For what the order of events guarantees. A miss is a bug or a damaged log, never bad input. */
+export function present<Value>(value: Value | null | undefined, what: string): Value {
+  if (value === null || value === undefined) throw new Error(`The run's log has no ${what} at this point.`);
+  return value;
+}
+
+export const openStage = (state: RunState): Stage => present(state.stage, 'open stage');
+export const modelOf = (state: RunState): ModelSpec => present(state.request.agent, 'agent').model;
+export const treeOf = (state: RunState): string => state.snapshot?.tree ?? present(state.repo, 'repo').base.tree;
+
+export function workspaceOf(state: RunState): Workspace {
+  const { base, plan } = present(state.repo, 'repo');
+  return { run: state.request.run, base, plan, snapshot: state.snapshot };
+}

@@ -1,0 +1,33 @@
+import type { Ask, Gate, GatePurpose, ToolCall } from '@zombie/contracts';
+import type { EventBody, EventData } from './events';
+import type { NumberedLoop } from './gate-loop';
+import type { KnownCall } from './tools';
+
+/** What a run needs done next. Doing it yields events. */
+export type Step =
+  | { kind: 'record'; events: EventBody[] }
+  | { kind: 'inspect' }
+  | { kind: 'setup' }
+  | { kind: 'open_stage' }
+  /** With no `ask`, the allowance goes back. */
+  | { kind: 'settle'; ask: Ask | null }
+  | { kind: 'call_model'; maxTokens: number; worstCaseNanos: number }
+  | { kind: 'await_retry'; until: number; attempt: number }
+  | { kind: 'run_tool'; id: string; call: KnownCall }
+  | { kind: 'run_gate'; gate: Gate; purpose: GatePurpose; call?: ToolCall }
+  | { kind: 'request_repair'; loop: NumberedLoop }
+  | { kind: 'save_checkpoint'; checkpoint: EventData<'checkpoint_saved'> }
+  | { kind: 'commit'; branch: string; message: string }
+  | { kind: 'push'; url: string }
+  | HandOver;
+
+/** The holder of the work message has nothing more to write. */
+export type HandOver = { kind: 'continue'; stage: number } | { kind: 'done' };
+
+export const record = (...events: EventBody[]): Step => ({ kind: 'record', events });
+
+/** A gate's start is on record before it runs. */
+export const gateStep = (started: boolean, gate: Gate, purpose: GatePurpose): Step =>
+  started
+    ? { kind: 'run_gate', gate, purpose }
+    : record({ type: 'gate_started', data: { gate: gate.name, command: gate.command, purpose } });

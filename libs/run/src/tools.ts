@@ -1,0 +1,77 @@
+import {
+  memoryToolInputs,
+  oneLine,
+  sandboxToolInputs,
+  type Profile,
+  type ToolCall,
+  type ToolDefinition,
+} from '@zombie/contracts';
+import { z } from 'zod';
+
+const inputs = {
+  ...sandboxToolInputs,
+  run_gate: z.strictObject({ gate: z.string() }),
+  read_output: z.strictObject({ id: z.string(), offset: z.int().min(0).optional() }),
+  stage_checkpoint: z.strictObject({ summary: z.string().min(1) }),
+  ...memoryToolInputs,
+};
+
+export type ToolName = keyof typeof inputs;
+export type KnownCall = { [Name in ToolName]: { name: Name; input: z.infer<(typeof inputs)[Name]> } }[ToolName];
+
+// Every request carries these, and a small context cap has to fit them, so they are brief.
+const descriptions: Record<ToolName, string> = {
+  read_file: 'Read a text file. offset is the first line, from 1; limit is a number of lines.',
+  write_file: 'Create or replace a file.',
+  edit_file: 'Replace the one occurrence of old in a file with new.',
+  shell: 'Run a shell command in /repo. Only files persist between calls. Default timeout: 120 s.',
+  run_gate: 'Run one gate on your current work. Spends no repair.',
+  read_output: 'Read on in a text that was cut, from a byte offset.',
+  stage_checkpoint: 'End this conversation and go on in a fresh one that gets the task and your summary.',
+  memory_store:
+    'Store a note. Kept: core (default) until forgotten, daily 72 h, conversation for this run, workspace for all agents.',
+  memory_recall: 'Read a note.',
+  memory_list: 'List notes. since is an ISO date.',
+  memory_forget: 'Delete a note.',
+};
+
+const ALWAYS_THERE: readonly string[] = ['read_output', 'stage_checkpoint', ...Object.keys(memoryToolInputs)];
+const isToolName = (name: string): name is ToolName => Object.hasOwn(inputs, name);
+
+function definitionOf(name: ToolName): ToolDefinition {
+  const { properties, required } = z.toJSONSchema(inputs[name], {
+    // Bounds cost tokens on every request. A call that breaks one is told so.
+    override: ({ jsonSchema }) => {
+      for (const key of ['minimum', 'maximum', 'exclusiveMinimum', 'minLength']) delete jsonSchema[key];
+    },
+  });
+  return {
+    name,
+    description: descriptions[name],
+    input_schema: { type: 'object', properties, ...(required && { required }) },
+  };
+}
+
+export const toolsFor = (profile: Profile): ToolDefinition[] =>
+  Object.keys(inputs)
+    .filter(isToolName)
+    .filter((name) => ALWAYS_THERE.includes(name) || profile.tools.includes(name))
+    .map(definitionOf);
+
+/** Checks what the model wrote. A problem is worded for the model. */
+export function readCall({ name, input }: ToolCall): { call?: KnownCall; problem?: string } {
+  if (!isToolName(name)) return { problem: `There is no tool ${JSON.stringify(oneLine(name, 80))}.` };
+  const parsed = inputs[name].safeParse(input);
+  if (parsed.success) return { call: { name, input: parsed.data } as KnownCall };
+  const issues = parsed.error.issues.map(({ path, message }) => `${path.join('.') || 'input'}: ${message}`);
+  return { problem: `Not run. ${oneLine(issues.join('; '), 300)}` };
+}
+
+/** The part of a call's input that tells a reader most about it. */
+export function gistOf(call: ToolCall, length: number): string {
+  const input = z.record(z.string(), z.unknown()).catch({}).parse(call.input);
+  const gist = ['command', 'path', 'gate', 'key', 'id']
+    .map((key) => input[key])
+    .find((each) => typeof each === 'string');
+  return oneLine(`${call.name} ${gist ?? ''}`, length);
+}
