@@ -11,7 +11,7 @@ import { PackTooLarge } from './pack-file';
 import { storeFiles, writeTree } from './record';
 import { scan } from './scan';
 import type { Store } from './store';
-import { bytesOf, differences, MODE, nulList, parentOf, withoutFolders } from './tree';
+import { bytesOf, differences, MODE, nulList, parentOf, toRaw, withoutFolders } from './tree';
 import type { Entries, Entry, RawPath } from './tree';
 
 type Content = { tree: string; files: Entries; layer: Layer; layout: Layout; outputs: ReadonlySet<RawPath> };
@@ -36,6 +36,12 @@ export class Checkout {
   /** Whether this is the tree that was last laid out or recorded here. */
   isAt(tree: string, layer: Layer): boolean {
     return this.content?.tree === tree && this.content.layer === layer;
+  }
+
+  /** Whether the last snapshot has a regular file at this path. */
+  holds(path: string): boolean {
+    const mode = this.current.files.get(toRaw(path))?.mode;
+    return mode === MODE.file || mode === MODE.executable;
   }
 
   /** For when the folder may hold half of a command's work. */

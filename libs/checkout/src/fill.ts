@@ -60,7 +60,7 @@ async function prune({ folder, layout, seals, signal }: Filling): Promise<Record
   const trash = `${folder.path}/trash`;
   await removeFolder(trash);
   let trashed = 0;
-  const queue = folder.names('').filter((name) => name === REPO || name === HOME);
+  const queue: RawPath[] = folder.names('').filter((name) => name === REPO || name === HOME);
   await paced(queue, signal, (path) => {
     const stats = folder.stat(path);
     const [wanted, seal] = [layout.get(path), seals.get(path)];

@@ -1,0 +1,49 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { planRepo } from '@zombie/bundle';
+import { fetchBase, removeFolder, type Store } from '@zombie/checkout';
+import { limits, type Base, type Blobs, type JobInput, type JobOutput, type Source } from '@zombie/contracts';
+
+/** Above every limit that a reader applies, so that it can tell that a file is too large. */
+const READ_BYTES = limits.editBytes;
+
+/** The source's base pack, fetched through the folder `scratch` when it is remote. */
+export async function baseOf(
+  source: Source,
+  { scratch, blobs, hostEnv }: { scratch: string; blobs: Blobs; hostEnv: NodeJS.ProcessEnv },
+  signal: AbortSignal,
+): Promise<Base> {
+  if (source.kind === 'local') return source.base;
+  await removeFolder(scratch);
+  await mkdir(scratch, { recursive: true, mode: 0o700 });
+  try {
+    const file = join(scratch, 'base.pack');
+    const ids = await fetchBase(source, { scratch, file }, { hostEnv, signal });
+    return { ...ids, pack: await blobs.putFile(file) };
+  } finally {
+    await removeFolder(scratch);
+  }
+}
+
+export async function describeRepo(
+  store: Store,
+  { flags, profile }: JobInput<'inspect'>,
+  signal: AbortSignal,
+): Promise<JobOutput<'inspect'>> {
+  const { base } = store;
+  const planned = await planRepo({
+    flags,
+    profile,
+    repo: { files: store.topLevelNames(), read: (path) => store.read(base.tree, path, READ_BYTES, signal) },
+  });
+  if ('refusal' in planned) return planned;
+  const agents = await store.read(base.tree, 'AGENTS.md', READ_BYTES, signal);
+  return { base, plan: planned.plan, agents_md: agents ? agentsText(agents) : null };
+}
+
+function agentsText(bytes: Uint8Array): string {
+  const text = new TextDecoder().decode(bytes).replaceAll('\r\n', '\n');
+  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(limits.agentsFileBytes));
+  if (read === text.length) return text;
+  return `${text.slice(0, read)}\n\n[AGENTS.md is cut here, at ${limits.agentsFileBytes / 1024} KiB. The file has the rest.]\n`;
+}

@@ -1,0 +1,96 @@
+import { join } from 'node:path';
+import { isManifest } from '@zombie/bundle';
+import { Checkout, emptyLayer, homeOf, NO_LAYER, removeFolder, SnapshotProblem } from '@zombie/checkout';
+import type { Layer, Store } from '@zombie/checkout';
+import { limits, type Plan } from '@zombie/contracts';
+import { runSetup, type Sandbox, type Verdict } from '@zombie/sandbox';
+import { installsTheSame } from './dependencies';
+import { committedSite } from './site';
+
+const SETUP_MS = 30 * 60_000;
+const NAMED_MANIFESTS = 5;
+
+export type Job = { sandbox: Sandbox; plan: Plan; signal: AbortSignal };
+/** With no layer, set-up failed. With no verdict, there was none to run. */
+export type Built = { layer: Layer; verdict: Verdict | null } | { layer: null; verdict: Verdict };
+
+/** One run's pristine layers: what set-up leaves on the base, and on the latest change of manifests. */
+export class Layers {
+  private first: (Built & { layer: Layer }) | undefined;
+  private second: { manifests: string; layer: Layer } | undefined;
+
+  constructor(
+    private readonly store: Store,
+    private readonly folder: string,
+  ) {}
+
+  async ofBase(job: Job): Promise<Built> {
+    if (this.first) return this.first;
+    const built = await this.build('first', this.store.base.tree, NO_LAYER, job);
+    if (built.layer) this.first = built;
+    return built;
+  }
+
+  /** The layer for gates on `tree`, given the base's. */
+  async ofTree(tree: string, first: Layer, job: Job): Promise<Built> {
+    const changed = (await this.store.changedFiles(tree, job.signal)).filter(({ path }) => isManifest(path));
+    if (changed.length === 0 || !job.plan.setup) return { layer: first, verdict: null };
+    const manifests = JSON.stringify(changed);
+    if (this.second?.manifests === manifests) return { layer: this.second.layer, verdict: null };
+
+    this.second = undefined;
+    const paths = changed.map(({ path }) => path);
+    const built = await this.build('second', tree, homeOf(first), job);
+    // Some installers want the network every time. A new script or version must not fail for that.
+    if (!built.layer && !(await this.installTheSame(paths, tree, job.signal))) {
+      return { layer: null, verdict: { ...built.verdict, problem: explain(paths, job.plan.setup, built.verdict) } };
+    }
+    this.second = { manifests, layer: built.layer ?? first };
+    return { layer: this.second.layer, verdict: null };
+  }
+
+  private async build(which: 'first' | 'second', tree: string, start: Layer, job: Job): Promise<Built> {
+    const { sandbox, plan, signal } = job;
+    if (!plan.setup) return { layer: await emptyLayer(this.store), verdict: null };
+    const folder = join(this.folder, `${which}-layer`);
+    await removeFolder(folder);
+    const checkout = new Checkout(this.store, folder);
+    const site = await committedSite(this.store, checkout, { tree, layer: start, plan }, signal);
+    const network = which === 'first' ? 'setup' : 'none';
+    const verdict = await runSetup(sandbox, site, { command: plan.setup, timeoutMs: SETUP_MS, network, signal });
+    signal.throwIfAborted();
+    if (!verdict.passed) return { layer: null, verdict };
+    try {
+      return { layer: await checkout.freeze(signal), verdict };
+    } catch (error) {
+      if (!(error instanceof SnapshotProblem)) throw error;
+      return {
+        layer: null,
+        verdict: { ...verdict, passed: false, problem: `Its output cannot be kept: ${error.message}` },
+      };
+    }
+  }
+
+  private async installTheSame(paths: string[], tree: string, signal: AbortSignal): Promise<boolean> {
+    const textAt = async (at: string, path: string): Promise<string | undefined> => {
+      const bytes = await this.store.read(at, path, limits.editBytes, signal);
+      return bytes && new TextDecoder().decode(bytes);
+    };
+    for (const path of paths) {
+      if (!installsTheSame(path, await textAt(this.store.base.tree, path), await textAt(tree, path))) return false;
+    }
+    return true;
+  }
+}
+
+export const failureOf = ({ problem, exitCode }: Verdict): string => problem ?? `It exited with code ${exitCode}.`;
+
+function explain(paths: string[], command: string, verdict: Verdict): string {
+  const named = paths.slice(0, NAMED_MANIFESTS).join(', ') + (paths.length > NAMED_MANIFESTS ? ' and more' : '');
+  return [
+    `The gate did not run. Since ${named} changed, set-up (${command}) ran again, and failed.`,
+    failureOf(verdict),
+    'It has no network now, so only packages that the first set-up fetched can be installed.',
+    'Mend the error in its output, or undo the change of dependencies.',
+  ].join(' ');
+}
