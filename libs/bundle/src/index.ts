@@ -1,8 +1,9 @@
 export { parseBundle, unsupported } from './bundle';
 export type { Bundle, BundleFiles } from './bundle';
 export { coderBundle } from './coder';
-export { isManifest } from './manifests';
 export { parseModels } from './models-file';
+export { isManifest } from './plan/manifests';
+export { planRepo } from './plan/plan-repo';
 export { nearest } from './problems';
 export { readBundle } from './read-bundle';
 export { decodeText, parseSpec } from './text';

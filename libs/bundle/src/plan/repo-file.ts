@@ -1,0 +1,49 @@
+import { BadInput } from '@zombie/contracts';
+import type { RepoSettings } from '@zombie/contracts';
+import { env, gateLoop, sandbox, services, setup, toRepoSettings } from '../build-settings';
+import { SettingsDocument } from '../document';
+import { belongsUnder, optional, sameHint, section } from '../fields';
+import { checkSettingsSize, decodeText } from '../text';
+import type { RepoFiles } from './repo-files';
+
+export const REPO_FILE = '.zombie.yaml';
+
+const RepoFile = section(
+  {
+    setup: optional(setup),
+    env: optional(env),
+    services: optional(services).refine(
+      (listed) => !listed?.length,
+      "services are not supported yet. Start what the tests need in the gate's own command.",
+    ),
+    sandbox: optional(
+      sandbox.refine((written) => written.image === undefined, {
+        path: ['image'],
+        error: "images are not supported yet. Remove it: the sandbox uses this machine's toolchains.",
+      }),
+    ),
+    gate_loop: optional(gateLoop),
+  },
+  {
+    ...sameHint(
+      ['network', 'tools', 'credentials', 'budget', 'mcp'],
+      "a repo cannot grant network, tools, credentials or money. Set this in a profile's TRIGGER.md.",
+    ),
+    ...sameHint(['repo', 'x-usezombie'], 'this file has no such level. Put setup, env and gate_loop at the top.'),
+    ...belongsUnder('gate_loop', Object.keys(gateLoop.shape)),
+    ...belongsUnder('sandbox', Object.keys(sandbox.shape)),
+  },
+);
+
+/** What the repo says of itself. Throws a BadInput that lists every problem. */
+export async function readRepoFile(repo: RepoFiles): Promise<RepoSettings> {
+  if (!repo.files.includes(REPO_FILE)) {
+    const misnamed = repo.files.find((name) => /^\.zombie\.ya?ml(\.txt)?$/i.test(name));
+    if (misnamed) throw new BadInput(`${misnamed}: this file is not read. Rename it to ${REPO_FILE} and commit that.`);
+    return { env: {} };
+  }
+  const bytes = await repo.read(REPO_FILE);
+  if (!bytes) throw new BadInput(`${REPO_FILE}: this cannot be read. Commit it as a plain file, not a folder or link.`);
+  checkSettingsSize(bytes.length, REPO_FILE);
+  return toRepoSettings(new SettingsDocument(decodeText(bytes, REPO_FILE), REPO_FILE).read(RepoFile));
+}
