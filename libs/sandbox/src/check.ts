@@ -1,0 +1,56 @@
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { messageOf } from '@zombie/contracts';
+import { hostDisk } from './local/disk';
+import type { Sandbox } from './sandbox';
+
+export interface Machine {
+  inContainer: boolean;
+  /** A value under /proc/sys, if the kernel has it. */
+  setting(name: string): string | undefined;
+}
+
+/** Why the sandbox cannot start on this machine and the fix, or undefined if it can. */
+export async function checkSandbox(sandbox: Sandbox): Promise<string | undefined> {
+  const folder = await mkdtemp(join(tmpdir(), 'zombie-check-'));
+  const folders = { checkout: join(folder, 'repo'), home: join(folder, 'home'), gitDir: join(folder, 'git') };
+  try {
+    await Promise.all(Object.values(folders).map((path) => mkdir(path)));
+    const site = { ...folders, env: {}, memoryBytes: 2 ** 28 };
+    const { exitCode, stopped, stderr } = await sandbox.run(site, { script: 'true', timeoutMs: 30_000 });
+    if (exitCode === 0) return undefined;
+    return `The sandbox could not run a command (${stopped ?? `exit code ${exitCode}`}). ${stderr.toString()}`.trim();
+  } catch (error) {
+    const fix = fixFor(messageOf(error), {
+      inContainer: ['/.dockerenv', '/run/.containerenv', '/run/secrets/kubernetes.io'].some(existsSync),
+      setting: (name) => hostDisk.text(`/proc/sys/${name.replaceAll('.', '/')}`)?.trim(),
+    });
+    return `${messageOf(error)}\n${fix}`;
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+export function fixFor(error: string, machine: Machine): string {
+  if (/setsid/.test(error)) return 'Install setsid, which is in the package util-linux.';
+  if (/not found|Unknown option|setuid/.test(error)) return 'Install bubblewrap 0.8 or newer, without setuid.';
+  if (machine.setting('user.max_user_namespaces') === '0') {
+    return 'User namespaces are off. Turn them on: sudo sysctl -w user.max_user_namespaces=15000';
+  }
+  if (machine.setting('kernel.unprivileged_userns_clone') === '0') {
+    return 'User namespaces are off for ordinary users. Turn them on: sudo sysctl -w kernel.unprivileged_userns_clone=1';
+  }
+  const container =
+    'This is a container, which must allow namespaces. Start it with --security-opt seccomp=unconfined ' +
+    '--security-opt apparmor=unconfined --security-opt systempaths=unconfined, or run on the host.';
+  const appArmor =
+    'AppArmor restricts user namespaces, as Ubuntu does by default. Give bubblewrap a profile with the rule "userns,", ' +
+    'or lift the restriction on the host: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0';
+  const fixes = [
+    ...(machine.inContainer ? [container] : []),
+    ...(machine.setting('kernel.apparmor_restrict_unprivileged_userns') === '1' ? [appArmor] : []),
+  ];
+  return fixes.join('\n') || 'The sandbox needs Linux with user namespaces: `unshare --user --net true` must succeed.';
+}

@@ -1,0 +1,96 @@
+import { randomUUID } from 'node:crypto';
+import type { Gate } from '@zombie/contracts';
+import { type Finished, HOME, type Sandbox, type Site } from '../sandbox';
+import { inspect, readDatabase, type Run } from './inspect';
+import { type Invocation, invocationOf, NO_OP_LETTER, parseMake, withoutNoOps } from './invocation';
+import { emptySuccess, hasRule, shadowed } from './judge';
+import { skippedWork, takeSubMakes, watched } from './sub-makes';
+import { type Verdict, verdictOf } from './verdict';
+
+/** For each look at the makefiles. It may take long where make first rebuilds an included one. */
+const LOOK_MS = 120_000;
+const SHORTEST_LOOK_MS = 10_000;
+
+type Plan = { phony: string[] } | { problem: string; stderr?: string };
+
+/** Why this gate cannot run, with the fix. Only a plain call of make is judged; any other command may run. */
+export async function checkGate(
+  sandbox: Sandbox,
+  site: Site,
+  gate: Gate,
+  signal?: AbortSignal,
+): Promise<string | undefined> {
+  const call = parseMake(gate.command, site.env);
+  const plan = call && (await planFor(looker(sandbox, site, gate, signal), site, gate, call));
+  if (!plan || 'phony' in plan) return undefined;
+  const { name, command } = gate;
+  return (
+    `The gate "${name}" (${command.trim()}) cannot run. ${plan.problem} ` +
+    `Or name its command with --gate ${name}=COMMAND, or drop it with --gate ${name}=`
+  );
+}
+
+export async function runGate(sandbox: Sandbox, site: Site, gate: Gate, signal?: AbortSignal): Promise<Verdict> {
+  const timeoutMs = gate.timeout_ms;
+  const execute = async (script: string): Promise<Verdict> =>
+    verdictOf(await sandbox.run(forMake(site), { script, timeoutMs, signal }), site, timeoutMs);
+  const call = parseMake(gate.command, site.env);
+  if (!call) return execute(gate.command);
+
+  const began = performance.now();
+  const look = looker(sandbox, site, gate, signal);
+  const plan = await planFor(look, site, gate, call);
+  if ('problem' in plan) {
+    const durationMs = Math.round(performance.now() - began);
+    return { passed: false, exitCode: null, stdout: '', stderr: '', ...plan, durationMs };
+  }
+  const log = `${HOME}/.zombie-sub-makes-${randomUUID()}`;
+  const verdict = await execute(watched(gate.command, plan.phony, log));
+  const subMakes = await takeSubMakes(looker(sandbox, site, gate, undefined), log);
+  const problem = verdict.passed ? await skippedWork(look, subMakes) : undefined;
+  return problem === undefined ? verdict : { ...verdict, passed: false, problem };
+}
+
+/** Whether the makefile in /repo has a rule of its own for this target. */
+export async function hasMakeTarget(sandbox: Sandbox, site: Site, target: string): Promise<boolean> {
+  const run: Run = (script) => sandbox.run(forMake(site), { script, timeoutMs: LOOK_MS });
+  const database = await readDatabase(run, invocationOf(['make', '--', target], []));
+  return 'rules' in database && hasRule(database, target);
+}
+
+const forMake = (site: Site): Site => ({ ...site, env: withoutNoOps(site.env) });
+const lookMs = (gate: Gate): number => Math.max(gate.timeout_ms, SHORTEST_LOOK_MS);
+
+function looker(sandbox: Sandbox, site: Site, gate: Gate, signal: AbortSignal | undefined): Run {
+  return (script) => sandbox.run(forMake(site), { script, timeoutMs: lookMs(gate), signal });
+}
+
+async function planFor(run: Run, site: Site, gate: Gate, call: Invocation): Promise<Plan> {
+  const noOp = (what: string): Plan => ({
+    problem: `With ${what}, make can succeed although its recipes did not. Remove it.`,
+  });
+  if (call.noOp) return noOp(call.noOp);
+  const inspection = await inspect(run, call);
+  if (!('database' in inspection)) return unreadable(inspection, site, gate);
+
+  const { database, goals, entries } = inspection;
+  const flag = NO_OP_LETTER.exec(database.flags);
+  if (flag) return noOp(`-${flag[0]} in MAKEFLAGS`);
+  if (!database.makefiles) {
+    const rule = goals[0] ? `a rule for "${goals[0]}"` : 'a rule';
+    return { problem: `There is no Makefile in ${database.folder}. Add one with ${rule}.` };
+  }
+  const reason = goals.map((goal) => emptySuccess(database, goal, entries)).find(Boolean);
+  if (reason) return { problem: `Nothing would be checked: ${reason}. Add the rule, with a recipe, to the Makefile.` };
+  // A rule with no recipe of its own stays as it is: a phony one would no longer get one from a pattern.
+  const ownRecipe = goals.filter((goal) => database.rules.get(goal)?.recipe.length);
+  return { phony: [...new Set([...ownRecipe, ...shadowed(database, goals, entries)])] };
+}
+
+function unreadable(done: Finished, site: Site, gate: Gate): Plan {
+  const { problem, stderr, exitCode } = verdictOf(done, site, lookMs(gate));
+  if (problem) return { problem: `The makefile could not be read. ${problem}`, stderr };
+  if (exitCode === 0) return { problem: 'make did not list its rules. Use GNU Make, with under 16 MiB of rules.' };
+  const error = stderr.trim().split('\n').slice(-5).join('\n').slice(-1000);
+  return { problem: `make could not read the makefile. Fix this:\n${error}\n`, stderr };
+}

@@ -1,0 +1,6 @@
+export { checkSandbox } from './check';
+export { checkGate, hasMakeTarget, runGate } from './gates/gate';
+export { runSetup, type Verdict } from './gates/verdict';
+export { localSandbox } from './local/local-sandbox';
+export { type Command, type Finished, type Sandbox, SandboxUnavailable, type Site } from './sandbox';
+export { runTool, type ToolResult } from './tools/run-tool';

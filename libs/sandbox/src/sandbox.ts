@@ -1,0 +1,53 @@
+/** Host folders. `checkout` is /repo inside, `home` is the writable $HOME, `gitDir` is read-only. */
+export interface Site {
+  checkout: string;
+  home: string;
+  gitDir: string;
+  /** More host folders, each at its own path: git alternates. */
+  readOnly?: readonly string[];
+  env: Readonly<Record<string, string>>;
+  memoryBytes: number;
+}
+
+export interface Command {
+  script: string;
+  stdin?: Uint8Array;
+  timeoutMs: number;
+  /** `setup` is the host's network, for the first set-up on a trusted base. The default is `none`. */
+  network?: 'none' | 'setup';
+  signal?: AbortSignal;
+}
+
+export interface Finished {
+  /** Null when the command was stopped. */
+  exitCode: number | null;
+  stopped?: 'timeout' | 'memory' | 'aborted';
+  stdout: Buffer;
+  stderr: Buffer;
+  durationMs: number;
+}
+
+export interface Sandbox {
+  /** Leaves no process behind. Throws `SandboxUnavailable` when the sandbox itself cannot start. */
+  run(site: Site, command: Command): Promise<Finished>;
+}
+
+export class SandboxUnavailable extends Error {
+  override readonly name = 'SandboxUnavailable';
+}
+
+/** The same paths in every sandbox, so that what set-up built still works in another checkout. */
+export const REPO = '/repo';
+export const HOME = '/sandbox/home';
+
+/** Why a command was stopped, to follow "it". */
+export function whyStopped(stopped: NonNullable<Finished['stopped']>, site: Site, timeoutMs: number): string {
+  switch (stopped) {
+    case 'timeout':
+      return `timed out after ${timeoutMs / 1000} s`;
+    case 'memory':
+      return `passed the memory limit of ${Math.round(site.memoryBytes / 2 ** 20)} MiB`;
+    case 'aborted':
+      return 'was cancelled';
+  }
+}
