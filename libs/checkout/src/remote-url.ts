@@ -11,7 +11,9 @@ export function remoteProblem(url: string): string | undefined {
     return 'The repo URL holds a password, which would be kept in the log. Remove it, and use SSH or a git credential helper.';
   }
   const scheme = SCHEME.exec(url)?.[1];
-  const supported = scheme ? PROTOCOLS.includes(scheme) : url.startsWith('/') || (isRemote(url) && !/^\w*::/.test(url));
+  const supported = scheme
+    ? PROTOCOLS.includes(scheme)
+    : url.startsWith('/') || (isRemote(url) && !/^[\w+.-]*::/.test(url));
   if (!supported || url.startsWith('-') || /\p{Cc}/u.test(url)) {
     return `The repo URL is not supported. Use user@host:path, or a URL that starts with one of: ${PROTOCOLS.join(', ')}.`;
   }

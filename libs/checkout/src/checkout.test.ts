@@ -1,0 +1,165 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Snapshot } from '@zombie/contracts';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { Checkout } from './checkout';
+import { SnapshotProblem } from './ignore';
+import { NO_LAYER } from './layout';
+import { patchFromBase } from './patch';
+import { Store } from './store';
+import { cleanEnv, folderBlobs, makeRepo, sh, tempFolder, uploadBase } from './test-support';
+
+const { signal } = new AbortController();
+const LISTING = `find . -name .git -prune -o -type l -printf '%p -> %l\\n' -o -type f -printf '%p %m ' -exec sh -c 'cksum <"$0"' {} ';' | sort`;
+
+async function open(repo: string) {
+  const blobs = folderBlobs();
+  const base = await uploadBase(repo, blobs);
+  const rebuild = async (at: Snapshot | null) => {
+    const folder = tempFolder();
+    const store = await Store.create({ folder, base, blobs, hostEnv: cleanEnv }, signal);
+    const checkout = new Checkout(store, join(folder, 'work'));
+    await checkout.reset(await store.load(at, signal), NO_LAYER, signal);
+    return { store, checkout };
+  };
+  const { store, checkout } = await rebuild(null);
+  let last: Snapshot | null = null;
+  const edit = async (script: string) => {
+    sh(checkout.repo, script);
+    const snapshot = await checkout.snapshot(last, signal);
+    last = snapshot ?? last;
+    return snapshot;
+  };
+  return { base, store, checkout, edit, rebuild: async () => (await rebuild(last)).checkout.repo };
+}
+
+test('modes, links, deletions, swaps and odd names survive a rebuild and a patch', async () => {
+  const repo = makeRepo({
+    a: 'a\n',
+    gone: 'g',
+    swap: 's',
+    'dir/x': 'x',
+    'lib/y': 'y',
+    latin: Buffer.from('caf\xe9\n', 'latin1'),
+  });
+  const { store, checkout, edit, rebuild } = await open(repo);
+  await edit('chmod +x a; rm gone swap; mkdir swap; echo z >swap/z; rm -r dir; echo d >dir');
+  await edit(`rm -r lib; ln -s swap lib; ln -s /nowhere dangling; printf '\\351\\n' >>latin; printf '\\0\\1' >binary`);
+  const snapshot = await edit(
+    `for name in '-rf' ':(top)x' '*' 'a b ' '"q\\' "$(printf 'new\\nline')" "$(printf '\\377')" é; do echo n >"./$name"; done`,
+  );
+  expect(snapshot).toMatchObject({ file_count: 19, files: expect.arrayContaining(['é', 'gone', 'lib', 'lib/y']) });
+  expect(sh(await rebuild(), LISTING)).toBe(sh(checkout.repo, LISTING));
+
+  const patch = (await patchFromBase(store, snapshot!.tree, signal)).toString();
+  expect(patch).toContain('+z\n');
+  expect(sh(repo, 'git apply --index; git write-tree', patch)).toBe(snapshot!.tree);
+});
+
+test('any series of edits gives the tree that git itself would', async () => {
+  const path = fc.constantFrom('a', 'b', 'a/a', 'a/b', 'b/a/a');
+  const step = fc.tuple(
+    path,
+    fc.constantFrom('echo 1 >$p', 'echo 2 >$p', 'echo 1 >$p; chmod +x $p', 'ln -s x $p', ':'),
+  );
+  const { base, checkout, edit } = await open(makeRepo({ 'a/a': '1\n', b: '2\n' }));
+  const oracle = makeRepo({});
+  let tree = base.tree;
+  await fc.assert(
+    fc.asyncProperty(fc.array(step, { maxLength: 3 }), async (steps) => {
+      const clear =
+        'for d in ${p%%/*} $(dirname $p); do [ -d $d ] || rm -f $d; done; mkdir -p $(dirname $p); rm -rf $p';
+      tree = (await edit(steps.map(([p, act]) => `p=${p}; ${clear}; ${act}`).join('\n')))?.tree ?? tree;
+      expect(sh(checkout.repo, `export GIT_DIR="${oracle}/.git"; git add -A; git write-tree`)).toBe(tree);
+    }),
+    { seed: 1, numRuns: 25 },
+  );
+});
+
+test('.gitattributes changes no byte', async () => {
+  const attributes = '* text eol=crlf ident export-ignore working-tree-encoding=UTF-16\n';
+  const repo = makeRepo(
+    { lf: '$Id$\n', crlf: 'a\r\n' },
+    `printf '${attributes}' >.git/a; git update-index --add --cacheinfo 100644,$(git hash-object -w .git/a),.gitattributes`,
+  );
+  const { checkout, edit, rebuild } = await open(repo);
+  expect(sh(checkout.repo, 'cat lf crlf; echo .')).toBe('$Id$\na\r\n.');
+  expect(await edit('touch lf crlf')).toBeNull();
+  await edit(`printf 'a\\r\\nb\\n' >mixed`);
+  expect(sh(await rebuild(), 'cat mixed')).toBe('a\r\nb');
+});
+
+test('ignored files stay out unless the base tracks them', async () => {
+  const { edit } = await open(makeRepo({ '.gitignore': '*.log\nout/\n!keep.log\n', 'out/kept': 'k', 'old.log': 'o' }));
+  expect(await edit('echo >a.log; echo >out/new; mkdir -p d/out empty; echo >d/out/x')).toBeNull();
+  expect((await edit('echo >out/kept; echo >old.log; echo >keep.log; echo >d/late'))?.files).toEqual([
+    'd/late',
+    'keep.log',
+    'old.log',
+    'out/kept',
+  ]);
+  expect((await edit('echo late >d/.gitignore'))?.files).toEqual(['d/.gitignore', 'keep.log', 'old.log', 'out/kept']);
+});
+
+test('an edit that keeps the size and the time is seen', async () => {
+  const { edit } = await open(makeRepo({ a: '1\n' }));
+  expect((await edit('cp -p a ../a; echo 2 >a; touch -r ../a a'))?.files).toEqual(['a']);
+});
+
+test('nested repos, FIFOs and links to outside neither run, block nor leak', async () => {
+  const outside = tempFolder();
+  sh(outside, 'echo secret >x; echo "*" >rules');
+  const { base, checkout, edit } = await open(makeRepo({ 'dir/x': 'x', piped: 'p' }));
+  await edit(
+    `git init -q nested; cd nested; echo 1 >f; git add f; git commit -qm f; echo '* filter=f' >.gitattributes
+     git config filter.f.clean 'touch "${outside}/ran"'; git config core.fsmonitor 'touch "${outside}/ran"'; cd ..
+     rm -r dir piped; ln -s "${outside}" dir; mkfifo piped .gitignore .gitattributes
+     mkdir -p odd/.git; mkfifo odd/.git/HEAD; ln -s "${outside}/rules" odd/.gitignore; echo >odd/f; echo 'gitdir: x' >.git`,
+  );
+  expect((await edit('echo 2 >nested/f'))?.files.join(' ')).toBe(
+    'dir dir/x nested/.gitattributes nested/f odd/.gitignore odd/f piped',
+  );
+  await checkout.reset(base.tree, NO_LAYER, signal);
+  expect(sh(checkout.repo, 'find . | sort | xargs; cat dir/x')).toBe('. ./dir ./dir/x ./piped\nx');
+  expect([readdirSync(outside), sh(outside, 'cat x')]).toEqual([['rules', 'x'], 'secret']);
+});
+
+test('a submodule entry stays as it is', async () => {
+  const { store, edit, rebuild } = await open(
+    makeRepo({ a: 'a' }, `git update-index --add --cacheinfo 160000,${'1'.repeat(40)},lib/sub`),
+  );
+  expect(await edit('echo >lib/sub/x')).toBeNull();
+  const snapshot = await edit('rm -r lib; echo >a');
+  expect((await store.entries(snapshot!.tree, signal)).get('lib/sub')).toEqual({ mode: '160000', id: '1'.repeat(40) });
+  expect(existsSync(join(await rebuild(), 'lib/sub'))).toBe(true);
+  expect((await edit('echo >lib'))?.files).toEqual(['a', 'lib', 'lib/sub']);
+});
+
+test.each([
+  ['truncate -s 2G bad', /over the limit.*bad/],
+  ['mkdir -p bad/.GIT; echo >bad/.GIT/config', /does not allow the path bad\/.GIT/],
+  ['mkdir bad; truncate -s 5M bad/.gitignore', /bad\/.gitignore is over/],
+  [`mkdir -p bad/${`${'d'.repeat(250)}/`.repeat(17)}`, /too long/],
+])('what cannot be recorded is explained, and can be mended (%#)', async (script, message) => {
+  const { edit } = await open(makeRepo({ a: 'a' }));
+  const problem = await edit(`echo >a; ${script}`).catch((error: unknown) => error);
+  expect(problem).toBeInstanceOf(SnapshotProblem);
+  expect(String(problem)).toMatch(message);
+  expect((await edit('rm -rf bad'))?.files).toEqual(['a']);
+});
+
+test('a changes blob holds only what is new', async () => {
+  const { edit } = await open(makeRepo({}, 'head -c 100000 /dev/urandom >base; git add base'));
+  expect((await edit('head -c 100000 /dev/urandom >big'))?.changes.bytes).toBeLessThan(101_000);
+  expect((await edit('echo >small; mv big moved'))?.changes.bytes).toBeLessThan(1000);
+});
+
+test('a base with a path that leaves the checkout is refused', async () => {
+  const repo = makeRepo({ a: 'a' });
+  sh(
+    repo,
+    `git update-ref HEAD $(git commit-tree -m m $(printf '040000 tree %s\\t..\\n' $(git write-tree) | git mktree))`,
+  );
+  await expect(open(repo)).rejects.toThrow(/cannot be checked out/);
+});

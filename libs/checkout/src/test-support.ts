@@ -1,0 +1,59 @@
+import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
+import { copyFile, readFile, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import type { Base, BlobRef, Blobs } from '@zombie/contracts';
+import { onTestFinished } from 'vitest';
+import { removeFolder } from './disk';
+import { packBase } from './local';
+
+export const cleanEnv = {
+  PATH: process.env.PATH,
+  GIT_CONFIG_NOSYSTEM: '1',
+  GIT_AUTHOR_NAME: 'Test',
+  GIT_AUTHOR_EMAIL: 'test@localhost',
+  GIT_COMMITTER_NAME: 'Test',
+  GIT_COMMITTER_EMAIL: 'test@localhost',
+};
+
+export function tempFolder(): string {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'zombie-tést ')));
+  onTestFinished(() => removeFolder(folder));
+  return folder;
+}
+
+export const sh = (cwd: string, script: string, input?: string): string =>
+  execFileSync('sh', ['-ec', script], { cwd, input, env: cleanEnv, encoding: 'utf8', stdio: 'pipe' }).trimEnd();
+
+/** A repo with one commit on main, of `files` and of whatever `script` adds. */
+export function makeRepo(files: Record<string, string | Buffer>, script = '', init = ''): string {
+  const repo = tempFolder();
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(repo, path)), { recursive: true });
+    writeFileSync(join(repo, path), content);
+  }
+  sh(repo, `git init -q -b main ${init}; git add -A -f\n${script}\ngit commit -q --allow-empty -m base`);
+  return repo;
+}
+
+export function folderBlobs(folder: string = tempFolder()): Blobs {
+  const put = async (bytes: Uint8Array): Promise<BlobRef> => {
+    const blob = createHash('sha256').update(bytes).digest('hex');
+    await writeFile(join(folder, blob), bytes);
+    return { blob, bytes: bytes.length };
+  };
+  return {
+    put,
+    get: (ref) => readFile(join(folder, ref.blob)),
+    putFile: async (path) => put(await readFile(path)),
+    getFile: (ref, path) => copyFile(join(folder, ref.blob), path),
+  };
+}
+
+export async function uploadBase(repo: string, blobs: Blobs, ref = 'HEAD'): Promise<Base> {
+  const file = join(tempFolder(), 'base.pack');
+  const { commit, tree } = await packBase(repo, ref, file);
+  return { commit, tree, pack: await blobs.putFile(file) };
+}
