@@ -70,12 +70,16 @@ export const yesOrNo: z.ZodType<boolean> = scalar('true or false', (typed) => ac
 export const optional = <Value>(schema: z.ZodType<Value>): z.ZodOptional<z.ZodType<Value | undefined>> =>
   z.preprocess((value) => value ?? undefined, schema.optional()).optional();
 
-/** A single item may stand for a list of one. */
-export const list = <Item>(what: string, item: z.ZodType<Item>, least = 0): z.ZodType<Item[]> =>
-  z.preprocess(
-    (value) => (value === undefined || value === null || Array.isArray(value) ? value : [value]),
-    z.array(item, expected(what)).min(least, `the list is empty. Give it ${what}.`),
-  );
+/** A single item may stand for a list of one. A list past `most` is refused unread. */
+export const list = <Item>(what: string, item: z.ZodType<Item>, least = 0, most = 1000): z.ZodType<Item[]> =>
+  z
+    .preprocess(
+      (value) => (value === undefined || value === null || Array.isArray(value) ? value : [value]),
+      z.array(z.unknown(), expected(what)),
+    )
+    .refine((items) => items.length >= least, `the list is empty. Give it ${what}.`)
+    .refine((items) => items.length <= most, `the list is over the limit of ${most} items. Shorten it.`)
+    .pipe(z.array(item));
 
 export const mapping = <Value>(
   what: string,
@@ -98,7 +102,7 @@ export function section<Shape extends z.ZodRawShape>(
   hints: Readonly<Record<string, string>> = {},
 ): z.ZodObject<Shape> {
   const known = new KnownKeys(Object.keys(shape), hints);
-  const unknownKey = z.custom(() => false, { params: { known } });
+  const unknownKey = z.custom(() => false, { params: { known }, abort: false });
   const schema = z.object(shape, expected(`"key: value" settings (${known.names.join(', ')})`)).catchall(unknownKey);
   return schema as unknown as z.ZodObject<Shape>;
 }

@@ -88,6 +88,7 @@ const cron = section({
 
 const api = section({ type: z.literal(['api', 'chat']) }).transform((): Trigger => ({ type: 'api' }));
 
+const MAX_TRIGGERS = 100;
 const TYPES = ['webhook', 'cron', 'api', 'chat'];
 
 function badType({ input }: { input?: unknown }): string {
@@ -103,4 +104,5 @@ export const triggers: z.ZodType<Trigger[]> = list(
     z.discriminatedUnion('type', [webhook, cron, api], { error: badType }),
   ),
   1,
+  MAX_TRIGGERS,
 );

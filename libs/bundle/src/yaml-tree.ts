@@ -46,6 +46,12 @@ function explain(error: YAMLError, line: string): string {
   );
 }
 
+/** An unclosed quote is noticed lines after it was opened. */
+function startOf(error: YAMLError, text: string): number {
+  const quote = /^Missing closing (["'])quote/.exec(error.message)?.[1];
+  return quote ? Math.max(0, text.lastIndexOf(quote, error.pos[0] - 1)) : error.pos[0];
+}
+
 class Unreadable extends Error {}
 
 class TreeBuilder {
@@ -137,6 +143,7 @@ export function parseTree(text: string, file: string): { tree?: Tree; problems: 
   // The package's own check for duplicate keys takes quadratic time.
   const all = parseAllDocuments(text, {
     schema: 'failsafe',
+    resolveKnownTags: false,
     lineCounter: counter,
     uniqueKeys: false,
     prettyErrors: false,
@@ -146,8 +153,9 @@ export function parseTree(text: string, file: string): { tree?: Tree; problems: 
   // Errors after the first are mostly its echoes, but each tab is a fault of its own.
   const faults = errors.filter((error, index) => index === 0 || error.code === 'TAB_AS_INDENT');
   if (faults.length > 0) {
+    const end = text.trimEnd().length;
     const problems = faults.map((error) => {
-      const line = lineAt(Math.min(error.pos[0], text.trimEnd().length));
+      const line = lineAt(Math.min(startOf(error, text), end));
       return { file, line, message: explain(error, lines[line - 1] ?? '') };
     });
     return { problems };

@@ -55,7 +55,9 @@ export function proposeGates({ missing, file, toolchains, setupNamed }: Situatio
   const setup = needsMore ? steps.join(' && ') : undefined;
 
   const unknown = gates.filter(({ command }) => command === PLACEHOLDER).map(({ name }) => name);
-  const flags = missing.map((name) => {
+  // The flags must also add the inferred gates that are not among the defaults.
+  const added = kept ? [] : inferred.map(({ name }) => name).filter((name) => name === 'typecheck');
+  const flags = [...missing, ...added].map((name) => {
     const command = unknown.includes(name) ? 'YOUR COMMAND' : (commandOf(name) ?? '');
     return `--gate ${shellWord(`${name}=${command}`)}`;
   });

@@ -45,11 +45,11 @@ const composer: Detector = (repo) => {
   };
 };
 
-// Java ignores $HOME, and both its build tools fetch what the tests need only when the tests run.
+// Maven and Gradle fetch what the tests need only when the tests run.
 
 const maven: Detector = (repo) => {
   if (!hasAny(repo, 'pom.xml')) return undefined;
-  const mvn = `${hasAny(repo, 'mvnw') ? './mvnw' : 'mvn'} -B -Dmaven.repo.local="$HOME/.m2/repository"`;
+  const mvn = `${hasAny(repo, 'mvnw') ? './mvnw' : 'mvn'} -B`;
   return {
     setup: [],
     gateSetup: [`${mvn} -Dmaven.test.failure.ignore package clean`],
@@ -59,7 +59,7 @@ const maven: Detector = (repo) => {
 
 const gradle: Detector = (repo) => {
   if (!repo.files.some((name) => /^(build|settings)\.gradle(\.kts)?$/.test(name))) return undefined;
-  const run = `${hasAny(repo, 'gradlew') ? './gradlew' : 'gradle'} --no-daemon -g "$HOME/.gradle"`;
+  const run = `${hasAny(repo, 'gradlew') ? './gradlew' : 'gradle'} --no-daemon`;
   return {
     setup: [],
     gateSetup: [orElse(`${run} assemble test --continue`, `${run} assemble testClasses`)],
