@@ -1,4 +1,4 @@
-import { chmodSync, type Stats } from 'node:fs';
+import type { Stats } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Snapshot } from '@zombie/contracts';
@@ -78,11 +78,6 @@ export class Checkout {
     await writeFile(join(this.store.gitDir, 'info/exclude'), bytesOf(patterns.join('')));
     await writeFile(join(this.store.gitDir, 'HEAD'), `${head}\n`);
     await this.readIntoIndex(head, signal);
-  }
-
-  /** Undoes a chmod that would keep every later command out. */
-  unlock(): void {
-    for (const path of [this.repo, this.home]) chmodSync(path, 0o755);
   }
 
   /** What was added since the reset, as a layer. This checkout then holds its pristine copy, and must stay unused. */

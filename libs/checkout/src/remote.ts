@@ -62,7 +62,7 @@ export async function fetchBase(
     return reach(gitDir, [...args, '--', url, `+${ref}:${FETCHED}`], access);
   };
   const depth = [`--depth=${FETCH_DEPTH}`];
-  let format = 'sha1';
+  let format = /^[0-9a-f]{64}$/.test(ref) ? 'sha256' : 'sha1';
   let fetched = await fetch(format, depth);
   if (fetched.stderr.includes('mismatched algorithms')) fetched = await fetch((format = 'sha256'), depth);
   if (fetched.stderr.includes('does not support shallow')) fetched = await fetch(format, []);

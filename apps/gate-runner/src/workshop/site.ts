@@ -12,7 +12,6 @@ export async function workingSite(
   signal: AbortSignal,
 ): Promise<Site> {
   if (!checkout.isAt(wanted.tree, wanted.layer)) await checkout.reset(wanted.tree, wanted.layer, signal);
-  checkout.unlock();
   await checkout.present(store.base.commit, signal);
   return siteOf(store, checkout, wanted.plan);
 }

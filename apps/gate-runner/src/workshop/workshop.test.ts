@@ -1,0 +1,301 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { createBranch } from '@zombie/checkout';
+import { jobs, limits, readPayload, type SandboxCall, type Source, type Workspace } from '@zombie/contracts';
+import { ensureProgram } from '@zombie/embedded';
+import { localSandbox, type Sandbox } from '@zombie/sandbox';
+import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import {
+  cleanEnv,
+  folderBlobs,
+  makeRepo,
+  sh,
+  tempFolder,
+  uploadBase,
+} from '../../../../libs/checkout/src/test-support';
+import { Workshop } from './index';
+
+const { signal } = new AbortController();
+const RUN = `run_${'a'.repeat(20)}`;
+const Makefile = 'lint test build:\n\t@echo $@ ran\n';
+const AT = '2030-01-02T03:04:05.678Z';
+
+let sandbox: Sandbox;
+beforeAll(async () => {
+  const program = await ensureProgram('bwrap', process.env, () => {});
+  sandbox = localSandbox({ program, hostEnv: cleanEnv, hidden: [] });
+});
+
+function site() {
+  const blobs = folderBlobs();
+  const open = (root = tempFolder(), provide = () => Promise.resolve(sandbox)) =>
+    new Workshop({ root, blobs, sandbox: provide, hostEnv: cleanEnv });
+  const inspect = (workshop: Workshop, source: Source, setup?: string) =>
+    workshop.inspect({ run: RUN, source, profile: { env: {} }, flags: { setup, env: {}, gates: [] } }, signal);
+  return { blobs, open, inspect };
+}
+
+async function start(repo: string, setup = '') {
+  const { blobs, open, inspect } = site();
+  const root = tempFolder();
+  const workshop = open(root);
+  const inspected = await inspect(workshop, { kind: 'local', path: repo, base: await uploadBase(repo, blobs) }, setup);
+  if ('refusal' in inspected) throw new Error(inspected.refusal.message);
+  const workspace: Workspace = { run: RUN, base: inspected.base, plan: inspected.plan, snapshot: null };
+  const run = {
+    ...{ blobs, open, root, workshop, workspace, agents: inspected.agents_md },
+    async tool(call: SandboxCall, abort = signal) {
+      const job = { workspace: { ...workspace }, call, max_bytes: 10_000 };
+      const result = jobs.tool.output.parse(await run.workshop.tool(job, abort));
+      workspace.snapshot = result.snapshot ?? workspace.snapshot;
+      return { ...result, text: await readPayload(blobs, result.output) };
+    },
+    shell: (command: string, abort = signal) => run.tool({ name: 'shell', input: { command } }, abort),
+    async gate(command: string) {
+      const gate = { name: 'test', command, max_repair_loops: 0, timeout_ms: 60_000 };
+      const result = jobs.gate.output.parse(await run.workshop.gate({ workspace, gate }, signal));
+      const [out, err] = await Promise.all([readPayload(blobs, result.stdout), readPayload(blobs, result.stderr)]);
+      return { ...result, text: (out + err).trim() };
+    },
+  };
+  return run;
+}
+
+describe('inspect', () => {
+  test('reads AGENTS.md through a link, normalised, and cuts a long one', async () => {
+    const linked = makeRepo({ Makefile, 'docs/a.md': '\ufeffone\r\ntwo\r\n' }, 'ln -s docs/a.md AGENTS.md; git add -A');
+    expect((await start(linked)).agents).toBe('one\ntwo\n');
+    const { agents } = await start(makeRepo({ Makefile, 'AGENTS.md': '€'.repeat(limits.agentsFileBytes) }));
+    expect(agents).toMatch(/^€+\n\n\[AGENTS.md is cut here/);
+    const outside = join(makeRepo({ a: 'secret' }), 'a');
+    expect((await start(makeRepo({ Makefile }, `ln -s "${outside}" AGENTS.md; git add -A`))).agents).toBeNull();
+  });
+
+  test.each(['sha1', 'sha256'])('fetches the pack that a local %s repo would give', async (format) => {
+    const { blobs, open, inspect } = site();
+    const repo = makeRepo({ Makefile }, '', `--object-format=${format}`);
+    sh(repo, 'git tag -a -m v v1; git branch old; git commit -q --allow-empty -m next');
+    for (const ref of [undefined, 'old', 'v1', sh(repo, 'git rev-parse old')]) {
+      const inspected = await inspect(open(), { kind: 'remote', url: `file://${repo}`, ref });
+      expect(inspected).toMatchObject({ base: await uploadBase(repo, blobs, ref) });
+    }
+  });
+
+  test('refuses a bad remote with the cause', async () => {
+    const { open, inspect } = site();
+    const repo = makeRepo({ Makefile });
+    const server = createServer((_, reply) => reply.writeHead(401, { 'www-authenticate': 'Basic' }).end());
+    await new Promise<void>((listening) => server.listen(0, '127.0.0.1', listening));
+    onTestFinished(() => void server.close());
+    const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+    for (const [url, ref, message] of [
+      [`file://${repo}`, 'nope', /names no commit/],
+      [`file://${repo}`, 'main:refs/x', /names no commit/],
+      [`file://${repo}/gone`, undefined, /could not be fetched/],
+      [`http://hunter2@${host}/a.git`, undefined, /could not be fetched.*prompts disabled/s],
+      [`http://me:hunter2@${host}/a.git`, undefined, /holds a password/],
+      [`ext::touch ${repo}/ran`, undefined, /not supported/],
+    ] as const) {
+      const inspected = await inspect(open(), { kind: 'remote', url, ref });
+      expect(inspected).toEqual({ refusal: { label: 'repo_invalid', message: expect.stringMatching(message) } });
+      expect(JSON.stringify(inspected)).not.toContain('hunter2');
+    }
+  });
+});
+
+describe('setup', () => {
+  test('refuses a failing set-up, missing gates and a missing sandbox', async () => {
+    const failing = await start(makeRepo({ Makefile }), 'echo why; exit 3');
+    expect(await failing.workshop.setup(failing, signal)).toMatchObject({
+      execution: { outcome: 'FAIL', exit_code: 3, stdout: { text: 'why\n' } },
+      refusal: { label: 'setup_failed', message: expect.stringMatching(/echo why; exit 3.*--setup/) },
+    });
+    await expect(failing.shell('true')).rejects.toThrow(/failed while.*rebuilt.*why/s);
+
+    const partial = await start(makeRepo({ Makefile: 'lint:\n\ttrue\n' }));
+    expect(await partial.workshop.setup(partial, signal)).toEqual({
+      execution: null,
+      refusal: { label: 'gate_missing', message: expect.stringMatching(/test.*build/s) },
+    });
+    const without = partial.open(tempFolder(), () => Promise.reject(new Error('no bwrap')));
+    expect((await without.setup(partial, signal)).refusal).toEqual({
+      label: 'sandbox_unavailable',
+      message: 'no bwrap',
+    });
+  });
+});
+
+describe('the pristine layer', () => {
+  const SETUP =
+    'mkdir -p deps/lib ~/cache; echo 1 >deps/lib/x; ln -s lib/x deps/link; echo h >~/cache/h; chmod 555 ~/cache; echo rewritten >a; mkdir pkg/built';
+  const STATE = `find . ~ -name .git -prune -o -printf '%p %y %m\\n' | sort; cat a deps/link ~/cache/h`;
+
+  test('is under every checkout and in no snapshot, and nobody can change it', async () => {
+    const run = await start(makeRepo({ Makefile, a: 'a\n', 'pkg/b': 'b', '.gitignore': '*.log' }), SETUP);
+    expect(await run.workshop.setup(run, signal)).toMatchObject({ execution: { outcome: 'PASS' }, refusal: null });
+    const pristine = (await run.gate(STATE)).text;
+    expect(pristine).toMatch(/a\n1\nh$/);
+    expect((await run.shell(STATE)).text).toContain(pristine);
+
+    const spoil =
+      'cp -p deps/lib/x /tmp/x; echo 2 >deps/lib/x; touch -r /tmp/x deps/lib/x deps/new x.log; chmod 755 ~/cache; rm ~/cache/h';
+    expect(await run.shell(spoil)).toMatchObject({ is_error: false, snapshot: null });
+    expect((await run.shell('cat deps/link; ls x.log')).text).toContain('2\nx.log');
+    for (const rewrite of [
+      spoil,
+      'echo b >a; mv deps moved; ln -s moved deps',
+      'mkdir -p ~/x/y; chmod 0 ~/x deps/lib pkg ~ .',
+      'true',
+    ]) {
+      expect(await run.gate(`${STATE}; ${rewrite}`)).toMatchObject({ outcome: 'PASS', text: pristine });
+    }
+    await run.shell('rm -r pkg');
+    expect((await run.gate('test ! -e pkg')).outcome).toBe('PASS');
+  });
+
+  test('keeps make truthful, also after a rebuild', async () => {
+    const rules = `${Makefile}%.out: %.in\n\t@cp $< $@; echo built $@\n`;
+    const run = await start(makeRepo({ Makefile: rules, 'a.in': 'a', 'b.in': 'b' }), 'make a.out b.out');
+    const MAKE = 'sh -c "make -s a.out b.out"';
+    expect((await run.gate(MAKE)).text).toBe('');
+    await run.shell('echo changed >a.in');
+    expect((await run.gate(MAKE)).text).toBe('built a.out');
+    expect((await run.gate(MAKE)).text).toBe('built a.out');
+    run.workshop = run.open();
+    expect((await run.shell(MAKE)).text.match(/built .*/g)).toEqual(['built a.out']);
+    expect((await run.gate(MAKE)).text).toBe('built a.out');
+  });
+
+  test('is built again, from the first home, when a manifest changes', async () => {
+    const setup =
+      'echo run >>~/runs; test ! -e deps; mkdir deps; cp requirements.txt deps/; ! grep absent requirements.txt';
+    const run = await start(makeRepo({ Makefile, 'requirements.txt': 'x\n' }), setup);
+    await run.shell('echo y >requirements.txt');
+    expect((await run.gate('cat deps/* ~/runs')).text).toBe('y\nrun\nrun');
+    const built = (await run.gate('stat -c %y deps')).text;
+    expect((await run.shell('echo >other; cat deps/*')).text).toMatch(/^x$/m);
+    expect((await run.gate('stat -c %y deps')).text).toBe(built);
+    await run.shell('echo absent >requirements.txt');
+    expect(await run.gate('true')).toMatchObject({
+      outcome: 'FAIL',
+      text: 'absent',
+      problem: expect.stringMatching(/requirements.txt changed.*no network/),
+    });
+  });
+
+  test('only the first set-up has the network, and a harmless change does not need it', async () => {
+    const server = createServer((_, reply) => reply.end());
+    await new Promise<void>((listening) => server.listen(0, '127.0.0.1', listening));
+    onTestFinished(() => void server.close());
+    const setup = `bash -c ': </dev/tcp/127.0.0.1/${(server.address() as AddressInfo).port}' && touch installed`;
+    const run = await start(makeRepo({ Makefile, 'pyproject.toml': '[project]\nversion = "1"\n' }), setup);
+    await run.shell('sed -i s/1/2/ pyproject.toml');
+    expect((await run.gate('test -e installed')).outcome).toBe('PASS');
+    await run.shell(`echo 'dependencies = ["x"]' >>pyproject.toml`);
+    expect((await run.gate('test -e installed')).outcome).toBe('FAIL');
+  });
+});
+
+describe('tool', () => {
+  test('git shows the agent its work, and shows a gate a clean commit', async () => {
+    const repo = makeRepo({ Makefile, a: 'a\n' });
+    sh(repo, 'git tag v1');
+    const run = await start(repo, 'mkdir deps; touch deps/x');
+    await run.shell('echo b >a; echo >new');
+    const GIT =
+      'git status --porcelain; git diff-index --name-only HEAD; git describe --tags --abbrev=0; git ls-files | xargs';
+    expect((await run.gate(GIT)).text).toBe('v1\nMakefile a new');
+    expect((await run.shell(GIT)).text).toContain(' M a\n?? new\na\nv1\nMakefile a');
+  });
+
+  test('says when a written file will not be delivered', async () => {
+    const repo = makeRepo({ Makefile, '.gitignore': '*.log', 'src/a': 'a' }, 'ln -s src link; git add -A');
+    const run = await start(repo, 'mkdir deps');
+    const noted = async (path: string) =>
+      (await run.tool({ name: 'write_file', input: { path, content: 'x' } })).text.includes('will not reach the gates');
+    for (const path of ['a.log', '/repo/deps/x', 'link/b.log']) expect(await noted(path), path).toBe(true);
+    for (const path of ['é', './src/../b', '/repo/c', 'link/d']) expect(await noted(path), path).toBe(false);
+  });
+
+  test('a snapshot that cannot be taken is an error that the agent can mend', async () => {
+    const run = await start(makeRepo({ Makefile }));
+    expect(await run.shell('echo >kept; truncate -s 2G huge')).toMatchObject({
+      is_error: true,
+      snapshot: null,
+      text: expect.stringMatching(/not recorded.*huge/),
+    });
+    expect((await run.shell('rm huge')).snapshot?.files).toEqual(['kept']);
+  });
+
+  test('starts from the named snapshot after an abort, a step back or a restart', async () => {
+    const run = await start(makeRepo({ Makefile }));
+    const { snapshot } = await run.shell('echo one >a');
+    const stop = new AbortController();
+    const aborted = run.shell('echo half >a; touch started; sleep 60', stop.signal);
+    await vi.waitUntil(() => existsSync(join(run.root, RUN, 'agent/repo/started')), 20_000);
+    stop.abort(new Error('cancelled'));
+    await expect(aborted).rejects.toThrow();
+    expect(await run.shell('cat a')).toMatchObject({ text: expect.stringContaining('one'), snapshot: null });
+
+    await run.shell('echo two >a; touch b');
+    run.workspace.snapshot = snapshot;
+    expect((await run.shell('echo more >>a')).snapshot?.files).toEqual(['a']);
+
+    sh(join(run.root, RUN), 'rm -r git/objects/pack; echo junk >agent/repo/a');
+    run.workshop = run.open(run.root);
+    expect((await run.shell('cat a')).text).toContain('one\nmore');
+  });
+});
+
+test('the commit is the tested tree, the same everywhere, and is never pushed by force', async () => {
+  const repo = makeRepo({ Makefile, a: 'a\n' });
+  const remote = tempFolder();
+  sh(repo, `git commit -q --allow-empty -m 2; git clone -q --bare . "${remote}"; git branch other`);
+  const run = await start(repo);
+  await run.shell('echo b >a');
+  await run.shell('echo c >c');
+  const { workspace } = run;
+  const delivery = await run.workshop.commit({ workspace, message: 'Work\n\nWhy', at: AT }, signal);
+  expect(await run.open().commit({ workspace, message: 'Work\n\nWhy', at: AT }, signal)).toEqual(delivery);
+
+  const packFile = join(tempFolder(), 'pack');
+  await run.blobs.getFile(delivery.pack, packFile);
+  await createBranch(repo, { branch: 'zombie/x', commit: delivery.commit, packFile });
+  expect(sh(repo, `git fsck --strict; git log -1 --format='%T %P %an <%ce> %at %s' zombie/x`)).toBe(
+    `${workspace.snapshot?.tree} ${workspace.base.commit} Zombie Runtime <zombie-runtime@localhost> 1893553445 Work`,
+  );
+
+  const push = (branch: string, what = delivery) =>
+    run.open().push({ workspace, url: `file://${remote}`, branch, ...what }, signal);
+  expect([await push('zombie/x'), await push('zombie/x')]).toEqual([{ problem: null }, { problem: null }]);
+  const rival = await run.workshop.commit({ workspace, message: 'Other', at: AT }, signal);
+  expect((await push('zombie/x', rival)).problem).toMatch(/rejected/);
+  sh(remote, `printf '#!/bin/sh\\necho protected; exit 1' >hooks/pre-receive; chmod +x hooks/pre-receive`);
+  expect((await push('zombie/y')).problem).toMatch(/protected/);
+  expect(sh(remote, 'git rev-parse zombie/x')).toBe(delivery.commit);
+
+  const root = tempFolder();
+  const patch = await readPayload(run.blobs, await run.open(root, () => Promise.reject(new Error())).diff(workspace));
+  expect(sh(repo, 'git apply --index; git write-tree', patch)).toBe(workspace.snapshot?.tree);
+  expect(readdirSync(root)).toEqual([]);
+});
+
+test("one run's jobs take turns, others go on, and discard stops them", async () => {
+  const run = await start(makeRepo({ Makefile }));
+  const outside = makeRepo({ a: 'a' });
+  const busy = run.shell(`ln -s "${outside}" link; mkdir -p ~/mod/x; chmod 555 ~/mod; touch started; sleep 60`);
+  const ends = Promise.allSettled([busy, run.shell('true')]);
+  await vi.waitUntil(() => existsSync(join(run.root, RUN, 'agent/repo/started')), 20_000);
+
+  const other = { ...run.workspace, run: `run_${'b'.repeat(20)}` };
+  expect((await run.workshop.setup({ workspace: other }, signal)).refusal).toBeNull();
+  expect(await run.workshop.runs()).toEqual([RUN, other.run]);
+  await run.workshop.discard(RUN);
+  expect((await ends).map(({ status }) => status)).toEqual(['rejected', 'rejected']);
+  expect(await run.workshop.runs()).toEqual([other.run]);
+  expect(existsSync(join(outside, 'a'))).toBe(true);
+  await expect(run.workshop.discard('..')).rejects.toThrow();
+  expect((await run.shell('true')).is_error).toBe(false);
+});
