@@ -8,12 +8,20 @@ import { parseDuration, parseMemory } from './units';
 
 // The settings that a profile and a repo's .zombie.yaml share.
 
-const command = text('a shell command as one piece of text (join several with &&)');
+const COMMAND = 'a shell command as one piece of text (join several with &&)';
+
+function readCommand(typed: string): string {
+  const line = straightQuotes(typed.trim());
+  if (!line.includes('\u00A0')) return line;
+  throw new BadInput(`${quoted(line)} holds a no-break space, as pasted text does. Retype it with plain spaces.`);
+}
+
+const command = scalar(COMMAND, (typed) => readCommand(typed) || undefined);
 const repairs = whole(0, 100);
 
-export const setup = scalar('a shell command as one piece of text (join several with &&), or "" for none', (typed) => {
+export const setup = scalar(`${COMMAND}, or "" for none`, (typed) => {
   if (/^(false|no|none|off)$/i.test(typed)) throw new BadInput(`${quoted(typed)} is no command. For none, write "".`);
-  return straightQuotes(typed.trim());
+  return readCommand(typed);
 });
 
 export const env = mapping(

@@ -237,6 +237,7 @@ describe('a faulty bundle', () => {
     ['unclosed front matter', '\n---\nname: medic\n', ':2: the front matter is never closed'],
     ['a tab', triggerFile().replace('  tools', '\ttools'), ':5: this line is indented with a tab'],
     ['a setting outside the block', triggerFile().replace('x-use', 'model: a\nx-use'), ':3: model: this key belongs'],
+    ['a pasted indent', triggerFile({ model: 'a' }).replace('  model', '\u00A0\u00A0model'), 'no-break'],
     ['a misspelt block', triggerFile().replace('x-usezombie', 'x-usezombi'), 'Did you mean "x-usezombie"?'],
     ['an alias bomb', `---\na0: &a0 x\n${bomb}\n---\n`, 'aliases expand'],
     ['deep nesting', `---\na: ${'['.repeat(40)}${']'.repeat(40)}\n---\n`, 'more than 32 levels'],

@@ -85,7 +85,7 @@ export const mapping = <Value>(
   what: string,
   key: z.ZodType<string>,
   value: z.ZodType<Value>,
-): z.ZodType<Record<string, Value>> => z.record(key as z.ZodType<string, string>, value, expected(what));
+): z.ZodType<Record<string, Value>> => z.record(key, value, expected(what));
 
 export const refused = (message: string): z.ZodOptional<z.ZodNever> => z.never({ error: message }).optional();
 

@@ -33,9 +33,14 @@ export function locate(root: Tree | undefined, path: readonly PropertyKey[]): { 
 const QUOTE_IT = 'Put the whole value in quotes.';
 const TOO_DEEP = `the file is nested more than ${MAX_DEPTH} levels deep. Flatten it.`;
 
+const ODD_SPACE = /(?! )[\p{Zs}\u200B\uFEFF]/u;
+const RETYPE_SPACE = 'this line holds a no-break or invisible space, as pasted text does. Retype it with plain spaces.';
+
 function explain(error: YAMLError, line: string): string {
   if (error.code === 'RESOURCE_EXHAUSTION') return TOO_DEEP;
   if (error.code === 'TAB_AS_INDENT' || /^ *\t/.test(line)) return 'this line is indented with a tab. Use spaces.';
+  if (ODD_SPACE.test(line)) return RETYPE_SPACE;
+  if (line.startsWith('```')) return 'this is a Markdown code fence. Remove the "```" lines.';
   if (error.code === 'BAD_DQ_ESCAPE') return 'a backslash in double quotes starts an escape. Use single quotes.';
   if (error.code === 'BLOCK_AS_IMPLICIT_KEY' && /: .*:(?: |$)/.test(line)) {
     return `a value cannot hold ": " unless it is quoted. ${QUOTE_IT}`;
@@ -106,6 +111,7 @@ class TreeBuilder {
       const first = own.get(key);
       if (first) this.note(line, `this key is already set on line ${first.line}. Keep one of them.`, here);
       else if (key === '__proto__') this.note(line, 'this name is reserved. Use another.', here);
+      else if (ODD_SPACE.test(key)) this.note(line, RETYPE_SPACE, here);
       else own.set(key, child);
     }
     return this.merge(own, path);

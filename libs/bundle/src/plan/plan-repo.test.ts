@@ -119,6 +119,9 @@ test.each([
   ['.zombie.yaml', 'services: [{ command: db }]', 'services: services are not supported yet'],
   ['.zombie.yaml', 'sandbox:\n  image: node', ':2: sandbox.image: images are not supported yet'],
   ['.zombie.yaml', 's\0e\0', 'Save it as UTF-8'],
+  ['.zombie.yaml', 'setup: npm\u00A0ci', 'no-break space'],
+  ['.zombie.yaml', 'env: {}\n\u00A0\u00A0A: b', 'no-break or invisible space'],
+  ['.zombie.yaml', '```yaml\nsetup: a\n```', 'Markdown code fence'],
   ['.zombie.yml', 'setup: x', 'Rename it to .zombie.yaml'],
 ])('%s holding %j is refused', async (name, text, message) => {
   const refusal = await refusalOf({ Makefile, [name]: text });

@@ -26,7 +26,7 @@ async function locked(repo: RepoFiles, lockfile: string, run: string, setup: str
   const lock = await skim(repo, lockfile);
   const gate = (tool: string, rest: string): string | undefined =>
     lock.includes(`"${tool}"`) ? `${run} ${tool}${rest}` : undefined;
-  return { setup, gates: { lint: gate('ruff', ' check .') ?? gate('flake8', ''), test: gate('pytest', '') } };
+  return { setup, gates: { lint: gate('ruff', ' check .'), test: gate('pytest', '') } };
 }
 
 /** Installs the project itself. Its build tools stay in the virtualenv, so that this also works a second time, offline. */
