@@ -104,7 +104,7 @@ export function section<Shape extends z.ZodRawShape>(
   const known = new KnownKeys(Object.keys(shape), hints);
   const unknownKey = z.custom(() => false, { params: { known }, abort: false });
   const schema = z.object(shape, expected(`"key: value" settings (${known.names.join(', ')})`)).catchall(unknownKey);
-  return schema as unknown as z.ZodObject<Shape>;
+  return schema;
 }
 
 /** Only the finished issue knows which key it is about. */
