@@ -32,7 +32,7 @@ export function parseMake(command: string, env: Readonly<Record<string, string>>
   if (/`|\$\(|(?<!\\)\n/.test(line.replace(/'[^']*'/g, ''))) return undefined;
   const words: string[] = [];
   try {
-    for (const entry of parse(line, { HOME, PWD: REPO, ...env }, { splitUnquoted: true } as object)) {
+    for (const entry of parse(line, { HOME, PWD: REPO, ...env }, { splitUnquoted: true })) {
       if (typeof entry === 'string') words.push(entry);
       else if ('pattern' in entry) words.push(entry.pattern);
       else if ('op' in entry) return undefined;

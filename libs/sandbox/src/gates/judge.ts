@@ -18,11 +18,15 @@ const ruleOf = (database: Database, name: string): Rule => database.rules.get(na
 const baseOf = (name: string): string => posix.basename(name);
 
 /** The goals and all that they need. With `onlyThrough`, a prerequisite counts only beneath rules that pass it. */
-export function reach(database: Database, goals: readonly string[], onlyThrough = (_: Rule) => true): Set<string> {
+export function reach(
+  database: Database,
+  goals: readonly string[],
+  onlyThrough?: (rule: Rule) => boolean,
+): Set<string> {
   const names = new Set(goals);
   for (const name of names) {
     const rule = ruleOf(database, name);
-    if (onlyThrough(rule)) for (const prerequisite of rule.prerequisites) names.add(prerequisite);
+    if (onlyThrough?.(rule) ?? true) for (const prerequisite of rule.prerequisites) names.add(prerequisite);
   }
   return names;
 }
@@ -44,7 +48,7 @@ export function shadowed(database: Database, goals: readonly string[], entries: 
       return bare && entry.git === 'tracked' && !name.includes('.') && (direct.has(name) || COMMANDS.test(name));
     }
     if (rule.recipe.every((line) => /^[\s@+-]*(mkdir|\$[({]MKDIR\w*[)}]) [^;&|]*$/.test(line))) return false;
-    if (entry.git === 'tracked') return true;
+    if (entry.git === 'tracked') return !rule.recipe.some((line) => /\bsubmodule\b/.test(line));
     if (createsItself(name, rule) || baseOf(name).startsWith('.')) return false;
     return entry.git === 'new' || (bare && COMMANDS.test(baseOf(name)));
   });

@@ -35,6 +35,15 @@ const ENV = {
   PIP_NO_INPUT: '1',
 };
 
+/** With no network, installers use what set-up cached and fail at once on the rest, where they would retry for minutes. */
+const OFFLINE_ENV = {
+  npm_config_prefer_offline: 'true',
+  npm_config_fetch_retries: '0',
+  npm_config_audit: 'false',
+  PIP_RETRIES: '0',
+  CARGO_NET_RETRY: '0',
+};
+
 interface View {
   mounts: Mount[];
   env: Record<string, string>;
@@ -98,7 +107,7 @@ function viewOf(host: Host): View {
 function files(view: View, site: Site, command: Command): Mount[] {
   const online = command.network === 'setup';
   const hosts = (path: string): string => (online ? (hostDisk.text(path) ?? '') : '');
-  const env = { ...view.env, ...(online ? view.proxyEnv : {}), ...site.env };
+  const env = { ...view.env, ...(online ? view.proxyEnv : OFFLINE_ENV), ...site.env };
   // Written from inside, where a link that an earlier command left in $HOME leads nowhere that matters.
   const homeFiles = Object.entries(view.homeFiles)
     .filter(([, text]) => text)

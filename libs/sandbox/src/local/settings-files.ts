@@ -6,9 +6,8 @@ import { parse, stringify } from 'smol-toml';
 export function withoutCredentials(value: string): string {
   return value.replace(/\S+?(?=\s|$|[,|][\w+]+:\/\/)/g, (word) => {
     const [, scheme = '', rest = ''] = /^([,|]?[\w+.-]+:\/\/)?(.*)$/.exec(word) ?? [];
-    // After a plain host and a slash, "@" starts an npm scope or a version. Elsewhere it ends a password.
-    const plain = /^[^/:@]*(:\d+)?\//.test(rest);
-    const address = plain ? rest : rest.slice(rest.search(/@[^@/]*(\/|$)/) + 1);
+    // After a host and a slash, "@" starts an npm scope or a version. Elsewhere it ends a password.
+    const address = /^(?:[^/]*@)?((?:[\w.-]+(?::\d+)?)\/.*|^\/.*)$/.exec(rest)?.[1] ?? rest.replace(/.*@/, '');
     return scheme + (scheme ? address.replace(/\?.*/, '') : address);
   });
 }

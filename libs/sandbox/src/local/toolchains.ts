@@ -61,7 +61,9 @@ class Choice {
       if (real === '/usr/local/bin') this.followLinks(folder);
       return true;
     }
-    if (this.addManager(folder) || this.addManager(real)) return this.add(folder);
+    if (this.addManager(folder)) return true;
+    // A link to a manager's root must not share that whole.
+    if (this.addManager(real)) return basename(real) === 'bin' && this.addPrefix(folder);
     if (inProject(this.host, folder)) return false;
     if (this.isPersonal(folder)) return this.addScripts(folder);
     if (['bin', 'sbin'].includes(basename(real))) return this.addPrefix(folder);
@@ -80,7 +82,7 @@ class Choice {
     if (manager.variable) this.env[manager.variable] = manager.root;
     if (manager.needs) this.addManager(manager.needs);
     if (manager.parts.includes('installs')) Object.assign(this.homeFiles, chosenVersions(this.host));
-    this.followLinks(join(manager.root, 'bin'));
+    for (const part of ['bin', 'shims']) this.followLinks(join(manager.root, part));
     return true;
   }
 
@@ -144,8 +146,6 @@ class Choice {
   }
 
   private add(path: string): boolean {
-    // A root that is itself on PATH is there for its parts.
-    if (this.managers.some(({ root }) => root === realOf(this.host, path) || root === path)) return true;
     if (!mayShare(this.host, path)) return false;
     this.paths.add(path);
     return true;
