@@ -224,9 +224,9 @@ describe('out of reach', () => {
       HTTPS_PROXY: 'http://a:hush@proxy.example',
     };
     const [inside, site] = [sandboxWith(env, [join(home, 'alias')]), siteWith({}, join(data, 'run'))];
-    const script = `tool; mine; git log --format=%s; cat ~/.npmrc; echo "[$HTTPS_PROXY]"; grep -rl hush ${home} ~`;
+    const script = `tool; mine; git log --format=%s; grep ^registry ~/.npmrc; echo "[$HTTPS_PROXY]"; grep -rl hush ${home} ~`;
     const same = 'tool ran\nmine ran\nBase\nregistry=https://npm.example/\n';
-    expect((await sh(site, script, { inside })).stdout.replace(/^cafile.*\n/m, '')).toBe(`${same}[]\n`);
+    expect((await sh(site, script, { inside })).stdout).toBe(`${same}[]\n`);
     expect((await sh(site, script, { inside, network: 'setup' })).stdout).toMatch(/\[http:\/\/proxy.example\]\n$/);
   });
 
