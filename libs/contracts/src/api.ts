@@ -44,3 +44,9 @@ export type RunQuery = z.infer<typeof RunQuery>;
 /** An error, as application/problem+json. */
 export const Problem = z.object({ status: z.int(), title: z.string(), detail: z.string() });
 export type Problem = z.infer<typeof Problem>;
+
+/** `cursor` is the `seq` of the last event that the client has. */
+export const EventQuery = z.strictObject({
+  cursor: z.coerce.number().int().min(0).default(0),
+  limit: z.coerce.number().int().min(1).max(100_000).default(1000),
+});

@@ -15,6 +15,10 @@ export const Signal = z.discriminatedUnion('kind', [
 ]);
 export type Signal = z.infer<typeof Signal>;
 
+/** A run's place in its zombie's waiting line. With no `concurrency` it needs no slot. */
+export const Arrival = z.object({ run: RunId, zombie: ZombieName, concurrency: z.int().positive().nullable() });
+export type Arrival = z.infer<typeof Arrival>;
+
 /** Whoever holds this message is the one writer of the run's log. */
 export const Work = z.object({ run: RunId, stage: z.int().positive() });
 export type Work = z.infer<typeof Work>;

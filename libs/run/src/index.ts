@@ -13,4 +13,4 @@ export { contextProblem, openingSections, RENDERER_VERSION, renderRequest, stage
 export { reportedFailure, toRecord } from './record';
 export { openStage, present, treeOf, workspaceOf, type GateLoop, type RunState } from './state';
 export type { HandOver, Step } from './steps';
-export { gistOf, type KnownCall } from './tools';
+export { gistOf, type PlainCall } from './tools';

@@ -1,7 +1,7 @@
 import type { Ask, Gate, GatePurpose, ToolCall } from '@zombie/contracts';
 import type { EventBody, EventData } from './events';
 import type { NumberedLoop } from './gate-loop';
-import type { KnownCall } from './tools';
+import type { PlainCall } from './tools';
 
 /** What a run needs done next. Doing it yields events. */
 export type Step =
@@ -13,7 +13,7 @@ export type Step =
   | { kind: 'settle'; ask: Ask | null }
   | { kind: 'call_model'; maxTokens: number; worstCaseNanos: number }
   | { kind: 'await_retry'; until: number; attempt: number }
-  | { kind: 'run_tool'; id: string; call: KnownCall }
+  | { kind: 'run_tool'; id: string; call: PlainCall }
   | { kind: 'run_gate'; gate: Gate; purpose: GatePurpose; call?: ToolCall }
   | { kind: 'request_repair'; loop: NumberedLoop }
   | { kind: 'save_checkpoint'; checkpoint: EventData<'checkpoint_saved'> }

@@ -18,6 +18,8 @@ const inputs = {
 
 export type ToolName = keyof typeof inputs;
 export type KnownCall = { [Name in ToolName]: { name: Name; input: z.infer<(typeof inputs)[Name]> } }[ToolName];
+/** `run_gate` is a step of the gate loop's kind. */
+export type PlainCall = Exclude<KnownCall, { name: 'run_gate' }>;
 
 // Every request carries these, and a small context cap has to fit them, so they are brief.
 const descriptions: Record<ToolName, string> = {

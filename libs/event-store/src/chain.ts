@@ -1,0 +1,14 @@
+import { createHash } from 'node:crypto';
+import { EVENT_VERSION, type EventBody, type RunEvent } from '@zombie/run';
+import { stringify } from 'safe-stable-stringify';
+
+/** SHA-256 of the previous event's hash, a newline, and the event without its own hash as JSON with sorted keys. */
+export const hashOf = (previousHash: string, event: Omit<RunEvent, 'hash'>): string =>
+  createHash('sha256')
+    .update(`${previousHash}\n${stringify(event)}`)
+    .digest('hex');
+
+export function chain(previous: RunEvent | undefined, body: EventBody, at: string, traceparent: string): RunEvent {
+  const event = { seq: (previous?.seq ?? 0) + 1, version: EVENT_VERSION, at, traceparent, ...body } as const;
+  return { ...event, hash: hashOf(previous?.hash ?? '', event) };
+}

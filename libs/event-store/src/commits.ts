@@ -1,0 +1,48 @@
+import type { Streams } from '@zombie/messaging';
+import { RunEvent } from '@zombie/run';
+import { z } from 'zod';
+
+// These let others learn how far a run is without reading its events.
+const HEAD = 'Zombie-Head';
+const ENDED = 'Zombie-Ended';
+
+const Commit = z.array(RunEvent).min(1);
+
+export interface Head {
+  position: number;
+  ended: boolean;
+}
+
+/** One message is one atomic commit. Gives its position, or undefined if another writer has moved the log on. */
+export async function append(
+  streams: Streams,
+  run: string,
+  position: number,
+  events: readonly RunEvent[],
+): Promise<number | undefined> {
+  const last = events.at(-1);
+  if (!last) return position;
+  const headers = { [HEAD]: last.hash, ...(last.type === 'run_ended' && { [ENDED]: 'true' }) };
+  const stored = await streams.addAfter('events', run, position, events, headers);
+  if (stored !== undefined) return stored;
+  // A write whose acknowledgement was lost conflicts with itself when it is sent again.
+  const next = await streams.after('events', run, position);
+  return next?.header(HEAD) === last.hash ? next.position : undefined;
+}
+
+export async function* commitsAfter(
+  streams: Streams,
+  run: string,
+  start: number,
+): AsyncGenerator<{ position: number; events: RunEvent[] }> {
+  let stored = await streams.after('events', run, start);
+  while (stored) {
+    yield { position: stored.position, events: await stored.read(Commit) };
+    stored = await streams.after('events', run, stored.position);
+  }
+}
+
+export async function headOf(streams: Streams, run: string): Promise<Head | undefined> {
+  const last = await streams.last('events', run);
+  return last && { position: last.position, ended: last.header(ENDED) !== undefined };
+}

@@ -1,0 +1,45 @@
+import type { RunRequest } from '@zombie/contracts';
+import type { Streams } from '@zombie/messaging';
+import { evolve, type RunEvent, type RunState } from '@zombie/run';
+import { chain } from './chain';
+import { append, commitsAfter, headOf, type Head } from './commits';
+import { Journal } from './journal';
+
+export class EventStore {
+  constructor(private readonly streams: Streams) {}
+
+  /** Writes a run's first event. For a run that exists, it does nothing. */
+  async begin(request: RunRequest, traceparent: string): Promise<void> {
+    const first = chain(undefined, { type: 'run_requested', data: request }, new Date().toISOString(), traceparent);
+    await append(this.streams, request.run, 0, [first]);
+  }
+
+  head(run: string): Promise<Head | undefined> {
+    return headOf(this.streams, run);
+  }
+
+  async load(run: string): Promise<Journal | undefined> {
+    let folded: { state: RunState; last: RunEvent; position: number } | undefined;
+    for await (const { position, events } of commitsAfter(this.streams, run, 0)) {
+      for (const event of events) folded = { state: evolve(folded?.state, event), last: event, position };
+    }
+    return folded && new Journal(this.streams, folded.state, folded.last, folded.position);
+  }
+
+  /** The events stored so far. */
+  async *read(run: string): AsyncGenerator<RunEvent> {
+    for await (const { events } of commitsAfter(this.streams, run, 0)) yield* events;
+  }
+
+  /** Every event from the first, as it is stored, until the run ends. Rejects when `signal` fires. */
+  async *follow(run: string, signal: AbortSignal): AsyncGenerator<RunEvent> {
+    using watch = this.streams.watch('events', run);
+    for (let seen = 0; ; await watch.changed(signal)) {
+      for await (const { position, events } of commitsAfter(this.streams, run, seen)) {
+        yield* events;
+        if (events.at(-1)?.type === 'run_ended') return;
+        seen = position;
+      }
+    }
+  }
+}

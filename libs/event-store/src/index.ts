@@ -1,0 +1,3 @@
+export { EventStore } from './event-store';
+export { Fenced, type Journal } from './journal';
+export { eventStoreProvider } from './provider';

@@ -1,0 +1,60 @@
+import type { KV } from '@nats-io/kv';
+import type { z } from 'zod';
+import { unlessConflict } from './conflict';
+
+/** A key-value bucket of JSON documents. */
+export class Bucket<Value> {
+  private readonly turns = new Map<string, Promise<unknown>>();
+
+  constructor(
+    private readonly kv: KV,
+    private readonly schema: z.ZodType<Value>,
+  ) {}
+
+  async get(key: string): Promise<Value | undefined> {
+    return (await this.entry(key)).value;
+  }
+
+  async put(key: string, value: Value): Promise<void> {
+    await this.kv.put(key, JSON.stringify(value));
+  }
+
+  async delete(key: string): Promise<void> {
+    await this.kv.purge(key);
+  }
+
+  async keys(filter: string): Promise<string[]> {
+    const keys: string[] = [];
+    for await (const key of await this.kv.keys(filter)) keys.push(key);
+    return keys;
+  }
+
+  /**
+   * Reads, decides and writes, and starts over if another process wrote in between. A decision with no `value` writes
+   * nothing. This process's own updates of a key take turns, so they do not race each other.
+   */
+  update<Result>(
+    key: string,
+    decide: (value: Value | undefined) => Promise<{ value?: Value; result: Result }>,
+  ): Promise<Result> {
+    const attempt = async (): Promise<Result> => {
+      for (;;) {
+        const { value: before, revision } = await this.entry(key);
+        const { value, result } = await decide(before);
+        if (value === undefined) return result;
+        if (await unlessConflict(this.kv.put(key, JSON.stringify(value), { previousSeq: revision }))) return result;
+      }
+    };
+    const turn = (this.turns.get(key) ?? Promise.resolve()).then(attempt, attempt);
+    this.turns.set(key, turn);
+    return turn.finally(() => {
+      if (this.turns.get(key) === turn) this.turns.delete(key);
+    });
+  }
+
+  private async entry(key: string): Promise<{ value: Value | undefined; revision: number }> {
+    const entry = await this.kv.get(key);
+    const value = entry?.operation === 'PUT' ? this.schema.parse(entry.json()) : undefined;
+    return { value, revision: entry?.revision ?? 0 };
+  }
+}

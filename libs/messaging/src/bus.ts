@@ -1,0 +1,62 @@
+import {
+  jetstream,
+  jetstreamManager,
+  type Consumer,
+  type JetStreamClient,
+  type JetStreamManager,
+} from '@nats-io/jetstream';
+import { Kvm } from '@nats-io/kv';
+import { Objm } from '@nats-io/obj';
+import type { ConnectionOptions, NatsConnection } from '@nats-io/transport-node';
+import type { z } from 'zod';
+import { BlobStore } from './blob-store';
+import { Bucket } from './bucket';
+import { connectionOptions, connectNats } from './connection';
+import { Calls } from './rpc';
+import { Streams } from './streams';
+import { ensureTopology, streamOf, WORKERS, type QueueName } from './topology';
+
+/** A process's way to NATS, which is all that services share. */
+export class Bus {
+  readonly streams: Streams;
+  readonly calls: Calls;
+
+  private constructor(
+    readonly options: ConnectionOptions,
+    private readonly connection: NatsConnection,
+    private readonly client: JetStreamClient,
+    manager: JetStreamManager,
+    readonly blobs: BlobStore,
+  ) {
+    this.streams = new Streams(connection, client, manager, blobs);
+    this.calls = new Calls(options, blobs);
+  }
+
+  static async connect(natsUrl: string): Promise<Bus> {
+    const options = connectionOptions(natsUrl);
+    const connection = await connectNats(options);
+    try {
+      const client = jetstream(connection);
+      const manager = await jetstreamManager(connection);
+      const [store] = await Promise.all([new Objm(client).create('zombie_blobs'), ensureTopology(manager)]);
+      return new Bus(options, connection, client, manager, new BlobStore(store));
+    } catch (error) {
+      await connection.close();
+      throw error;
+    }
+  }
+
+  async bucket<Value>(name: string, schema: z.ZodType<Value>): Promise<Bucket<Value>> {
+    // Reads go to the leader, since a replica may be behind.
+    return new Bucket(await new Kvm(this.client).create(`zombie_${name}`, { history: 1, allow_direct: false }), schema);
+  }
+
+  consumer(queue: QueueName): Promise<Consumer> {
+    return this.client.consumers.get(streamOf(queue), WORKERS);
+  }
+
+  async close(): Promise<void> {
+    await this.calls.close();
+    await this.connection.close();
+  }
+}

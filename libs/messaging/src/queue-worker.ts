@@ -1,0 +1,89 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Consumer, ConsumerMessages, JsMsg } from '@nats-io/jetstream';
+import type { Log } from '@zombie/telemetry';
+import { LEASE_MS } from './topology';
+
+export interface Delivery {
+  /** 1 the first time. More means that someone may have begun it. */
+  attempt: number;
+  /** Fires when the process is stopping: finish what cannot be repeated, and release the rest. */
+  draining: AbortSignal;
+}
+
+/**
+ * `done`: the outcome is on disk. `release`: another worker can have it now. `later`: in a moment.
+ * `lost`: another worker has it already, and any answer from here would end that one's lease. `invalid`: nobody can.
+ */
+export type Disposition = 'done' | 'release' | 'later' | 'lost' | 'invalid';
+
+const HEARTBEAT_MS = LEASE_MS / 4;
+const LATER_MS = 1000;
+const PULL_MS = 5000;
+
+/** Pulls from one queue as far as there is room, and keeps the lease on what it holds. */
+export class QueueWorker {
+  private readonly stopping = new AbortController();
+  private readonly held = new Set<Promise<void>>();
+  private readonly pulling: Promise<void>;
+  private pull: ConsumerMessages | undefined;
+  private roomMade = (): void => undefined;
+
+  constructor(
+    private readonly consumer: Consumer,
+    private readonly capacity: number,
+    private readonly handle: (message: JsMsg, delivery: Delivery) => Promise<Disposition>,
+    private readonly log: Log,
+  ) {
+    setMaxListeners(0, this.stopping.signal);
+    this.pulling = this.keepPulling();
+  }
+
+  async drain(): Promise<void> {
+    this.stopping.abort();
+    this.pull?.stop();
+    await this.pulling;
+    await Promise.all(this.held);
+  }
+
+  private async keepPulling(): Promise<void> {
+    const { signal } = this.stopping;
+    while (!signal.aborted) {
+      if (this.held.size >= this.capacity) {
+        await new Promise<void>((resolve) => (this.roomMade = resolve));
+        continue;
+      }
+      try {
+        this.pull = await this.consumer.fetch({ max_messages: 1, expires: PULL_MS });
+        if (signal.aborted) this.pull.stop();
+        for await (const message of this.pull) this.take(message);
+      } catch (error) {
+        this.log.warn({ err: error }, 'pulling failed');
+        await sleep(LATER_MS, undefined, { signal }).catch(() => undefined);
+      }
+    }
+  }
+
+  private take(message: JsMsg): void {
+    const holding = this.hold(message)
+      .catch((error: unknown) => this.log.warn({ err: error, subject: message.subject }, 'acknowledging failed'))
+      .finally(() => {
+        this.held.delete(holding);
+        this.roomMade();
+      });
+    this.held.add(holding);
+  }
+
+  private async hold(message: JsMsg): Promise<void> {
+    const heartbeat = setInterval(() => message.working(), HEARTBEAT_MS);
+    const delivery = { attempt: message.info.deliveryCount, draining: this.stopping.signal };
+    const disposition = await this.handle(message, delivery).catch((error: unknown): Disposition => {
+      this.log.error({ err: error, subject: message.subject }, 'handling failed, and will be tried again');
+      return 'later';
+    });
+    clearInterval(heartbeat);
+    if (disposition === 'done') message.ack();
+    else if (disposition === 'invalid') message.term();
+    else if (disposition !== 'lost') message.nak(disposition === 'later' ? LATER_MS : undefined);
+  }
+}

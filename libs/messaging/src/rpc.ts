@@ -1,0 +1,80 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ClientProxyFactory, RpcException, Transport, type ClientProxy } from '@nestjs/microservices';
+import type { ConnectionOptions } from '@nats-io/transport-node';
+import { messageOf, type Blobs, type Rpc } from '@zombie/contracts';
+import { firstValueFrom, fromEvent, NEVER, takeUntil, timeout } from 'rxjs';
+import { z } from 'zod';
+import { unwrap, wrap, type Envelope } from './envelope';
+
+/** No instance of the service answered. */
+export class Unanswered extends Error {}
+
+const Failed = z.object({ failed: z.string() });
+const ATTEMPT_MS = 10_000;
+const PAUSE_MS = 250;
+
+/** Request and reply over Nest's NATS transport, with both directions validated. */
+export class Calls {
+  private readonly proxy: ClientProxy;
+
+  constructor(
+    options: ConnectionOptions,
+    private readonly blobs: Blobs,
+  ) {
+    this.proxy = ClientProxyFactory.create({ transport: Transport.NATS, options });
+  }
+
+  async once<Request extends z.ZodType, Reply extends z.ZodType>(
+    { subject, reply }: Rpc<Request, Reply>,
+    request: z.infer<Request>,
+    { timeoutMs = ATTEMPT_MS, signal }: { timeoutMs?: number; signal?: AbortSignal } = {},
+  ): Promise<z.infer<Reply>> {
+    const replies = this.proxy.send<unknown>(subject, await wrap(this.blobs, request));
+    signal?.throwIfAborted();
+    const given = replies.pipe(timeout(timeoutMs), takeUntil(signal ? fromEvent(signal, 'abort') : NEVER));
+    const received = await firstValueFrom(given).catch((error: unknown) => {
+      signal?.throwIfAborted();
+      const failed = Failed.safeParse(error).data?.failed;
+      throw failed === undefined ? new Unanswered(`Nobody answers ${subject}: ${messageOf(error)}`) : new Error(failed);
+    });
+    return unwrap(this.blobs, reply, received);
+  }
+
+  /** Waits for a service that is down, until `signal` fires. */
+  async persistently<Request extends z.ZodType, Reply extends z.ZodType>(
+    rpc: Rpc<Request, Reply>,
+    request: z.infer<Request>,
+    signal: AbortSignal,
+  ): Promise<z.infer<Reply>> {
+    for (;;) {
+      try {
+        return await this.once(rpc, request, { signal });
+      } catch (error) {
+        if (!(error instanceof Unanswered)) throw error;
+        await sleep(PAUSE_MS, undefined, { signal });
+      }
+    }
+  }
+
+  /** The serving side. */
+  async answer<Request extends z.ZodType, Reply extends z.ZodType>(
+    { request }: Rpc<Request, Reply>,
+    received: unknown,
+    handle: (request: z.infer<Request>) => z.infer<Reply> | Promise<z.infer<Reply>>,
+  ): Promise<Envelope> {
+    try {
+      return await wrap(this.blobs, await handle(await unwrap(this.blobs, request, received)));
+    } catch (error) {
+      throw new RpcException({ failed: messageOf(error) });
+    }
+  }
+
+  /** To everyone who is listening now. */
+  async broadcast(subject: string, value: unknown): Promise<void> {
+    await firstValueFrom(this.proxy.emit(subject, value), { defaultValue: undefined });
+  }
+
+  async close(): Promise<void> {
+    await this.proxy.close();
+  }
+}

@@ -1,0 +1,48 @@
+import 'reflect-metadata';
+import type { DynamicModule, INestMicroservice, LoggerService, Provider, Type } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import type { MicroserviceOptions } from '@nestjs/microservices';
+import type { Log } from '@zombie/telemetry';
+import { Bus } from './bus';
+import { JetStreamTransport } from './transport';
+
+export interface ServiceContext {
+  bus: Bus;
+  log: Log;
+  /** False in a process that only reads: the service answers requests and takes nothing from its queue. */
+  takesWork: boolean;
+}
+
+export interface Service {
+  /** Finishes what cannot be repeated, hands back the rest, and stops. */
+  close(): Promise<void>;
+}
+
+/** The injection token of the service's `Log`. */
+export const LOG = Symbol('log');
+
+export const nestLogger = (log: Log): LoggerService => ({
+  log: () => undefined,
+  warn: (message: unknown) => log.warn(message),
+  error: (message: unknown) => log.error(message),
+});
+
+export const withContext = (module: Type, { bus, log }: ServiceContext, providers: Provider[]): DynamicModule => ({
+  module,
+  providers: [{ provide: Bus, useValue: bus }, { provide: LOG, useValue: log }, ...providers],
+});
+
+export async function startService(
+  module: Type,
+  context: ServiceContext,
+  providers: Provider[] = [],
+): Promise<INestMicroservice> {
+  const strategy = new JetStreamTransport(context.bus, context.log, context.takesWork);
+  const app = await NestFactory.createMicroservice<MicroserviceOptions>(withContext(module, context, providers), {
+    strategy,
+    logger: nestLogger(context.log),
+    abortOnError: false,
+  });
+  await app.listen();
+  return app;
+}

@@ -1,0 +1,111 @@
+import type { JetStreamClient, JetStreamManager, MsgRequest } from '@nats-io/jetstream';
+import { headers, type NatsConnection } from '@nats-io/transport-node';
+import type { Blobs } from '@zombie/contracts';
+import type { z } from 'zod';
+import { unlessConflict } from './conflict';
+import { unwrap, wrap } from './envelope';
+import { announcementOf, streamOf, subjectOf, type AnnouncedName, type StreamName } from './topology';
+
+export interface Stored {
+  /** Its place in the stream. */
+  position: number;
+  header(name: string): string | undefined;
+  read<Schema extends z.ZodType>(schema: Schema): Promise<z.infer<Schema>>;
+}
+
+export interface Watch extends Disposable {
+  /** Resolves when something may have been stored since the last call. Rejects when `signal` fires. */
+  changed(signal: AbortSignal): Promise<void>;
+}
+
+// An announcement is lost while the connection is down, so a watcher also looks this often.
+const LOOK_AGAIN_MS = 2000;
+
+/** Writes to and reads from the runtime's streams. A `key` is the part of a subject after the stream's name. */
+export class Streams {
+  constructor(
+    private readonly connection: NatsConnection,
+    private readonly client: JetStreamClient,
+    private readonly manager: JetStreamManager,
+    private readonly blobs: Blobs,
+  ) {}
+
+  /** Resolves once the message is on disk. */
+  async add(name: StreamName, key: string, value: unknown): Promise<void> {
+    await this.client.publish(subjectOf(name, key), JSON.stringify(await wrap(this.blobs, value)));
+  }
+
+  /** Adds only if the key's last message is at `position`, or 0 for none. Gives the new position, if it did. */
+  async addAfter(
+    name: StreamName,
+    key: string,
+    position: number,
+    value: unknown,
+    fields: Record<string, string> = {},
+  ): Promise<number | undefined> {
+    const options = { headers: headers(), expect: { lastSubjectSequence: position } };
+    for (const [field, text] of Object.entries(fields)) options.headers.set(field, text);
+    const body = JSON.stringify(await wrap(this.blobs, value));
+    return (await unlessConflict(this.client.publish(subjectOf(name, key), body, options)))?.seq;
+  }
+
+  /** Whether it was added. On a queue, a key is free again once its message has been acknowledged. */
+  async addOnce(name: StreamName, key: string, value: unknown): Promise<boolean> {
+    return (await this.addAfter(name, key, 0, value)) !== undefined;
+  }
+
+  last(name: StreamName, key: string): Promise<Stored | undefined> {
+    return this.get(name, { last_by_subj: subjectOf(name, key) });
+  }
+
+  /** The key's first message after `position`. */
+  after(name: StreamName, key: string, position: number): Promise<Stored | undefined> {
+    // Asks the leader, since a direct get may answer from a replica that is behind. The client's types lack this form.
+    return this.get(name, { seq: position + 1, next_by_subj: subjectOf(name, key) } as MsgRequest);
+  }
+
+  at(name: StreamName, position: number): Promise<Stored | undefined> {
+    return this.get(name, { seq: position });
+  }
+
+  async purge(name: StreamName, key: string): Promise<void> {
+    await this.manager.streams.purge(streamOf(name), { filter: subjectOf(name, key) });
+  }
+
+  /** Start it before the first look at the stream, so that nothing falls between. */
+  watch(name: AnnouncedName, key: string): Watch {
+    let announced = false;
+    let wake = (): void => undefined;
+    const subscription = this.connection.subscribe(announcementOf(name, key), {
+      callback: () => {
+        announced = true;
+        wake();
+      },
+    });
+    return {
+      async changed(signal): Promise<void> {
+        if (!announced && !signal.aborted) {
+          const woken = new Promise<void>((resolve) => (wake = resolve));
+          const timer = setTimeout(wake, LOOK_AGAIN_MS);
+          signal.addEventListener('abort', wake);
+          await woken;
+          clearTimeout(timer);
+          signal.removeEventListener('abort', wake);
+        }
+        announced = false;
+        signal.throwIfAborted();
+      },
+      [Symbol.dispose]: () => subscription.unsubscribe(),
+    };
+  }
+
+  private async get(name: StreamName, request: MsgRequest): Promise<Stored | undefined> {
+    const message = await this.manager.streams.getMessage(streamOf(name), request);
+    if (!message) return undefined;
+    return {
+      position: message.seq,
+      header: (field) => message.header.get(field) || undefined,
+      read: (schema) => unwrap(this.blobs, schema, message.json()),
+    };
+  }
+}

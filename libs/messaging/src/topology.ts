@@ -1,0 +1,84 @@
+import {
+  AckPolicy,
+  JetStreamApiCodes,
+  JetStreamApiError,
+  RetentionPolicy,
+  type JetStreamManager,
+  type StreamConfig,
+} from '@nats-io/jetstream';
+import { nanos } from '@nats-io/transport-node';
+
+/** A message whose holder has been silent this long goes to another worker. */
+export const LEASE_MS = 6000;
+
+/** Each stream holds the subjects `zombie.<its name>.…`. */
+const streams = {
+  /** `.<run>`: one message a commit. */
+  events: { announced: true },
+  /** `.<zombie>.<run>`: every accepted run, in order. It is both the waiting line and the list of runs. */
+  arrivals: {},
+  /** `.<run>` */
+  inbox: { announced: true },
+  /** `.<run>.<job>`: kept until the run ends. */
+  results: { announced: true },
+  /** `.<run>`, for the scheduler. */
+  signals: { queue: true },
+  /** `.<run>.<stage>`, for the executor. */
+  work: { queue: true },
+  /** `.<run>.<job>`, for the gate-runner. */
+  jobs: { queue: true },
+} as const;
+
+type Streams = typeof streams;
+type Having<Flag> = { [Name in keyof Streams]: Streams[Name] extends Flag ? Name : never }[keyof Streams];
+export type StreamName = keyof Streams;
+export type QueueName = Having<{ queue: true }>;
+export type AnnouncedName = Having<{ announced: true }>;
+
+export const WORKERS = 'workers';
+
+export const streamOf = (name: StreamName): string => `ZOMBIE_${name.toUpperCase()}`;
+export const subjectOf = (name: StreamName, key: string): string => `zombie.${name}.${key}`;
+/** Where the server says that a message has been stored. */
+export const announcementOf = (name: string, key: string): string => `zombie.stored.${name}.${key}`;
+
+/** Told to every gate-runner, so that each drops its checkouts. */
+export const RUN_ENDED = 'zombie.broadcast.run-ended';
+
+async function ensure(find: Promise<unknown>, missing: number, create: () => Promise<unknown>): Promise<void> {
+  try {
+    await find;
+  } catch (error) {
+    if (!(error instanceof JetStreamApiError && error.code === missing)) throw error;
+    await create();
+  }
+}
+
+async function ensureStream(manager: JetStreamManager, name: StreamName): Promise<void> {
+  const flags: { queue?: true; announced?: true } = streams[name];
+  const stream = streamOf(name);
+  const subject = subjectOf(name, '>');
+  const config: Partial<StreamConfig> = {
+    subjects: [subject],
+    ...(flags.queue && { retention: RetentionPolicy.Workqueue }),
+    ...(flags.announced && { republish: { src: subject, dest: announcementOf(name, '>'), headers_only: true } }),
+  };
+  await ensure(manager.streams.info(stream), JetStreamApiCodes.StreamNotFound, () =>
+    manager.streams.add({ ...config, name: stream }),
+  );
+  if (!flags.queue) return;
+  await ensure(manager.consumers.info(stream, WORKERS), JetStreamApiCodes.ConsumerNotFound, () =>
+    manager.consumers.add(stream, {
+      durable_name: WORKERS,
+      ack_policy: AckPolicy.Explicit,
+      ack_wait: nanos(LEASE_MS),
+      // Each worker takes only what it has room for, so no limit across workers is needed.
+      max_ack_pending: -1,
+    }),
+  );
+}
+
+/** Creates what is missing and leaves the rest as the operator has it. */
+export async function ensureTopology(manager: JetStreamManager): Promise<void> {
+  await Promise.all((Object.keys(streams) as StreamName[]).map((name) => ensureStream(manager, name)));
+}

@@ -1,0 +1,86 @@
+import type { JsMsg } from '@nats-io/jetstream';
+import { MessagePattern, ServerNats, type MessageHandler } from '@nestjs/microservices';
+import type { Log } from '@zombie/telemetry';
+import { lastValueFrom } from 'rxjs';
+import { z } from 'zod';
+import type { Bus } from './bus';
+import { unwrap } from './envelope';
+import { QueueWorker, type Delivery, type Disposition } from './queue-worker';
+import type { QueueName } from './topology';
+
+interface Durable {
+  queue: QueueName;
+  schema: z.ZodType;
+  capacity: number;
+}
+
+/** Marks a handler of durable work. It gets the message and a `Delivery`, and returns a `Disposition`. */
+export const FromQueue = (queue: QueueName, schema: z.ZodType, capacity: number): MethodDecorator =>
+  MessagePattern(queue, { durable: { queue, schema, capacity } satisfies Durable });
+
+/** Marks a handler of requests. One instance of the service gets each. */
+export const Answers = ({ subject }: { subject: string }): MethodDecorator =>
+  MessagePattern(subject, { queue: 'services' });
+
+/** Nest's NATS transport, which has no JetStream, with pull consumers added for `FromQueue` handlers. */
+export class JetStreamTransport extends ServerNats {
+  private readonly durables: (Durable & { handler: MessageHandler })[] = [];
+  private workers: QueueWorker[] = [];
+
+  constructor(
+    private readonly bus: Bus,
+    private readonly log: Log,
+    private readonly takesWork: boolean,
+  ) {
+    super(bus.options);
+  }
+
+  override addHandler(
+    pattern: unknown,
+    handler: MessageHandler,
+    isEvent?: boolean,
+    extras?: { durable?: Durable },
+  ): void {
+    if (!extras?.durable) super.addHandler(pattern, handler, isEvent, extras);
+    else if (this.takesWork) this.durables.push({ ...extras.durable, handler });
+  }
+
+  override async listen(ready: (error?: unknown) => void): Promise<void> {
+    try {
+      const failure = await new Promise((resolve) => void super.listen(resolve));
+      if (failure) return ready(failure);
+      // Once this returns, the server knows the subscriptions.
+      await this.unwrap<{ flush(): Promise<void> }>().flush();
+      for (const durable of this.durables) {
+        const handle = (message: JsMsg, delivery: Delivery): Promise<Disposition> =>
+          this.dispatch(durable, message, delivery);
+        this.workers.push(new QueueWorker(await this.bus.consumer(durable.queue), durable.capacity, handle, this.log));
+      }
+      ready();
+    } catch (error) {
+      ready(error);
+    }
+  }
+
+  override async close(): Promise<void> {
+    await Promise.all(this.workers.map((worker) => worker.drain()));
+    this.workers = [];
+    await super.close();
+  }
+
+  private async dispatch(
+    { schema, handler }: Durable & { handler: MessageHandler },
+    message: JsMsg,
+    delivery: Delivery,
+  ): Promise<Disposition> {
+    let data: unknown;
+    try {
+      data = await unwrap(this.bus.blobs, schema, message.json());
+    } catch (error) {
+      if (!(error instanceof z.ZodError || error instanceof SyntaxError)) throw error;
+      this.log.error({ err: error, subject: message.subject }, 'dropped a malformed message');
+      return 'invalid';
+    }
+    return lastValueFrom(this.transformToObservable((await handler(data, delivery)) as Promise<Disposition>));
+  }
+}
