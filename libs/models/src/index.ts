@@ -1,3 +1,3 @@
 export { anthropicProvider } from './anthropic/provider';
-export type { AnthropicOptions } from './anthropic/provider';
-export { builtInModels, DEFAULT_MODEL, findModel } from './catalog';
+export { DEFAULT_MODEL } from './catalog';
+export { loadModel } from './load-model';

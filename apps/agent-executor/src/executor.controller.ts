@@ -1,0 +1,28 @@
+import { Controller } from '@nestjs/common';
+import { Ctx, Payload } from '@nestjs/microservices';
+import { rpc, Work } from '@zombie/contracts';
+import { Answers, Bus, FromQueue, type Delivery, type Disposition } from '@zombie/messaging';
+import { Executor } from './executor';
+
+const RUNS_AT_ONCE = 256;
+const NO_KEY = 'The server has no model key. Start it again with ANTHROPIC_API_KEY set.';
+
+@Controller()
+export class ExecutorController {
+  constructor(
+    private readonly bus: Bus,
+    private readonly executor: Executor,
+  ) {}
+
+  @FromQueue('work', Work, RUNS_AT_ONCE)
+  work(@Payload() work: Work, @Ctx() delivery: Delivery): Promise<Disposition> {
+    return this.executor.take(work, delivery.draining);
+  }
+
+  @Answers(rpc.modelAccess)
+  modelAccess(message: unknown): Promise<unknown> {
+    return this.bus.calls.answer(rpc.modelAccess, message, () => ({
+      problem: this.executor.settings.provider ? null : NO_KEY,
+    }));
+  }
+}

@@ -1,0 +1,67 @@
+import { hostname } from 'node:os';
+import { Inject, Injectable } from '@nestjs/common';
+import type { ModelProvider, Signal, Work } from '@zombie/contracts';
+import { EventStore, Fenced, type Journal } from '@zombie/event-store';
+import { Bus, LOG, RUN_ENDED, type Disposition } from '@zombie/messaging';
+import { nextStep, type HandOver, type RunState } from '@zombie/run';
+import type { Log } from '@zombie/telemetry';
+import { Holder } from './holder';
+import { pendingStop } from './stop-watch';
+
+export const SETTINGS = Symbol('settings');
+
+export interface ExecutorSettings {
+  /** Without one, the executor runs checks and ends cancelled runs, and leaves all other work to others. */
+  provider: ModelProvider | undefined;
+}
+
+@Injectable()
+export class Executor {
+  constructor(
+    private readonly bus: Bus,
+    private readonly events: EventStore,
+    @Inject(SETTINGS) readonly settings: ExecutorSettings,
+    @Inject(LOG) private readonly log: Log,
+  ) {}
+
+  async take(work: Work, draining: AbortSignal): Promise<Disposition> {
+    const journal = await this.events.load(work.run);
+    if (!journal) return 'invalid';
+    const step = nextStep(journal.state);
+    // A holder that died after its last commit left only this to do.
+    if (step.kind === 'done' || (step.kind === 'continue' && step.stage > work.stage)) {
+      return this.handOver(journal.state, step);
+    }
+    if (work.stage < journal.state.claim.stage) return 'done';
+    try {
+      return await this.hold(journal, work, draining);
+    } catch (error) {
+      if (error instanceof Fenced) return 'lost';
+      throw error;
+    }
+  }
+
+  private async hold(journal: Journal, { run, stage }: Work, draining: AbortSignal): Promise<Disposition> {
+    const { provider } = this.settings;
+    const stop = await pendingStop(this.bus.streams, journal.state);
+    if (journal.state.request.agent && !provider && !stop) return 'later';
+    const worker = `${hostname()}:${process.pid}`;
+    journal.add({ type: 'run_claimed', data: { epoch: journal.state.claim.epoch + 1, stage, worker } });
+    const step = await new Holder(journal, this.bus, provider, draining, this.log.child({ run })).drive(stop);
+    return step ? this.handOver(journal.state, step) : 'release';
+  }
+
+  /** Follow-on work derives from committed events, and is on disk before this work is acknowledged. */
+  private async handOver({ request, ending }: RunState, step: HandOver): Promise<Disposition> {
+    const { run } = request;
+    const { streams, calls } = this.bus;
+    if (step.kind === 'continue') {
+      await streams.add('signals', run, { kind: 'continuation', run, stage: step.stage } satisfies Signal);
+      return 'done';
+    }
+    await streams.add('signals', run, { kind: 'ended', run, zombie: request.profile.name } satisfies Signal);
+    await Promise.all([streams.purge('results', `${run}.*`), calls.broadcast(RUN_ENDED, run)]);
+    this.log.info({ run, status: ending?.status, failure_label: ending?.failure_label }, 'run ended');
+    return 'done';
+  }
+}

@@ -1,0 +1,123 @@
+import { createHash } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, oneLine, type ModelProvider } from '@zombie/contracts';
+import { Fenced, type Journal } from '@zombie/event-store';
+import type { Bus } from '@zombie/messaging';
+import {
+  modelEvent,
+  nextStep,
+  openStage,
+  present,
+  RENDERER_VERSION,
+  renderRequest,
+  type HandOver,
+  type Step,
+} from '@zombie/run';
+import type { Log } from '@zombie/telemetry';
+import { perform, type Effect } from './perform';
+import { awaitStop, type Stop } from './stop-watch';
+
+const COMMIT_ATTEMPTS = 5;
+const PAUSE_MS = 1000;
+
+/** The loop of the one worker that holds a run: take the next step, record what came of it, repeat. */
+export class Holder {
+  private stop: Stop | undefined;
+  private interrupt: AbortController | undefined;
+
+  constructor(
+    private readonly journal: Journal,
+    private readonly bus: Bus,
+    private readonly provider: ModelProvider | undefined,
+    private readonly draining: AbortSignal,
+    private readonly log: Log,
+  ) {}
+
+  /** Resolves with all committed: to what comes next, or to undefined if the process is stopping first. */
+  async drive(stop: Stop | undefined): Promise<HandOver | undefined> {
+    this.stop = stop;
+    const finished = new AbortController();
+    const watching = awaitStop(this.bus.streams, this.journal.state, finished.signal).then((seen) => {
+      if (!seen || this.stop) return;
+      this.stop = seen;
+      this.interrupt?.abort();
+    });
+    try {
+      const handOver = await this.loop();
+      await this.commit();
+      return handOver;
+    } finally {
+      finished.abort();
+      await watching;
+    }
+  }
+
+  private async loop(): Promise<HandOver | undefined> {
+    const { journal } = this;
+    for (;;) {
+      if (this.stop && !journal.state.stop && !journal.state.ending) {
+        journal.add({ type: 'stop_requested', data: this.stop });
+      }
+      const step = nextStep(journal.state);
+      if (step.kind === 'done' || step.kind === 'continue') return step;
+      if (step.kind === 'record') journal.add(...step.events);
+      else if (this.draining.aborted) return undefined;
+      else if (step.kind === 'call_model') await this.callModel(step);
+      else await this.perform(step);
+    }
+  }
+
+  private async perform(step: Effect): Promise<void> {
+    const interrupt = (this.interrupt = new AbortController());
+    await this.commit();
+    const giveUp = (): void => interrupt.abort();
+    this.draining.addEventListener('abort', giveUp);
+    const { state, position } = this.journal;
+    try {
+      if (this.draining.aborted || interrupt.signal.aborted) return;
+      this.journal.add(...(await perform({ bus: this.bus, state, position, signal: interrupt.signal }, step)));
+    } catch (error) {
+      if (error instanceof Fenced) throw error;
+      if (interrupt.signal.aborted) return;
+      this.log.error({ err: error, step: step.kind }, 'a step failed');
+      this.journal.add({ type: 'fault_recorded', data: { message: oneLine(messageOf(error), 2000) } });
+      await sleep(PAUSE_MS);
+    } finally {
+      this.draining.removeEventListener('abort', giveUp);
+    }
+  }
+
+  /** A drain waits for this step, since a reply that is given up is paid for all the same. */
+  private async callModel({ maxTokens, worstCaseNanos }: Extract<Step, { kind: 'call_model' }>): Promise<void> {
+    const { journal } = this;
+    const provider = present(this.provider, 'model provider');
+    const request = renderRequest(journal.state, maxTokens);
+    journal.add({
+      type: 'model_requested',
+      data: {
+        request: journal.state.requests + 1,
+        max_tokens: maxTokens,
+        input_bound: openStage(journal.state).inputBound,
+        worst_case_nanos: worstCaseNanos,
+        request_hash: createHash('sha256').update(JSON.stringify(request)).digest('hex'),
+        renderer: RENDERER_VERSION,
+      },
+    });
+    const interrupt = (this.interrupt = new AbortController());
+    await this.commit();
+    const outcome = await provider.send(request, interrupt.signal);
+    journal.add(modelEvent(journal.state, outcome));
+  }
+
+  /** Outlasts a short outage of NATS, since the events may hold a reply that has been paid for. */
+  private async commit(): Promise<void> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.journal.commit();
+      } catch (error) {
+        if (error instanceof Fenced || attempt >= COMMIT_ATTEMPTS) throw error;
+        await sleep(PAUSE_MS);
+      }
+    }
+  }
+}

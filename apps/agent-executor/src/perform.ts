@@ -1,0 +1,42 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { EventBody, HandOver, Step } from '@zombie/run';
+import { settle } from './allowance-step';
+import { requestRepair, runGate } from './gate-steps';
+import { commit, inspect, push, setUp } from './repo-steps';
+import { openStage, saveCheckpoint } from './stage-steps';
+import type { StepContext } from './step-context';
+import { runTool } from './tool-step';
+
+/** The steps that can be given up at any moment, since a later holder can repeat or rejoin them. */
+export type Effect = Exclude<Step, HandOver | { kind: 'record' | 'call_model' }>;
+
+export async function perform(context: StepContext, step: Effect): Promise<EventBody[]> {
+  switch (step.kind) {
+    case 'inspect':
+      return inspect(context);
+    case 'setup':
+      return setUp(context);
+    case 'open_stage':
+      return openStage(context);
+    case 'settle':
+      return settle(context, step.ask);
+    case 'await_retry':
+      // The jitter keeps runs that failed together from coming back together.
+      await sleep(Math.max(0, step.until - Date.now()) * (1 + Math.random() / 4), undefined, {
+        signal: context.signal,
+      });
+      return [{ type: 'model_retried', data: { attempt: step.attempt } }];
+    case 'run_tool':
+      return runTool(context, step.id, step.call);
+    case 'run_gate':
+      return runGate(context, step);
+    case 'request_repair':
+      return requestRepair(context, step.loop);
+    case 'save_checkpoint':
+      return saveCheckpoint(context, step.checkpoint);
+    case 'commit':
+      return commit(context, step.branch, step.message);
+    case 'push':
+      return push(context, step.url);
+  }
+}

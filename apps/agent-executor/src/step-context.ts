@@ -1,0 +1,25 @@
+import type { JobInput, JobKind, JobOutput, MemoryOwner } from '@zombie/contracts';
+import type { Bus } from '@zombie/messaging';
+import type { RunState } from '@zombie/run';
+import { runJob } from './jobs';
+
+/** What a step has to work with. All of `state` is committed. */
+export interface StepContext {
+  bus: Bus;
+  state: RunState;
+  /** Where the run's log ends. */
+  position: number;
+  /** Fires when the step is to be given up: the run is stopped, or the process is. */
+  signal: AbortSignal;
+}
+
+export const ownerOf = ({ request }: RunState): MemoryOwner => ({ zombie: request.profile.name, run: request.run });
+
+/** `number` tells a run's jobs of one kind apart. It derives from the log, so a new holder names the same job. */
+export const job = <Kind extends JobKind>(
+  { bus, state, signal }: StepContext,
+  kind: Kind,
+  number: number,
+  input: JobInput<Kind>,
+): Promise<JobOutput<Kind>> =>
+  runJob(bus.streams, { run: state.request.run, id: `${kind}-${number}`, kind, input }, signal);

@@ -1,0 +1,89 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { jobs, messageOf, type Job, type JobResult } from '@zombie/contracts';
+import { EventStore } from '@zombie/event-store';
+import { Bus, LOG, type Delivery, type Disposition } from '@zombie/messaging';
+import type { Log } from '@zombie/telemetry';
+import { Workshop } from './workshop';
+
+function perform(workshop: Workshop, { kind, input }: Job, signal: AbortSignal): Promise<unknown> {
+  switch (kind) {
+    case 'inspect':
+      return workshop.inspect(jobs.inspect.input.parse(input), signal);
+    case 'setup':
+      return workshop.setup(jobs.setup.input.parse(input), signal);
+    case 'tool':
+      return workshop.tool(jobs.tool.input.parse(input), signal);
+    case 'gate':
+      return workshop.gate(jobs.gate.input.parse(input), signal);
+    case 'commit':
+      return workshop.commit(jobs.commit.input.parse(input), signal);
+    case 'push':
+      return workshop.push(jobs.push.input.parse(input), signal);
+  }
+}
+
+/** Every other job starts from a recorded snapshot and leaves nothing that a second go would trip over. */
+const isShellCall = ({ kind, input }: Job): boolean =>
+  kind === 'tool' && jobs.tool.input.safeParse(input).data?.call.name === 'shell';
+
+/** Takes jobs to the workshop, stores their results, and clears away what ended runs leave. */
+@Injectable()
+export class GateRunner {
+  private readonly running = new Map<AbortController, string>();
+
+  constructor(
+    private readonly bus: Bus,
+    private readonly events: EventStore,
+    private readonly workshop: Workshop,
+    @Inject(LOG) private readonly log: Log,
+  ) {}
+
+  async take(job: Job, { attempt, draining }: Delivery): Promise<Disposition> {
+    const { streams } = this.bus;
+    const key = `${job.run}.${job.id}`;
+    const repeatable = !isShellCall(job);
+    const stop = new AbortController();
+    const handBack = (): void => stop.abort();
+    this.running.set(stop, job.run);
+    if (repeatable) draining.addEventListener('abort', handBack);
+    try {
+      const [stored, head] = await Promise.all([streams.last('results', key), this.events.head(job.run)]);
+      if (stored || head?.ended !== false) return 'done';
+      if (repeatable && draining.aborted) return 'release';
+      const result: JobResult =
+        repeatable || attempt === 1 ? await this.resultOf(job, stop.signal) : { kind: 'interrupted' };
+      // What an aborted job returns says nothing about the code.
+      if (stop.signal.aborted) return draining.aborted ? 'release' : 'done';
+      await streams.addOnce('results', key, result);
+      return 'done';
+    } finally {
+      this.running.delete(stop);
+      draining.removeEventListener('abort', handBack);
+    }
+  }
+
+  async discard(run: string): Promise<void> {
+    for (const [stop, owner] of this.running) if (owner === run) stop.abort();
+    await this.workshop.discard(run);
+  }
+
+  /** For the runs whose end this process did not hear of. */
+  async sweep(): Promise<void> {
+    try {
+      for (const run of new Set([...this.running.values(), ...(await this.workshop.runs())])) {
+        if ((await this.events.head(run))?.ended) await this.discard(run);
+      }
+    } catch (error) {
+      this.log.warn({ err: error }, 'could not clear old checkouts away');
+    }
+  }
+
+  private async resultOf(job: Job, signal: AbortSignal): Promise<JobResult> {
+    try {
+      return { kind: 'done', output: await perform(this.workshop, job, signal) };
+    } catch (error) {
+      if (!signal.aborted) this.log.error({ err: error, run: job.run, job: job.id }, 'a job failed');
+      return { kind: 'failed', message: messageOf(error) };
+    }
+  }
+}

@@ -1,0 +1,34 @@
+import { Module } from '@nestjs/common';
+import { eventStoreProvider } from '@zombie/event-store';
+import { startService, type Service, type ServiceContext } from '@zombie/messaging';
+import type { Sandbox } from '@zombie/sandbox';
+import { GateRunner } from './gate-runner';
+import { GateRunnerController } from './gate-runner.controller';
+import { Workshop } from './workshop';
+
+export interface GateRunnerSettings {
+  /** The folder for checkouts. No other gate-runner may use it at the same time. */
+  root: string;
+  sandbox: () => Promise<Sandbox>;
+  hostEnv: NodeJS.ProcessEnv;
+}
+
+const SWEEP_MS = 30_000;
+
+@Module({ controllers: [GateRunnerController], providers: [GateRunner, eventStoreProvider] })
+class GateRunnerModule {}
+
+export async function startGateRunner(context: ServiceContext, settings: GateRunnerSettings): Promise<Service> {
+  const workshop = new Workshop({ ...settings, blobs: context.bus.blobs });
+  const service = await startService(GateRunnerModule, context, [{ provide: Workshop, useValue: workshop }]);
+  if (!context.takesWork) return service;
+  const runner = service.get(GateRunner);
+  const sweeping = setInterval(() => void runner.sweep(), SWEEP_MS);
+  return {
+    async close(): Promise<void> {
+      clearInterval(sweeping);
+      await runner.sweep();
+      await service.close();
+    },
+  };
+}

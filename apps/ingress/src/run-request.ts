@@ -1,0 +1,42 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { coderBundle, parseBundle, parseSpec, unsupported } from '@zombie/bundle';
+import { remoteProblem } from '@zombie/checkout';
+import { BadInput, type ModelSpec, type NewRun, type Profile, type RunRequest } from '@zombie/contracts';
+import { contextProblem } from '@zombie/run';
+
+/** One trigger, one run: the same zombie, source and identity always give the same id. */
+export function runIdFor(zombie: string, source: string, identity: string = randomUUID()): string {
+  const hash = createHash('sha256')
+    .update(JSON.stringify([zombie, source, identity]))
+    .digest('hex');
+  return `run_${BigInt(`0x${hash}`).toString(36).padStart(20, '0').slice(-20)}`;
+}
+
+export function profileOf({ profile: files, budget_dollars }: NewRun): Profile {
+  const bundle = parseBundle(files ?? coderBundle);
+  const { profile } = bundle;
+  const needs = unsupported(bundle);
+  if (needs.length > 0) {
+    throw new BadInput(
+      `The profile "${profile.name}" needs what this version lacks: ${needs.join(', ')}. Remove that from TRIGGER.md.`,
+    );
+  }
+  return { ...profile, budget: { ...profile.budget, run_dollars: budget_dollars ?? profile.budget.run_dollars } };
+}
+
+/** Refuses all that can be known to be wrong before the run exists. `model` is null for a check. */
+export function runRequestOf(input: NewRun, profile: Profile, model: ModelSpec | null): RunRequest {
+  const { source, flags } = input;
+  const problem =
+    (source.kind === 'remote' ? remoteProblem(source.url) : undefined) ?? (model && contextProblem(profile, model));
+  if (problem) throw new BadInput(problem);
+  return {
+    run: runIdFor(profile.name, 'api', input.event_id),
+    actor: `steer:${input.actor}`,
+    profile,
+    source,
+    flags,
+    agent: model && { task: parseSpec(Buffer.from(input.spec ?? ''), 'spec'), model },
+    timeout_ms: input.timeout_ms ?? null,
+  };
+}

@@ -1,0 +1,40 @@
+import { Controller } from '@nestjs/common';
+import { rpc } from '@zombie/contracts';
+import { Answers, Bus } from '@zombie/messaging';
+import { Memories } from './memories';
+import { runMemoryTool } from './memory-tools';
+
+@Controller()
+export class MemoryController {
+  constructor(
+    private readonly bus: Bus,
+    private readonly memories: Memories,
+  ) {}
+
+  @Answers(rpc.memoryTool)
+  tool(message: unknown): Promise<unknown> {
+    return this.bus.calls.answer(rpc.memoryTool, message, ({ owner, call }) =>
+      runMemoryTool(this.memories, owner, call),
+    );
+  }
+
+  @Answers(rpc.saveCheckpoint)
+  saveCheckpoint(message: unknown): Promise<unknown> {
+    return this.bus.calls.answer(rpc.saveCheckpoint, message, async ({ owner, id, summary }) => {
+      const { stored_at } = await this.memories.store(owner, {
+        key: id,
+        content: summary,
+        category: 'checkpoint',
+        tags: [],
+      });
+      return { stored_at };
+    });
+  }
+
+  @Answers(rpc.recall)
+  recall(message: unknown): Promise<unknown> {
+    return this.bus.calls.answer(rpc.recall, message, async ({ owner, key }) => ({
+      entry: (await this.memories.recall(owner, key)) ?? null,
+    }));
+  }
+}
