@@ -1,0 +1,23 @@
+.PHONY: demo lint test build bench
+
+demo: build
+	@node dist/zombiectl.js demo
+
+# Nx's boundary rule checks nothing until the project graph is cached.
+lint: node_modules/.package-lock.json
+	npx nx show projects >/dev/null
+	npx eslint --max-warnings 0 .
+	npx tsc -p tsconfig.source.json
+	npx prettier --check --log-level warn .
+
+test: build
+	npx vitest run
+
+build: node_modules/.package-lock.json
+	node tools/build.mjs
+
+bench: build
+	node test/bench/footprint.mjs
+
+node_modules/.package-lock.json: package.json package-lock.json
+	npm ci --include=dev --ignore-scripts --no-audit --no-fund

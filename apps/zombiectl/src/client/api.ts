@@ -1,0 +1,160 @@
+import { createHash } from 'node:crypto';
+import { createReadStream, createWriteStream, openAsBlob } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { BadInput, BlobRef, messageOf, Problem, RunPage, RunRecord, type NewRunInput } from '@zombie/contracts';
+import { RunEvent } from '@zombie/run';
+import { EventSourceParserStream } from 'eventsource-parser/stream';
+import { z } from 'zod';
+import type { Settings } from '../settings';
+import { Link, type Need } from './link';
+
+/** The server answered, and the answer was no. */
+class Declined extends Error {}
+export class NotFound extends BadInput {}
+
+const EventPage = z.object({ items: z.array(RunEvent), next_cursor: z.string().nullable() });
+const RETRIES = 40;
+const RETRY_MS = 250;
+
+async function refusalOf(response: Response): Promise<Error> {
+  const problem = Problem.safeParse(await response.json().catch(() => undefined)).data;
+  const detail = problem?.detail ?? `The server answered ${response.status} ${response.statusText}.`;
+  if (response.status === 404) return new NotFound(detail);
+  if (response.status === 401)
+    return new BadInput("The server refused the token. Set ZOMBIE_TOKEN to the server's own.");
+  // A 5xx that is not one of ours comes from a server that is stopping, or from a proxy in front of it.
+  return response.status < 500 ? new BadInput(detail) : problem ? new Declined(detail) : new Error(detail);
+}
+
+const bodyOf = (response: Response): ReadableStream<Uint8Array> => response.body ?? new Blob([]).stream();
+
+/** Ingress's routes. Each request is safe to repeat, so one that loses its host is made again with the next. */
+export class Api {
+  private constructor(readonly link: Link) {}
+
+  /** Whatever the command had to host is gone again when this resolves. */
+  static async use<Result>(settings: Settings, need: Need, work: (api: Api) => Promise<Result>): Promise<Result> {
+    const link = new Link(settings, need);
+    try {
+      return await work(new Api(link));
+    } finally {
+      await link.close();
+    }
+  }
+
+  submit(run: NewRunInput): Promise<RunRecord> {
+    return this.json(RunRecord, '/v1/runs', run);
+  }
+
+  record(run: string): Promise<RunRecord> {
+    return this.json(RunRecord, `/v1/runs/${run}`);
+  }
+
+  list(query: Record<string, string>): Promise<RunPage> {
+    return this.json(RunPage, `/v1/runs?${new URLSearchParams(query).toString()}`);
+  }
+
+  cancel(run: string, actor: string): Promise<RunRecord> {
+    return this.json(RunRecord, `/v1/runs/${run}/cancel`, { actor });
+  }
+
+  diff(run: string): Promise<Buffer> {
+    return this.request(`/v1/runs/${run}/diff`, {}, async (response) => Buffer.from(await response.arrayBuffer()));
+  }
+
+  async events(run: string): Promise<RunEvent[]> {
+    let events: RunEvent[] = [];
+    for (let cursor: string | null = '0'; cursor !== null;) {
+      const page: z.infer<typeof EventPage> = await this.json(
+        EventPage,
+        `/v1/runs/${run}/events?limit=20000&cursor=${cursor}`,
+      );
+      events = events.concat(page.items);
+      cursor = page.next_cursor;
+    }
+    return events;
+  }
+
+  /** Hands over each event once, from the first, and resolves after the last. */
+  async follow(run: string, onEvent: (event: RunEvent) => void): Promise<void> {
+    let last: RunEvent | undefined;
+    const read = async (response: Response): Promise<void> => {
+      const messages = bodyOf(response).pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream());
+      const reader = messages.getReader();
+      // A stream that breaks is opened again, which is no failed attempt.
+      const next = (): Promise<string | undefined> =>
+        reader.read().then(
+          ({ value }) => value?.data,
+          () => undefined,
+        );
+      for (let data = await next(); data !== undefined; data = await next()) {
+        onEvent((last = RunEvent.parse(JSON.parse(data))));
+      }
+    };
+    for (;;) {
+      const headers = { accept: 'text/event-stream', 'last-event-id': String(last?.seq ?? 0) };
+      await this.request(`/v1/runs/${run}/events`, { headers }, read);
+      if (last?.type === 'run_ended') return;
+      await sleep(RETRY_MS);
+      this.link.forget();
+    }
+  }
+
+  async upload(file: string): Promise<BlobRef> {
+    const hash = createHash('sha256');
+    await pipeline(createReadStream(file), hash);
+    const body = await openAsBlob(file);
+    const ref = { blob: hash.digest('hex'), bytes: body.size };
+    try {
+      return await this.request(`/v1/blobs/${ref.blob}`, { method: 'HEAD' }, () => Promise.resolve(ref));
+    } catch (error) {
+      if (!(error instanceof NotFound)) throw error;
+      const init = { method: 'POST', headers: { 'content-type': 'application/octet-stream' }, body };
+      return this.request('/v1/blobs', init, async (response) => BlobRef.parse(await response.json()));
+    }
+  }
+
+  download({ blob }: BlobRef, file: string): Promise<void> {
+    return this.request(`/v1/blobs/${blob}`, {}, (response) => pipeline(bodyOf(response), createWriteStream(file)));
+  }
+
+  text({ blob }: BlobRef): Promise<string> {
+    return this.request(`/v1/blobs/${blob}`, {}, async (response) =>
+      Buffer.from(await response.arrayBuffer()).toString(),
+    );
+  }
+
+  private json<Schema extends z.ZodType>(schema: Schema, path: string, body?: object): Promise<z.infer<Schema>> {
+    const init = body
+      ? { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) }
+      : {};
+    return this.request(path, init, async (response) => schema.parse(await response.json()));
+  }
+
+  private async request<Result>(
+    path: string,
+    init: { method?: string; headers?: Record<string, string>; body?: string | Blob },
+    read: (response: Response) => Promise<Result>,
+  ): Promise<Result> {
+    for (let attempt = 1; ; attempt++) {
+      const { api_url, token } = await this.link.get();
+      try {
+        const headers = { ...init.headers, authorization: `Bearer ${token}` };
+        const response = await fetch(api_url + path, { ...init, headers, redirect: 'error' });
+        if (!response.ok) throw await refusalOf(response);
+        return await read(response);
+      } catch (error) {
+        if (error instanceof BadInput || error instanceof Declined || error instanceof z.ZodError) throw error;
+        if (attempt >= RETRIES) {
+          const cause = messageOf((error as Error).cause ?? error);
+          throw new Error(`Cannot reach the server at ${api_url}: ${cause}. Check that it is running.`, {
+            cause: error,
+          });
+        }
+        await sleep(RETRY_MS);
+        this.link.forget();
+      }
+    }
+  }
+}

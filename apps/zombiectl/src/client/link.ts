@@ -1,0 +1,92 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { note } from '../display/output';
+import { lockHome, readHost, type Host } from '../host/host-file';
+import type { Hosting } from '../host/hosting';
+import { SERVICES } from '../host/service-names';
+import { fingerprint, noKey, type Settings } from '../settings';
+
+/**
+ * `read`: nothing may start. `work`: runs must move, with no model called. `model`: an agent must run on this
+ * command's key. `progress`: an agent that was begun must go on, on the key of whoever is working.
+ */
+export type Need = 'read' | 'work' | 'model' | 'progress';
+
+export type Address = Pick<Host, 'api_url' | 'token'>;
+
+const POLL_MS = 50;
+const PATIENCE_MS = 3000;
+
+/** Another command's key is never spent on this one's run. A server's is, since that is what it is for. */
+export function canServe(host: Host, need: Need, model: string | null): boolean {
+  if (need === 'read' || host.role === 'server') return true;
+  if (host.role === 'reader') return false;
+  return need === 'work' || (host.model !== null && (need === 'progress' || host.model === model));
+}
+
+/** A command's way to ingress: a remote server, the process that hosts this data folder, or this process itself. */
+export class Link {
+  private address: Promise<Address> | undefined;
+  private hosting: Hosting | undefined;
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly need: Need,
+  ) {}
+
+  get isHost(): boolean {
+    return this.hosting !== undefined;
+  }
+
+  /** Whether runs go on once this command has exited. */
+  async isServer(): Promise<boolean> {
+    if (this.settings.remote) return true;
+    const lock = await lockHome(this.settings);
+    await lock?.release();
+    return !lock && readHost(this.settings)?.role === 'server';
+  }
+
+  get(): Promise<Address> {
+    return (this.address ??= this.find());
+  }
+
+  /** After a connection failed: the host may have left, and then this command takes over. */
+  forget(): void {
+    if (!this.hosting) this.address = undefined;
+  }
+
+  async close(): Promise<void> {
+    const waiting = "Waiting for another run's step to finish before leaving. Ctrl-C leaves at once.";
+    const timer = setTimeout(() => note(waiting), PATIENCE_MS);
+    await this.hosting?.stop();
+    clearTimeout(timer);
+  }
+
+  private async find(): Promise<Address> {
+    const { settings, need } = this;
+    if (settings.remote) return settings.remote;
+    const model = fingerprint(settings.modelAccess);
+    const callsModel = need === 'model' || need === 'progress';
+    for (let polls = 1; ; polls++) {
+      const lock = await lockHome(settings);
+      const host = lock ? undefined : readHost(settings);
+      if (host && canServe(host, need, model)) return host;
+      if (callsModel && !model && (lock ?? host)) {
+        await lock?.release();
+        throw noKey();
+      }
+      if (lock) {
+        const { startHosting } = await import('../host/hosting');
+        this.hosting = await startHosting({
+          settings: callsModel ? settings : { ...settings, modelAccess: undefined },
+          role: need === 'read' ? 'reader' : 'worker',
+          services: need === 'read' ? ['gate-runner', 'ingress'] : SERVICES,
+          lock,
+        });
+        if (this.hosting.host) return this.hosting.host;
+      }
+      if (polls === PATIENCE_MS / POLL_MS)
+        note('Waiting for another zombiectl, which is using the data folder with other settings.');
+      await sleep(POLL_MS);
+    }
+  }
+}

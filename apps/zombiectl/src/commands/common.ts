@@ -1,0 +1,53 @@
+import { existsSync } from 'node:fs';
+import { basename } from 'node:path';
+import { BadInput, oneLine, RunId, type RunRecord } from '@zombie/contracts';
+import { Api, NotFound } from '../client/api';
+import { print, printJson } from '../display/output';
+import { recordLines } from '../display/record';
+import { EXIT } from '../exit-codes';
+import { inHome, type Settings } from '../settings';
+
+export interface Common {
+  json?: boolean;
+}
+
+/** These runs were refused for what the user gave them, before any model call. */
+const REFUSALS: readonly (string | null)[] = ['gate_missing', 'repo_invalid'];
+
+export function exitCodeOf(record: RunRecord): number {
+  if (record.status === 'COMPLETED') return EXIT.success;
+  if (record.status === 'NEEDS_REVIEW') return EXIT.needsReview;
+  return REFUSALS.includes(record.failure_label) ? EXIT.badInput : EXIT.failure;
+}
+
+export function printRecord(record: RunRecord, { json }: Common): void {
+  if (json) printJson(record, 2);
+  else print(recordLines(record));
+}
+
+export const actorOf = ({ env }: Settings): string =>
+  oneLine(env.USER ?? env.LOGNAME ?? basename(env.HOME ?? ''), 64) || 'cli';
+
+export function runIdOf(text: string): string {
+  if (RunId.safeParse(text).success) return text;
+  throw new BadInput(`${JSON.stringify(text)} is not a run id. "zombiectl runs list" shows the ids.`);
+}
+
+/** The scripted demo keeps its runs and its pretend spend apart from real ones. */
+export const demoSettings = (settings: Settings): Settings => ({
+  ...settings,
+  home: inHome(settings, 'demo'),
+  remote: undefined,
+  natsUrl: undefined,
+});
+
+/** Reads about one run, which may be a demo's. */
+export async function readRun<Result>(settings: Settings, read: (api: Api) => Promise<Result>): Promise<Result> {
+  try {
+    return await Api.use(settings, 'read', read);
+  } catch (error) {
+    const demo = demoSettings(settings);
+    if (!(error instanceof NotFound && existsSync(demo.home))) throw error;
+    return Api.use(demo, 'read', read);
+  }
+}

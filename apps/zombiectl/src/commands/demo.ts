@@ -1,0 +1,66 @@
+import { execFile } from 'node:child_process';
+import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
+import { delimiter, dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import { DEFAULT_MODEL } from '@zombie/models';
+import { startScriptedModel } from '@zombie/scripted-model';
+import { exampleFiles, exampleProfile, exampleSpec } from '../demo/example';
+import { demoScript } from '../demo/script';
+import { note, progress } from '../display/output';
+import { createHome } from '../host/host-file';
+import { inHome, type Settings } from '../settings';
+import { demoSettings, type Common } from './common';
+import { report, type Outcome } from './follow';
+import { startRun } from './run';
+
+async function createExample(settings: Settings): Promise<string> {
+  createHome(demoSettings(settings));
+  const repo = await mkdtemp(join(inHome(settings, 'demo'), 'example-'));
+  for (const [path, text] of Object.entries(exampleFiles)) {
+    await mkdir(dirname(join(repo, path)), { recursive: true });
+    await writeFile(join(repo, path), text);
+  }
+  // None of the user's git settings, such as hooks or signing, apply to the example.
+  const env = { PATH: settings.env.PATH, GIT_CONFIG_NOSYSTEM: '1' };
+  const identity = ['-c', 'user.name=Zombie Runtime', '-c', 'user.email=zombie-runtime@localhost'];
+  for (const args of [
+    ['init', '-b', 'main'],
+    ['add', '.'],
+    [...identity, 'commit', '-m', 'Add formatDuration'],
+  ]) {
+    await promisify(execFile)('git', args, { cwd: repo, env });
+  }
+  return repo;
+}
+
+const runExample = (settings: Settings, repo: string, model?: string): Promise<Outcome> =>
+  startRun(settings, { body: { spec: exampleSpec, profile: exampleProfile, model }, repo, base: undefined });
+
+async function scripted(settings: Settings, repo: string): Promise<Outcome> {
+  const label =
+    'Demo with a SCRIPTED MODEL on loopback: no key is used and nothing is charged, so the costs are pretend.\n' +
+    'The SDK, the six services, the sandbox, git and make are real.\n';
+  progress([{ text: label, tone: 'warning' }]);
+  const model = await startScriptedModel({ script: demoScript });
+  try {
+    const modelAccess = { apiKey: model.apiKey, baseUrl: model.url };
+    return await runExample({ ...demoSettings(settings), modelAccess }, repo, DEFAULT_MODEL);
+  } finally {
+    await model.close();
+  }
+}
+
+export async function demo(given: Settings, options: Common & { live?: boolean }): Promise<number> {
+  // The example's gates need the Node that is running this.
+  const settings = {
+    ...given,
+    env: { ...given.env, PATH: [dirname(process.execPath), given.env.PATH].join(delimiter) },
+  };
+  const repo = await createExample(settings);
+  if (options.live) note('Demo with the real model, on your key. It spends $1 at most.\n');
+  const outcome = await (options.live ? runExample(settings, repo) : scripted(settings, repo));
+  const code = report(outcome, options);
+  const { id } = outcome.record;
+  note(`\nLook closer:\n  zombiectl replay ${id}\n  zombiectl run diff ${id}`);
+  return code;
+}

@@ -1,0 +1,84 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { messageOf } from '@zombie/contracts';
+import { ensureProgram } from '@zombie/embedded';
+import { DEFAULT_MODEL, loadModel } from '@zombie/models';
+import { Api } from '../client/api';
+import { indented, note, print, printJson } from '../display/output';
+import { EXIT } from '../exit-codes';
+import { openSandbox } from '../host/sandbox';
+import { inHome, type Settings } from '../settings';
+import type { Common } from './common';
+
+interface Finding {
+  name: string;
+  status: 'ok' | 'warning' | 'problem';
+  detail: string;
+}
+
+async function check(name: string, look: () => Promise<string>): Promise<Finding> {
+  try {
+    return { name, status: 'ok', detail: await look() };
+  } catch (error) {
+    return { name, status: 'problem', detail: messageOf(error) };
+  }
+}
+
+const versionOf = (program: string): Promise<string> =>
+  promisify(execFile)(program, ['--version']).then(
+    ({ stdout }) => stdout.split('\n')[0] ?? '',
+    () => Promise.reject(new Error(`Not found. Install the package "${program}".`)),
+  );
+
+const keyFinding = ({ modelAccess }: Settings): Finding =>
+  modelAccess
+    ? { name: 'model key', status: 'ok', detail: 'ANTHROPIC_API_KEY is set. It was not tried.' }
+    : {
+        name: 'model key',
+        status: 'warning',
+        detail: 'Set ANTHROPIC_API_KEY for real runs. The demo and --check need none.',
+      };
+
+const runtimeFinding = (settings: Settings): Promise<Finding> =>
+  check('runtime', () =>
+    Api.use(settings, 'read', async (api) => {
+      await api.list({ limit: '1' });
+      return api.link.isHost
+        ? `starts on demand, with its data in ${settings.home}`
+        : `running at ${(await api.link.get()).api_url}`;
+    }),
+  );
+
+/** What the services need of the machine that they run on. */
+const machineFindings = async (settings: Settings): Promise<Finding[]> => [
+  await check('make', () => versionOf('make')),
+  ...(settings.natsUrl
+    ? []
+    : [await check('nats-server', async () => versionOf(await ensureProgram('nats-server', settings.env, note)))]),
+  await check('sandbox', () => openSandbox(settings).then(() => 'bubblewrap runs a command')),
+  await check('model', async () => {
+    const { id, prices } = await loadModel(settings.defaultModel ?? DEFAULT_MODEL, inHome(settings, 'models.yaml'));
+    return `${id}, $${prices.input} in and $${prices.output} out per million tokens`;
+  }),
+  keyFinding(settings),
+];
+
+export async function doctor(settings: Settings, { json }: Common): Promise<number> {
+  const checks = [
+    await check('git', () => versionOf('git')),
+    ...(settings.remote ? [] : await machineFindings(settings)),
+    await runtimeFinding(settings),
+  ];
+  const ok = checks.every(({ status }) => status !== 'problem');
+  const tones = { ok: 'plain', warning: 'warning', problem: 'bad' } as const;
+  if (json) printJson({ ok, checks }, 2);
+  else {
+    print(
+      checks.map(({ name, status, detail }) => ({
+        text: `${status.padEnd(9)}${name.padEnd(13)}${indented(detail, 22).trimStart()}`,
+        tone: tones[status],
+      })),
+    );
+  }
+  return ok ? EXIT.success : EXIT.failure;
+}

@@ -1,0 +1,47 @@
+import { findRepo } from '@zombie/checkout';
+import { messageOf, type RunRecord } from '@zombie/contracts';
+import type { Api } from '../client/api';
+import { deliverBranch, deliverOwed } from '../client/local-repo';
+import { note, progress } from '../display/output';
+import { Timeline } from '../display/timeline';
+import { EXIT } from '../exit-codes';
+import type { Settings } from '../settings';
+import { exitCodeOf, printRecord, type Common } from './common';
+
+export interface Outcome {
+  record: RunRecord;
+  /** Why the branch that the record names is not in the local repo. */
+  undelivered?: string;
+}
+
+/** Creates an ended run's branch in its local repo, or in `repo` if the user named another clone. */
+export async function collect(settings: Settings, api: Api, record: RunRecord, repo?: string): Promise<Outcome> {
+  if (record.repo.kind !== 'local') return { record };
+  try {
+    const path = repo ?? record.repo.location;
+    await deliverBranch(settings, api, record, record.branch ? await findRepo(path) : path);
+    return { record };
+  } catch (error) {
+    return { record, undelivered: messageOf(error) };
+  }
+}
+
+/** Shows a run live until it ends. */
+export async function follow(settings: Settings, api: Api, run: string, repo?: string): Promise<Outcome> {
+  const timeline = new Timeline('live');
+  await api.follow(run, (event) => progress(timeline.tell(event)));
+  const outcome = await collect(settings, api, await api.record(run), repo);
+  // While it hosted, this command may have finished runs whose own commands are gone.
+  if (api.link.isHost) await deliverOwed(settings, api, new Set([run]));
+  note('');
+  return outcome;
+}
+
+export function report({ record, undelivered }: Outcome, options: Common): number {
+  printRecord(record, options);
+  if (options.json && record.failure_message) note(record.failure_message);
+  if (undelivered === undefined) return exitCodeOf(record);
+  const retry = `The work is kept: "zombiectl run wait ${record.id} --repo DIR" creates the branch.`;
+  progress([{ text: `The branch could not be created. ${undelivered}\n${retry}`, tone: 'bad' }]);
+  return EXIT.failure;
+}

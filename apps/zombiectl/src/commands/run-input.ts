@@ -1,0 +1,116 @@
+import { createReadStream } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { parseBundle, parseDuration, parseSpec, readBundle, type Bundle } from '@zombie/bundle';
+import { BadInput, EnvName, GateName, limits, messageOf, type NewRunInput, type RepoFlags } from '@zombie/contracts';
+import type { z } from 'zod';
+
+export interface RunOptions {
+  spec?: string;
+  check?: boolean;
+  repo?: string;
+  base?: string;
+  profile?: string;
+  setup?: string;
+  gate?: string[];
+  env?: string[];
+  maxRepairLoops?: string;
+  budget?: string;
+  timeout?: string;
+  model?: string;
+  detach?: boolean;
+  json?: boolean;
+}
+
+export interface RunInput {
+  body: Omit<NewRunInput, 'source'>;
+  repo: string;
+  base: string | undefined;
+}
+
+async function* upTo(bytes: number, chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let seen = 0;
+  for await (const chunk of chunks) {
+    yield chunk;
+    if ((seen += chunk.length) > bytes) return;
+  }
+}
+
+async function readSpec(path: string): Promise<string> {
+  const name = path === '-' ? 'standard input' : path;
+  const bytes = await buffer(upTo(limits.specBytes, path === '-' ? process.stdin : createReadStream(path))).catch(
+    (error: NodeJS.ErrnoException) => {
+      const cause = { ENOENT: 'there is no such file', EISDIR: 'this is a folder' }[error.code ?? ''] ?? error.message;
+      throw new BadInput(
+        `Cannot read the spec ${name}: ${cause}. Give --spec a text file that describes the task, or - for standard input.`,
+      );
+    },
+  );
+  return parseSpec(bytes, name);
+}
+
+function pair(flag: string, form: string, names: z.ZodString, text: string): [string, string] {
+  const at = text.indexOf('=');
+  if (at < 0) throw new BadInput(`${flag} ${text}: write it as ${flag} ${form}.`);
+  const problem = names.safeParse(text.slice(0, at)).error?.issues[0]?.message;
+  if (problem) throw new BadInput(`${flag} ${JSON.stringify(text.slice(0, at))}: ${problem}.`);
+  return [text.slice(0, at), text.slice(at + 1)];
+}
+
+function repairsOf(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 100) return Number(text);
+  throw new BadInput(`--max-repair-loops ${text}: give a whole number from 0 to 100.`);
+}
+
+function dollarsOf(text: string): number {
+  const dollars = /^\$?(\d+\.?\d*|\.\d+)$/.test(text) ? Number(text.replace('$', '')) : 0;
+  if (dollars > 0 && dollars <= 1_000_000) return dollars;
+  throw new BadInput(`--budget ${text}: give dollars above 0 and up to 1000000, such as 2.50.`);
+}
+
+function timeoutOf(text: string): number {
+  try {
+    return parseDuration(text);
+  } catch (error) {
+    throw new BadInput(`--timeout: ${messageOf(error)}`);
+  }
+}
+
+const given = <Value>(text: string | undefined, read: (text: string) => Value): Value | undefined =>
+  text === undefined ? undefined : read(text);
+
+const flagsOf = ({ setup, env = [], gate = [], maxRepairLoops }: RunOptions): RepoFlags => ({
+  setup,
+  env: Object.fromEntries(env.map((text) => pair('--env', 'NAME=VALUE', EnvName, text))),
+  gates: gate
+    .map((text) => pair('--gate', 'NAME=COMMAND', GateName, text))
+    .map(([name, command]) => ({ name, command })),
+  max_repair_loops: given(maxRepairLoops, repairsOf),
+});
+
+function baseOf(options: RunOptions, bundle: Bundle | undefined): string | undefined {
+  const base = options.base ?? bundle?.repo?.base;
+  if (options.base !== undefined || !base?.includes('${')) return base;
+  throw new BadInput(
+    `The profile takes its base from a trigger's event (${base}), and this run has none. Give --base.`,
+  );
+}
+
+/** Reads and checks all that the user gave `run`, before anything is started. */
+export async function readRunInput(options: RunOptions): Promise<RunInput> {
+  if (options.check && options.spec !== undefined) throw new BadInput('--check runs no agent, so leave out --spec.');
+  if (!options.check && options.spec === undefined) {
+    throw new BadInput('Give the task with --spec FILE (or - for standard input), or try the gates with --check.');
+  }
+  const profile = await given(options.profile, readBundle);
+  const bundle = profile && parseBundle(profile, options.profile);
+  const body = {
+    check: options.check,
+    profile,
+    flags: flagsOf(options),
+    model: options.model || undefined,
+    budget_dollars: given(options.budget, dollarsOf),
+    timeout_ms: given(options.timeout, timeoutOf),
+    spec: await given(options.spec, readSpec),
+  };
+  return { body, repo: options.repo ?? bundle?.repo?.url ?? '.', base: baseOf(options, bundle) };
+}

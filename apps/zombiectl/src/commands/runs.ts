@@ -1,0 +1,88 @@
+import { BadInput, RunStatus } from '@zombie/contracts';
+import { Api } from '../client/api';
+import { isBranchOwed } from '../client/local-repo';
+import { note, print, printJson } from '../display/output';
+import { listLines } from '../display/record';
+import { EXIT } from '../exit-codes';
+import type { Settings } from '../settings';
+import { actorOf, printRecord, readRun, runIdOf, type Common } from './common';
+import { collect, follow, report } from './follow';
+
+export async function status(settings: Settings, id: string, options: Common): Promise<number> {
+  const run = runIdOf(id);
+  const { record, idle } = await readRun(settings, async (api) => ({
+    record: await api.record(run),
+    idle: api.link.isHost,
+  }));
+  printRecord(record, options);
+  if (idle && !record.ended_at) {
+    note(
+      `Nothing is working on it now. "zombiectl run wait ${run}" carries it on, and "zombiectl run cancel ${run}" ends it.`,
+    );
+  }
+  if (isBranchOwed(settings, record))
+    note(`The branch is not in your repo yet. "zombiectl run wait ${run}" creates it.`);
+  return EXIT.success;
+}
+
+export async function wait(settings: Settings, id: string, options: Common & { repo?: string }): Promise<number> {
+  const run = runIdOf(id);
+  // Only a run that has not ended is a reason to start work.
+  const seen = await Api.use(settings, 'read', async (api) => {
+    const record = await api.record(run);
+    return record.ended_at ? collect(settings, api, record, options.repo) : { record };
+  });
+  if (seen.record.ended_at) return report(seen, options);
+  const need = seen.record.model ? 'progress' : 'work';
+  return report(await Api.use(settings, need, (api) => follow(settings, api, run, options.repo)), options);
+}
+
+export async function cancel(settings: Settings, id: string, options: Common): Promise<number> {
+  const run = runIdOf(id);
+  // The cancel is on disk before any worker starts, so the run gets no further.
+  let record = await Api.use(settings, 'read', (api) => api.cancel(run, actorOf(settings)));
+  if (record.ended_at) note('The run had already ended.');
+  else {
+    record = await Api.use(settings, 'work', async (api) => {
+      await api.follow(run, () => undefined);
+      return api.record(run);
+    });
+  }
+  printRecord(record, options);
+  return EXIT.success;
+}
+
+export async function diff(settings: Settings, id: string, { json }: Common): Promise<number> {
+  const run = runIdOf(id);
+  const patch = await readRun(settings, (api) => api.diff(run));
+  if (json) printJson({ id: run, diff: patch.toString() }, 2);
+  else if (patch.length === 0) note('The run has changed nothing.');
+  // A pipe gets the exact bytes, which "git apply" needs.
+  else if (!process.stdout.isTTY) process.stdout.write(patch);
+  else {
+    const tones = { '+': 'good', '-': 'bad', '@': 'quiet', d: 'strong' } as const;
+    const lines = patch.toString().trimEnd().split(/\r?\n/);
+    print(lines.map((text) => ({ text, tone: tones[text[0] as keyof typeof tones] })));
+  }
+  return EXIT.success;
+}
+
+export interface ListOptions extends Common {
+  zombie?: string;
+  status?: string;
+  limit?: string;
+  cursor?: string;
+}
+
+export async function list(settings: Settings, { json, ...query }: ListOptions): Promise<number> {
+  const status = query.status?.toUpperCase();
+  if (status !== undefined && !RunStatus.safeParse(status).success) {
+    throw new BadInput(`--status ${query.status}: use one of ${RunStatus.options.join(', ')}.`);
+  }
+  const page = await Api.use(settings, 'read', (api) => api.list({ ...query, ...(status && { status }) }));
+  if (json) printJson(page, 2);
+  else if (page.items.length === 0) note('No runs.');
+  else print(listLines(page.items));
+  if (!json && page.next_cursor) note(`For older runs, add: --cursor ${page.next_cursor}`);
+  return EXIT.success;
+}

@@ -1,0 +1,17 @@
+import { parseBundle, readBundle, unsupported } from '@zombie/bundle';
+import { print, printJson } from '../display/output';
+import { EXIT } from '../exit-codes';
+import type { Common } from './common';
+
+export async function validate(dir: string, { json }: Common): Promise<number> {
+  const bundle = parseBundle(await readBundle(dir), dir);
+  const { profile } = bundle;
+  const needs = unsupported(bundle);
+  if (json) printJson({ valid: true, name: profile.name, unsupported: needs, profile }, 2);
+  else {
+    print([{ text: `${profile.name} ${profile.version} is valid.`, tone: 'good' }]);
+    if (needs.length > 0)
+      print([{ text: `This version cannot run it, for lack of: ${needs.join(', ')}.`, tone: 'warning' }]);
+  }
+  return EXIT.success;
+}

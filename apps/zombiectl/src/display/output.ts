@@ -1,0 +1,52 @@
+import { styleText } from 'node:util';
+import { plainText } from '@zombie/contracts';
+
+export type Tone = 'plain' | 'quiet' | 'strong' | 'good' | 'bad' | 'warning';
+
+export interface Line {
+  text: string;
+  tone?: Tone;
+}
+
+const STYLES = { quiet: 'dim', strong: 'bold', good: 'green', bad: 'red', warning: 'yellow' } as const;
+
+/** All that is shown to a person passes here, so nothing that a model or a tool wrote can drive the terminal. */
+function write(stream: NodeJS.WriteStream, lines: readonly Line[]): void {
+  const coloured = stream.isTTY && stream.hasColors();
+  const paint = ({ text, tone = 'plain' }: Line): string =>
+    coloured && tone !== 'plain' ? styleText(STYLES[tone], plainText(text)) : plainText(text);
+  stream.write(lines.map((line) => `${paint(line)}\n`).join(''));
+}
+
+export const print = (lines: readonly Line[]): void => write(process.stdout, lines);
+
+/** Progress and errors go to stderr, so that stdout is the result alone. */
+export const progress = (lines: readonly Line[]): void => write(process.stderr, lines);
+export const note = (text: string): void => progress([{ text }]);
+
+/** JSON escapes most control characters itself, and these are the rest that a terminal obeys. */
+export function printJson(value: unknown, indent?: number): void {
+  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  process.stdout.write(`${JSON.stringify(value, null, indent).replace(/[\x7f-\x9f]/g, escape)}\n`);
+}
+
+export const indented = (text: string, by: number): string => text.replace(/^(?=.)/gm, ' '.repeat(by));
+
+/** The last lines of a text, each cut to fit a screen. */
+export function lastLines(text: string, count: number): string {
+  const lines = plainText(text.slice(-count * 2000))
+    .trimEnd()
+    .split('\n');
+  const shown = lines.slice(-count).map((line) => (line.length > 300 ? `${line.slice(0, 300)}…` : line));
+  return [...(lines.length > count ? ['…'] : []), ...shown].join('\n');
+}
+
+export function table(rows: readonly (readonly string[])[]): string[] {
+  const widths = rows[0]?.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0))) ?? [];
+  return rows.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  );
+}

@@ -1,0 +1,154 @@
+import { formatDollars, promptTokens, toDollars } from '@zombie/budget';
+import { oneLine, type Execution, type Payload } from '@zombie/contracts';
+import {
+  evolve,
+  gistOf,
+  howItFailed,
+  textOf,
+  titleOf,
+  type EventData,
+  type RunEvent,
+  type RunState,
+} from '@zombie/run';
+import { indented, lastLines, type Line, type Tone } from './output';
+
+/** `live` leaves out the bookkeeping that only an audit needs. */
+type Detail = 'live' | 'full';
+
+interface Entry extends Line {
+  /** Shown beneath, indented. */
+  more?: string;
+  only?: Detail;
+}
+
+const OUTPUT_LINES = 12;
+
+const money = (nanos: number): string => formatDollars(toDollars(nanos));
+const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
+const short = (id: string): string => id.slice(0, 10);
+const quiet = (text: string, only?: Detail): Entry => ({ text, tone: 'quiet', only });
+
+function executionEntry(what: string, execution: Execution): Entry {
+  const took = seconds(execution.duration_ms);
+  if (execution.outcome === 'PASS') return { text: `${what} PASS (${took})`, tone: 'good' };
+  const tail = (payload: Payload): string =>
+    'text' in payload ? lastLines(payload.text, OUTPUT_LINES) : `[${payload.bytes} bytes: see zombiectl replay]`;
+  const more = [tail(execution.stdout), tail(execution.stderr)].filter(Boolean).join('\n');
+  return { text: `${what} FAIL (${howItFailed(execution)}, ${took})`, tone: 'bad', more };
+}
+
+function replyEntry(reply: EventData<'model_replied'>, after: RunState): Entry {
+  const { usage, stop, cost_nanos, overrun_nanos } = reply;
+  const facts = [
+    `${promptTokens(usage)} tokens in (${usage.cache_read_tokens} cached), ${usage.output_tokens} out`,
+    `${money(cost_nanos)}, spent ${money(after.costNanos)}`,
+    ...(stop === 'finished' || stop === 'tool_calls' ? [] : [`stopped: ${reply.provider_stop}`]),
+    ...(overrun_nanos > 0 ? [`${money(overrun_nanos)} over its hold`] : []),
+  ];
+  return { ...quiet(`model: ${facts.join(' · ')}`), more: oneLine(textOf(reply.blocks), 300) };
+}
+
+function toolEntry(result: EventData<'tool_finished'>, before: RunState | undefined): Entry {
+  const text = `  ${before?.started ? '' : `${result.name}: `}${oneLine(result.text, 140)}`;
+  return result.is_error ? { text, tone: 'warning' } : quiet(text, 'full');
+}
+
+function entryOf({ type, data }: RunEvent, before: RunState | undefined, after: RunState): Entry | undefined {
+  switch (type) {
+    case 'run_requested': {
+      const on = data.agent ? ` on ${data.agent.model.id}` : '';
+      return { text: `${data.run}: ${titleOf(data)} (${data.profile.name}${on}, by ${data.actor})`, tone: 'strong' };
+    }
+    case 'run_claimed':
+      return before?.claim.epoch && before.claim.stage === data.stage
+        ? { text: `taken over by ${data.worker}`, tone: 'warning' }
+        : quiet(`claimed by ${data.worker}`, 'full');
+    case 'repo_inspected':
+      return { text: `base ${short(data.base.commit)}, gates: ${data.plan.gates.map(({ name }) => name).join(', ')}` };
+    case 'setup_started':
+      return data.command === null ? undefined : { text: `set-up: ${oneLine(data.command, 140)}` };
+    case 'setup_finished':
+      return data.execution ? executionEntry('set-up', data.execution) : undefined;
+    case 'stage_started':
+      return { text: `stage ${data.stage} (${data.actor})`, tone: 'strong' };
+    case 'notice_added':
+      return quiet(data.text, data.reason === 'store_snapshot' ? 'full' : undefined);
+    case 'checkpoint_saved':
+      return {
+        ...quiet(`${data.checkpoint_id} saved by the ${data.author}`, 'full'),
+        more: oneLine(data.summary, 300),
+      };
+    case 'stage_ended':
+      return { text: `stage ${data.stage} ended: ${data.ended}` };
+    case 'allowance_held':
+      return quiet(`allowance of ${money(data.nanos)} held`, 'full');
+    case 'allowance_awaited':
+      return { text: 'waiting for money that other runs hold', tone: 'warning' };
+    case 'budget_breach':
+      return { text: `budget breach: the ${data.cap} cap of ${money(data.cap_nanos)}`, tone: 'bad' };
+    case 'model_replied':
+      return replyEntry(data, after);
+    case 'model_failed': {
+      const cost = data.estimated ? ` (charged its worst case, ${money(data.cost_nanos)})` : '';
+      return { text: `model failed: ${oneLine(data.message, 200)}${cost}`, tone: 'warning' };
+    }
+    case 'model_retried':
+      return quiet(`attempt ${data.attempt}`);
+    case 'tool_started': {
+      const call = after.stage?.pending[0];
+      return { text: `tool ${call ? gistOf(call, 140) : data.name}` };
+    }
+    case 'tool_finished':
+      return toolEntry(data, before);
+    case 'gate_started':
+      return {
+        text: `gate ${data.gate}: ${oneLine(data.command, 120)}${data.purpose === 'agent' ? ' (asked by the agent)' : ''}`,
+      };
+    case 'gate_finished':
+      return executionEntry(`gate ${data.gate}`, data);
+    case 'repair_requested':
+      return { text: `repair ${data.attempt} of ${data.limit} for ${data.gate}`, tone: 'warning' };
+    case 'commit_recorded':
+      return { text: `commit ${short(data.commit)} for ${data.branch}` };
+    case 'push_finished':
+      return data.problem === null ? { text: 'pushed' } : { text: 'push failed', tone: 'bad', more: data.problem };
+    case 'stop_requested':
+      return { text: data.reason === 'cancel' ? `cancelled by ${data.actor}` : 'time limit reached', tone: 'warning' };
+    case 'fault_recorded':
+      return { text: `fault: ${data.message}`, tone: 'bad' };
+    case 'run_ended': {
+      const tone: Tone = data.status === 'COMPLETED' ? 'good' : 'bad';
+      const label = data.failure_label ? ` (${data.failure_label})` : '';
+      return {
+        text: `${data.status}${label}, ${money(after.costNanos)}`,
+        tone,
+        more: data.message ?? '',
+        only: 'full',
+      };
+    }
+    case 'run_refused':
+    case 'prompt_set':
+    case 'allowance_returned':
+    case 'model_requested':
+      return undefined;
+  }
+}
+
+/** Tells a run's events, in order, as lines for a person. It folds them with the function that ran them. */
+export class Timeline {
+  private state: RunState | undefined;
+
+  constructor(private readonly detail: Detail) {}
+
+  tell(event: RunEvent): Line[] {
+    const before = this.state;
+    const after = (this.state = evolve(before, event));
+    const entry = entryOf(event, before, after);
+    if (!entry || (entry.only && entry.only !== this.detail)) return [];
+    const elapsed = Math.max(0, Math.floor((Date.parse(event.at) - Date.parse(after.requestedAt)) / 1000));
+    const clock = `${String(Math.floor(elapsed / 60)).padStart(3)}:${String(elapsed % 60).padStart(2, '0')}`;
+    const margin = `${this.detail === 'full' ? String(event.seq).padStart(4) : ''}${clock}  ${before?.stage && after.stage ? '  ' : ''}`;
+    const more: Line[] = entry.more ? [{ text: indented(entry.more, margin.length + 2), tone: 'quiet' }] : [];
+    return [{ text: margin + entry.text, tone: entry.tone }, ...more];
+  }
+}

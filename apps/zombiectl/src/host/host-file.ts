@@ -1,0 +1,78 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import { linkSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { BadInput, messageOf } from '@zombie/contracts';
+import { tryLock } from '@zombie/embedded';
+import { z } from 'zod';
+import { inHome, type Settings } from '../settings';
+
+/** How other commands reach the process that holds the data folder's lock, and what it can do for them. */
+export const Host = z.object({
+  api_url: z.string(),
+  token: z.string(),
+  /** `server` stays until it is stopped. The others leave when their own command is done. */
+  role: z.enum(['server', 'worker', 'reader']),
+  model: z.string().nullable(),
+});
+export type Host = z.infer<typeof Host>;
+
+export type Lock = NonNullable<Awaited<ReturnType<typeof tryLock>>>;
+
+export function createHome({ home }: Settings): void {
+  try {
+    mkdirSync(home, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw new BadInput(`Cannot create the data folder: ${messageOf(error)}. Set ZOMBIE_HOME to a folder of yours.`);
+  }
+}
+
+/** The new holder removes what a killed one left, so that nobody sends the token to a port that is no longer ours. */
+export async function lockHome(settings: Settings): Promise<Lock | undefined> {
+  createHome(settings);
+  const lock = await tryLock(inHome(settings, 'host.lock'));
+  if (lock) {
+    withdraw(settings);
+    rmSync(inHome(settings, 'uploads'), { recursive: true, force: true });
+  }
+  return lock;
+}
+
+export function readHost(settings: Settings): Host | undefined {
+  try {
+    return Host.parse(JSON.parse(readFileSync(inHome(settings, 'host.json'), 'utf8')));
+  } catch {
+    return undefined;
+  }
+}
+
+function draft(path: string, text: string): string {
+  const file = `${path}.${randomUUID()}`;
+  writeFileSync(file, `${text}\n`, { mode: 0o600, flush: true });
+  return file;
+}
+
+export function announce(settings: Settings, host: Host): void {
+  const write = (path: string, value: object): void => renameSync(draft(path, JSON.stringify(value, null, 2)), path);
+  write(inHome(settings, 'host.json'), host);
+  if (host.role === 'server') write(inHome(settings, 'connection.json'), { api_url: host.api_url, token: host.token });
+}
+
+export function withdraw(settings: Settings): void {
+  for (const name of ['connection.json', 'host.json'] as const) rmSync(inHome(settings, name), { force: true });
+}
+
+/** ZOMBIE_TOKEN, or else the data folder's own, which is made on first use. */
+export function tokenOf(settings: Settings): string {
+  if (settings.token) return settings.token;
+  const path = inHome(settings, 'token');
+  const file = draft(path, `zr_${randomBytes(32).toString('base64url')}`);
+  try {
+    linkSync(file, path);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+  } finally {
+    rmSync(file);
+  }
+  const token = readFileSync(path, 'utf8').trim();
+  if (!token) throw new BadInput(`${path} is empty. Delete it to get a new token.`);
+  return token;
+}

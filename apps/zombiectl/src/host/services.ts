@@ -1,0 +1,54 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { tryLock } from '@zombie/embedded';
+import type { Service, ServiceContext } from '@zombie/messaging';
+import { inHome, type Settings } from '../settings';
+import { tokenOf } from './host-file';
+import { lazySandbox } from './sandbox';
+import type { ServiceName } from './service-names';
+
+export interface Listening {
+  address: string;
+  port: number;
+}
+
+export type Started = Service & { url?: string };
+type Starter = (context: ServiceContext, settings: Settings, listening: Listening) => Promise<Started>;
+
+const gateRunner: Starter = async (context, settings) => {
+  const { startGateRunner } = await import('@zombie/gate-runner');
+  const checkouts = inHome(settings, 'checkouts');
+  mkdirSync(checkouts, { recursive: true, mode: 0o700 });
+  // Each gate-runner on this data folder gets a folder of its own, and a dead one's is used and cleared by the next.
+  for (let number = 1; ; number++) {
+    const lock = await tryLock(join(checkouts, `${number}.lock`));
+    if (!lock) continue;
+    const root = join(checkouts, String(number));
+    const sandbox = lazySandbox(settings);
+    const service = await startGateRunner(context, { root, sandbox, hostEnv: settings.env });
+    return { close: () => service.close().finally(() => lock.release()) };
+  }
+};
+
+/** A process loads only the services that it runs. */
+export const starters: Record<ServiceName, Starter> = {
+  ingress: async (context, settings, listening) =>
+    (await import('@zombie/ingress')).startIngress(context, {
+      ...listening,
+      token: tokenOf(settings),
+      modelsFile: inHome(settings, 'models.yaml'),
+      defaultModel: settings.defaultModel,
+      uploads: inHome(settings, 'uploads'),
+    }),
+  scheduler: async (context) => (await import('@zombie/scheduler')).startScheduler(context),
+  'agent-executor': async (context, { modelAccess }) => {
+    const [{ startAgentExecutor }, { anthropicProvider }] = await Promise.all([
+      import('@zombie/agent-executor'),
+      import('@zombie/models'),
+    ]);
+    return startAgentExecutor(context, { provider: modelAccess && anthropicProvider(modelAccess) });
+  },
+  'gate-runner': gateRunner,
+  'budget-ledger': async (context) => (await import('@zombie/budget-ledger')).startBudgetLedger(context),
+  memory: async (context) => (await import('@zombie/memory')).startMemory(context),
+};

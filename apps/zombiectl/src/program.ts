@@ -1,0 +1,128 @@
+import { Argument, Command, InvalidArgumentError } from 'commander';
+import { version } from '../../../package.json';
+import type { Common } from './commands/common';
+import type { RunOptions } from './commands/run-input';
+import type { ListOptions } from './commands/runs';
+import type { ServeOptions } from './commands/serve';
+import { SERVICES, type ServiceName } from './host/service-names';
+import { readSettings, type Settings } from './settings';
+
+const DEFAULT_HTTP_PORT = 7420;
+
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+function port(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError('Give a number from 0 to 65535.');
+}
+
+/** Each command's code is loaded when it runs, so that start-up stays quick. */
+export function createProgram(finish: (exitCode: number) => void): Command {
+  const program = new Command('zombiectl')
+    .description('Runs unattended LLM agents: gated branches, hard budgets and a replayable log.')
+    .version(version)
+    .option('--json', 'print the result as JSON, and progress on stderr')
+    .configureHelp({ showGlobalOptions: true })
+    .showHelpAfterError('Add --help for usage.')
+    .exitOverride();
+
+  const action = <Options>(
+    command: Command,
+    perform: (settings: Settings, options: Options & Common, argument: string) => Promise<number>,
+  ): Command =>
+    command.action(async () => {
+      finish(
+        await perform(readSettings(), command.optsWithGlobals<Options & Common & object>(), command.args[0] ?? ''),
+      );
+    });
+  const runs = (): Promise<typeof import('./commands/runs')> => import('./commands/runs');
+  const listening = (command: Command): Command =>
+    command
+      .option('--http-port <port>', 'the port of the HTTP API; 0 picks a free one', port, DEFAULT_HTTP_PORT)
+      .option('--listen <address>', 'the address of the HTTP API', '127.0.0.1');
+
+  action<{ live?: boolean }>(
+    program
+      .command('demo')
+      .description('take an example repo from a spec to a gated branch, with a scripted model')
+      .option('--live', 'use the real model, on your key'),
+    async (settings, options) => (await import('./commands/demo')).demo(settings, options),
+  );
+
+  const run = action<RunOptions>(
+    program
+      .command('run')
+      .description('turn a spec into a branch that passed the gates')
+      .option('--spec <file>', 'the task, as text; - reads standard input')
+      .option('--check', 'only run set-up and the gates on the base, with no model and no key')
+      .option('--repo <dir|url>', 'the repo (default: the current one)')
+      .option('--base <ref>', 'the commit to start from (default: HEAD)')
+      .option('--profile <dir>', 'a bundle to run as (default: the built-in coder)')
+      .option('--setup <command>', 'how to install dependencies; "" for not at all')
+      .option('--gate <name=command>', "replace a gate's command or add a gate; name= drops it", collect)
+      .option('--env <name=value>', 'a variable for the sandbox; it is logged, so no secrets', collect)
+      .option('--max-repair-loops <n>', 'repairs for each gate (default: 3)')
+      .option('--budget <dollars>', "the most that this run may spend (default: the profile's)")
+      .option('--timeout <duration>', 'the longest that this run may take, such as 30m')
+      .option('--model <id>', 'the model')
+      .option('--detach', 'print the record and leave; needs "zombiectl up"'),
+    async (settings, options) => (await import('./commands/run')).run(settings, options),
+  );
+  action(run.command('status <run>').description("show a run's record"), async (settings, options, id) =>
+    (await runs()).status(settings, id, options),
+  );
+  action<{ repo?: string }>(
+    run.command('wait <run>').description('follow a run to its end and create its branch, in --repo if that is given'),
+    async (settings, options, id) => (await runs()).wait(settings, id, options),
+  );
+  action(run.command('diff <run>').description("print a run's changes as a patch"), async (settings, options, id) =>
+    (await runs()).diff(settings, id, options),
+  );
+  action(run.command('cancel <run>').description('stop a run'), async (settings, options, id) =>
+    (await runs()).cancel(settings, id, options),
+  );
+
+  action<ListOptions>(
+    program
+      .command('runs')
+      .description('look at all runs')
+      .command('list')
+      .description('list runs, newest first')
+      .option('--zombie <name>', "only this profile's")
+      .option('--status <status>', 'only those with this status')
+      .option('--limit <n>', 'how many (default: 20)')
+      .option('--cursor <cursor>', 'go on from an earlier page'),
+    async (settings, options) => (await runs()).list(settings, options),
+  );
+
+  action(
+    program.command('replay <run>').description("print a run's log as a timeline"),
+    async (settings, options, id) => (await import('./commands/replay')).replay(settings, id, options),
+  );
+
+  action(program.command('validate <dir>').description('check a bundle'), async (_settings, options, dir) =>
+    (await import('./commands/validate')).validate(dir, options),
+  );
+
+  action<ServeOptions>(
+    listening(program.command('up').description('run all services in the foreground')).option(
+      '--nats-port <port>',
+      'the port of the embedded NATS server (default: a free one)',
+      port,
+    ),
+    async (settings, options) => (await import('./commands/serve')).up(settings, options),
+  );
+
+  action<ServeOptions>(
+    listening(program.command('serve').description('run one service, against NATS_URL')).addArgument(
+      new Argument('<service>', 'the service').choices(SERVICES),
+    ),
+    async (settings, options, name) => (await import('./commands/serve')).serve(settings, name as ServiceName, options),
+  );
+
+  action(program.command('doctor').description('check that this machine can run agents'), async (settings, options) =>
+    (await import('./commands/doctor')).doctor(settings, options),
+  );
+
+  return program;
+}

@@ -1,0 +1,71 @@
+import { createHash } from 'node:crypto';
+import { join, resolve } from 'node:path';
+import { BadInput } from '@zombie/contracts';
+import envPaths from 'env-paths';
+import { z } from 'zod';
+
+export interface ModelAccess {
+  apiKey: string;
+  baseUrl: string | undefined;
+}
+
+export interface Settings {
+  home: string;
+  remote: { api_url: string; token: string } | undefined;
+  token: string | undefined;
+  natsUrl: string | undefined;
+  defaultModel: string | undefined;
+  modelAccess: ModelAccess | undefined;
+  /** For finding programs and toolchains. It reaches no sandbox. */
+  env: NodeJS.ProcessEnv;
+}
+
+/** An empty variable counts as unset, as in a CI job whose secret is missing. */
+const optional = <Schema extends z.ZodType>(schema: Schema): z.ZodType<z.infer<Schema> | undefined> =>
+  z.preprocess((value) => (typeof value === 'string' && value.trim()) || undefined, schema.optional());
+
+const HttpUrl = z.url({ protocol: /^https?$/, error: 'must be a URL that starts with http:// or https://' });
+
+const Environment = z.object({
+  ZOMBIE_HOME: optional(z.string()),
+  ZOMBIE_API_URL: optional(HttpUrl),
+  ZOMBIE_TOKEN: optional(z.string().regex(/^[!-~]+$/, 'must be printable ASCII without spaces')),
+  ZOMBIE_MODEL: optional(z.string()),
+  ZOMBIE_SANDBOX: optional(z.literal('local', 'must be "local", the only sandbox in this version')),
+  NATS_URL: optional(z.string()),
+  ANTHROPIC_API_KEY: optional(z.string()),
+  ANTHROPIC_BASE_URL: optional(HttpUrl),
+});
+
+export function readSettings(env: NodeJS.ProcessEnv = process.env): Settings {
+  const parsed = Environment.safeParse(env);
+  if (!parsed.success) {
+    throw new BadInput(parsed.error.issues.map(({ path, message }) => `${path.join()} ${message}.`).join('\n'));
+  }
+  const { ZOMBIE_API_URL: api_url, ZOMBIE_TOKEN: token, ANTHROPIC_API_KEY: apiKey, ...rest } = parsed.data;
+  if (api_url && !token) throw new BadInput("ZOMBIE_API_URL is set, so set ZOMBIE_TOKEN to that server's token.");
+  return {
+    home: resolve(rest.ZOMBIE_HOME ?? envPaths('zombie-runtime', { suffix: '' }).data),
+    remote: api_url && token ? { api_url: api_url.replace(/\/+$/, ''), token } : undefined,
+    token,
+    natsUrl: rest.NATS_URL,
+    defaultModel: rest.ZOMBIE_MODEL,
+    modelAccess: apiKey ? { apiKey, baseUrl: rest.ANTHROPIC_BASE_URL } : undefined,
+    env,
+  };
+}
+
+export const noKey = (): BadInput =>
+  new BadInput('No model key. Set ANTHROPIC_API_KEY. "zombiectl demo" and "zombiectl run --check" need none.');
+
+/** Tells two sets of model settings apart without showing either. */
+export const fingerprint = (access: ModelAccess | undefined): string | null =>
+  access ? createHash('sha256').update(JSON.stringify(access)).digest('hex') : null;
+
+/** What lies where in the data folder. */
+export const inHome = (
+  { home }: Pick<Settings, 'home'>,
+  name: 'nats' | 'checkouts' | 'uploads' | 'deliveries' | 'demo' | 'models.yaml' | 'token' | 'runtime.log' | HostFile,
+): string => join(home, name);
+
+type HostFile = 'host.lock' | 'host.json' | 'connection.json';
