@@ -4,9 +4,9 @@ import type { Snapshot } from '@zombie/contracts';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Checkout } from './checkout';
-import { SnapshotProblem } from './ignore';
 import { NO_LAYER } from './layout';
 import { patchFromBase } from './patch';
+import { SnapshotProblem } from './snapshot-problem';
 import { Store } from './store';
 import { cleanEnv, folderBlobs, makeRepo, sh, tempFolder, uploadBase } from './test-support';
 

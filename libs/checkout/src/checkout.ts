@@ -1,15 +1,16 @@
 import type { Stats } from 'node:fs';
-import { rm, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Snapshot } from '@zombie/contracts';
-import { Folder, nextTick, stampOf } from './disk';
+import { Folder, nextTick, sameStamp, stampOf } from './disk';
 import { fill, type Seals } from './fill';
-import { IgnoreRules, SnapshotProblem } from './ignore';
+import { IgnoreRules } from './ignore';
 import { captureLayer } from './layer';
 import { HOME, isTracked, layOut, outputRoots, REPO, type Layer, type Layout } from './layout';
 import { PackTooLarge } from './pack-file';
-import { storeFiles, writeTree } from './record';
+import { storeFiles } from './record';
 import { scan } from './scan';
+import { SnapshotProblem } from './snapshot-problem';
 import type { Store } from './store';
 import { bytesOf, differences, MODE, nulList, parentOf, toRaw, withoutFolders } from './tree';
 import type { Entries, Entry, RawPath } from './tree';
@@ -55,7 +56,7 @@ export class Checkout {
     const entries = await this.store.entries(tree, signal);
     const layout = layOut(tree, entries, layer);
     const git = this.store.git(signal).with({ cwd: this.repo });
-    await this.readIntoIndex(tree, signal);
+    await this.store.index.hold(tree, signal);
     await fill({
       folder: this.folder,
       layout,
@@ -71,13 +72,13 @@ export class Checkout {
   }
 
   /** Readies the store's git folder for a sandbox on this checkout, with `head` checked out. */
-  async present(head: string, signal: AbortSignal): Promise<void> {
+  async present(head: { commit: string; tree: string }, signal: AbortSignal): Promise<void> {
     const patterns = [...this.current.outputs]
       .filter((path) => !/[\r\n]/.test(path))
       .map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&')}\n`);
     await writeFile(join(this.store.gitDir, 'info/exclude'), bytesOf(patterns.join('')));
-    await writeFile(join(this.store.gitDir, 'HEAD'), `${head}\n`);
-    await this.readIntoIndex(head, signal);
+    await writeFile(join(this.store.gitDir, 'HEAD'), `${head.commit}\n`);
+    await this.store.index.hold(head.tree, signal);
   }
 
   /** What was added since the reset, as a layer. This checkout then holds its pristine copy, and must stay unused. */
@@ -96,7 +97,7 @@ export class Checkout {
       const files = await this.workingFiles(signal);
       const changed = differences(before.files, files);
       if (changed.length === 0) return null;
-      const tree = await writeTree(this.store, { tree: before.tree, files, changed }, signal);
+      const tree = await this.store.draft.derive(before.tree, files, changed, signal);
       const snapshot = await this.store.save(tree, files, previous, signal);
       this.content = { ...before, tree, files };
       return snapshot;
@@ -108,11 +109,6 @@ export class Checkout {
   private get current(): Content {
     if (!this.content) throw new Error('The checkout was used before it was reset.');
     return this.content;
-  }
-
-  private async readIntoIndex(treeish: string, signal: AbortSignal): Promise<void> {
-    await rm(join(this.store.gitDir, 'index.lock'), { force: true });
-    await this.store.git(signal).bytes(['read-tree', '--reset', '-i', treeish]);
   }
 
   private async workingFiles(signal: AbortSignal): Promise<Entries> {
@@ -127,7 +123,7 @@ export class Checkout {
     const unknown: [RawPath, Stats][] = [];
     for (const [path, stats] of found) {
       const seal = seals.get(`${REPO}/${path}`);
-      if (seal?.stamp === stampOf(stats) && isTracked(seal.item)) files.set(path, seal.item.entry);
+      if (seal && sameStamp(seal.stamp, stats) && isTracked(seal.item)) files.set(path, seal.item.entry);
       else unknown.push([path, stats]);
     }
     const stored = await storeFiles(store, repo, unknown, signal);
@@ -149,7 +145,7 @@ export class Checkout {
   private explained(error: unknown): unknown {
     if (error instanceof PackTooLarge) return new SnapshotProblem(error.message);
     const { code, path = '' } = error as NodeJS.ErrnoException;
-    const shown = path.replace(`${this.repo}/`, '').slice(0, 200);
+    const shown = path.slice(this.repo.length + 1, this.repo.length + 200) || '.';
     if (code === 'ENAMETOOLONG') return new SnapshotProblem(`a path is too long: ${shown}... Shorten or remove it.`);
     if (code === 'EACCES' && path.startsWith(this.repo)) {
       return new SnapshotProblem(`${shown} cannot be read. Make it readable with chmod, or remove it.`);

@@ -33,7 +33,12 @@ export class Folder {
 }
 
 /** Changes whenever the entry does: no program can set a change time. */
-export const stampOf = (stats: Stats): string => `${stats.ino} ${stats.ctimeMs} ${stats.mtimeMs} ${stats.size}`;
+export type Stamp = Pick<Stats, 'ino' | 'ctimeMs' | 'mtimeMs' | 'size'>;
+
+export const stampOf = ({ ino, ctimeMs, mtimeMs, size }: Stats): Stamp => ({ ino, ctimeMs, mtimeMs, size });
+
+export const sameStamp = (a: Stamp, b: Stamp): boolean =>
+  a.ctimeMs === b.ctimeMs && a.ino === b.ino && a.mtimeMs === b.mtimeMs && a.size === b.size;
 
 /** Waits for the file system's clock to tick, so that a later change cannot share a stamp with an earlier one. */
 export async function nextTick(clockFile: string): Promise<void> {

@@ -1,11 +1,11 @@
 import * as fs from 'node:fs';
 import { copyFile } from 'node:fs/promises';
-import { paced, removeFolder, stampOf, type Folder } from './disk';
+import { paced, removeFolder, sameStamp, stampOf, type Folder, type Stamp } from './disk';
 import { HOME, isTracked, REPO, sameItem, type Item, type Layout, type Output } from './layout';
 import { bytesOf, childOf, parentOf, type RawPath } from './tree';
 
 /** What the host last knew each path to hold, and its stamp then. */
-export type Seals = Map<RawPath, { item: Item; stamp: string }>;
+export type Seals = Map<RawPath, { item: Item; stamp: Stamp }>;
 
 const COPY_FLAGS = fs.constants.COPYFILE_EXCL | fs.constants.COPYFILE_FICLONE;
 const BLOCKING_COPY_BYTES = 2 ** 20;
@@ -64,7 +64,7 @@ async function prune({ folder, layout, seals, signal }: Filling): Promise<Record
   await paced(queue, signal, (path) => {
     const stats = folder.stat(path);
     const [wanted, seal] = [layout.get(path), seals.get(path)];
-    const intact = wanted && seal && seal.stamp === stampOf(stats) && sameItem(seal.item, wanted);
+    const intact = wanted && seal && sameStamp(seal.stamp, stats) && sameItem(seal.item, wanted);
     if (stats.isDirectory() && wanted?.kind === 'folder') {
       if (!intact || (stats.mode & 0o500) !== 0o500) open(folder, path, touched);
       for (const name of folder.names(path)) queue.push(childOf(path, name));

@@ -1,15 +1,11 @@
 import { copyFileSync, lstatSync, mkdirSync } from 'node:fs';
 import { Folder, paced } from './disk';
 import { GitError, type Git } from './git';
+import { SnapshotProblem } from './snapshot-problem';
 import { childOf, fromNulList, nulList, parentOf, toText, type RawPath } from './tree';
 
 const RULES_BYTES = 4 * 2 ** 20;
 const SECONDS = 30;
-
-/** The working files cannot be recorded as they are. The message tells the agent what to change. */
-export class SnapshotProblem extends Error {
-  override readonly name = 'SnapshotProblem';
-}
 
 /**
  * Answers what .gitignore files exclude. Git would block on a FIFO and look into nested repos, so it is shown a

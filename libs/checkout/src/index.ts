@@ -3,9 +3,9 @@ export { isRemote, remoteProblem } from './remote-url';
 
 export { Checkout } from './checkout';
 export { removeFolder } from './disk';
-export { SnapshotProblem } from './ignore';
 export { emptyLayer } from './layer';
 export { homeOf, NO_LAYER, type Layer } from './layout';
 export { patchFromBase } from './patch';
 export { fetchBase, pushCommit } from './remote';
+export { SnapshotProblem } from './snapshot-problem';
 export { Store } from './store';

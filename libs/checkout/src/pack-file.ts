@@ -27,11 +27,11 @@ const VERSION = 1;
 const HEADER_BYTES = 4 * 1024 * 1024;
 const Mark = z.object({ zombie_pack: z.int(), kind: z.string() });
 
-/** The same objects give the same bytes, however the repo happens to store them. */
+/** The same objects give the same bytes, however the repo happens to store them. Finding deltas would take most of the time. */
 const PACK_OBJECTS = [
-  ...['-c', 'pack.useBitmaps=false', '-c', 'pack.packSizeLimit=0', '-c', 'pack.windowMemory=256m'],
-  ...['-c', 'core.bigFileThreshold=16m', 'pack-objects', '--stdout', '--quiet', '--delta-base-offset'],
-  ...['--no-reuse-object', '--threads=1', '--window=3', '--depth=50', '--compression=1'],
+  ...['-c', 'pack.useBitmaps=false', '-c', 'pack.packSizeLimit=0'],
+  ...['-c', 'core.bigFileThreshold=16m', 'pack-objects', '--stdout', '--quiet'],
+  ...['--no-reuse-object', '--window=0', '--compression=1'],
 ];
 
 export class PackTooLarge extends BadInput {}

@@ -1,10 +1,9 @@
 import { accessSync, constants, mkdirSync, readlinkSync, writeFileSync, type Stats } from 'node:fs';
 import { limits } from '@zombie/contracts';
 import { Folder, paced } from './disk';
-import { GitError } from './git';
-import { SnapshotProblem } from './ignore';
+import { SnapshotProblem } from './snapshot-problem';
 import type { Store } from './store';
-import { MODE, nulList, toText, type Entries, type Entry, type RawPath } from './tree';
+import { MODE, toText, type Entry, type RawPath } from './tree';
 
 /** Writes files into the store exactly as they are on disk, and gives their entries in the same order. */
 export async function storeFiles(
@@ -47,27 +46,3 @@ const modeOf = (stats: Stats): string =>
 
 const quoted = (path: RawPath): string =>
   `"${path.replace(/[^\w/. -]/g, (byte) => `\\${byte.charCodeAt(0).toString(8).padStart(3, '0')}`)}"`;
-
-/** The tree that is `tree` with the `changed` paths as in `files`. */
-export function writeTree(
-  store: Store,
-  { tree, files, changed }: { tree: string; files: Entries; changed: RawPath[] },
-  signal: AbortSignal,
-): Promise<string> {
-  return store.withScratch(async (index) => {
-    const git = store.git(signal).with({ env: { GIT_INDEX_FILE: index } });
-    const removals = changed.filter((path) => !files.has(path)).map((path) => `0 ${'0'.repeat(tree.length)}\t${path}`);
-    const updates = changed.flatMap((path) => {
-      const entry = files.get(path);
-      return entry ? [`${entry.mode} ${entry.id}\t${path}`] : [];
-    });
-    await git.bytes(['read-tree', tree]);
-    const { code, stderr } = await git.attempt(['update-index', '-z', '--index-info'], {
-      input: nulList([...removals, ...updates]),
-    });
-    if (code !== 0) throw new GitError('update-index', stderr);
-    const refused = /^Ignoring path (.*)/m.exec(stderr)?.[1];
-    if (refused) throw new SnapshotProblem(`git does not allow the path ${refused}. Rename or remove it.`);
-    return git.text(['write-tree']);
-  });
-}

@@ -1,6 +1,7 @@
 import type { Stats } from 'node:fs';
 import { paced, type Folder } from './disk';
-import { SnapshotProblem, type IgnoreRules } from './ignore';
+import type { IgnoreRules } from './ignore';
+import { SnapshotProblem } from './snapshot-problem';
 import { childOf, MODE, type Entries, type RawPath } from './tree';
 
 const NEW_PATHS = 200_000;

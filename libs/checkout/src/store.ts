@@ -3,6 +3,7 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { BadInput, type Base, type BlobRef, type Blobs, type Snapshot } from '@zombie/contracts';
 import { Git, GitError } from './git';
+import { GitIndex } from './git-index';
 import { readPack, writePack } from './pack-file';
 import { differences, fromNulList, toText, withoutFolders, type Entries } from './tree';
 
@@ -32,6 +33,10 @@ export class Store {
   readonly gitDir: string;
   readonly scratch: string;
   readonly base: Base;
+  /** The one that git uses in the sandbox. */
+  readonly index: GitIndex;
+  /** The one that snapshots are made in. */
+  readonly draft: GitIndex;
   private readonly blobs: Blobs;
   private readonly loaded = new Set<string>();
   private readonly plainGit: Git;
@@ -47,6 +52,8 @@ export class Store {
       cwd: this.scratch,
       env: { PATH: hostEnv.PATH, GIT_DIR: this.gitDir, GIT_CONFIG_NOSYSTEM: '1', GIT_ATTR_NOSYSTEM: '1' },
     });
+    this.index = new GitIndex(this.plainGit, join(this.gitDir, 'index'));
+    this.draft = new GitIndex(this.plainGit, join(folder, 'draft-index'));
   }
 
   /** Builds a store in a new folder. BadInput for a base that cannot be checked out. */
@@ -191,7 +198,7 @@ export class Store {
     const packed = await git.attempt(['rev-parse', `${commit}^{tree}`]);
     if (packed.stdout.toString().trim() !== tree) throw new BadInput(`The base pack does not hold commit ${commit}.`);
     // Git refuses paths such as "../x" and ".git/config" here.
-    await git.bytes(['read-tree', tree]).catch((error: unknown) => {
+    await this.index.hold(tree, signal).catch((error: unknown) => {
       if (!(error instanceof GitError)) throw error;
       throw new BadInput(`The base commit cannot be checked out (${error.reason}). Remove that path from the repo.`);
     });

@@ -12,7 +12,7 @@ export async function workingSite(
   signal: AbortSignal,
 ): Promise<Site> {
   if (!checkout.isAt(wanted.tree, wanted.layer)) await checkout.reset(wanted.tree, wanted.layer, signal);
-  await checkout.present(store.base.commit, signal);
+  await checkout.present(store.base, signal);
   return siteOf(store, checkout, wanted.plan);
 }
 
@@ -29,10 +29,10 @@ export async function committedSite(
   const { tree, layer, plan } = wanted;
   await checkout.reset(tree, layer, signal);
   const isBase = tree === store.base.tree;
-  const head = isBase
+  const commit = isBase
     ? store.base.commit
     : await store.commit(tree, 'Work under test', new Date(layer.endedMs), signal);
-  await checkout.present(head, signal);
+  await checkout.present({ commit, tree }, signal);
   return siteOf(store, checkout, plan);
 }
 

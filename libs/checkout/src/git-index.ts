@@ -1,0 +1,45 @@
+import { rm } from 'node:fs/promises';
+import { GitError, type Git } from './git';
+import { SnapshotProblem } from './snapshot-problem';
+import { nulList, type Entries, type RawPath } from './tree';
+
+/** An index file that knows which tree it holds, which saves reading that tree for each tool call. */
+export class GitIndex {
+  private readonly git: Git;
+  private tree: string | undefined;
+
+  constructor(
+    git: Git,
+    private readonly file: string,
+  ) {
+    this.git = git.with({ env: { GIT_INDEX_FILE: file } });
+  }
+
+  /** Entries that stay keep their file times. */
+  async hold(tree: string, signal: AbortSignal): Promise<void> {
+    // An aborted job may have left the lock.
+    await rm(`${this.file}.lock`, { force: true });
+    if (this.tree === tree) return;
+    this.tree = undefined;
+    await this.git.bytes(['read-tree', '--reset', '-i', tree], { signal });
+    this.tree = tree;
+  }
+
+  /** Writes the tree that is `tree` with the `changed` paths as in `files`. */
+  async derive(tree: string, files: Entries, changed: RawPath[], signal: AbortSignal): Promise<string> {
+    await this.hold(tree, signal);
+    this.tree = undefined;
+    const removals = changed.filter((path) => !files.has(path)).map((path) => `0 ${'0'.repeat(tree.length)}\t${path}`);
+    const updates = changed.flatMap((path) => {
+      const entry = files.get(path);
+      return entry ? [`${entry.mode} ${entry.id}\t${path}`] : [];
+    });
+    const input = nulList([...removals, ...updates]);
+    const { code, stderr } = await this.git.attempt(['update-index', '-z', '--index-info'], { input, signal });
+    if (code !== 0) throw new GitError('update-index', stderr);
+    const refused = /^Ignoring path (.*)/m.exec(stderr)?.[1];
+    if (refused) throw new SnapshotProblem(`git does not allow the path ${refused}. Rename or remove it.`);
+    this.tree = await this.git.text(['write-tree'], { signal });
+    return this.tree;
+  }
+}
