@@ -193,7 +193,8 @@ describe('a repo with no makefile', () => {
   async function proposed(files: Files) {
     const { label, message } = await refusalOf(files);
     expect(label).toBe('gate_missing');
-    const yaml = message.slice(message.indexOf('\n# .zombie.yaml\n'));
+    // Other lines follow on the screen, so the file is one block between blank lines.
+    const yaml = message.split('save the block below')[1]!.split('\n\n')[1]!;
     return { message, plan: await planOf({ ...files, '.zombie.yaml': yaml }) };
   }
 

@@ -67,7 +67,7 @@ export function proposeGates({ missing, file, toolchains, setupNamed }: Situatio
   return [
     'For one run, name the gates with --gate, where an empty command drops one:',
     `  ${flags.join(' ')}`,
-    `For every run, save the rest of this message as ${REPO_FILE} and commit it: it is read from the base commit.`,
+    `For every run, save the block below as ${REPO_FILE} and commit it: it is read from the base commit.`,
     '',
     `# ${REPO_FILE}`,
     `${unknown.length > 0 ? SKELETON_NOTES : untested}${render(file, gates, setup).trimEnd()}`,
