@@ -4,6 +4,7 @@ import { messageOf, oneLine, type ModelProvider } from '@zombie/contracts';
 import { Fenced, type Journal } from '@zombie/event-store';
 import type { Bus } from '@zombie/messaging';
 import {
+  MAX_FAULTS,
   modelEvent,
   nextStep,
   openStage,
@@ -80,7 +81,10 @@ export class Holder {
       if (error instanceof Fenced) throw error;
       if (interrupt.signal.aborted) return;
       this.log.error({ err: error, step: step.kind }, 'a step failed');
-      this.journal.add({ type: 'fault_recorded', data: { message: oneLine(messageOf(error), 2000) } });
+      // A run that has given up must still return its allowance, and its log does not grow while it tries.
+      if (state.faults.length < MAX_FAULTS) {
+        this.journal.add({ type: 'fault_recorded', data: { message: oneLine(messageOf(error), 2000) } });
+      }
       await sleep(PAUSE_MS);
     } finally {
       this.draining.removeEventListener('abort', giveUp);

@@ -9,8 +9,8 @@ async function recall({ bus, state, signal }: StepContext): Promise<string> {
   if (!state.checkpoint) return '';
   const request = { owner: ownerOf(state), key: state.checkpoint.checkpoint_id };
   const { entry } = await bus.calls.persistently(rpc.recall, request, signal);
-  // Memory can be dropped and rebuilt. The log cannot.
-  return entry?.content ?? state.checkpoint.summary;
+  // Memory can lose what the log cannot, and anyone's note of the same key must not pass for the checkpoint.
+  return entry?.category === 'checkpoint' ? entry.content : state.checkpoint.summary;
 }
 
 export async function carriedOver(context: StepContext): Promise<Carried> {

@@ -17,9 +17,9 @@ export const ownerOf = ({ request }: RunState): MemoryOwner => ({ zombie: reques
 
 /** `number` tells a run's jobs of one kind apart. It derives from the log, so a new holder names the same job. */
 export const job = <Kind extends JobKind>(
-  { bus, state, signal }: StepContext,
+  { bus, state, position, signal }: StepContext,
   kind: Kind,
   number: number,
   input: JobInput<Kind>,
 ): Promise<JobOutput<Kind>> =>
-  runJob(bus.streams, { run: state.request.run, id: `${kind}-${number}`, kind, input }, signal);
+  runJob(bus.streams, { run: state.request.run, id: `${kind}-${number}`, kind, input }, position, signal);

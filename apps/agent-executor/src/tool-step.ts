@@ -30,7 +30,7 @@ interface Result {
 }
 
 const OUTCOME_UNKNOWN =
-  'The outcome of this command is unknown: the machine that ran it stopped. Tracked files are as they were before ' +
+  'The outcome of this command is unknown: the runtime lost track of it. Tracked files are as they were before ' +
   'it. Check what it did before you run it again.';
 
 async function inSandbox(context: StepContext, call: SandboxCall): Promise<Result> {

@@ -83,7 +83,8 @@ export class GateRunner {
       return { kind: 'done', output: await perform(this.workshop, job, signal) };
     } catch (error) {
       if (!signal.aborted) this.log.error({ err: error, run: job.run, job: job.id }, 'a job failed');
-      return { kind: 'failed', message: messageOf(error) };
+      // A failed job is tried again, but the command may have run.
+      return isShellCall(job) ? { kind: 'interrupted' } : { kind: 'failed', message: messageOf(error) };
     }
   }
 }

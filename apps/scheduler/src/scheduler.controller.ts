@@ -1,7 +1,7 @@
 import { Controller } from '@nestjs/common';
-import { Ctx, Payload } from '@nestjs/microservices';
+import { Payload } from '@nestjs/microservices';
 import { Signal } from '@zombie/contracts';
-import { FromQueue, type Delivery, type Disposition } from '@zombie/messaging';
+import { FromQueue, type Disposition } from '@zombie/messaging';
 import { Scheduler } from './scheduler';
 
 @Controller()
@@ -10,8 +10,8 @@ export class SchedulerController {
 
   // One at a time, so that runs line up in the order of their triggers.
   @FromQueue('signals', Signal, 1)
-  async signal(@Payload() signal: Signal, @Ctx() delivery: Delivery): Promise<Disposition> {
-    await this.scheduler.handle(signal, delivery.attempt > 1);
+  async signal(@Payload() signal: Signal): Promise<Disposition> {
+    await this.scheduler.handle(signal);
     return 'done';
   }
 }

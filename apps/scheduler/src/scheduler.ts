@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Arrival, type RunRequest, type Signal, type Work } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
 import { Bucket, Bus } from '@zombie/messaging';
-import { noSlots, release, serve, type Slots } from './slots';
+import { noSlots, release, type Slots } from './slots';
 
 /** Turns triggers into runs, and gives each zombie's runs their slots in order. Every step is safe to repeat. */
 @Injectable()
@@ -13,12 +13,11 @@ export class Scheduler {
     private readonly slots: Bucket<Slots>,
   ) {}
 
-  /** `repeated` says that an earlier attempt may have given out slots and died before it launched their runs. */
-  async handle(signal: Signal, repeated: boolean): Promise<void> {
+  async handle(signal: Signal): Promise<void> {
     switch (signal.kind) {
       case 'trigger':
         await this.accept(signal.request, signal.traceparent);
-        return this.admit(signal.request.profile.name, undefined, repeated);
+        return this.admit(signal.request.profile.name);
       case 'continuation':
         // It keeps the slot that its run has.
         await this.enqueue({ run: signal.run, stage: signal.stage });
@@ -28,7 +27,7 @@ export class Scheduler {
         await this.enqueue({ run: signal.run, stage: 1 });
         return;
       case 'ended':
-        return this.admit(signal.zombie, signal.run, repeated);
+        return this.admit(signal.zombie, signal.run);
     }
   }
 
@@ -40,25 +39,30 @@ export class Scheduler {
     if (arrival.concurrency === null) await this.enqueue({ run, stage: 1 });
   }
 
-  private async admit(zombie: string, ended: string | undefined, repeated: boolean): Promise<void> {
-    const admitted = await this.slots.update(zombie, async (before = noSlots) => {
+  private admit(zombie: string, ended?: string): Promise<void> {
+    return this.slots.update(zombie, async (before = noSlots) => {
       const slots = await this.serveLine(zombie, release(before, ended));
-      const result = slots.active.filter((run) => repeated || !before.active.includes(run));
-      return slots === before ? { result } : { value: slots, result };
+      return { value: slots === before ? undefined : slots, result: undefined };
     });
-    for (const run of admitted) {
-      // Work that is there already may be a cancelled run's, whose end was told before it had this slot.
-      const fresh = await this.enqueue({ run, stage: 1 });
-      if (!fresh && (await this.events.head(run))?.ended) await this.admit(zombie, run, false);
-    }
   }
 
+  /**
+   * A run is launched before its slot is stored, so a crash in between loses nothing. That is safe, since a run whose
+   * turn has come keeps it whatever another scheduler stores meanwhile.
+   */
   private async serveLine(zombie: string, start: Slots): Promise<Slots> {
     for (let slots = start; ;) {
       const next = await this.bus.streams.after('arrivals', `${zombie}.*`, slots.position);
-      const served = next && serve(slots, await next.read(Arrival), next.position);
-      if (!served) return slots;
-      slots = served;
+      if (!next) return slots;
+      const { run, concurrency } = await next.read(Arrival);
+      // A run that was cancelled in line has told its end already, and would never give a slot back.
+      if (concurrency === null || (await this.events.head(run))?.ended) {
+        slots = { ...slots, position: next.position };
+        continue;
+      }
+      if (slots.active.length >= concurrency) return slots;
+      await this.enqueue({ run, stage: 1 });
+      slots = { active: [...slots.active, run], position: next.position };
     }
   }
 

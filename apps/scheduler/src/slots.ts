@@ -1,4 +1,3 @@
-import type { Arrival } from '@zombie/contracts';
 import { z } from 'zod';
 
 /** A zombie's runs that hold a slot, and how far into its waiting line slots have been given out. */
@@ -9,9 +8,3 @@ export const noSlots: Slots = { active: [], position: 0 };
 
 export const release = (slots: Slots, run: string | undefined): Slots =>
   slots.active.some((each) => each === run) ? { ...slots, active: slots.active.filter((each) => each !== run) } : slots;
-
-/** Serves the next in line. Undefined when it has to wait, and so has everyone behind it. */
-export function serve(slots: Slots, { run, concurrency }: Arrival, position: number): Slots | undefined {
-  if (concurrency === null) return { ...slots, position };
-  return slots.active.length < concurrency ? { active: [...slots.active, run], position } : undefined;
-}

@@ -101,7 +101,8 @@ export function settle(before: Account, settlement: Settlement, now: number): De
   }
 
   // Real requests cost far less than their worst case, so twice that lasts many turns. Plenty is left for others.
-  const nanos = Math.max(needed, Math.min(2 * ask.full, Math.floor(free / 4)));
+  const spare = roomLess(total(served.holds) + total(served.waiting));
+  const nanos = Math.max(needed, Math.min(2 * ask.full, Math.floor(spare / 4)));
   return {
     account: { ...served, holds: [...served.holds, { run, nanos, position, requests }] },
     answer: { kind: 'held', nanos },

@@ -24,7 +24,8 @@ const PULL_MS = 5000;
 /** Pulls from one queue as far as there is room, and keeps the lease on what it holds. */
 export class QueueWorker {
   private readonly stopping = new AbortController();
-  private readonly held = new Set<Promise<void>>();
+  /** By their place in the stream. */
+  private readonly held = new Map<number, Promise<void>>();
   private readonly pulling: Promise<void>;
   private pull: ConsumerMessages | undefined;
   private roomMade = (): void => undefined;
@@ -43,7 +44,7 @@ export class QueueWorker {
     this.stopping.abort();
     this.pull?.stop();
     await this.pulling;
-    await Promise.all(this.held);
+    await Promise.all(this.held.values());
   }
 
   private async keepPulling(): Promise<void> {
@@ -65,13 +66,15 @@ export class QueueWorker {
   }
 
   private take(message: JsMsg): void {
+    // The lease ran out while this process stood still. The work that it has begun goes on.
+    if (this.held.has(message.seq)) return;
     const holding = this.hold(message)
       .catch((error: unknown) => this.log.warn({ err: error, subject: message.subject }, 'acknowledging failed'))
       .finally(() => {
-        this.held.delete(holding);
+        this.held.delete(message.seq);
         this.roomMade();
       });
-    this.held.add(holding);
+    this.held.set(message.seq, holding);
   }
 
   private async hold(message: JsMsg): Promise<void> {

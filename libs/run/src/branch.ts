@@ -13,7 +13,7 @@ export function titleOf({ agent }: RunRequest): string {
 export function branchOf(request: RunRequest): string {
   const letters = titleOf(request).normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
   const words = (letters.match(/[a-z0-9]+/g) ?? ['change']).join('-');
-  const slug = words.length <= 40 ? words : words.slice(0, 41).replace(/-[^-]*$/, '');
+  const slug = words.length <= 40 ? words : words.slice(0, 41).replace(/-[^-]*$|.$/, '');
   return `zombie/${request.run}/${slug}`;
 }
 

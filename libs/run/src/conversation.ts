@@ -48,7 +48,12 @@ function keptBlocks({ stop, blocks }: EventData<'model_replied'>): readonly Repl
   return blocks.slice(0, blocks.findLastIndex((block) => block.type !== 'opaque') + 1);
 }
 
-export function withReply(stage: Stage, reply: EventData<'model_replied'>): Stage {
+/** A pause is sent back as it is. With nothing in it that would never end, and a call in it could get no result. */
+const isBrokenPause = ({ stop, blocks }: EventData<'model_replied'>): boolean =>
+  stop === 'paused' && (blocks.length === 0 || blocks.some((block) => block.type === 'tool_call'));
+
+export function withReply(stage: Stage, received: EventData<'model_replied'>): Stage {
+  const reply: typeof received = isBrokenPause(received) ? { ...received, stop: 'malformed' } : received;
   const blocks = keptBlocks(reply);
   const visibleBytes = byteLength(JSON.stringify(blocks.filter((block) => block.type !== 'opaque')));
   const replyBound = blocks.length > 0 ? Math.max(reply.usage.output_tokens, visibleBytes) + REPLY_OVERHEAD_TOKENS : 0;

@@ -27,7 +27,9 @@ function describeBreach({ cap, cap_nanos, spent_nanos, needed_nanos, frees_at }:
 
 /** Why the run cannot go on, if it cannot. */
 export function setback(state: RunState): Ending | undefined {
-  const { stop, refusal, breach, modelProblem, faults } = state;
+  const { refusal, breach, modelProblem, faults } = state;
+  // Once the commit is recorded its push may be under way, and a branch that is out there has to be reported.
+  const stop = state.delivery ? null : state.stop;
   if (stop?.reason === 'cancel') {
     return { status: 'CANCELLED', failure_label: null, message: `Cancelled by ${stop.actor}.` };
   }

@@ -180,13 +180,22 @@ function apply(state: RunState, { type, data, at }: DatedEvent): RunState {
       // The stop may have cut short a request to the ledger that was granted all the same.
       return { ...state, stop: data, allowance: { kind: 'unknown' } };
     case 'fault_recorded':
-      return { ...state, faults: [...state.faults, data.message] };
+      // So may a fault.
+      return { ...state, faults: [...state.faults, data.message], allowance: { kind: 'unknown' } };
     case 'run_ended':
       return { ...state, ending: { ...data, at } };
   }
 }
 
-const PROGRESS: ReadonlySet<DatedEvent['type']> = new Set(['model_replied', 'tool_finished', 'gate_finished']);
+const PROGRESS: ReadonlySet<DatedEvent['type']> = new Set([
+  'repo_inspected',
+  'setup_finished',
+  'stage_started',
+  'model_replied',
+  'tool_finished',
+  'gate_finished',
+  'commit_recorded',
+]);
 
 /** A run's state is its events, folded by this function from `undefined`. */
 export function evolve(state: RunState | undefined, event: DatedEvent): RunState {

@@ -1,7 +1,7 @@
 export { titleOf } from './branch';
 export { resultRoom, windowOf } from './context';
 export { textOf } from './conversation';
-export { MAX_CONTINUATIONS } from './endings';
+export { MAX_CONTINUATIONS, MAX_FAULTS } from './endings';
 export { EVENT_VERSION, EventBody, RunEvent, type DatedEvent, type EventData, type EventType } from './events';
 export { evolve } from './evolve';
 export { page } from './excerpt';

@@ -30,7 +30,6 @@ function deliveryStep(state: RunState): Step {
 /** What happens next: a function of the log alone, so any worker takes a run up where another left it. */
 export function nextStep(state: RunState): Step {
   if (state.ending) return { kind: 'done' };
-  // A branch that is out there is reported, even if a cancel came while it was pushed.
   if (state.push) return end(state.push.problem === null ? completed : failure('delivery_failed', state.push.problem));
   const ending = setback(state);
   if (state.stage) return stageStep(state, ending);

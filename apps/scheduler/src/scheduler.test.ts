@@ -1,0 +1,113 @@
+import 'reflect-metadata';
+import { EventStore } from '@zombie/event-store';
+import { expect, test, vi } from 'vitest';
+import { testBus } from '../../../libs/messaging/src/test-support';
+import { runId, runRequest } from '../../../libs/run/src/test-support';
+import { Scheduler } from './scheduler';
+import { Slots } from './slots';
+
+const bus = await testBus();
+const { streams } = bus;
+const events = new EventStore(streams);
+const newScheduler = async () => new Scheduler(bus, events, await bus.bucket('slots', Slots));
+const [first, second] = [await newScheduler(), await newScheduler()];
+let zombies = 0;
+
+/** A zombie of its own, whose runs go by small numbers. */
+function zombie(concurrency: number) {
+  const offset = ++zombies * 100;
+  const name = `zombie-${offset}`;
+  const idOf = (number: number) => runId(offset + number);
+  return {
+    idOf,
+    async trigger(number: number, { scheduler = first, check = false } = {}) {
+      const request = runRequest({ run: idOf(number), ...(check && { agent: null }) }, { name, concurrency });
+      await scheduler.handle({ kind: 'trigger', request, traceparent: 'trace' });
+    },
+    /** As an executor does: the log, the signal, and only then the work. */
+    async end(number: number, scheduler = first) {
+      const run = idOf(number);
+      const journal = (await events.load(run))!;
+      journal.add({ type: 'run_ended', data: { status: 'CANCELLED', failure_label: null, message: null } });
+      await journal.commit();
+      await scheduler.handle({ kind: 'ended', run, zombie: name });
+      await streams.purge('work', `${run}.*`);
+    },
+    endAgain: (number: number) => first.handle({ kind: 'ended', run: idOf(number), zombie: name }),
+    async working() {
+      const numbers = [1, 2, 3, 4, 5, 6, 7, 8];
+      const work = await Promise.all(numbers.map((number) => streams.last('work', `${idOf(number)}.*`)));
+      return numbers.filter((_, at) => work[at]);
+    },
+  };
+}
+
+test('runs start in the order of their triggers, as many at once as the zombie allows', async () => {
+  const [coder, other] = [zombie(2), zombie(1)];
+  for (const number of [3, 1, 5, 2]) await coder.trigger(number);
+  await other.trigger(1);
+  expect([await coder.working(), await other.working()]).toEqual([[1, 3], [1]]);
+  await coder.end(1);
+  expect(await coder.working()).toEqual([3, 5]);
+  await coder.end(5);
+  expect(await coder.working()).toEqual([2, 3]);
+});
+
+test('a trigger or an end that comes twice changes nothing', async () => {
+  const coder = zombie(1);
+  for (const number of [1, 1, 2, 2, 3]) await coder.trigger(number);
+  await coder.end(1);
+  await coder.endAgain(1);
+  await coder.trigger(1);
+  expect(await coder.working()).toEqual([2]);
+  await coder.end(2);
+  expect(await coder.working()).toEqual([3]);
+});
+
+test('a continuation keeps its slot, and a check needs none', async () => {
+  const coder = zombie(1);
+  await coder.trigger(1);
+  await coder.trigger(2);
+  await coder.trigger(3, { check: true });
+  await first.handle({ kind: 'continuation', run: coder.idOf(1), stage: 2 });
+  await streams.purge('work', `${coder.idOf(1)}.1`);
+  expect(await coder.working()).toEqual([1, 3]);
+  await coder.end(3);
+  expect(await coder.working()).toEqual([1]);
+});
+
+test('a run that is cancelled in line ends without waiting, and takes no slot with it', async () => {
+  const coder = zombie(1);
+  for (const number of [1, 2, 3, 4]) await coder.trigger(number);
+  await first.handle({ kind: 'cancel', run: coder.idOf(3) });
+  expect(await coder.working()).toEqual([1, 3]);
+  await coder.end(3);
+  expect(await coder.working()).toEqual([1]);
+  await coder.end(1);
+  await coder.end(2);
+  expect(await coder.working()).toEqual([4]);
+});
+
+test('a run is not lost when the scheduler dies as it launches it', async () => {
+  const coder = zombie(1);
+  await coder.trigger(1);
+  await coder.trigger(2);
+  vi.spyOn(streams, 'addOnce').mockRejectedValueOnce(new Error('killed'));
+  await expect(coder.end(1)).rejects.toThrow('killed');
+  await coder.endAgain(1);
+  expect(await coder.working()).toContain(2);
+});
+
+test('two schedulers at once neither overfill the slots nor leave one empty', async () => {
+  const coder = zombie(3);
+  const either = (number: number) => (number % 2 ? first : second);
+  await Promise.all([1, 2, 3, 4, 5, 6, 7, 8].map((number) => coder.trigger(number, { scheduler: either(number) })));
+  const started: number[] = [];
+  for (const expected of [3, 3, 2, 0]) {
+    const working = await coder.working();
+    expect(working).toHaveLength(expected);
+    started.push(...working);
+    await Promise.all(working.map((number, at) => coder.end(number, either(at))));
+  }
+  expect(started.sort()).toEqual([1, 2, 3, 4, 5, 6, 7, 8]);
+});
