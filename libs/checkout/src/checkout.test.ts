@@ -102,6 +102,17 @@ test('ignored files stay out unless the base tracks them', async () => {
   expect((await edit('echo late >d/.gitignore'))?.files).toEqual(['d/.gitignore', 'keep.log', 'old.log', 'out/kept']);
 });
 
+test('new compiled files stay out unless a "!" pattern wants them', async () => {
+  const { checkout, edit } = await open(makeRepo({ tracked: 't', '.gitignore': '*.log\n\\!*\n' }));
+  const build = `mkdir d; cp /bin/true d/program; printf '!<arch>\\n' >lib.a; printf '\\312\\376\\272\\276' >A.class; echo >m.pyc`;
+  expect(await edit(`${build}; cp /bin/true a.log; echo >'!ignored'`)).toBeNull();
+  expect(checkout.compiledFiles.sort()).toEqual(['A.class', 'd/program', 'lib.a', 'm.pyc']);
+  const others = `cp /bin/true tracked; printf '\\211PNG\\0' >image; : >empty; ln -s d/program link`;
+  expect((await edit(`${others}; echo '!program' >d/.gitignore`))?.files).toEqual(
+    'd/.gitignore d/program empty image link tracked'.split(' '),
+  );
+});
+
 test('an edit that keeps the size and the time is seen', async () => {
   const { edit } = await open(makeRepo({ a: '1\n' }));
   expect((await edit('cp -p a ../a; echo 2 >a; touch -r ../a a'))?.files).toEqual(['a']);

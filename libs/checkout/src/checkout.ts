@@ -12,7 +12,7 @@ import { storeFiles } from './record';
 import { scan } from './scan';
 import { SnapshotProblem } from './snapshot-problem';
 import type { Store } from './store';
-import { bytesOf, differences, MODE, nulList, parentOf, toRaw, withoutFolders } from './tree';
+import { bytesOf, differences, MODE, nulList, parentOf, toRaw, toText, withoutFolders } from './tree';
 import type { Entries, Entry, RawPath } from './tree';
 
 type Content = { tree: string; files: Entries; layer: Layer; layout: Layout; outputs: ReadonlySet<RawPath> };
@@ -24,6 +24,7 @@ export class Checkout {
   private readonly folder: Folder;
   private readonly seals: Seals = new Map();
   private content: Content | undefined;
+  private compiled: RawPath[] = [];
 
   constructor(
     private readonly store: Store,
@@ -43,6 +44,11 @@ export class Checkout {
   holds(path: string): boolean {
     const mode = this.current.files.get(toRaw(path))?.mode;
     return mode === MODE.file || mode === MODE.executable;
+  }
+
+  /** The new files that the last snapshot left out as a compiler's output. */
+  get compiledFiles(): string[] {
+    return this.compiled.map(toText);
   }
 
   /** For when the folder may hold half of a command's work. */
@@ -114,10 +120,11 @@ export class Checkout {
   private async workingFiles(signal: AbortSignal): Promise<Entries> {
     const { store, seals } = this;
     const repo = new Folder(this.repo);
-    const found = await store.withScratch((scratch) => {
+    const { files: found, compiled } = await store.withScratch((scratch) => {
       const rules = new IgnoreRules(store.git(signal), repo, scratch);
       return scan({ repo, base: store.baseEntries, outputs: this.current.outputs, rules }, signal);
     });
+    this.compiled = compiled;
 
     const files = new Map<RawPath, Entry>();
     const unknown: [RawPath, Stats][] = [];

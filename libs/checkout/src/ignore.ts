@@ -23,14 +23,18 @@ export class IgnoreRules {
     this.standIn = new Folder(scratch);
   }
 
-  async ignored(candidates: { path: RawPath; isFolder: boolean }[], signal: AbortSignal): Promise<Set<RawPath>> {
+  /** For each path that a pattern matches, whether it is ignored or, by a "!" pattern, wanted. */
+  async match(
+    candidates: { path: RawPath; isFolder: boolean }[],
+    signal: AbortSignal,
+  ): Promise<Map<RawPath, 'ignored' | 'wanted'>> {
     await paced(candidates, signal, ({ path, isFolder }) => {
       this.mirror(parentOf(path));
       if (isFolder) mkdirSync(this.standIn.at(path), { recursive: true });
     });
     const timeout = AbortSignal.timeout(SECONDS * 1000);
     const { code, stdout, stderr } = await this.git
-      .attempt(['check-ignore', '--no-index', '--stdin', '-z'], {
+      .attempt(['check-ignore', '--no-index', '--verbose', '--stdin', '-z'], {
         cwd: this.standIn.path,
         // "./" keeps a leading colon from being read as pathspec magic.
         input: nulList(candidates.map(({ path }) => `./${path}`)),
@@ -41,7 +45,14 @@ export class IgnoreRules {
         throw new SnapshotProblem(`matching the .gitignore patterns took over ${SECONDS} s. Simplify them.`);
       });
     if (code !== 0 && code !== 1) throw new GitError('check-ignore', stderr);
-    return new Set(fromNulList(stdout).map((path) => path.slice('./'.length)));
+    const matches = new Map<RawPath, 'ignored' | 'wanted'>();
+    const fields = fromNulList(stdout);
+    // A match is its file, line, pattern and path.
+    for (let at = 0; at < fields.length; at += 4) {
+      const [pattern = '', path = ''] = fields.slice(at + 2, at + 4);
+      matches.set(path.slice('./'.length), pattern.startsWith('!') ? 'wanted' : 'ignored');
+    }
+    return matches;
   }
 
   private mirror(folder: RawPath): void {

@@ -1,4 +1,5 @@
 import type { Stats } from 'node:fs';
+import { isCompiled } from './compiled';
 import { paced, type Folder } from './disk';
 import type { IgnoreRules } from './ignore';
 import { SnapshotProblem } from './snapshot-problem';
@@ -7,13 +8,16 @@ import { childOf, MODE, type Entries, type RawPath } from './tree';
 const NEW_PATHS = 200_000;
 
 export type Scan = { repo: Folder; base: Entries; outputs: ReadonlySet<RawPath>; rules: IgnoreRules };
+/** `compiled` is what was left out as a compiler's output. */
+export type Found = { files: Map<RawPath, Stats>; compiled: RawPath[] };
 
 /**
  * Finds the files and symlinks that belong in a snapshot. This walk stands in for git's, which runs a nested repo's
- * filters and blocks on FIFOs. It enters no symlink and opens no file.
+ * filters and blocks on FIFOs. It enters no symlink and opens only regular files.
  */
-export async function scan({ repo, base, outputs, rules }: Scan, signal: AbortSignal): Promise<Map<RawPath, Stats>> {
+export async function scan({ repo, base, outputs, rules }: Scan, signal: AbortSignal): Promise<Found> {
   const files = new Map<RawPath, Stats>();
+  const compiled: RawPath[] = [];
   let queue = repo.names('');
   let newPaths = 0;
   const take = (path: RawPath, stats: Stats): void => {
@@ -35,12 +39,17 @@ export async function scan({ repo, base, outputs, rules }: Scan, signal: AbortSi
     });
     queue = [];
     if (untracked.length === 0) break;
-    const ignored = await rules.ignored(untracked, signal);
-    newPaths += untracked.length - ignored.size;
+    const matches = await rules.match(untracked, signal);
+    const added = untracked.filter(({ path }) => matches.get(path) !== 'ignored');
+    newPaths += added.length;
     if (newPaths > NEW_PATHS) {
       throw new SnapshotProblem(`there are over ${NEW_PATHS} new files. Remove them, or add them to .gitignore.`);
     }
-    await paced(untracked, signal, ({ path, stats }) => (ignored.has(path) ? undefined : take(path, stats)));
+    await paced(added, signal, ({ path, stats }) => {
+      // Where a repo does not ignore them, stale binaries would reach the branch, and make would skip the build.
+      if (stats.isFile() && !matches.has(path) && isCompiled(repo, path)) compiled.push(path);
+      else take(path, stats);
+    });
   }
-  return files;
+  return { files, compiled };
 }

@@ -1,12 +1,13 @@
 import { join, posix } from 'node:path';
 import { Checkout, SnapshotProblem, type Layer, type Store } from '@zombie/checkout';
 import type { Gate, JobInput, Refusal, SandboxCall, Snapshot } from '@zombie/contracts';
-import { checkGate, runGate, runTool, type Verdict } from '@zombie/sandbox';
+import { checkGates, runGate, runTool, type Verdict } from '@zombie/sandbox';
 import { failureOf, Layers, type Job } from './layers';
 import { committedSite, workingSite } from './site';
 
 const REPO_IN_SANDBOX = '/repo';
 const QUOTED_CHARS = 2000;
+const NAMED_FILES = 5;
 
 /** One run's folders: its store, its layers, the agent's checkout and the gates'. It does one job at a time. */
 export class Bench {
@@ -31,15 +32,8 @@ export class Bench {
       return { verdict, refusal: { label: 'setup_failed', message } };
     }
     const site = await committedSite(this.store, this.gates, { tree: this.store.base.tree, layer, plan }, signal);
-    const problems = new Set<string>();
-    for (const gate of plan.gates) {
-      const problem = await checkGate(sandbox, site, gate, signal);
-      if (problem) problems.add(problem);
-    }
-    return {
-      verdict,
-      refusal: problems.size > 0 ? { label: 'gate_missing', message: [...problems].join('\n') } : null,
-    };
+    const message = await checkGates(sandbox, site, plan.gates, signal);
+    return { verdict, refusal: message ? { label: 'gate_missing', message } : null };
   }
 
   async tool(
@@ -54,8 +48,11 @@ export class Bench {
     signal.throwIfAborted();
     if (call.name === 'read_file') return { ...result, snapshot: null };
     try {
+      const known = new Set(this.agent.compiledFiles);
       const snapshot = await this.agent.snapshot(workspace.snapshot, signal);
-      const note = result.isError ? undefined : await this.noteIfLeftOut(call, snapshot?.tree ?? tree, signal);
+      const note =
+        noteOnCompiled(this.agent.compiledFiles.filter((path) => !known.has(path))) ??
+        (result.isError ? undefined : await this.noteIfLeftOut(call, snapshot?.tree ?? tree, signal));
       return { text: note ? withLine(result.text, note) : result.text, isError: result.isError, snapshot };
     } catch (error) {
       if (!(error instanceof SnapshotProblem)) throw error;
@@ -94,6 +91,12 @@ export class Bench {
     if (this.agent.holds(path) || (await this.store.read(tree, path, 0, signal))) return undefined;
     return 'This file will not reach the gates or the branch: its path is ignored by .gitignore, was made by set-up, or is not part of this repo.';
   }
+}
+
+function noteOnCompiled(paths: string[]): string | undefined {
+  if (paths.length === 0) return undefined;
+  const named = paths.slice(0, NAMED_FILES).join(', ') + (paths.length > NAMED_FILES ? ' and more' : '');
+  return `New compiled files will not reach the gates or the branch: ${named}. If one belongs there, add "!" and its path to .gitignore.`;
 }
 
 const withLine = (text: string, line: string): string =>

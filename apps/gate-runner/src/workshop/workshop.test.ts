@@ -219,6 +219,16 @@ describe('tool', () => {
     for (const path of ['é', './src/../b', '/repo/c', 'link/d']) expect(await noted(path), path).toBe(false);
   });
 
+  test('a gate builds for itself, whatever the agent compiled', async () => {
+    const run = await start(makeRepo({ Makefile: 'build: program\nprogram:\n\tcp /bin/true program\n' }));
+    expect(await run.shell('make build; touch source')).toMatchObject({
+      text: expect.stringContaining('will not reach the gates or the branch: program.'),
+      snapshot: { files: ['source'] },
+    });
+    expect((await run.shell('true')).text).not.toContain('program');
+    expect((await run.gate('make build')).text).toBe('cp /bin/true program');
+  });
+
   test('a snapshot that cannot be taken is an error that the agent can mend', async () => {
     const run = await start(makeRepo({ Makefile }));
     expect(await run.shell('echo >kept; truncate -s 2G huge')).toMatchObject({

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { type Files, sandbox, sh, siteWith, writeFiles } from '../test-support';
-import { checkGate, hasMakeTarget, runGate } from './gate';
+import { checkGates, hasMakeTarget, runGate } from './gate';
 import { runSetup } from './verdict';
 
 const gate = (command = 'make test', timeout_ms = 60_000) => ({
@@ -121,11 +121,16 @@ describe('an honest Makefile passes, and prints what make alone prints', () => {
   });
 });
 
-test('checkGate names the fixes, and runs no recipe', async () => {
-  const site = siteWith({ Makefile: 'lint:\n\t+touch ran' });
-  expect(await checkGate(sandbox, site, gate())).toMatch(/Add the rule.*--gate test=COMMAND.*--gate test=$/);
-  expect(await checkGate(sandbox, site, gate('make lint'))).toBeUndefined();
-  expect(await checkGate(sandbox, site, gate('touch ran'))).toBeUndefined();
+test('checkGates names the fixes and the targets, and runs no recipe', async () => {
+  const site = siteWith({ Makefile: '.PHONY: bare\nall: a.o\na.o:\n\ttrue\nlint:\n\t+touch ran' });
+  const message = await checkGates(sandbox, site, [gate(), gate('make lint'), { ...gate('make b'), name: 'b' }]);
+  expect(message?.split('\n').slice(0, 4)).toEqual([
+    expect.stringMatching(/Add the rule.*--gate test=COMMAND.*--gate test=$/),
+    expect.stringMatching(/--gate b=$/),
+    'The Makefile has these targets: all, lint.',
+    expect.stringContaining('.zombie.yaml'),
+  ]);
+  expect(await checkGates(sandbox, site, [gate('make lint'), gate('touch ran')])).toBeUndefined();
   expect(readdirSync(site.checkout)).not.toContain('ran');
 });
 

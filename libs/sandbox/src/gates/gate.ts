@@ -3,31 +3,43 @@ import type { Gate } from '@zombie/contracts';
 import { type Finished, HOME, type Sandbox, type Site } from '../sandbox';
 import { inspect, readDatabase, type Run } from './inspect';
 import { type Invocation, invocationOf, NO_OP_LETTER, parseMake, withoutNoOps } from './invocation';
-import { emptySuccess, hasRule, shadowed } from './judge';
+import { commandTargets, emptySuccess, hasRule, shadowed } from './judge';
 import { skippedWork, takeSubMakes, watched } from './sub-makes';
 import { type Verdict, verdictOf } from './verdict';
 
 /** For each look at the makefiles. It may take long where make first rebuilds an included one. */
 const LOOK_MS = 120_000;
 const SHORTEST_LOOK_MS = 10_000;
+const NAMED_TARGETS = 30;
+const FOR_EVERY_RUN = `For every run, list the gates in .zombie.yaml and commit it, in this form:
+  gate_loop: { gates: [{ name: test, command: make test }] }`;
 
-type Plan = { phony: string[] } | { problem: string; stderr?: string };
+type Plan = { phony: string[] } | { problem: string; stderr?: string; targets?: string[] };
 
-/** Why this gate cannot run, with the fix. Only a plain call of make is judged; any other command may run. */
-export async function checkGate(
+/** Why some gates cannot run, with the fixes. Only a plain call of make is judged; any other command may run. */
+export async function checkGates(
   sandbox: Sandbox,
   site: Site,
-  gate: Gate,
+  gates: readonly Gate[],
   signal?: AbortSignal,
 ): Promise<string | undefined> {
-  const call = parseMake(gate.command, site.env);
-  const plan = call && (await planFor(looker(sandbox, site, gate, signal), site, gate, call));
-  if (!plan || 'phony' in plan) return undefined;
-  const { name, command } = gate;
-  return (
-    `The gate "${name}" (${command.trim()}) cannot run. ${plan.problem} ` +
-    `Or name its command with --gate ${name}=COMMAND, or drop it with --gate ${name}=`
-  );
+  const lines: string[] = [];
+  const targets = new Set<string>();
+  for (const gate of gates) {
+    const call = parseMake(gate.command, site.env);
+    const plan = call && (await planFor(looker(sandbox, site, gate, signal), site, gate, call));
+    if (!plan || 'phony' in plan) continue;
+    const { name, command } = gate;
+    lines.push(
+      `The gate "${name}" (${command.trim()}) cannot run. ${plan.problem} ` +
+        `Or name its command with --gate ${name}=COMMAND, or drop it with --gate ${name}=`,
+    );
+    for (const target of plan.targets ?? []) targets.add(target);
+  }
+  if (lines.length === 0) return undefined;
+  const named = [...targets].slice(0, NAMED_TARGETS).join(', ') + (targets.size > NAMED_TARGETS ? ' and more' : '');
+  if (named) lines.push(`The Makefile has these targets: ${named}.`);
+  return [...lines, FOR_EVERY_RUN].join('\n');
 }
 
 export async function runGate(sandbox: Sandbox, site: Site, gate: Gate, signal?: AbortSignal): Promise<Verdict> {
@@ -42,7 +54,8 @@ export async function runGate(sandbox: Sandbox, site: Site, gate: Gate, signal?:
   const plan = await planFor(look, site, gate, call);
   if ('problem' in plan) {
     const durationMs = Math.round(performance.now() - began);
-    return { passed: false, exitCode: null, stdout: '', stderr: '', ...plan, durationMs };
+    const { problem, stderr = '' } = plan;
+    return { passed: false, exitCode: null, stdout: '', stderr, problem, durationMs };
   }
   const log = `${HOME}/.zombie-sub-makes-${randomUUID()}`;
   const verdict = await execute(watched(gate.command, plan.phony, log));
@@ -81,7 +94,10 @@ async function planFor(run: Run, site: Site, gate: Gate, call: Invocation): Prom
     return { problem: `There is no Makefile in ${database.folder}. Add one with ${rule}.` };
   }
   const reason = goals.map((goal) => emptySuccess(database, goal, entries)).find(Boolean);
-  if (reason) return { problem: `Nothing would be checked: ${reason}. Add the rule, with a recipe, to the Makefile.` };
+  if (reason) {
+    const problem = `Nothing would be checked: ${reason}. Add the rule, with a recipe, to the Makefile.`;
+    return { problem, targets: commandTargets(database).filter((name) => !goals.includes(name)) };
+  }
   // A rule with no recipe of its own stays as it is: a phony one would no longer get one from a pattern.
   const ownRecipe = goals.filter((goal) => database.rules.get(goal)?.recipe.length);
   return { phony: [...new Set([...ownRecipe, ...shadowed(database, goals, entries)])] };

@@ -86,6 +86,13 @@ export function hasRule(database: Database, name: string): boolean {
   return rule.recipe.length + rule.prerequisites.length > 0 || (!rule.phony && hasPattern(database, name));
 }
 
+/** The targets that a person would type, and not files or make's own. */
+export const commandTargets = (database: Database): string[] =>
+  [...database.rules]
+    .filter(([name, { isTarget }]) => isTarget && /^\w[\w:-]*$/.test(name) && hasRule(database, name))
+    .map(([name]) => name)
+    .sort();
+
 /** A goal or one of its parts that has no rule, but that make accepts because of a folder or a script. */
 export function ruleless(database: Database, goals: readonly string[], entries: Entries): string | undefined {
   for (const name of standsFor(database, goals)) {
