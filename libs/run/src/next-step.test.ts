@@ -1,6 +1,6 @@
 import { emptyAccount, settle, toNanos, worstCase } from '@zombie/budget';
 import { byteLength } from '@zombie/contracts';
-import type { Ask, Message, ModelOutcome, ModelReply, ReplyBlock, RunRequest } from '@zombie/contracts';
+import type { Ask, Message, ModelOutcome, ReplyBlock, RunRequest } from '@zombie/contracts';
 import fc from 'fast-check';
 import { assert, describe, expect, test } from 'vitest';
 import * as run from './index';
@@ -316,6 +316,16 @@ test('whatever happens, a run ends within its limits and delivers only what pass
       ...['chunk_chain_escalate_human', 'model_error', 'internal_error'],
     ]),
   );
+});
+
+test('after repairs that change the tree, what is delivered has passed every gate', () => {
+  const worlds = Array.from({ length: 40 }, (_, seed) =>
+    new World(runRequest(), { ...calm, answer: 0.4, gateFails: 0.35 }, seed).play(),
+  );
+  worlds.forEach(checkEnd);
+  const lintPassedTwice = (world: World) =>
+    gateLoops(world).filter(({ gate, outcome }) => gate === 'lint' && outcome === 'PASS').length > 1;
+  expect(worlds.filter((world) => world.state.delivery && lintPassedTwice(world))).not.toHaveLength(0);
 });
 
 describe('examples', () => {
