@@ -1,0 +1,126 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { RunRecord } from '@zombie/contracts';
+import { ensureProgram, startNats } from '@zombie/embedded';
+import { startScriptedModel, type Script } from '@zombie/scripted-model';
+import { expect, onTestFinished } from 'vitest';
+import { eventually } from './processes';
+import { scratch } from './repo';
+
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+
+type Env = Record<string, string | undefined>;
+interface Options {
+  env?: Env;
+  cwd?: string;
+  stdin?: string | Buffer;
+}
+
+/** A data folder, and the built zombiectl run against it with a clean environment. */
+export class Installation {
+  readonly home = join(scratch(), 'data');
+  readonly env: Env = {
+    PATH: process.env.PATH,
+    HOME: process.env.HOME,
+    XDG_CACHE_HOME: process.env.XDG_CACHE_HOME,
+    USER: 'ana',
+    ZOMBIE_HOME: this.home,
+  };
+
+  constructor(private readonly program = join(ROOT, 'dist/zombiectl.js')) {}
+
+  /** Later commands use this model. The test fails if it rejects a request, as the real API would have. */
+  async model(script: Script, contextTokens?: number) {
+    const model = await startScriptedModel({ script, contextTokens });
+    Object.assign(this.env, { ANTHROPIC_API_KEY: model.apiKey, ANTHROPIC_BASE_URL: model.url });
+    onTestFinished(async () => {
+      await model.close();
+      expect(model.rejections).toEqual([]);
+    });
+    return model;
+  }
+
+  /** Later commands use a NATS server of the test's own. */
+  async externalNats() {
+    const program = await ensureProgram('nats-server', this.env, () => {});
+    const nats = await startNats({ program, storeDir: join(scratch(), 'nats') });
+    onTestFinished(() => nats.stop());
+    this.env.NATS_URL = nats.url;
+    return nats;
+  }
+
+  start(args: string[], { env, cwd = this.home.replace(/\/data$/, ''), stdin = '' }: Options = {}) {
+    const child = spawn(process.execPath, [this.program, ...args], { env: { ...this.env, ...env }, cwd });
+    child.stdin.on('error', () => {}).end(stdin);
+    const seen = { stdout: '', stderr: '' };
+    child.stdout.setEncoding('utf8').on('data', (text: string) => (seen.stdout += text));
+    child.stderr.setEncoding('utf8').on('data', (text: string) => (seen.stderr += text));
+    const exited = once(child, 'close').then(([code]) => ({ code: code as number | null, ...seen }));
+    const kill = (signal: NodeJS.Signals) => {
+      child.kill(signal);
+      return exited;
+    };
+    onTestFinished(async () => void (await kill('SIGKILL')));
+    const shows = (text: string) => eventually(() => expect(seen.stdout + seen.stderr).toContain(text));
+    return { pid: child.pid, seen, exited, kill, shows };
+  }
+
+  cli(args: string[], options?: Options) {
+    return this.start(args, options).exited;
+  }
+
+  async json(args: string[], options?: Options) {
+    const { stdout, stderr } = await this.cli([...args, '--json'], options);
+    expect(stdout, stderr).not.toBe('');
+    return JSON.parse(stdout);
+  }
+
+  startRun(repo: string, args: string[] = [], options: Options = {}) {
+    const command = this.start(['run', '--spec', '-', '--repo', repo, '--json', ...args], {
+      stdin: 'Do the work',
+      ...options,
+    });
+    const id = () =>
+      eventually(() => {
+        expect(command.seen.stderr).toMatch(/run_\w{20}/);
+        return /run_\w{20}/.exec(command.seen.stderr)![0];
+      });
+    const ended = async () => {
+      const result = await command.exited;
+      expect(result.stdout, result.stderr).toContain('"status"');
+      return { ...result, record: RunRecord.parse(JSON.parse(result.stdout)) };
+    };
+    return { ...command, id, ended };
+  }
+
+  run(repo: string, args?: string[], options?: Options) {
+    return this.startRun(repo, args, options).ended();
+  }
+
+  /** The log as `replay --json` prints it, or the data of its events of one type. */
+  async replay(run: string) {
+    const { stdout } = await this.cli(['replay', run, '--json']);
+    const events = stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    return { events, of: (type: string) => events.filter((event) => event.type === type).map((event) => event.data) };
+  }
+
+  /** Starts `up` or `serve <service>` and waits until it is ready. */
+  async serve(args: string[] = ['up'], options?: Options) {
+    const server = this.start([...args, '--http-port', '0'], options);
+    await server.shows('is ready');
+    return server;
+  }
+
+  /** Calls the running server's HTTP API with its token. */
+  http(path: string, init: { method?: string; body?: string; headers?: Record<string, string> } = {}) {
+    const { api_url, token } = JSON.parse(readFileSync(join(this.home, 'connection.json'), 'utf8'));
+    const headers = { authorization: `Bearer ${token}`, ...(init.body && { 'content-type': 'application/json' }) };
+    return fetch(`${api_url}${path}`, { ...init, headers: { ...headers, ...init.headers } });
+  }
+}
