@@ -22,6 +22,7 @@ test('bad input is refused before any model call, with the fix', async () => {
     [task, /Did you mean claude-opus-5-6/, { ZOMBIE_MODEL: 'claude-opsu-5-6' }],
     [[...task, '--repo', specs], /is not in a git repo.*git init/],
     [[...task, '--repo', 'https://me:hunter2@127.0.0.1:1/a.git'], /holds a password/],
+    [[...task, '--repo', 'https://hunter2@127.0.0.1:1/a.git'], /holds a user name or token/],
     [[...task, '--base', 'nowhere'], /"nowhere" names no commit/],
     [[...task, '--budget', '1,50'], /--budget 1,50: give dollars/],
     [[...task, '--timeout', '30'], /--timeout/],
@@ -91,6 +92,7 @@ test('a repo with no Makefile is given a .zombie.yaml that works once it is comm
   expect(refused.code).toBe(2);
   const message = refused.record.failure_message!;
   writeFiles(repo, { '.zombie.yaml': message.slice(message.indexOf('# .zombie.yaml')) });
+  expect((await zombie.run(repo)).stderr).toContain('Commit .zombie.yaml');
   git(repo, 'add', '.');
   git(repo, 'commit', '-m', 'Describe the repo');
 
@@ -105,5 +107,6 @@ test('a failing set-up ends the run before any model call, with its output', asy
   );
   expect(record.failure_label).toBe('setup_failed');
   expect(stderr).toContain('no such package');
+  expect((await zombie.cli(['run', 'status', record.id])).stdout).toContain('no such package');
   expect(model.exchanges).toEqual([]);
 });

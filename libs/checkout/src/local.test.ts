@@ -37,7 +37,7 @@ describe('findRepo', () => {
     expect(await findRepo(join(other, 'linked/src'))).toBe(join(other, 'linked'));
     expect(await findRepo(join(other, 'bare'))).toBe(join(other, 'bare'));
     for (const name of ['linked', 'bare']) {
-      expect(await packBase(join(other, name), 'HEAD', join(other, 'pack'))).toMatchObject({ dirty: false });
+      expect(await packBase(join(other, name), 'HEAD', join(other, 'pack'))).toMatchObject({ uncommitted: [] });
     }
   });
 
@@ -142,7 +142,9 @@ test.each(['sha1', 'sha256'])('a new branch is the only trace in a dirty %s repo
   ];
   const before = state();
   const packFile = join(tempFolder(), 'pack');
-  expect(await packBase(repo, 'HEAD', packFile)).toMatchObject({ dirty: true });
+  expect(await packBase(repo, 'HEAD', packFile)).toMatchObject({
+    uncommitted: expect.arrayContaining([expect.any(String)]),
+  });
 
   const { store, blobs } = await storeOf(repo);
   const commit = await store.commit(store.base.tree, 'Work', new Date(0), signal);

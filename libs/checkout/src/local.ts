@@ -34,12 +34,12 @@ export async function findRepo(dir: string): Promise<string> {
   return top;
 }
 
-/** Writes the base pack of `ref` to `file`. `dirty` means uncommitted changes, which the run will not see. */
+/** Writes the base pack of `ref` to `file`. `uncommitted` are paths with changes that the run will not see. */
 export async function packBase(
   repo: string,
   ref: string,
   file: string,
-): Promise<{ commit: string; tree: string; dirty: boolean }> {
+): Promise<{ commit: string; tree: string; uncommitted: string[] }> {
   const git = gitIn(repo);
   const commit = await commitAt(git, ref);
   if (!commit) {
@@ -49,11 +49,12 @@ export async function packBase(
   }
   const [tree, status] = await Promise.all([
     git.text(['rev-parse', `${commit}^{tree}`]),
-    // Fails with no output in a bare repo, which is never dirty.
-    git.attempt(['status', '--porcelain', '--no-renames', '--untracked-files=normal']),
+    // Fails with no output in a bare repo, which has none.
+    git.attempt(['status', '--porcelain', '-z', '--no-renames', '--untracked-files=normal']),
     writeBasePack(git, commit, file),
   ]);
-  return { commit, tree, dirty: status.stdout.length > 0 };
+  const entries = status.stdout.toString().split('\0').filter(Boolean);
+  return { commit, tree, uncommitted: entries.map((entry) => entry.slice(3)) };
 }
 
 /** A branch that is already at the commit is success. One that is elsewhere is never moved. */

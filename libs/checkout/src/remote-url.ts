@@ -10,6 +10,10 @@ export function remoteProblem(url: string): string | undefined {
   if (/:\/\/(?!\[)[^/:]*:(?!\d*\/)[^@]*@/.test(url) || /^[^/@:]+:[^/@]*@[^/]+:/.test(url)) {
     return 'The repo URL holds a password, which would be kept in the log. Remove it, and use SSH or a git credential helper.';
   }
+  // People also put a token where the user name goes.
+  if (/^https?:\/\/[^/]*@/i.test(url)) {
+    return 'The repo URL holds a user name or token, which would be kept in the log. Remove it, and use SSH or a git credential helper.';
+  }
   const scheme = SCHEME.exec(url)?.[1];
   const supported = scheme
     ? PROTOCOLS.includes(scheme)
@@ -20,5 +24,5 @@ export function remoteProblem(url: string): string | undefined {
   return undefined;
 }
 
-/** People also put a token where the user name goes. */
+/** git's own settings may put a token into a URL, which git then repeats in its errors. */
 export const hideUser = (text: string): string => text.replace(/(https?:\/\/)[^/\s]*@/g, '$1');

@@ -45,9 +45,8 @@ export async function fetchBase(
   const problem = remoteProblem(url);
   if (problem) throw new BadInput(problem);
   const git = new Git({ cwd: scratch, env: { PATH: access.hostEnv.PATH, GIT_DIR: scratch }, signal: access.signal });
-  const shown = hideUser(url);
   const unknownRef = new BadInput(
-    `${JSON.stringify(ref)} names no commit in ${shown}. Give --base a branch, a tag or a full commit id.`,
+    `${JSON.stringify(ref)} names no commit in ${url}. Give --base a branch, a tag or a full commit id.`,
   );
   if (/^-|\0/.test(ref) || (await git.attempt(['check-ref-format', '--allow-onelevel', ref])).code !== 0) {
     throw unknownRef;
@@ -69,7 +68,7 @@ export async function fetchBase(
   if (/couldn't find remote ref|not our ref|unadvertised object/.test(fetched.stderr)) throw unknownRef;
   if (fetched.code !== 0) {
     throw new BadInput(
-      `${shown} could not be fetched. Check the URL, and that git on the gate-runner's machine reaches it without a prompt.\n${hideUser(fetched.stderr)}`,
+      `${url} could not be fetched. Check the URL, and that git on the gate-runner's machine reaches it without a prompt.\n${hideUser(fetched.stderr)}`,
     );
   }
 

@@ -34,7 +34,7 @@ export type Job = z.infer<typeof Job>;
 
 export const JobResult = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('done'), output: z.unknown() }),
-  /** It was started, its gate-runner died, and it is not safe to repeat. */
+  /** It may have begun, left no outcome, and is not safe to repeat. */
   z.object({ kind: z.literal('interrupted') }),
   z.object({ kind: z.literal('failed'), message: z.string() }),
 ]);

@@ -41,6 +41,7 @@ export const RunRecord = z.object({
   gate_failure: z
     .object({ gate: z.string(), repair_attempts: z.int(), stdout: z.string(), stderr: z.string() })
     .nullable(),
+  setup_failure: z.object({ stdout: z.string(), stderr: z.string() }).nullable(),
   budget_breach: z
     .object({
       cap: Breach.shape.cap,

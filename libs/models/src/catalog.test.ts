@@ -1,7 +1,7 @@
 import { parseModels } from '@zombie/bundle';
 import { BadInput, ModelSpec } from '@zombie/contracts';
 import { expect, test } from 'vitest';
-import { builtInModels, DEFAULT_MODEL, findModel } from './index';
+import { builtInModels, DEFAULT_MODEL, findModel } from './catalog';
 
 const FILE = '/data/models.yaml';
 const own = (id: string): ModelSpec => ({

@@ -1,12 +1,12 @@
 import { toDollars } from '@zombie/budget';
-import { limits, type RunRecord } from '@zombie/contracts';
+import { limits, type Execution, type RunRecord } from '@zombie/contracts';
 import { titleOf } from './branch';
 import { excerpt } from './excerpt';
 import { exhaustedGate, repairsOf, type GateOutput } from './gate-loop';
 import type { GateLoop, RunState } from './state';
 
 /** The loop that the record reports as `gate_failure`. */
-export function reportedFailure(state: RunState): GateLoop | undefined {
+function failedLoop(state: RunState): GateLoop | undefined {
   switch (state.ending?.failure_label) {
     case 'gate_exhausted':
       return exhaustedGate(state);
@@ -17,6 +17,10 @@ export function reportedFailure(state: RunState): GateLoop | undefined {
   }
 }
 
+/** The execution whose output the record holds. */
+export const reportedFailure = (state: RunState): Execution | undefined =>
+  state.ending?.failure_label === 'setup_failed' ? (state.setup?.execution ?? undefined) : failedLoop(state);
+
 const bounded = (text: string): string =>
   excerpt(text, limits.recordOutputBytes, (missing) => `[${missing} bytes cut. "zombiectl replay --json" has them.]`);
 
@@ -24,7 +28,8 @@ const bounded = (text: string): string =>
 export function toRecord(state: RunState, output: GateOutput | undefined): RunRecord {
   const { request, ending, breach } = state;
   const { source } = request;
-  const failure = reportedFailure(state);
+  const failure = failedLoop(state);
+  const shown = output && { stdout: bounded(output.stdout), stderr: bounded(output.stderr) };
   const delivery = ending?.status === 'COMPLETED' ? state.delivery : null;
   const stages: RunRecord['stages'] = [
     ...state.closedStages.map(({ ended, exit_ok, checkpoint_id }) => ({ ended, exit_ok, checkpoint_id })),
@@ -53,14 +58,8 @@ export function toRecord(state: RunState, output: GateOutput | undefined): RunRe
       tree,
     })),
     gate_failure:
-      failure && output
-        ? {
-            gate: failure.gate,
-            repair_attempts: repairsOf(state, failure.gate),
-            stdout: bounded(output.stdout),
-            stderr: bounded(output.stderr),
-          }
-        : null,
+      failure && shown ? { gate: failure.gate, repair_attempts: repairsOf(state, failure.gate), ...shown } : null,
+    setup_failure: !failure && shown ? shown : null,
     budget_breach: breach && {
       cap: breach.cap,
       cap_dollars: toDollars(breach.cap_nanos),

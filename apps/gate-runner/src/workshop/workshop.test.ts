@@ -94,7 +94,8 @@ describe('inspect', () => {
       [`file://${repo}`, 'nope', /names no commit/],
       [`file://${repo}`, 'main:refs/x', /names no commit/],
       [`file://${repo}/gone`, undefined, /could not be fetched/],
-      [`http://hunter2@${host}/a.git`, undefined, /could not be fetched.*prompts disabled/s],
+      [`http://hunter2@${host}/a.git`, undefined, /holds a user name or token/],
+      [`http://${host}/a.git`, undefined, /could not be fetched.*prompts disabled/s],
       [`http://me:hunter2@${host}/a.git`, undefined, /holds a password/],
       [`ext::touch ${repo}/ran`, undefined, /not supported/],
     ] as const) {

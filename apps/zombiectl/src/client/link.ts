@@ -55,7 +55,7 @@ export class Link {
   }
 
   async close(): Promise<void> {
-    const waiting = "Waiting for another run's step to finish before leaving. Ctrl-C leaves at once.";
+    const waiting = 'Clearing checkouts away, and finishing any step under way. Ctrl-C leaves at once.';
     const timer = setTimeout(() => note(waiting), PATIENCE_MS);
     await this.hosting?.stop();
     clearTimeout(timer);

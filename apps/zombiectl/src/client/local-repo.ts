@@ -19,11 +19,16 @@ async function withPackFile<Result>(work: (file: string) => Promise<Result>): Pr
   }
 }
 
+function leftOut(commit: string, paths: readonly string[]): string {
+  const settings = paths.filter((path) => ['.zombie.yaml', 'Makefile', 'AGENTS.md'].includes(path));
+  const fix = settings.length > 0 ? ` Commit ${settings.join(' and ')} for the run to use your version.` : '';
+  return `Starting from commit ${commit.slice(0, 10)}, without your uncommitted changes.${fix}`;
+}
+
 export const uploadBase = (api: Api, repo: string, ref: string | undefined): Promise<Source> =>
   withPackFile(async (file) => {
-    const { commit, tree, dirty } = await packBase(repo, ref ?? 'HEAD', file);
-    if (dirty && ref === undefined)
-      note(`Starting from commit ${commit.slice(0, 10)}, without your uncommitted changes.`);
+    const { commit, tree, uncommitted } = await packBase(repo, ref ?? 'HEAD', file);
+    if (uncommitted.length > 0 && ref === undefined) note(leftOut(commit, uncommitted));
     return { kind: 'local', path: repo, base: { commit, tree, pack: await api.upload(file) } };
   });
 

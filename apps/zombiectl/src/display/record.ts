@@ -11,16 +11,14 @@ function gateSummary({ gate_loops }: RunRecord): string {
   return [...new Set(loops.map(({ gate }) => gate))].map((name) => [name, ...outcomes(name)].join(' ')).join(', ');
 }
 
-function failureLines({ gate_failure, model }: RunRecord): Line[] {
-  if (!gate_failure) return [];
-  const { gate, repair_attempts } = gate_failure;
-  const streams = (['stdout', 'stderr'] as const).filter((stream) => gate_failure[stream].trim() !== '');
-  const repairs = model ? `, repair attempts: ${repair_attempts}` : '';
+function failureLines({ gate_failure, setup_failure, model }: RunRecord): Line[] {
+  const output = gate_failure ?? setup_failure;
+  if (!output) return [];
+  const repairs = model ? `, repair attempts: ${gate_failure?.repair_attempts}` : '';
+  const streams = (['stdout', 'stderr'] as const).filter((stream) => output[stream].trim() !== '');
   return [
-    { text: `\nFailed gate: ${gate}${repairs}`, tone: 'strong' },
-    ...streams.map((stream) => ({
-      text: `Last ${stream}:\n${indented(lastLines(gate_failure[stream], OUTPUT_LINES), 2)}`,
-    })),
+    { text: gate_failure ? `\nFailed gate: ${gate_failure.gate}${repairs}` : '\nFailed set-up', tone: 'strong' },
+    ...streams.map((stream) => ({ text: `Last ${stream}:\n${indented(lastLines(output[stream], OUTPUT_LINES), 2)}` })),
   ];
 }
 

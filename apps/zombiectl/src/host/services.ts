@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { tryLock } from '@zombie/embedded';
 import type { Service, ServiceContext } from '@zombie/messaging';
+import { anthropicProvider } from '@zombie/models';
 import { inHome, type Settings } from '../settings';
 import { tokenOf } from './host-file';
 import { lazySandbox } from './sandbox';
@@ -42,10 +43,7 @@ export const starters: Record<ServiceName, Starter> = {
     }),
   scheduler: async (context) => (await import('@zombie/scheduler')).startScheduler(context),
   'agent-executor': async (context, { modelAccess }) => {
-    const [{ startAgentExecutor }, { anthropicProvider }] = await Promise.all([
-      import('@zombie/agent-executor'),
-      import('@zombie/models'),
-    ]);
+    const { startAgentExecutor } = await import('@zombie/agent-executor');
     return startAgentExecutor(context, { provider: modelAccess && anthropicProvider(modelAccess) });
   },
   'gate-runner': gateRunner,
