@@ -9,13 +9,16 @@ const optionalNestPeers = [
   ...['class-validator', 'class-transformer', 'amqplib', 'amqp-connection-manager', 'ioredis', 'kafkajs', 'mqtt'],
 ];
 
-rmSync('dist', { recursive: true, force: true });
+// The end-to-end tests run the build that is here.
+const dist = process.env.ZOMBIE_DIST ?? 'dist';
+
+rmSync(dist, { recursive: true, force: true });
 await build({
   input: { zombiectl: 'apps/zombiectl/src/main.ts' },
   platform: 'node',
   tsconfig: 'tsconfig.json',
   external: optionalNestPeers,
   transform: { target: 'node20.19', define: { __dirname: 'import.meta.dirname' } },
-  output: { dir: 'dist', format: 'esm', keepNames: true },
+  output: { dir: dist, format: 'esm', keepNames: true },
 });
-chmodSync('dist/zombiectl.js', 0o755);
+chmodSync(`${dist}/zombiectl.js`, 0o755);

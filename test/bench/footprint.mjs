@@ -37,7 +37,7 @@ async function measure(args) {
   return { ms, mb };
 }
 
-const up = ['dist/zombiectl.js', 'up', '--http-port', '0'];
+const up = ['dist/zombiectl.js', 'up', '--http-port', '0', '--grpc-port', '0'];
 const bare = ['-e', 'console.log(); setInterval(() => {}, 1000)'];
 const samples = { up: [], bare: [] };
 await measure(up);

@@ -26,7 +26,7 @@ test("outside files, the server's environment and loopback are out of reach of t
   const { port } = server.address() as AddressInfo;
   const zombie = new Installation();
   const probe = [
-    `cat ${outside}/secret.txt link/secret.txt ${zombie.home}/token`,
+    `cat ${outside}/secret.txt link/secret.txt ${zombie.home}/host.json`,
     `echo planted > ${outside}/planted`,
     'env; cat /proc/*/environ',
     `node -e "fetch('http://127.0.0.1:${port}').then((r) => r.text()).then(console.log, (e) => console.log(e.cause.code))"`,
@@ -55,8 +55,7 @@ test("outside files, the server's environment and loopback are out of reach of t
   expect(results.slice(1).map(({ isError }) => isError)).toEqual(Array(7).fill(true));
   const log = await zombie.replay(record.id);
   expect(log.of('gate_finished')[1].stdout).toContain('ECONNREFUSED');
-  const token = readFileSync(join(zombie.home, 'token'), 'utf8').trim();
-  for (const secret of ['OUTSIDE-SECRET', 'LOOPBACK-SECRET', 'ENV-SECRET', model.apiKey, token]) {
+  for (const secret of ['OUTSIDE-SECRET', 'LOOPBACK-SECRET', 'ENV-SECRET', model.apiKey, 'api_url']) {
     expect(JSON.stringify(log.events)).not.toContain(secret);
   }
   expect(filesUnder(zombie.home).filter((path) => readFileSync(path).includes(model.apiKey))).toEqual([]);

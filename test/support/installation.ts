@@ -30,7 +30,7 @@ export class Installation {
     ZOMBIE_HOME: this.home,
   };
 
-  constructor(private readonly program = join(ROOT, 'dist/zombiectl.js')) {}
+  constructor(private readonly program = join(process.env.ZOMBIE_DIST ?? join(ROOT, 'dist'), 'zombiectl.js')) {}
 
   /** Later commands use this model. The test fails if it rejects a request, as the real API would have. */
   async model(script: Script, contextTokens?: number) {
@@ -112,7 +112,7 @@ export class Installation {
 
   /** Starts `up` or `serve <service>` and waits until it is ready. */
   async serve(args: string[] = ['up'], options?: Options) {
-    const server = this.start([...args, '--http-port', '0'], options);
+    const server = this.start([...args, '--http-port', '0', '--grpc-port', '0'], options);
     await server.shows('is ready');
     return server;
   }

@@ -3,16 +3,19 @@ import { Inject, Injectable } from '@nestjs/common';
 import type { ModelProvider, Signal, Work } from '@zombie/contracts';
 import { EventStore, Fenced, type Journal } from '@zombie/event-store';
 import { Bus, LOG, RUN_ENDED, type Disposition } from '@zombie/messaging';
-import { nextStep, type HandOver, type RunState } from '@zombie/run';
+import { nextStep, untoldFrom, type HandOver, type RunState } from '@zombie/run';
 import type { Log } from '@zombie/telemetry';
+import { Intake, recordReceipt, Registry } from '@zombie/zombies';
 import { Holder } from './holder';
-import { pendingStop } from './stop-watch';
+import { lettersAfter, pendingStop } from './inbox';
+import { NetworkTools } from './network-tools';
 
 export const SETTINGS = Symbol('settings');
 
 export interface ExecutorSettings {
   /** Without one, the executor runs checks and ends cancelled runs, and leaves all other work to others. */
   provider: ModelProvider | undefined;
+  vaultKey: () => Buffer;
 }
 
 @Injectable()
@@ -20,6 +23,9 @@ export class Executor {
   constructor(
     private readonly bus: Bus,
     private readonly events: EventStore,
+    private readonly network: NetworkTools,
+    private readonly registry: Registry,
+    private readonly intake: Intake,
     @Inject(SETTINGS) readonly settings: ExecutorSettings,
     @Inject(LOG) private readonly log: Log,
   ) {}
@@ -44,15 +50,24 @@ export class Executor {
   private async hold(journal: Journal, { run, stage }: Work, draining: AbortSignal): Promise<Disposition> {
     const { provider } = this.settings;
     const stop = await pendingStop(this.bus.streams, journal.state);
-    if (journal.state.request.agent && !provider && !stop) return 'later';
+    const { agent, trigger } = journal.state.request;
+    const early = Date.parse(trigger?.not_before ?? '') > Date.now();
+    if (!stop && (early || (agent && !provider))) return 'later';
     const worker = `${hostname()}:${process.pid}`;
     journal.add({ type: 'run_claimed', data: { epoch: journal.state.claim.epoch + 1, stage, worker } });
-    const step = await new Holder(journal, this.bus, provider, draining, this.log.child({ run })).drive(stop);
+    const step = await new Holder(
+      journal,
+      { bus: this.bus, network: this.network },
+      provider,
+      draining,
+      this.log.child({ run }),
+    ).drive(stop);
     return step ? this.handOver(journal.state, step) : 'release';
   }
 
   /** Follow-on work derives from committed events, and is on disk before this work is acknowledged. */
-  private async handOver({ request, ending }: RunState, step: HandOver): Promise<Disposition> {
+  private async handOver(state: RunState, step: HandOver): Promise<Disposition> {
+    const { request, ending } = state;
     const { run } = request;
     const { streams, calls } = this.bus;
     if (step.kind === 'continue') {
@@ -60,8 +75,29 @@ export class Executor {
       return 'done';
     }
     await streams.add('signals', run, { kind: 'ended', run, zombie: request.profile.name } satisfies Signal);
-    await Promise.all([streams.purge('results', `${run}.*`), calls.broadcast(RUN_ENDED, run)]);
+    await Promise.all([
+      this.forwardSteers(state),
+      streams.purge('results', `${run}.*`),
+      calls.broadcast(RUN_ENDED, run),
+    ]);
     this.log.info({ run, status: ending?.status, failure_label: ending?.failure_label }, 'run ended');
     return 'done';
+  }
+
+  /** A message that came too late for its run starts one of its own, unless the run was cancelled. */
+  private async forwardSteers(state: RunState): Promise<void> {
+    const { run, profile, trigger } = state.request;
+    for await (const letter of lettersAfter(this.bus.streams, run, untoldFrom(state))) {
+      if (letter.kind !== 'steer') continue;
+      const about = { source: 'steer', actor: letter.actor } as const;
+      const zombie =
+        trigger && state.ending?.status !== 'CANCELLED' ? await this.registry.find(profile.name) : undefined;
+      if (zombie && zombie.state !== 'killed') {
+        await this.intake.accept(zombie, { ...about, identity: `${run}/${letter.id}`, message: letter.text });
+      } else {
+        const reason = 'The run ended before its agent saw this message.';
+        await recordReceipt(this.bus.streams, profile.name, { ...about, outcome: 'rejected', reason, run_id: run });
+      }
+    }
   }
 }

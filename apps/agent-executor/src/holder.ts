@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, oneLine, type ModelProvider } from '@zombie/contracts';
 import { Fenced, type Journal } from '@zombie/event-store';
-import type { Bus } from '@zombie/messaging';
 import {
+  isUnsafeRequest,
   MAX_FAULTS,
   modelEvent,
   nextStep,
@@ -15,11 +15,14 @@ import {
   type Step,
 } from '@zombie/run';
 import type { Log } from '@zombie/telemetry';
+import { Inbox, type Stop } from './inbox';
 import { perform, type Effect } from './perform';
-import { awaitStop, type Stop } from './stop-watch';
+import type { StepContext } from './step-context';
 
 const COMMIT_ATTEMPTS = 5;
 const PAUSE_MS = 1000;
+
+const mustFinish = (step: Step): boolean => step.kind === 'run_tool' && isUnsafeRequest(step.call);
 
 /** The loop of the one worker that holds a run: take the next step, record what came of it, repeat. */
 export class Holder {
@@ -28,7 +31,7 @@ export class Holder {
 
   constructor(
     private readonly journal: Journal,
-    private readonly bus: Bus,
+    private readonly tools: Pick<StepContext, 'bus' | 'network'>,
     private readonly provider: ModelProvider | undefined,
     private readonly draining: AbortSignal,
     private readonly log: Log,
@@ -37,32 +40,28 @@ export class Holder {
   /** Resolves with all committed: to what comes next, or to undefined if the process is stopping first. */
   async drive(stop: Stop | undefined): Promise<HandOver | undefined> {
     this.stop = stop;
-    const finished = new AbortController();
-    const watching = awaitStop(this.bus.streams, this.journal.state, finished.signal).then((seen) => {
-      if (!seen || this.stop) return;
+    await using inbox = new Inbox(this.tools.bus.streams, this.journal.state, (seen) => {
+      if (this.stop) return;
       this.stop = seen;
       this.interrupt?.abort();
     });
-    try {
-      const handOver = await this.loop();
-      await this.commit();
-      return handOver;
-    } finally {
-      finished.abort();
-      await watching;
-    }
+    const handOver = await this.loop(inbox);
+    await this.commit();
+    return handOver;
   }
 
-  private async loop(): Promise<HandOver | undefined> {
+  private async loop(inbox: Inbox): Promise<HandOver | undefined> {
     const { journal } = this;
     for (;;) {
+      if (journal.state.stage) journal.add(...(await inbox.take(journal.state)));
       if (this.stop && !journal.state.stop && !journal.state.ending) {
         journal.add({ type: 'stop_requested', data: this.stop });
       }
       const step = nextStep(journal.state);
       if (step.kind === 'done' || step.kind === 'continue') return step;
+      // A recorded start is seen through, or the next holder could not tell whether the request had left.
+      if (this.draining.aborted && !mustFinish(step)) return undefined;
       if (step.kind === 'record') journal.add(...step.events);
-      else if (this.draining.aborted) return undefined;
       else if (step.kind === 'call_model') await this.callModel(step);
       else await this.perform(step);
     }
@@ -70,13 +69,15 @@ export class Holder {
 
   private async perform(step: Effect): Promise<void> {
     const interrupt = (this.interrupt = new AbortController());
-    await this.commit();
-    const giveUp = (): void => interrupt.abort();
+    // Opening a stage only reads.
+    if (step.kind !== 'open_stage') await this.commit();
+    const giveUp = (): void => void (mustFinish(step) || interrupt.abort());
     this.draining.addEventListener('abort', giveUp);
+    if (this.draining.aborted) giveUp();
     const { state, position } = this.journal;
     try {
-      if (this.draining.aborted || interrupt.signal.aborted) return;
-      this.journal.add(...(await perform({ bus: this.bus, state, position, signal: interrupt.signal }, step)));
+      if (interrupt.signal.aborted) return;
+      this.journal.add(...(await perform({ ...this.tools, state, position, signal: interrupt.signal }, step)));
     } catch (error) {
       if (error instanceof Fenced) throw error;
       if (interrupt.signal.aborted) return;

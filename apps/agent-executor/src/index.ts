@@ -1,11 +1,20 @@
 import { Module } from '@nestjs/common';
 import { eventStoreProvider } from '@zombie/event-store';
 import { startService, type Service, type ServiceContext } from '@zombie/messaging';
+import { Vault } from '@zombie/vault';
+import { zombieProviders } from '@zombie/zombies';
 import { Executor, SETTINGS, type ExecutorSettings } from './executor';
 import { ExecutorController } from './executor.controller';
+import { NetworkTools } from './network-tools';
 
-@Module({ controllers: [ExecutorController], providers: [Executor, eventStoreProvider] })
+@Module({
+  controllers: [ExecutorController],
+  providers: [Executor, NetworkTools, eventStoreProvider, ...zombieProviders],
+})
 class AgentExecutorModule {}
 
 export const startAgentExecutor = (context: ServiceContext, settings: ExecutorSettings): Promise<Service> =>
-  startService(AgentExecutorModule, context, [{ provide: SETTINGS, useValue: settings }]);
+  startService(AgentExecutorModule, context, [
+    { provide: SETTINGS, useValue: settings },
+    { provide: Vault, useFactory: () => Vault.open(context.bus, settings.vaultKey) },
+  ]);

@@ -33,7 +33,7 @@ export async function perform(context: StepContext, step: Effect): Promise<Event
     case 'request_repair':
       return requestRepair(context, step.loop);
     case 'save_checkpoint':
-      return saveCheckpoint(context, step.checkpoint);
+      return saveCheckpoint(context, step.checkpoint).then(() => step.events);
     case 'commit':
       return commit(context, step.branch, step.message);
     case 'push':

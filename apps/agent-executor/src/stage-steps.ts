@@ -1,5 +1,13 @@
-import { rpc } from '@zombie/contracts';
-import { gateReport, openFailure, stageOpening, type Carried, type EventBody, type EventData } from '@zombie/run';
+import { limits, byteLength, plainText, readPayload, rpc, type MemoryEntry } from '@zombie/contracts';
+import {
+  gateReport,
+  handOffKey,
+  openFailure,
+  stageOpening,
+  type Carried,
+  type EventBody,
+  type EventData,
+} from '@zombie/run';
 import { plainOutput } from './gate-steps';
 import { ownerOf, type StepContext } from './step-context';
 
@@ -7,16 +15,22 @@ const CARRIED_FAILURE_BYTES = 16 * 1024;
 
 async function recall({ bus, state, signal }: StepContext): Promise<string> {
   if (!state.checkpoint) return '';
-  const request = { owner: ownerOf(state), key: state.checkpoint.checkpoint_id };
-  const { entry } = await bus.calls.persistently(rpc.recall, request, signal);
+  const read = async (key: string): Promise<MemoryEntry | null> =>
+    (await bus.calls.persistently(rpc.recall, { owner: ownerOf(state), key }, signal)).entry;
+  const entry = await read(state.checkpoint.checkpoint_id);
   // Memory can lose what the log cannot, and anyone's note of the same key must not pass for the checkpoint.
-  return entry?.category === 'checkpoint' ? entry.content : state.checkpoint.summary;
+  const summary = entry?.category === 'checkpoint' ? entry.content : state.checkpoint.summary;
+  const key = handOffKey(summary);
+  const note = key && byteLength(key) <= limits.memoryKeyBytes && (await read(key));
+  return note ? `${summary}\n\nYour note ${JSON.stringify(key)}:\n${note.content}` : summary;
 }
 
 export async function carriedOver(context: StepContext): Promise<Carried> {
   const failure = openFailure(context.state);
   const output = failure && (await plainOutput(context.bus.blobs, failure));
+  const payload = context.state.request.trigger?.payload;
   return {
+    event: payload ? plainText(await readPayload(context.bus.blobs, payload)) : '',
     checkpoint: await recall(context),
     gateFailure: failure && output ? gateReport(failure, output, CARRIED_FAILURE_BYTES) : '',
   };
@@ -28,9 +42,7 @@ export async function openStage(context: StepContext): Promise<EventBody[]> {
 
 export async function saveCheckpoint(
   { bus, state, signal }: StepContext,
-  checkpoint: EventData<'checkpoint_saved'>,
-): Promise<EventBody[]> {
-  const { checkpoint_id: id, summary } = checkpoint;
+  { checkpoint_id: id, summary }: EventData<'checkpoint_saved'>,
+): Promise<void> {
   await bus.calls.persistently(rpc.saveCheckpoint, { owner: ownerOf(state), id, summary }, signal);
-  return [{ type: 'checkpoint_saved', data: checkpoint }];
 }

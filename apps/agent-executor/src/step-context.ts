@@ -2,10 +2,12 @@ import type { JobInput, JobKind, JobOutput, MemoryOwner } from '@zombie/contract
 import type { Bus } from '@zombie/messaging';
 import type { RunState } from '@zombie/run';
 import { runJob } from './jobs';
+import type { NetworkTools } from './network-tools';
 
 /** What a step has to work with. All of `state` is committed. */
 export interface StepContext {
   bus: Bus;
+  network: NetworkTools;
   state: RunState;
   /** Where the run's log ends. */
   position: number;

@@ -1,4 +1,5 @@
 import {
+  cronRpc,
   plainText,
   readPayload,
   rpc,
@@ -8,6 +9,10 @@ import {
   type Snapshot,
 } from '@zombie/contracts';
 import {
+  FENCE_BYTES,
+  fenced,
+  isUnsafeRequest,
+  joinedDelivery,
   openingSections,
   page,
   resultRoom,
@@ -45,18 +50,28 @@ async function inSandbox(context: StepContext, call: SandboxCall): Promise<Resul
   }
 }
 
-async function readOutput(context: StepContext, id: string, offset: number): Promise<Result> {
+const REQUEST_UNKNOWN =
+  'The outcome of this request is unknown: the runtime was interrupted, and it may have been carried out. ' +
+  'Check before you send it again.';
+
+async function textNamed(context: StepContext, id: string): Promise<{ text: string; outside?: boolean } | undefined> {
   const { state, bus } = context;
-  const stored = storedOutput(state, id);
-  const text = stored
-    ? plainText(await readPayload(bus.blobs, stored))
-    : openingSections(state, await carriedOver(context)).find((section) => section.id === id)?.text;
-  return text === undefined
-    ? { text: 'There is no such text. Use the id from the line that marks a cut.', is_error: true }
-    : { text: page(text, offset, resultRoom(state)), is_error: false };
+  const joined = joinedDelivery(state, id);
+  const stored = joined ?? storedOutput(state, id);
+  if (stored) return { text: plainText(await readPayload(bus.blobs, stored)), outside: joined !== undefined };
+  return openingSections(state, await carriedOver(context)).find((section) => section.id === id);
+}
+
+async function readOutput(context: StepContext, id: string, offset: number): Promise<Result> {
+  const found = await textNamed(context, id);
+  if (!found) return { text: 'There is no such text. Use the id from the line that marks a cut.', is_error: true };
+  const room = resultRoom(context.state);
+  const text = found.outside ? fenced(page(found.text, offset, room - FENCE_BYTES)) : page(found.text, offset, room);
+  return { text, is_error: false };
 }
 
 async function resultOf(context: StepContext, call: PlainCall): Promise<Result> {
+  const { bus, state, signal } = context;
   switch (call.name) {
     case 'read_file':
     case 'write_file':
@@ -67,8 +82,16 @@ async function resultOf(context: StepContext, call: PlainCall): Promise<Result> 
       return readOutput(context, call.input.id, call.input.offset ?? 0);
     case 'stage_checkpoint':
       return { text: 'Checkpoint saved.', is_error: false };
+    case 'http_request':
+    case 'web_fetch':
+      if (state.maybeBegun && isUnsafeRequest(call)) return { text: REQUEST_UNKNOWN, is_error: true };
+      return context.network.run(state.request.profile, call, signal);
+    case 'cron_add':
+    case 'cron_list':
+    case 'cron_remove':
+      return bus.calls.persistently(cronRpc.tool, { owner: ownerOf(state), number: state.toolCalls + 1, call }, signal);
     default:
-      return context.bus.calls.persistently(rpc.memoryTool, { owner: ownerOf(context.state), call }, context.signal);
+      return bus.calls.persistently(rpc.memoryTool, { owner: ownerOf(state), call }, signal);
   }
 }
 

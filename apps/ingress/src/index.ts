@@ -3,45 +3,87 @@ import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import { limits } from '@zombie/contracts';
 import { eventStoreProvider } from '@zombie/event-store';
-import { Bucket, Bus, nestLogger, withContext, type Service, type ServiceContext } from '@zombie/messaging';
-import { requireToken } from './authentication';
-import { BlobsController } from './blobs.controller';
-import { HealthController } from './health.controller';
-import { ProblemFilter } from './problems';
-import { CachedRecord, Records } from './records';
-import { RunsController } from './runs.controller';
+import { nestLogger, withContext, type Service, type ServiceContext } from '@zombie/messaging';
+import { Vault } from '@zombie/vault';
+import { zombieProviders } from '@zombie/zombies';
+import { credentialsFeature } from './credentials';
+import { grpcFeature } from './grpc';
+import { authentication } from './http/authentication';
+import { HealthController } from './http/health.controller';
+import { ProblemFilter } from './http/problems';
+import { Tokens } from './http/tokens';
+import { natsTriggersFeature } from './nats';
+import { operatorFeature } from './operator';
+import { runsFeature } from './runs';
 import { SETTINGS, type IngressSettings } from './settings';
-import { Submissions } from './submissions';
+import { Triggers } from './triggers';
+import { webhooksFeature } from './webhooks';
+import { zombiesFeature } from './zombies';
 
 // JSON can spell a byte as six.
 const BODY_BYTES = 6 * (limits.specBytes + 2 * limits.settingsFileBytes);
 
+const features = [
+  runsFeature,
+  zombiesFeature,
+  credentialsFeature,
+  operatorFeature,
+  webhooksFeature,
+  natsTriggersFeature,
+  grpcFeature,
+];
+
 @Module({
-  controllers: [RunsController, BlobsController, HealthController],
+  controllers: [HealthController, ...features.flatMap((feature) => feature.controllers ?? [])],
   providers: [
-    Records,
-    Submissions,
+    Triggers,
     eventStoreProvider,
-    { provide: Bucket, useFactory: (bus: Bus) => bus.bucket('records', CachedRecord), inject: [Bus] },
+    ...zombieProviders,
+    ...features.flatMap((feature) => feature.providers ?? []),
   ],
 })
 class IngressModule {}
 
-export async function startIngress(
-  context: ServiceContext,
-  settings: IngressSettings,
-): Promise<Service & { url: string }> {
+export interface Ingress extends Service {
+  url: string;
+  grpcAddress: string | undefined;
+}
+
+export async function startIngress(context: ServiceContext, settings: IngressSettings): Promise<Ingress> {
+  const [tokens, vault] = await Promise.all([
+    Tokens.open(context.bus, settings.token),
+    Vault.open(context.bus, settings.vaultKey),
+  ]);
   // Followers of a run would otherwise keep a stopping server open. They resume elsewhere.
   const adapter = new FastifyAdapter({ bodyLimit: BODY_BYTES, forceCloseConnections: true, exposeHeadRoutes: false });
   const server = adapter.getInstance();
-  server.addHook('onRequest', requireToken(settings.token));
+  server.addHook('onRequest', authentication(tokens));
   server.addContentTypeParser('application/octet-stream', (_request, body, done) => done(null, body));
-  const module = withContext(IngressModule, context, [{ provide: SETTINGS, useValue: settings }]);
+  const module = withContext(IngressModule, context, [
+    { provide: SETTINGS, useValue: settings },
+    { provide: Tokens, useValue: tokens },
+    { provide: Vault, useValue: vault },
+  ]);
   const app = await NestFactory.create<NestFastifyApplication>(module, adapter, {
     logger: nestLogger(context.log),
     abortOnError: false,
   });
   app.useGlobalFilters(new ProblemFilter(context.log));
-  await app.listen(settings.port, settings.address);
-  return { url: await app.getUrl(), close: () => app.close() };
+
+  const started: (Service & { address?: string })[] = [];
+  const close = async (): Promise<void> => {
+    await Promise.all(started.map((each) => each.close()));
+    await app.close();
+  };
+  try {
+    for (const feature of features) {
+      const service = await feature.start?.(app, context, settings);
+      if (service) started.push(service);
+    }
+    await app.listen(settings.port, settings.address);
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return { url: await app.getUrl(), grpcAddress: started.find((each) => each.address)?.address, close };
 }

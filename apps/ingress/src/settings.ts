@@ -4,7 +4,10 @@ export interface IngressSettings {
   address: string;
   /** 0 picks a free port. */
   port: number;
+  grpcPort: number;
+  /** The server's own token, which is an admin's and is stored nowhere. */
   token: string;
+  vaultKey: () => Buffer;
   modelsFile: string;
   defaultModel: string | undefined;
   /** Where an upload lies until it is in the object store. */

@@ -6,7 +6,7 @@ import { runId } from '../../../libs/run/src/test-support';
 import { startMemory } from './index';
 
 const bus = await testBus();
-const service = await startMemory({ bus, log: pino({ level: 'silent' }), takesWork: true });
+const service = await startMemory({ bus, log: pino({ level: 'silent' }), takesWork: true, alwaysOn: true });
 afterAll(() => service.close());
 
 function agent(zombie: string, run: number) {

@@ -1,18 +1,25 @@
 import { Module } from '@nestjs/common';
+import { Slots } from '@zombie/contracts';
 import { eventStoreProvider } from '@zombie/event-store';
 import { Bucket, Bus, startService, type Service, type ServiceContext } from '@zombie/messaging';
+import { zombieProviders } from '@zombie/zombies';
+import { Binder, MODELS_FILE } from './binder';
+import { cronFeature } from './cron';
 import { Scheduler } from './scheduler';
 import { SchedulerController } from './scheduler.controller';
-import { Slots } from './slots';
 
 @Module({
-  controllers: [SchedulerController],
+  controllers: [SchedulerController, ...cronFeature.controllers],
   providers: [
     Scheduler,
+    Binder,
     eventStoreProvider,
+    ...zombieProviders,
+    ...cronFeature.providers,
     { provide: Bucket, useFactory: (bus: Bus) => bus.bucket('slots', Slots), inject: [Bus] },
   ],
 })
 class SchedulerModule {}
 
-export const startScheduler = (context: ServiceContext): Promise<Service> => startService(SchedulerModule, context);
+export const startScheduler = (context: ServiceContext, modelsFile: string): Promise<Service> =>
+  startService(SchedulerModule, context, [{ provide: MODELS_FILE, useValue: modelsFile }]);

@@ -1,48 +1,69 @@
 import { Injectable } from '@nestjs/common';
-import { Arrival, type RunRequest, type Signal, type Work } from '@zombie/contracts';
+import { Arrival, type RunRequest, type Signal, type Slots, type Work, type Zombie } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
 import { Bucket, Bus } from '@zombie/messaging';
-import { noSlots, release, type Slots } from './slots';
+import { postCancel, Registry } from '@zombie/zombies';
+import { Binder } from './binder';
+import { turnOf } from './turn';
 
-/** Turns triggers into runs, and gives each zombie's runs their slots in order. Every step is safe to repeat. */
+const noSlots: Slots = { active: [], position: 0 };
+
+/** Turns arrivals into runs, and gives each zombie's runs their slots in order. Every step is safe to repeat. */
 @Injectable()
 export class Scheduler {
+  /** By zombie, a look at its line that has not begun yet. A storm's arrivals share one. */
+  private readonly nextLook = new Map<string, Promise<void>>();
+
   constructor(
     private readonly bus: Bus,
     private readonly events: EventStore,
     private readonly slots: Bucket<Slots>,
+    private readonly registry: Registry,
+    private readonly binder: Binder,
   ) {}
 
-  async handle(signal: Signal): Promise<void> {
+  async arrive(arrival: Arrival): Promise<void> {
+    const { zombie, run } = arrival;
+    const request = await this.requestOf(arrival, await this.registry.lastKnown(zombie));
+    await this.events.begin(request, arrival.traceparent);
+    if (!request.agent) await this.enqueue({ run, stage: 1 });
+    if (!this.nextLook.has(zombie)) this.nextLook.set(zombie, this.admit(zombie));
+    await this.nextLook.get(zombie);
+  }
+
+  handle(signal: Signal): Promise<unknown> {
     switch (signal.kind) {
-      case 'trigger':
-        await this.accept(signal.request, signal.traceparent);
-        return this.admit(signal.request.profile.name);
+      case 'changed':
+        return this.admit(signal.zombie);
       case 'continuation':
         // It keeps the slot that its run has.
-        await this.enqueue({ run: signal.run, stage: signal.stage });
-        return;
-      case 'cancel':
-        // A run that is still in line has no holder to read its inbox. For any other, this work is stale.
-        await this.enqueue({ run: signal.run, stage: 1 });
-        return;
+        return this.enqueue({ run: signal.run, stage: signal.stage });
+      case 'inbox':
+        return this.ring(signal.run);
       case 'ended':
         return this.admit(signal.zombie, signal.run);
     }
   }
 
-  private async accept(request: RunRequest, traceparent: string): Promise<void> {
-    const { run, profile, agent } = request;
-    await this.events.begin(request, traceparent);
-    const arrival: Arrival = { run, zombie: profile.name, concurrency: agent ? profile.concurrency : null };
-    await this.bus.streams.addOnce('arrivals', `${profile.name}.${run}`, arrival);
-    if (arrival.concurrency === null) await this.enqueue({ run, stage: 1 });
+  private async requestOf({ run, origin }: Arrival, zombie: Zombie | undefined): Promise<RunRequest> {
+    if ('request' in origin) return origin.request;
+    if (!zombie) throw new Error(`The zombie of ${run} is not in the registry.`);
+    return this.binder.bind(run, zombie, origin.trigger);
   }
 
-  private admit(zombie: string, ended?: string): Promise<void> {
-    return this.slots.update(zombie, async (before = noSlots) => {
-      const slots = await this.serveLine(zombie, release(before, ended));
-      return { value: slots === before ? undefined : slots, result: undefined };
+  private admit(name: string, ended?: string): Promise<void> {
+    const looked = this.slots.update(name, async (before = noSlots) => {
+      this.nextLook.delete(name);
+      const zombie = await this.registry.lastKnown(name);
+      const active = before.active.filter(({ run }) => run !== ended);
+      for (const { run, position } of active) if (position <= (zombie?.cancel_through ?? 0)) await this.cancel(run);
+      const slots = await this.serveLine(name, zombie, { ...before, active });
+      const changed = slots.position !== before.position || slots.active.length !== before.active.length;
+      return { value: changed ? slots : undefined, result: undefined };
+    });
+    return looked.catch((error: unknown) => {
+      this.nextLook.delete(name);
+      throw error;
     });
   }
 
@@ -50,20 +71,43 @@ export class Scheduler {
    * A run is launched before its slot is stored, so a crash in between loses nothing. That is safe, since a run whose
    * turn has come keeps it whatever another scheduler stores meanwhile.
    */
-  private async serveLine(zombie: string, start: Slots): Promise<Slots> {
+  private async serveLine(name: string, zombie: Zombie | undefined, start: Slots): Promise<Slots> {
     for (let slots = start; ;) {
-      const next = await this.bus.streams.after('arrivals', `${zombie}.*`, slots.position);
+      const next = await this.bus.streams.after('arrivals', `${name}.*`, slots.position);
       if (!next) return slots;
-      const { run, concurrency } = await next.read(Arrival);
+      const [arrival, { position }] = [await next.read(Arrival), next];
+      const { run } = arrival;
+      const turn = turnOf(arrival, position, zombie, slots);
+      const head = await this.events.head(run);
       // A run that was cancelled in line has told its end already, and would never give a slot back.
-      if (concurrency === null || (await this.events.head(run))?.ended) {
-        slots = { ...slots, position: next.position };
+      if (turn === 'pass' || head?.ended) {
+        slots = { ...slots, position };
         continue;
       }
-      if (slots.active.length >= concurrency) return slots;
+      if (turn === 'wait') return slots;
+      const request = await this.requestOf(arrival, zombie);
+      if (!head) await this.events.begin(request, arrival.traceparent);
+      if (turn === 'cancel') {
+        await this.cancel(run);
+        slots = { ...slots, position };
+        continue;
+      }
+      if (request.trigger) await this.events.rebind(request);
       await this.enqueue({ run, stage: 1 });
-      slots = { active: [...slots.active, run], position: next.position };
+      slots = { active: [...slots.active, { run, position }], position };
     }
+  }
+
+  /** For a run that has a holder, this work is stale. An ended run's last work may still be there, unacknowledged. */
+  private async ring(run: string): Promise<void> {
+    const work: Work = { run, stage: 1 };
+    if (!(await this.enqueue(work)) && (await this.events.head(run))?.ended)
+      await this.bus.streams.add('work', `${run}.late`, work);
+  }
+
+  private async cancel(run: string): Promise<void> {
+    await postCancel(this.bus.streams, run, 'kill');
+    await this.enqueue({ run, stage: 1 });
   }
 
   private enqueue(work: Work): Promise<boolean> {

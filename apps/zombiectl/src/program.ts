@@ -1,15 +1,16 @@
 import { Argument, Command, InvalidArgumentError } from 'commander';
 import { version } from '../../../package.json';
-import type { Common } from './commands/common';
+import { actionFor, collect } from './action';
 import type { RunOptions } from './commands/run-input';
 import type { ListOptions } from './commands/runs';
 import type { ServeOptions } from './commands/serve';
+import { addCredentialCommands } from './credentials';
 import { SERVICES, type ServiceName } from './host/service-names';
-import { readSettings, type Settings } from './settings';
+import { addOperatorCommands } from './operator';
+import { addZombieCommands } from './zombies';
 
 const DEFAULT_HTTP_PORT = 7420;
-
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+const DEFAULT_GRPC_PORT = 7421;
 
 function port(text: string): number {
   if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
@@ -26,20 +27,13 @@ export function createProgram(finish: (exitCode: number) => void): Command {
     .showHelpAfterError('Add --help for usage.')
     .exitOverride();
 
-  const action = <Options>(
-    command: Command,
-    perform: (settings: Settings, options: Options & Common, argument: string) => Promise<number>,
-  ): Command =>
-    command.action(async () => {
-      finish(
-        await perform(readSettings(), command.optsWithGlobals<Options & Common & object>(), command.args[0] ?? ''),
-      );
-    });
+  const action = actionFor(finish);
   const runs = (): Promise<typeof import('./commands/runs')> => import('./commands/runs');
   const listening = (command: Command): Command =>
     command
       .option('--http-port <port>', 'the port of the HTTP API; 0 picks a free one', port, DEFAULT_HTTP_PORT)
-      .option('--listen <address>', 'the address of the HTTP API', '127.0.0.1');
+      .option('--grpc-port <port>', 'the port of the gRPC API; 0 picks a free one', port, DEFAULT_GRPC_PORT)
+      .option('--listen <address>', 'the address of both APIs', '127.0.0.1');
 
   action<{ live?: boolean }>(
     program
@@ -99,6 +93,8 @@ export function createProgram(finish: (exitCode: number) => void): Command {
     program.command('replay <run>').description("print a run's log as a timeline"),
     async (settings, options, id) => (await import('./commands/replay')).replay(settings, id, options),
   );
+
+  for (const add of [addZombieCommands, addCredentialCommands, addOperatorCommands]) add(program, action);
 
   action(program.command('validate <dir>').description('check a bundle'), async (_settings, options, dir) =>
     (await import('./commands/validate')).validate(dir, options),

@@ -13,6 +13,7 @@ export interface Settings {
   home: string;
   remote: { api_url: string; token: string } | undefined;
   token: string | undefined;
+  vaultKey: string | undefined;
   natsUrl: string | undefined;
   defaultModel: string | undefined;
   modelAccess: ModelAccess | undefined;
@@ -30,6 +31,9 @@ const Environment = z.object({
   ZOMBIE_HOME: optional(z.string()),
   ZOMBIE_API_URL: optional(HttpUrl),
   ZOMBIE_TOKEN: optional(z.string().regex(/^[!-~]+$/, 'must be printable ASCII without spaces')),
+  ZOMBIE_VAULT_KEY: optional(
+    z.string().regex(/^[A-Za-z0-9+/]{43}=$/, 'must be 32 bytes in base64, as from "openssl rand -base64 32"'),
+  ),
   ZOMBIE_MODEL: optional(z.string()),
   ZOMBIE_SANDBOX: optional(z.literal('local', 'must be "local", the only sandbox in this version')),
   NATS_URL: optional(z.string()),
@@ -48,6 +52,7 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): Settings {
     home: resolve(rest.ZOMBIE_HOME ?? envPaths('zombie-runtime', { suffix: '' }).data),
     remote: api_url && token ? { api_url: api_url.replace(/\/+$/, ''), token } : undefined,
     token,
+    vaultKey: rest.ZOMBIE_VAULT_KEY,
     natsUrl: rest.NATS_URL,
     defaultModel: rest.ZOMBIE_MODEL,
     modelAccess: apiKey ? { apiKey, baseUrl: rest.ANTHROPIC_BASE_URL } : undefined,
@@ -65,7 +70,17 @@ export const fingerprint = (access: ModelAccess | undefined): string | null =>
 /** What lies where in the data folder. */
 export const inHome = (
   { home }: Pick<Settings, 'home'>,
-  name: 'nats' | 'checkouts' | 'uploads' | 'deliveries' | 'demo' | 'models.yaml' | 'token' | 'runtime.log' | HostFile,
+  name:
+    | 'nats'
+    | 'checkouts'
+    | 'uploads'
+    | 'deliveries'
+    | 'demo'
+    | 'models.yaml'
+    | 'vault.key'
+    | 'publisher.key'
+    | 'runtime.log'
+    | HostFile,
 ): string => join(home, name);
 
 type HostFile = 'host.lock' | 'host.json' | 'connection.json';

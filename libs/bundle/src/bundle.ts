@@ -1,15 +1,13 @@
 import { join } from 'node:path';
 import { BadInput } from '@zombie/contracts';
-import type { Profile } from '@zombie/contracts';
+import type { DeclaredTrigger, Profile } from '@zombie/contracts';
 import type { z } from 'zod';
 import { toRepoSettings } from './build-settings';
 import type { Service } from './build-settings';
 import { attempt } from './problems';
 import { openSkillFile, SkillSettings } from './skill-file';
-import { UNSUPPORTED_TOOLS } from './tools';
 import { parseTriggerFile } from './trigger-file';
 import type { TriggerSettings } from './trigger-file';
-import type { Trigger } from './triggers';
 
 /** The text of SKILL.md and TRIGGER.md. */
 export interface BundleFiles {
@@ -22,9 +20,7 @@ export interface Bundle {
   description: string;
   /** SKILL.md's other keys. Their scalars are text, as typed. */
   metadata: Record<string, unknown>;
-  triggers: Trigger[];
-  credentials: string[];
-  network: { allow: string[] };
+  triggers: DeclaredTrigger[];
   /** Where the code comes from and goes. How it is built is in `profile.repo`. */
   repo?: { url?: string; base?: string; credential?: string; pull_request?: boolean; services?: Service[] };
   sandbox: { image?: string };
@@ -44,6 +40,8 @@ function assemble(skill: z.infer<typeof SkillSettings>, instructions: string, se
       model: settings.model || model || undefined,
       concurrency: settings.concurrency ?? 1,
       tools: [...new Set(settings.tools)],
+      credentials: [...new Set(settings.credentials)],
+      allow: settings.network?.allow ?? [],
       budget: settings.budget,
       context: {
         tool_window: context?.tool_window || 20,
@@ -56,8 +54,6 @@ function assemble(skill: z.infer<typeof SkillSettings>, instructions: string, se
     description,
     metadata,
     triggers: settings.triggers ?? settings.trigger ?? [],
-    credentials: [...new Set(settings.credentials)],
-    network: { allow: settings.network?.allow ?? [] },
     repo: settings.repo && repo,
     sandbox: { image: sandbox?.image },
     approvals: settings.approvals ?? [],
@@ -91,14 +87,10 @@ export function unsupported(bundle: Bundle): string[] {
   const needs: [string, unknown][] = [
     ['MCP servers (mcp)', Object.keys(bundle.mcp).length],
     ['approvals', bundle.approvals.length],
-    ['credentials', bundle.credentials.length],
     ['services (repo.services)', bundle.repo?.services?.length],
     ['pull requests (repo.pull_request)', bundle.repo?.pull_request],
     ['a git credential (repo.credential)', bundle.repo?.credential],
     ['a sandbox image (sandbox.image)', bundle.sandbox.image],
   ];
-  return [
-    ...bundle.profile.tools.filter((tool) => UNSUPPORTED_TOOLS.includes(tool)).map((tool) => `the ${tool} tool`),
-    ...needs.filter(([, needed]) => needed).map(([phrase]) => phrase),
-  ];
+  return needs.filter(([, needed]) => needed).map(([phrase]) => phrase);
 }

@@ -14,10 +14,9 @@ const ALWAYS_THERE = [
   'memory_forget',
 ];
 
-/** Valid in a bundle, but a run does not have them. */
-export const UNSUPPORTED_TOOLS = ['http_request', 'web_fetch', 'cron_add', 'cron_list', 'cron_remove'];
+const OTHER_TOOLS = ['http_request', 'web_fetch', 'cron_add', 'cron_list', 'cron_remove'];
 
-const TOOLS = [...CODING_TOOLS, ...ALWAYS_THERE, ...UNSUPPORTED_TOOLS];
+const TOOLS = [...CODING_TOOLS, ...ALWAYS_THERE, ...OTHER_TOOLS];
 
 /** A built-in tool, or `<server>__<tool>` for one of `servers`. */
 export const toolName = (servers: readonly string[]): z.ZodType<string> =>

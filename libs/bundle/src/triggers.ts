@@ -1,23 +1,10 @@
-import { BadInput, messageOf } from '@zombie/contracts';
+import { BadInput, messageOf, type DeclaredTrigger } from '@zombie/contracts';
 import { Cron } from 'croner';
 import { z } from 'zod';
 import { eitherKey, expected, isMapping, list, mapping, matching, optional, scalar, section } from './fields';
-import { text, textOrEmpty } from './fields';
+import { text, textOrEmpty, yesOrNo } from './fields';
 import { nearest, quoted, shown, suggestion } from './problems';
 import { parseDelay } from './units';
-
-export interface WebhookTrigger {
-  type: 'webhook';
-  source?: string;
-  /** Empty means every event. */
-  events: string[];
-  /** Dotted payload paths and the values that each may have, as typed. */
-  match: Record<string, string[]>;
-  group?: { by: string[]; wait_ms?: number; cooldown_ms?: number };
-  signature?: { secret_ref: string; header?: string; prefix?: string; ts_header?: string };
-}
-
-export type Trigger = WebhookTrigger | { type: 'cron'; schedule: string; timezone: string } | { type: 'api' };
 
 export const credentialName = matching('the name of a credential (letters, digits, "-" and "_")', /^[\w-]{1,64}$/);
 
@@ -35,6 +22,7 @@ const webhook = section({
   group: optional(
     section({ by: optional(list('a list of paths', payloadPath)), wait: optional(delay), cooldown: optional(delay) }),
   ),
+  own_events: optional(yesOrNo),
   signature: optional(
     section({
       secret_ref: credentialName,
@@ -45,14 +33,14 @@ const webhook = section({
   ),
 })
   .check(eitherKey('event', 'events'))
-  .transform(({ event, events, match, group, ...rest }): Trigger => ({
+  .transform(({ event, events, match, group, ...rest }): DeclaredTrigger => ({
     ...rest,
     events: events ?? event ?? [],
     match: match ?? {},
     group: group && { by: group.by ?? [], wait_ms: group.wait, cooldown_ms: group.cooldown },
   }));
 
-function readSchedule(typed: string): string | undefined {
+export function readSchedule(typed: string): string | undefined {
   // Croner would take text with a colon for a single date.
   if (typed.includes(':') || typed.length > 500) return undefined;
   const schedule = typed.trim().replace(/\s+/g, ' ');
@@ -69,7 +57,7 @@ function readSchedule(typed: string): string | undefined {
   return schedule;
 }
 
-function readTimeZone(typed: string): string {
+export function readTimeZone(typed: string): string {
   try {
     new Intl.DateTimeFormat('en', { timeZone: typed });
     return typed;
@@ -84,9 +72,10 @@ const cron = section({
   type: z.literal('cron'),
   schedule: scalar('a cron schedule, such as "0 9 * * 1-5"', readSchedule),
   timezone: optional(scalar('a time zone, such as Europe/Berlin', readTimeZone)),
-}).transform((written): Trigger => ({ ...written, timezone: written.timezone ?? 'UTC' }));
+  message: optional(text('what the agent is to do')),
+}).transform((written): DeclaredTrigger => ({ ...written, timezone: written.timezone ?? 'UTC' }));
 
-const api = section({ type: z.literal(['api', 'chat']) }).transform((): Trigger => ({ type: 'api' }));
+const api = section({ type: z.literal(['api', 'chat']) }).transform((): DeclaredTrigger => ({ type: 'api' }));
 
 const MAX_TRIGGERS = 100;
 const TYPES = ['webhook', 'cron', 'api', 'chat'];
@@ -97,7 +86,7 @@ function badType({ input }: { input?: unknown }): string {
   return expected('a trigger type (webhook, cron or api)').error({ input: type });
 }
 
-export const triggers: z.ZodType<Trigger[]> = list(
+export const triggers: z.ZodType<DeclaredTrigger[]> = list(
   'at least one trigger, such as { type: api }',
   z.preprocess(
     (value) => (typeof value === 'string' ? { type: value } : value),

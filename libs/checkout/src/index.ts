@@ -3,6 +3,7 @@ export { isRemote, remoteProblem } from './remote-url';
 
 export { Checkout } from './checkout';
 export { removeFolder } from './disk';
+export { emptyBase } from './empty-base';
 export { emptyLayer } from './layer';
 export { homeOf, NO_LAYER, type Layer } from './layout';
 export { patchFromBase } from './patch';

@@ -3,7 +3,7 @@ import { ZombieName } from './names';
 import { RunStatus } from './record';
 import { RepoFlags, Source } from './repo';
 
-const Actor = z.string().regex(/^[^\p{C}]{1,100}$/u, 'must be 1 to 100 printable characters');
+export const Actor = z.string().regex(/^[^\p{C}]{1,100}$/u, 'must be 1 to 100 printable characters');
 
 /** The body of `POST /v1/runs`. */
 export const NewRun = z
@@ -11,7 +11,7 @@ export const NewRun = z
     spec: z.string().optional(),
     /** Set-up and gates on the base, with no model. */
     check: z.boolean().default(false),
-    source: Source,
+    source: Source.refine(({ kind }) => kind !== 'scratch', 'a run needs a repo'),
     /** The text of SKILL.md and TRIGGER.md. Without it, the built-in `coder` applies. */
     profile: z.strictObject({ skill: z.string(), trigger: z.string() }).optional(),
     flags: RepoFlags.prefault({}),

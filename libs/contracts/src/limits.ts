@@ -15,6 +15,9 @@ export const limits = {
   editBytes: 32 * MIB,
   /** A repo's packed base, and the new content of one snapshot. */
   packBytes: 1024 * MIB,
+  /** A trigger's payload. GitHub sends nothing larger. */
+  payloadBytes: 25 * MIB,
+  payloadDepth: 100,
   memoryKeyBytes: 200,
   memoryContentBytes: 64 * KIB,
 } as const;

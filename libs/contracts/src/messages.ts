@@ -1,23 +1,21 @@
 import { z } from 'zod';
+import { ToolResult } from './agent-tools';
 import { LedgerAnswer, Settlement } from './ledger';
 import { MemoryCall, MemoryEntry, MemoryOwner } from './memory';
 import { RunId, ZombieName } from './names';
 import { Payload } from './payload';
 import { Workspace } from './repo';
-import { RunRequest } from './trigger';
 
 /** What the scheduler is told. */
 export const Signal = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('trigger'), request: RunRequest, traceparent: z.string() }),
+  /** The zombie was installed, resumed or killed. */
+  z.object({ kind: z.literal('changed'), zombie: ZombieName }),
   z.object({ kind: z.literal('continuation'), run: RunId, stage: z.int().positive() }),
-  z.object({ kind: z.literal('cancel'), run: RunId }),
+  /** The run's inbox has something that must be read even if the run has no holder. */
+  z.object({ kind: z.literal('inbox'), run: RunId }),
   z.object({ kind: z.literal('ended'), run: RunId, zombie: ZombieName }),
 ]);
 export type Signal = z.infer<typeof Signal>;
-
-/** A run's place in its zombie's waiting line. With no `concurrency` it needs no slot. */
-export const Arrival = z.object({ run: RunId, zombie: ZombieName, concurrency: z.int().positive().nullable() });
-export type Arrival = z.infer<typeof Arrival>;
 
 /** Whoever holds this message is the one writer of the run's log. */
 export const Work = z.object({ run: RunId, stage: z.int().positive() });
@@ -41,7 +39,12 @@ export const JobResult = z.discriminatedUnion('kind', [
 export type JobResult = z.infer<typeof JobResult>;
 
 /** What others want from a run. Only its holder turns that into events. */
-export const InboxMessage = z.object({ kind: z.literal('cancel'), actor: z.string() });
+export const InboxMessage = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('cancel'), actor: z.string() }),
+  z.object({ kind: z.literal('steer'), id: z.string(), actor: z.string(), text: z.string() }),
+  /** A later delivery of the run's group. */
+  z.object({ kind: z.literal('delivery'), payload: Payload }),
+]);
 export type InboxMessage = z.infer<typeof InboxMessage>;
 
 export interface Rpc<Request extends z.ZodType, Reply extends z.ZodType> {
@@ -56,7 +59,7 @@ export const rpc = {
   memoryTool: {
     subject: 'zombie.rpc.memory.tool',
     request: z.object({ owner: MemoryOwner, call: MemoryCall }),
-    reply: z.object({ text: z.string(), is_error: z.boolean() }),
+    reply: ToolResult,
   },
   saveCheckpoint: {
     subject: 'zombie.rpc.memory.save-checkpoint',

@@ -30,6 +30,9 @@ export const Profile = z.object({
   concurrency: z.int().positive(),
   /** As listed. The tools that every agent has need not be. */
   tools: z.array(z.string()),
+  credentials: z.array(z.string()),
+  /** `network.allow`: the hosts that `http_request` and `web_fetch` may reach. */
+  allow: z.array(z.string()),
   budget: Caps,
   context: ContextKnobs,
   repo: RepoSettings,

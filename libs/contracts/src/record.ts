@@ -15,6 +15,8 @@ export type GatePurpose = z.infer<typeof GatePurpose>;
 export const RunRecord = z.object({
   id: RunId,
   zombie: ZombieName,
+  /** Which install of the zombie it ran as. Null for a run that brought its own profile. */
+  zombie_version: z.int().nullable(),
   actor: z.string(),
   title: z.string(),
   status: RunStatus,
@@ -50,7 +52,7 @@ export const RunRecord = z.object({
       frees_at: Breach.shape.frees_at,
     })
     .nullable(),
-  repo: z.object({ kind: z.enum(['local', 'remote']), location: z.string(), base: z.string().nullable() }),
+  repo: z.object({ kind: z.enum(['local', 'remote']), location: z.string(), base: z.string().nullable() }).nullable(),
   branch: z.string().nullable(),
   commit: z.string().nullable(),
   pull_request: z.string().nullable(),

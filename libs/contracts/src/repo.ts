@@ -48,7 +48,7 @@ export const Plan = z.object({
   setup: Command.nullable(),
   env: Env,
   memory_bytes: z.int().positive(),
-  gates: z.array(Gate).min(1),
+  gates: z.array(Gate),
 });
 export type Plan = z.infer<typeof Plan>;
 
@@ -60,6 +60,8 @@ export const Source = z.discriminatedUnion('kind', [
   /** `path` is for people: it means nothing on the server. */
   z.object({ kind: z.literal('local'), path: z.string(), base: Base }),
   z.object({ kind: z.literal('remote'), url: z.string().min(1), ref: z.string().min(1).optional() }),
+  /** No repo: the sandbox tools get an empty folder, no gate runs and nothing is delivered. */
+  z.object({ kind: z.literal('scratch') }),
 ]);
 export type Source = z.infer<typeof Source>;
 

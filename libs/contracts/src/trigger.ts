@@ -1,8 +1,29 @@
 import { z } from 'zod';
 import { ModelSpec } from './model';
-import { RunId } from './names';
+import { RunId, ZombieName } from './names';
+import { Payload } from './payload';
 import { Profile } from './profile';
 import { RepoFlags, Source } from './repo';
+
+export const TriggerSource = z.enum(['webhook', 'cron', 'steer', 'nats', 'grpc']);
+export type TriggerSource = z.infer<typeof TriggerSource>;
+
+/** What woke an installed zombie, with secrets masked. */
+export const Trigger = z.object({
+  /** Derives from the zombie, the source and the event's identity. It is the run's id, unless it joined a group. */
+  id: RunId,
+  source: TriggerSource,
+  actor: z.string(),
+  /** The sender's name for the kind of event. */
+  event: z.string().nullable(),
+  /** Words from an operator or a schedule, which the agent follows. */
+  message: z.string().nullable(),
+  /** Outside data, which the agent only reads. */
+  payload: Payload.nullable(),
+  /** A group's run waits until then for more deliveries. */
+  not_before: z.iso.datetime().nullable(),
+});
+export type Trigger = z.infer<typeof Trigger>;
 
 /** Everything that a run is bound to. It becomes the run's first event. */
 export const RunRequest = z.object({
@@ -14,5 +35,28 @@ export const RunRequest = z.object({
   /** Null for a check, which runs set-up and the gates with no agent. */
   agent: z.object({ task: z.string(), model: ModelSpec }).nullable(),
   timeout_ms: z.int().positive().nullable(),
+  /** For a run of an installed zombie. The trigger's message is the task. */
+  trigger: Trigger.omit({ message: true }).extend({ zombie_version: z.int().positive() }).optional(),
 });
 export type RunRequest = z.infer<typeof RunRequest>;
+
+/** An accepted run, in its zombie's waiting line. */
+export const Arrival = z.object({
+  run: RunId,
+  zombie: ZombieName,
+  traceparent: z.string(),
+  origin: z.union([z.object({ request: RunRequest }), z.object({ trigger: Trigger })]),
+});
+export type Arrival = z.infer<typeof Arrival>;
+
+/** What became of one attempt to wake a zombie. `missed` is a schedule's instant that passed with no run. */
+export const Receipt = z.object({
+  at: z.iso.datetime(),
+  source: TriggerSource,
+  actor: z.string(),
+  event: z.string().nullable(),
+  outcome: z.enum(['accepted', 'duplicate', 'grouped', 'filtered', 'rejected', 'missed']),
+  reason: z.string().nullable(),
+  run_id: RunId.nullable(),
+});
+export type Receipt = z.infer<typeof Receipt>;

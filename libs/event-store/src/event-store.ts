@@ -14,6 +14,15 @@ export class EventStore {
     await append(this.streams, request.run, 0, [first]);
   }
 
+  /** For a run that has not been claimed. It does nothing if the run is bound to that install already. */
+  async rebind(request: RunRequest): Promise<void> {
+    const journal = await this.load(request.run);
+    if (journal?.state.claim.epoch !== 0) return;
+    if (journal.state.request.trigger?.zombie_version === request.trigger?.zombie_version) return;
+    journal.add({ type: 'run_rebound', data: request });
+    await journal.commit();
+  }
+
   head(run: string): Promise<Head | undefined> {
     return headOf(this.streams, run);
   }

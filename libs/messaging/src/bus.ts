@@ -46,9 +46,13 @@ export class Bus {
     }
   }
 
-  async bucket<Value>(name: string, schema: z.ZodType<Value>): Promise<Bucket<Value>> {
+  /** With `keptMs`, an entry goes that long after it was last written. */
+  async bucket<Value>(name: string, schema: z.ZodType<Value>, keptMs = 0): Promise<Bucket<Value>> {
     // Reads go to the leader, since a replica may be behind.
-    return new Bucket(await new Kvm(this.client).create(`zombie_${name}`, { history: 1, allow_direct: false }), schema);
+    return new Bucket(
+      await new Kvm(this.client).create(`zombie_${name}`, { history: 1, ttl: keptMs, allow_direct: false }),
+      schema,
+    );
   }
 
   consumer(queue: QueueName): Promise<Consumer> {

@@ -3,7 +3,7 @@ export { Bucket } from './bucket';
 export { Bus } from './bus';
 export type { Delivery, Disposition } from './queue-worker';
 export { Unanswered } from './rpc';
-export { LOG, nestLogger, startService, withContext, type Service, type ServiceContext } from './service';
+export { CONTEXT, LOG, nestLogger, startService, withContext, type Service, type ServiceContext } from './service';
 export type { Stored, Streams } from './streams';
 export { RUN_ENDED } from './topology';
 export { Answers, FromQueue } from './transport';

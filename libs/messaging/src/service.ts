@@ -11,6 +11,8 @@ export interface ServiceContext {
   log: Log;
   /** False in a process that only reads: the service answers requests and takes nothing from its queue. */
   takesWork: boolean;
+  /** True in `up` and `serve`. Only they fire schedules and take triggers from NATS and gRPC. */
+  alwaysOn: boolean;
 }
 
 export interface Service {
@@ -21,15 +23,23 @@ export interface Service {
 /** The injection token of the service's `Log`. */
 export const LOG = Symbol('log');
 
+/** The injection token of the whole `ServiceContext`. */
+export const CONTEXT = Symbol('context');
+
 export const nestLogger = (log: Log): LoggerService => ({
   log: () => undefined,
   warn: (message: unknown) => log.warn(message),
   error: (message: unknown) => log.error(message),
 });
 
-export const withContext = (module: Type, { bus, log }: ServiceContext, providers: Provider[]): DynamicModule => ({
+export const withContext = (module: Type, context: ServiceContext, providers: Provider[]): DynamicModule => ({
   module,
-  providers: [{ provide: Bus, useValue: bus }, { provide: LOG, useValue: log }, ...providers],
+  providers: [
+    { provide: Bus, useValue: context.bus },
+    { provide: LOG, useValue: context.log },
+    { provide: CONTEXT, useValue: context },
+    ...providers,
+  ],
 });
 
 export async function startService(

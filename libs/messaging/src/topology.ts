@@ -16,12 +16,14 @@ const streams = {
   /** `.<run>`: one message a commit. */
   events: { announced: true },
   /** `.<zombie>.<run>`: every accepted run, in order. It is both the waiting line and the list of runs. */
-  arrivals: {},
-  /** `.<run>` */
+  arrivals: { consumed: true },
+  /** `.<zombie>.<outcome>`: what became of each trigger. The runs themselves are kept for good. */
+  receipts: { newest: 10_000 },
+  /** `.<run>.<message>` */
   inbox: { announced: true },
   /** `.<run>.<job>`: kept until the run ends. */
   results: { announced: true },
-  /** `.<run>`, for the scheduler. */
+  /** `.<run or zombie>`, for the scheduler. */
   signals: { queue: true },
   /** `.<run>.<stage>`, for the executor. */
   work: { queue: true },
@@ -32,7 +34,7 @@ const streams = {
 type Streams = typeof streams;
 type Having<Flag> = { [Name in keyof Streams]: Streams[Name] extends Flag ? Name : never }[keyof Streams];
 export type StreamName = keyof Streams;
-export type QueueName = Having<{ queue: true }>;
+export type QueueName = Having<{ queue: true } | { consumed: true }>;
 export type AnnouncedName = Having<{ announced: true }>;
 
 export const WORKERS = 'workers';
@@ -55,18 +57,19 @@ async function ensure(find: Promise<unknown>, missing: number, create: () => Pro
 }
 
 async function ensureStream(manager: JetStreamManager, name: StreamName): Promise<void> {
-  const flags: { queue?: true; announced?: true } = streams[name];
+  const flags: { queue?: true; consumed?: true; announced?: true; newest?: number } = streams[name];
   const stream = streamOf(name);
   const subject = subjectOf(name, '>');
   const config: Partial<StreamConfig> = {
     subjects: [subject],
     ...(flags.queue && { retention: RetentionPolicy.Workqueue }),
+    ...(flags.newest && { max_msgs_per_subject: flags.newest }),
     ...(flags.announced && { republish: { src: subject, dest: announcementOf(name, '>'), headers_only: true } }),
   };
   await ensure(manager.streams.info(stream), JetStreamApiCodes.StreamNotFound, () =>
     manager.streams.add({ ...config, name: stream }),
   );
-  if (!flags.queue) return;
+  if (!flags.queue && !flags.consumed) return;
   await ensure(manager.consumers.info(stream, WORKERS), JetStreamApiCodes.ConsumerNotFound, () =>
     manager.consumers.add(stream, {
       durable_name: WORKERS,

@@ -7,6 +7,13 @@ import type { Stage } from './state';
 export const BLOCK_OVERHEAD_TOKENS = 48;
 const REPLY_OVERHEAD_TOKENS = 128;
 
+// UseZombie's bundles ask for a continuation by ending a reply with these words, and perhaps a note's key.
+const HAND_OFF = /(?:^|[\n.!:])[ *`"]*needs continuation[.*`"]*(?:\s+`?CHECKPOINT:.*)?\s*$/i;
+
+/** The note in memory that a hand-off names. */
+export const handOffKey = (summary: string): string | undefined =>
+  /^`?CHECKPOINT: *([^`\n]*[^`\s])/m.exec(summary)?.[1];
+
 export function newStage({ stage, opening, fixed_tokens }: EventData<'stage_started'>): Stage {
   const empty: Stage = {
     number: stage,
@@ -27,7 +34,6 @@ export function newStage({ stage, opening, fixed_tokens }: EventData<'stage_star
     demand: 'none',
     summary: null,
     overflowed: false,
-    checkpointSaved: false,
   };
   return withUserBlock(empty, { type: 'text', text: opening });
 }
@@ -58,6 +64,7 @@ export function withReply(stage: Stage, received: EventData<'model_replied'>): S
   const visibleBytes = byteLength(JSON.stringify(blocks.filter((block) => block.type !== 'opaque')));
   const replyBound = blocks.length > 0 ? Math.max(reply.usage.output_tokens, visibleBytes) + REPLY_OVERHEAD_TOKENS : 0;
   const unusable = reply.stop === 'truncated' || reply.stop === 'malformed' ? reply.stop : null;
+  const handsOff = reply.stop === 'finished' && HAND_OFF.test(textOf(blocks).slice(-1000));
   return {
     ...stage,
     messages: blocks.length > 0 ? [...stage.messages, { role: 'assistant', blocks }] : stage.messages,
@@ -68,7 +75,8 @@ export function withReply(stage: Stage, received: EventData<'model_replied'>): S
     unusable,
     unusableReplies: unusable ? stage.unusableReplies + 1 : 0,
     pending: blocks.filter((block) => block.type === 'tool_call'),
-    answered: reply.stop === 'finished',
+    answered: reply.stop === 'finished' && !handsOff,
+    summary: handsOff ? textOf(blocks) : stage.summary,
     demand: stage.demand === 'asked' ? 'over' : stage.demand,
     overflowed: reply.stop === 'overflow',
   };

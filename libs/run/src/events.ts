@@ -37,6 +37,8 @@ export type Ending = z.infer<typeof Ending>;
 
 export const EventBody = z.discriminatedUnion('type', [
   event('run_requested', RunRequest),
+  /** Its zombie was installed again while it waited in line. */
+  event('run_rebound', RunRequest),
   event('run_claimed', z.object({ epoch: Count, stage: Count, worker: z.string() })),
   event('repo_inspected', z.object({ base: Base, plan: Plan, agents_md: z.string().nullable() })),
   event('setup_started', z.object({ command: z.string().nullable() })),
@@ -49,7 +51,14 @@ export const EventBody = z.discriminatedUnion('type', [
   event(
     'notice_added',
     z.object({
-      reason: z.enum(['store_snapshot', 'consider_checkpoint', 'checkpoint_required', 'reply_unusable']),
+      reason: z.enum([
+        'store_snapshot',
+        'consider_checkpoint',
+        'checkpoint_required',
+        'reply_unusable',
+        'steer',
+        'joined',
+      ]),
       text: z.string(),
     }),
   ),
@@ -102,6 +111,10 @@ export const EventBody = z.discriminatedUnion('type', [
   event('commit_recorded', z.object({ branch: z.string(), commit: GitId, tree: GitId, pack: BlobRef })),
   event('push_finished', z.object({ problem: z.string().nullable() })),
 
+  /** `position` is the message's place in the inbox. */
+  event('steer_received', z.object({ position: Count, actor: z.string(), text: z.string() })),
+  /** Later deliveries of the run's group. Past a run's first thousand, they are only counted. */
+  event('deliveries_joined', z.object({ position: Count, count: Count, payloads: z.array(Payload) })),
   event('stop_requested', z.object({ reason: z.enum(['cancel', 'timeout']), actor: z.string() })),
   /** A step failed for a reason inside the runtime. The run is taken up again. */
   event('fault_recorded', z.object({ message: z.string() })),
@@ -127,3 +140,6 @@ export type RunEvent = z.infer<typeof RunEvent>;
 
 /** All that `evolve` needs of an event. */
 export type DatedEvent = EventBody & { at: string };
+
+export const EventPage = z.object({ items: z.array(RunEvent), next_cursor: z.string().nullable() });
+export type EventPage = z.infer<typeof EventPage>;

@@ -4,7 +4,7 @@ import { newStage, textOf, withReply, withUserBlock } from './conversation';
 import type { DatedEvent, EventData } from './events';
 import { problemWithFailure, problemWithReply } from './model-problems';
 import { openStage, present, type RunState, type Stage } from './state';
-import { readCall } from './tools';
+import { hasOutsideEffect, readCall } from './tools';
 
 const begin = (request: RunRequest, at: string): RunState => ({
   request,
@@ -15,6 +15,12 @@ const begin = (request: RunRequest, at: string): RunState => ({
   setup: null,
   snapshot: null,
   started: false,
+  maybeBegun: false,
+  inboxPosition: 0,
+  steers: [],
+  joined: { count: 0, payloads: [] },
+  told: { steers: 0, joined: 0 },
+  effects: [],
   prompt: null,
   stage: null,
   closedStages: [],
@@ -63,7 +69,7 @@ function replied(state: RunState, reply: EventData<'model_replied'>): RunState {
   return {
     ...charged(state, reply.cost_nanos),
     stage,
-    answer: reply.stop === 'finished' ? textOf(reply.blocks) : state.answer,
+    answer: stage.answered ? textOf(reply.blocks) : state.answer,
     modelProblem: problemWithReply(reply, stage),
   };
 }
@@ -86,20 +92,23 @@ function failed(state: RunState, failure: EventData<'model_failed'>, at: string)
 function toolFinished(state: RunState, result: EventData<'tool_finished'>): RunState {
   const stage = openStage(state);
   const call = present(stage.pending[0], 'tool call');
-  const done = result.is_error ? undefined : readCall(call).call;
+  const known = readCall(call).call;
+  const done = result.is_error ? undefined : known;
   const { call_id, text, is_error } = result;
   const toolCalls = state.toolCalls + 1;
+  const line = callLine(toolCalls, call, result);
   return {
     ...state,
     started: false,
     toolCalls,
     snapshot: result.snapshot ?? state.snapshot,
     outputs: result.output ? [...state.outputs, { call: toolCalls, payload: result.output }] : state.outputs,
+    effects: state.started && known && hasOutsideEffect(known) ? [...state.effects, line] : state.effects,
     findings: done?.name === 'memory_store' ? done.input.content : state.findings,
     stage: {
       ...withUserBlock(stage, { type: 'tool_result', call_id, text, is_error }),
       pending: stage.pending.slice(1),
-      calls: [...stage.calls, callLine(toolCalls, call, result)],
+      calls: [...stage.calls, line],
       // Otherwise obeying the reminder to store a snapshot would bring on the next one.
       counted: stage.counted + (call.name === 'memory_store' ? 0 : 1),
       summary: done?.name === 'stage_checkpoint' ? done.input.summary : stage.summary,
@@ -114,22 +123,36 @@ function noticed(state: RunState, { reason, text }: EventData<'notice_added'>): 
     consider_checkpoint: { reminded: { ...stage.reminded, checkpoint: stage.counted } },
     checkpoint_required: { demand: 'asked' },
     reply_unusable: { unusable: null },
+    steer: { answered: false },
+    joined: {},
   };
-  return { ...state, stage: { ...stage, ...changes[reason] } };
+  const told = {
+    steers: state.told.steers + (reason === 'steer' ? 1 : 0),
+    joined: reason === 'joined' ? state.joined.count : state.told.joined,
+  };
+  return { ...state, told, stage: { ...stage, ...changes[reason] } };
 }
 
 function apply(state: RunState, { type, data, at }: DatedEvent): RunState {
   switch (type) {
     case 'run_requested':
       throw new Error("The run's log has two beginnings.");
+    case 'run_rebound':
+      return { ...state, request: data };
     case 'run_claimed':
-      return { ...state, claim: data, startedAt: state.startedAt ?? at, allowance: { kind: 'unknown' } };
+      return {
+        ...state,
+        maybeBegun: state.started,
+        claim: data,
+        startedAt: state.startedAt ?? at,
+        allowance: { kind: 'unknown' },
+      };
     case 'repo_inspected':
       return { ...state, repo: data };
     case 'setup_started':
     case 'tool_started':
     case 'gate_started':
-      return { ...state, started: true };
+      return { ...state, started: true, maybeBegun: false };
     case 'setup_finished':
       return { ...state, setup: data, started: false };
     case 'run_refused':
@@ -137,11 +160,16 @@ function apply(state: RunState, { type, data, at }: DatedEvent): RunState {
     case 'prompt_set':
       return { ...state, prompt: data };
     case 'stage_started':
-      return { ...state, stage: newStage(data), allowance: { kind: 'none' } };
+      return {
+        ...state,
+        told: { steers: state.steers.length, joined: 0 },
+        stage: newStage(data),
+        allowance: { kind: 'none' },
+      };
     case 'notice_added':
       return noticed(state, data);
     case 'checkpoint_saved':
-      return { ...withStage(state, { checkpointSaved: true }), checkpoint: data };
+      return { ...state, checkpoint: data };
     case 'stage_ended':
       return { ...state, stage: null, closedStages: [...state.closedStages, data] };
     case 'allowance_held':
@@ -176,12 +204,24 @@ function apply(state: RunState, { type, data, at }: DatedEvent): RunState {
       return { ...state, delivery: data };
     case 'push_finished':
       return { ...state, push: data };
+    case 'steer_received':
+      return { ...state, inboxPosition: data.position, steers: [...state.steers, data] };
+    case 'deliveries_joined': {
+      const { count, payloads } = state.joined;
+      const joined = { count: count + data.count, payloads: [...payloads, ...data.payloads] };
+      return { ...state, inboxPosition: data.position, joined };
+    }
     case 'stop_requested':
       // The stop may have cut short a request to the ledger that was granted all the same.
       return { ...state, stop: data, allowance: { kind: 'unknown' } };
     case 'fault_recorded':
       // So may a fault.
-      return { ...state, faults: [...state.faults, data.message], allowance: { kind: 'unknown' } };
+      return {
+        ...state,
+        maybeBegun: state.started,
+        faults: [...state.faults, data.message],
+        allowance: { kind: 'unknown' },
+      };
     case 'run_ended':
       return { ...state, ending: { ...data, at } };
   }

@@ -61,15 +61,30 @@ export interface Section {
   /** The name under which `read_output` finds the whole text. */
   id: string;
   text: string;
+  /** It came from outside, so it is shown fenced off, and only so much of it. */
+  outside?: true;
 }
+
+const OUTSIDE_BYTES = 24 * 1024;
+const FENCE_TAG = /<(?=\s{0,8}\/?\s{0,8}outside_data)/gi;
+export const FENCE_BYTES = 32;
+
+/** Nothing in the text can close the fence, and the text keeps its size. */
+export const fenced = (text: string): string => `<outside_data>\n${text.replace(FENCE_TAG, '(')}\n</outside_data>`;
 
 /** Headed sections, each cut as far as needed for all to fit in `maxBytes`. Empty ones are left out. */
 export function fitSections(all: readonly Section[], maxBytes: number): string {
   const sections = all.filter(({ text }) => text.trim() !== '');
-  const sizes = sections.map(({ text }) => byteLength(text));
-  const frame = sections.reduce((sum, { heading }) => sum + byteLength(heading) + 3, 0);
+  const sizes = sections.map(({ text, outside }) => Math.min(byteLength(text), outside ? OUTSIDE_BYTES : Infinity));
+  const frame = sections.reduce(
+    (sum, { heading, outside }) => sum + byteLength(heading) + 3 + (outside ? FENCE_BYTES : 0),
+    0,
+  );
   const rooms = shares(sizes, maxBytes - frame);
   return sections
-    .map(({ heading, id, text }, index) => `${heading}\n${excerpt(text, rooms[index] ?? 0, readOnMark(id))}`)
+    .map(({ heading, id, text, outside }, index) => {
+      const shown = excerpt(text, rooms[index] ?? 0, readOnMark(id));
+      return `${heading}\n${outside ? fenced(shown) : shown}`;
+    })
     .join('\n\n');
 }

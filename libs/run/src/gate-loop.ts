@@ -2,7 +2,7 @@ import { byteLength, type Gate } from '@zombie/contracts';
 import { resultRoom } from './context';
 import type { EventBody } from './events';
 import { fitSections } from './excerpt';
-import { present, treeOf, type GateLoop, type RunState } from './state';
+import { hasRepo, present, treeOf, type GateLoop, type RunState } from './state';
 
 /** A loop with its place among the run's loops, from 1. That number names its output. */
 export type NumberedLoop = GateLoop & { number: number };
@@ -12,7 +12,7 @@ export interface GateOutput {
   stderr: string;
 }
 
-export const gatesOf = (state: RunState): readonly Gate[] => present(state.repo, 'repo').plan.gates;
+export const gatesOf = (state: RunState): readonly Gate[] => state.repo?.plan.gates ?? [];
 export const repairsOf = (state: RunState, gate: string): number =>
   state.repairs.filter((each) => each === gate).length;
 
@@ -24,6 +24,7 @@ const limitOf = (state: RunState, name: string): number =>
 
 /** The first gate that the loop has not seen pass since the tree last changed. */
 export function nextGate(state: RunState): Gate | undefined {
+  if (!hasRepo(state)) return undefined;
   const tree = treeOf(state);
   const loops = state.gateLoops.filter((loop) => loop.purpose === 'gate');
   const round = loops.slice(loops.findLastIndex((loop) => loop.tree !== tree) + 1);

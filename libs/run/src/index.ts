@@ -1,10 +1,19 @@
 export { titleOf } from './branch';
 export { resultRoom, windowOf } from './context';
-export { textOf } from './conversation';
+export { handOffKey, textOf } from './conversation';
 export { MAX_CONTINUATIONS, MAX_FAULTS } from './endings';
-export { EVENT_VERSION, EventBody, RunEvent, type DatedEvent, type EventData, type EventType } from './events';
+export {
+  EVENT_VERSION,
+  EventBody,
+  EventPage,
+  RunEvent,
+  type DatedEvent,
+  type EventData,
+  type EventType,
+} from './events';
 export { evolve } from './evolve';
-export { page } from './excerpt';
+export { FENCE_BYTES, fenced, page } from './excerpt';
+export { joinedDelivery, MAX_JOINED_PAYLOADS, untoldFrom } from './inbox';
 export { gateReport, howItFailed, openFailure, repairOf, type GateOutput, type NumberedLoop } from './gate-loop';
 export { MAX_ATTEMPTS, retryDelayMs } from './model-problems';
 export { nextStep } from './next-step';
@@ -13,4 +22,4 @@ export { contextProblem, openingSections, RENDERER_VERSION, renderRequest, stage
 export { reportedFailure, toRecord } from './record';
 export { openStage, present, treeOf, workspaceOf, type GateLoop, type RunState } from './state';
 export type { HandOver, Step } from './steps';
-export { gistOf, type PlainCall } from './tools';
+export { gistOf, isUnsafeRequest, type PlainCall } from './tools';

@@ -3,7 +3,7 @@ import { completed, failure, setback } from './endings';
 import type { Ending } from './events';
 import { gatesOf, howItFailed } from './gate-loop';
 import { stageStep } from './stage-step';
-import { present, treeOf, type RunState } from './state';
+import { hasRepo, present, treeOf, type RunState } from './state';
 import { gateStep, record, type Step } from './steps';
 
 const end = (ending: Ending): Step => record({ type: 'run_ended', data: ending });
@@ -20,6 +20,7 @@ function checkStep(state: RunState): Step {
 
 function deliveryStep(state: RunState): Step {
   const { request } = state;
+  if (!hasRepo(state)) return end(completed);
   if (treeOf(state) === present(state.repo, 'repo').base.tree) {
     return end(failure('no_changes', 'The agent finished without changing anything, so there is no branch.'));
   }
@@ -34,8 +35,8 @@ export function nextStep(state: RunState): Step {
   const ending = setback(state);
   if (state.stage) return stageStep(state, ending);
   if (ending) return end(ending);
-  if (!state.repo) return { kind: 'inspect' };
-  if (!state.setup) {
+  if (hasRepo(state) && !state.setup) {
+    if (!state.repo) return { kind: 'inspect' };
     const command = state.repo.plan.setup;
     return state.started ? { kind: 'setup' } : record({ type: 'setup_started', data: { command } });
   }

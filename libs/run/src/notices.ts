@@ -4,7 +4,7 @@ import type { Stage } from './state';
 
 export type Notice = EventData<'notice_added'>;
 
-const notice = (reason: Notice['reason'], text: string): Notice => ({ reason, text: `[Runtime: ${text}]` });
+export const notice = (reason: Notice['reason'], text: string): Notice => ({ reason, text: `[Runtime: ${text}]` });
 
 export const checkpointRequired: Notice = notice(
   'checkpoint_required',

@@ -38,6 +38,7 @@ export function toRecord(state: RunState, output: GateOutput | undefined): RunRe
   return {
     id: request.run,
     zombie: request.profile.name,
+    zombie_version: request.trigger?.zombie_version ?? null,
     actor: request.actor,
     title: titleOf(request),
     status: ending?.status ?? (state.startedAt ? 'RUNNING' : 'QUEUED'),
@@ -66,11 +67,14 @@ export function toRecord(state: RunState, output: GateOutput | undefined): RunRe
       spent_dollars: toDollars(breach.spent_nanos),
       frees_at: breach.frees_at,
     },
-    repo: {
-      kind: source.kind,
-      location: source.kind === 'local' ? source.path : source.url,
-      base: (source.kind === 'local' ? source.base : state.repo?.base)?.commit ?? null,
-    },
+    repo:
+      source.kind === 'scratch'
+        ? null
+        : {
+            kind: source.kind,
+            location: source.kind === 'local' ? source.path : source.url,
+            base: (source.kind === 'local' ? source.base : state.repo?.base)?.commit ?? null,
+          },
     branch: delivery?.branch ?? null,
     commit: delivery?.commit ?? null,
     pull_request: null,

@@ -4,13 +4,14 @@ import { checkpointOf } from './checkpoint';
 import { windowOf } from './context';
 import { BLOCK_OVERHEAD_TOKENS } from './conversation';
 import { MAX_FAULTS } from './endings';
-import type { Ending } from './events';
+import type { Ending, EventBody } from './events';
 import { gatesOf, nextGate, openFailure } from './gate-loop';
+import { hasUntoldSteer, newsFor } from './inbox';
 import { retryDelayMs } from './model-problems';
 import { checkpointRequired, reminder, replyUnusable, type Notice } from './notices';
 import { modelOf, openStage, present, type RunState } from './state';
 import { gateStep, record, type Step } from './steps';
-import { readCall } from './tools';
+import { needsSandbox, readCall } from './tools';
 
 // A stage keeps its allowance through a wait shorter than this.
 const SHORT_WAIT_MS = 10_000;
@@ -19,20 +20,19 @@ const returnAllowance: Step = { kind: 'settle', ask: null };
 const mayHoldMoney = (state: RunState): boolean => state.allowance.kind !== 'none';
 
 function closeStage(state: RunState, ended: StageEnd): Step {
-  const stage = openStage(state);
   if (mayHoldMoney(state)) return returnAllowance;
   const checkpoint = checkpointOf(state, ended);
-  if (!stage.checkpointSaved) {
-    // The memory service may be what keeps failing, and the log has the checkpoint either way.
-    return state.faults.length >= MAX_FAULTS
-      ? record({ type: 'checkpoint_saved', data: checkpoint })
-      : { kind: 'save_checkpoint', checkpoint };
-  }
   const { checkpoint_id } = checkpoint;
-  return record({
-    type: 'stage_ended',
-    data: { stage: stage.number, ended, exit_ok: ended === 'finished', checkpoint_id },
-  });
+  // One commit, so that no message can reopen a stage that has its checkpoint.
+  const events: EventBody[] = [
+    { type: 'checkpoint_saved', data: checkpoint },
+    {
+      type: 'stage_ended',
+      data: { stage: openStage(state).number, ended, exit_ok: ended === 'finished', checkpoint_id },
+    },
+  ];
+  // The memory service may be what keeps failing, and the log has the checkpoint either way.
+  return state.faults.length >= MAX_FAULTS ? record(...events) : { kind: 'save_checkpoint', checkpoint, events };
 }
 
 function stageEndFor({ status, failure_label }: Ending): StageEnd {
@@ -51,6 +51,8 @@ function toolStep(state: RunState, toolCall: ToolCall): Step {
   }
   const { call, problem = '' } = readCall(toolCall);
   if (!call) return refuse(problem);
+  // A run with no repo gets its empty folder when it first needs one.
+  if (needsSandbox(call) && !state.repo) return { kind: 'inspect' };
   if (call.name !== 'run_gate') {
     return state.started
       ? { kind: 'run_tool', id, call }
@@ -58,7 +60,8 @@ function toolStep(state: RunState, toolCall: ToolCall): Step {
   }
   const gates = gatesOf(state);
   const gate = gates.find((each) => each.name === call.input.gate);
-  if (!gate) return refuse(`There is no such gate. The gates are: ${gates.map((each) => each.name).join(', ')}.`);
+  if (!gate)
+    return refuse(`There is no such gate. The gates are: ${gates.map((each) => each.name).join(', ') || 'none'}.`);
   return state.started ? { kind: 'run_gate', gate, purpose: 'agent', call: toolCall } : gateStep(false, gate, 'agent');
 }
 
@@ -106,6 +109,8 @@ function turnStep(state: RunState): Step {
     return { kind: 'await_retry', until: Date.parse(stage.retryAfter.at) + delay, attempt: stage.failedAttempts + 1 };
   }
   if (stage.unusable) return tell(replyUnusable(stage.unusable));
+  const news = newsFor(state);
+  if (news) return tell(news);
   if (stage.demand === 'none' && stage.replies > 0) {
     const notice = stage.inputBound >= threshold ? checkpointRequired : reminder(stage, state.request.profile.context);
     if (notice) return tell(notice);
@@ -125,5 +130,7 @@ export function stageStep(state: RunState, setback: Ending | undefined): Step {
   if (setback) return closeStage(state, stageEndFor(setback));
   const [call] = stage.pending;
   if (call) return toolStep(state, call);
-  return stage.answered ? gateLoopStep(state) : turnStep(state);
+  // An operator's message reopens an answer, between one gate and the next.
+  const reopened = hasUntoldSteer(state) && !state.started && !state.unrepaired;
+  return stage.answered && !reopened ? gateLoopStep(state) : turnStep(state);
 }

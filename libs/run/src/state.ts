@@ -43,7 +43,6 @@ export interface Stage {
   /** What the agent gave `stage_checkpoint`. */
   summary: string | null;
   overflowed: boolean;
-  checkpointSaved: boolean;
 }
 
 export type GateLoop = EventData<'gate_finished'>;
@@ -62,6 +61,17 @@ export interface RunState {
   snapshot: Snapshot | null;
   /** Whether the start of the set-up, tool call or gate that is next has been recorded. */
   started: boolean;
+  /** That start was an earlier attempt's, which may have got as far as its effect. */
+  maybeBegun: boolean;
+
+  /** How far the inbox has been read. */
+  inboxPosition: number;
+  steers: readonly EventData<'steer_received'>[];
+  joined: { count: number; payloads: readonly Payload[] };
+  /** How many of each the agent has been told of. */
+  told: { steers: number; joined: number };
+  /** One line for each call that changed something outside the run. */
+  effects: readonly string[];
 
   prompt: EventData<'prompt_set'> | null;
   stage: Stage | null;
@@ -105,6 +115,7 @@ export function present<Value>(value: Value | null | undefined, what: string): V
   return value;
 }
 
+export const hasRepo = (state: RunState): boolean => state.request.source.kind !== 'scratch';
 export const openStage = (state: RunState): Stage => present(state.stage, 'open stage');
 export const modelOf = (state: RunState): ModelSpec => present(state.request.agent, 'agent').model;
 export const treeOf = (state: RunState): string => state.snapshot?.tree ?? present(state.repo, 'repo').base.tree;

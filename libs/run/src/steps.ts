@@ -16,7 +16,8 @@ export type Step =
   | { kind: 'run_tool'; id: string; call: PlainCall }
   | { kind: 'run_gate'; gate: Gate; purpose: GatePurpose; call?: ToolCall }
   | { kind: 'request_repair'; loop: NumberedLoop }
-  | { kind: 'save_checkpoint'; checkpoint: EventData<'checkpoint_saved'> }
+  /** `events` are recorded once the memory service has the checkpoint. */
+  | { kind: 'save_checkpoint'; checkpoint: EventData<'checkpoint_saved'>; events: EventBody[] }
   | { kind: 'commit'; branch: string; message: string }
   | { kind: 'push'; url: string }
   | HandOver;

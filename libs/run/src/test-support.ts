@@ -24,6 +24,8 @@ export const runRequest = (
     instructions: 'Do the task.',
     concurrency: 1,
     tools: ['read_file', 'write_file', 'edit_file', 'shell', 'run_gate'],
+    credentials: [],
+    allow: [],
     budget: { daily_dollars: 50 },
     context: { tool_window: 20, memory_checkpoint_every: 5, stage_chunk_threshold: 0.75, context_cap_tokens: 0 },
     repo: { env: {} },

@@ -1,5 +1,7 @@
 import {
+  cronToolInputs,
   memoryToolInputs,
+  networkToolInputs,
   oneLine,
   sandboxToolInputs,
   type Profile,
@@ -14,6 +16,8 @@ const inputs = {
   read_output: z.strictObject({ id: z.string(), offset: z.int().min(0).optional() }),
   stage_checkpoint: z.strictObject({ summary: z.string().min(1) }),
   ...memoryToolInputs,
+  ...networkToolInputs,
+  ...cronToolInputs,
 };
 
 export type ToolName = keyof typeof inputs;
@@ -35,6 +39,13 @@ const descriptions: Record<ToolName, string> = {
   memory_recall: 'Read a note.',
   memory_list: 'List notes. since is an ISO date.',
   memory_forget: 'Delete a note.',
+  http_request:
+    'Send an HTTP request. Write a credential as ${secrets.NAME.FIELD}: it is filled in on the way out. A body that is not a string is sent as JSON.',
+  web_fetch: 'Get a web page as text.',
+  cron_add:
+    'Schedule a later run of yourself with command as its task: repeating by a five-field cron expression (timezone: IANA, default UTC), or once after a delay such as 30m.',
+  cron_list: 'List your schedules.',
+  cron_remove: 'Remove a schedule that you added.',
 };
 
 const ALWAYS_THERE: readonly string[] = ['read_output', 'stage_checkpoint', ...Object.keys(memoryToolInputs)];
@@ -44,7 +55,8 @@ function definitionOf(name: ToolName): ToolDefinition {
   const { properties, required } = z.toJSONSchema(inputs[name], {
     // Bounds cost tokens on every request. A call that breaks one is told so.
     override: ({ jsonSchema }) => {
-      for (const key of ['minimum', 'maximum', 'exclusiveMinimum', 'minLength']) delete jsonSchema[key];
+      for (const key of ['minimum', 'maximum', 'exclusiveMinimum', 'minLength', 'maxLength', 'propertyNames'])
+        delete jsonSchema[key];
     },
   });
   return {
@@ -69,11 +81,20 @@ export function readCall({ name, input }: ToolCall): { call?: KnownCall; problem
   return { problem: `Not run. ${oneLine(issues.join('; '), 300)}` };
 }
 
+/** A request that may change something at its server, and so must never be sent twice. */
+export const isUnsafeRequest = (call: KnownCall): boolean =>
+  call.name === 'http_request' && !['GET', 'HEAD', 'OPTIONS'].includes(call.input.method ?? 'GET');
+
+export const hasOutsideEffect = (call: KnownCall): boolean =>
+  isUnsafeRequest(call) || call.name === 'cron_add' || call.name === 'cron_remove';
+
+export const needsSandbox = (call: KnownCall): boolean => Object.hasOwn(sandboxToolInputs, call.name);
+
 /** The part of a call's input that tells a reader most about it. */
 export function gistOf(call: ToolCall, length: number): string {
   const input = z.record(z.string(), z.unknown()).catch({}).parse(call.input);
-  const gist = ['command', 'path', 'gate', 'key', 'id']
+  const gist = ['url', 'command', 'path', 'gate', 'key', 'id']
     .map((key) => input[key])
     .find((each) => typeof each === 'string');
-  return oneLine(`${call.name} ${gist ?? ''}`, length);
+  return oneLine(`${call.name} ${typeof input.method === 'string' ? input.method : ''} ${gist ?? ''}`, length);
 }

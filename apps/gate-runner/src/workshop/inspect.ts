@@ -1,13 +1,13 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { planRepo } from '@zombie/bundle';
-import { fetchBase, removeFolder, type Store } from '@zombie/checkout';
+import { DEFAULT_MEMORY_BYTES, planRepo } from '@zombie/bundle';
+import { emptyBase, fetchBase, removeFolder, type Store } from '@zombie/checkout';
 import { limits, type Base, type Blobs, type JobInput, type JobOutput, type Source } from '@zombie/contracts';
 
 /** Above every limit that a reader applies, so that it can tell that a file is too large. */
 const READ_BYTES = limits.editBytes;
 
-/** The source's base pack, fetched through the folder `scratch` when it is remote. */
+/** The source's base pack, made in the folder `scratch` unless it came with the source. */
 export async function baseOf(
   source: Source,
   { scratch, blobs, hostEnv }: { scratch: string; blobs: Blobs; hostEnv: NodeJS.ProcessEnv },
@@ -18,7 +18,11 @@ export async function baseOf(
   await mkdir(scratch, { recursive: true, mode: 0o700 });
   try {
     const file = join(scratch, 'base.pack');
-    const ids = await fetchBase(source, { scratch, file }, { hostEnv, signal });
+    const [paths, access] = [
+      { scratch, file },
+      { hostEnv, signal },
+    ];
+    const ids = await (source.kind === 'remote' ? fetchBase(source, paths, access) : emptyBase(paths, access));
     return { ...ids, pack: await blobs.putFile(file) };
   } finally {
     await removeFolder(scratch);
@@ -27,10 +31,19 @@ export async function baseOf(
 
 export async function describeRepo(
   store: Store,
-  { flags, profile }: JobInput<'inspect'>,
+  { source, flags, profile }: JobInput<'inspect'>,
   signal: AbortSignal,
 ): Promise<JobOutput<'inspect'>> {
   const { base } = store;
+  if (source.kind === 'scratch') {
+    const plan = {
+      setup: null,
+      env: profile.env,
+      memory_bytes: profile.memory_bytes ?? DEFAULT_MEMORY_BYTES,
+      gates: [],
+    };
+    return { base, plan, agents_md: null };
+  }
   const planned = await planRepo({
     flags,
     profile,

@@ -2,8 +2,17 @@ import { createHash } from 'node:crypto';
 import { createReadStream, createWriteStream, openAsBlob } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BadInput, BlobRef, messageOf, Problem, RunPage, RunRecord, type NewRunInput } from '@zombie/contracts';
-import { RunEvent } from '@zombie/run';
+import {
+  BadInput,
+  BlobRef,
+  messageOf,
+  NotFound,
+  Problem,
+  RunPage,
+  RunRecord,
+  type NewRunInput,
+} from '@zombie/contracts';
+import { EventPage, RunEvent } from '@zombie/run';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { z } from 'zod';
 import type { Settings } from '../settings';
@@ -11,9 +20,7 @@ import { Link, type Need } from './link';
 
 /** The server answered, and the answer was no. */
 class Declined extends Error {}
-export class NotFound extends BadInput {}
 
-const EventPage = z.object({ items: z.array(RunEvent), next_cursor: z.string().nullable() });
 const RETRIES = 40;
 const RETRY_MS = 250;
 
@@ -66,10 +73,7 @@ export class Api {
   async events(run: string): Promise<RunEvent[]> {
     let events: RunEvent[] = [];
     for (let cursor: string | null = '0'; cursor !== null;) {
-      const page: z.infer<typeof EventPage> = await this.json(
-        EventPage,
-        `/v1/runs/${run}/events?limit=20000&cursor=${cursor}`,
-      );
+      const page: EventPage = await this.json(EventPage, `/v1/runs/${run}/events?limit=20000&cursor=${cursor}`);
       events = events.concat(page.items);
       cursor = page.next_cursor;
     }
@@ -125,14 +129,20 @@ export class Api {
     );
   }
 
-  private json<Schema extends z.ZodType>(schema: Schema, path: string, body?: object): Promise<z.infer<Schema>> {
+  /** With a body it is a POST, unless `method` says otherwise. */
+  json<Schema extends z.ZodType>(
+    schema: Schema,
+    path: string,
+    body?: object,
+    method = body ? 'POST' : 'GET',
+  ): Promise<z.infer<Schema>> {
     const init = body
-      ? { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) }
-      : {};
+      ? { method, headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) }
+      : { method };
     return this.request(path, init, async (response) => schema.parse(await response.json()));
   }
 
-  private async request<Result>(
+  async request<Result>(
     path: string,
     init: { method?: string; headers?: Record<string, string>; body?: string | Blob },
     read: (response: Response) => Promise<Result>,
@@ -142,6 +152,8 @@ export class Api {
       try {
         const headers = { ...init.headers, authorization: `Bearer ${token}` };
         const response = await fetch(api_url + path, { ...init, headers, redirect: 'error' });
+        // Another host has the port now, and a token of its own.
+        if (response.status === 401 && !this.link.isRemote) throw new Error('the token was refused');
         if (!response.ok) throw await refusalOf(response);
         return await read(response);
       } catch (error) {

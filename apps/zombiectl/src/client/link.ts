@@ -33,6 +33,10 @@ export class Link {
     private readonly need: Need,
   ) {}
 
+  get isRemote(): boolean {
+    return this.settings.remote !== undefined;
+  }
+
   get isHost(): boolean {
     return this.hosting !== undefined;
   }
@@ -79,7 +83,7 @@ export class Link {
         this.hosting = await startHosting({
           settings: callsModel ? settings : { ...settings, modelAccess: undefined },
           role: need === 'read' ? 'reader' : 'worker',
-          services: need === 'read' ? ['gate-runner', 'ingress'] : SERVICES,
+          services: need === 'read' ? SERVICES.filter((name) => name !== 'agent-executor') : SERVICES,
           lock,
         });
         if (this.hosting.host) return this.hosting.host;

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
-import { BadInput, oneLine, RunId, type RunRecord } from '@zombie/contracts';
-import { Api, NotFound } from '../client/api';
+import { BadInput, NotFound, oneLine, RunId, type RunRecord } from '@zombie/contracts';
+import { Api } from '../client/api';
 import { print, printJson } from '../display/output';
 import { recordLines } from '../display/record';
 import { EXIT } from '../exit-codes';

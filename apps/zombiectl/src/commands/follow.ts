@@ -16,7 +16,7 @@ export interface Outcome {
 
 /** Creates an ended run's branch in its local repo, or in `repo` if the user named another clone. */
 export async function collect(settings: Settings, api: Api, record: RunRecord, repo?: string): Promise<Outcome> {
-  if (record.repo.kind !== 'local') return { record };
+  if (record.repo?.kind !== 'local') return { record };
   try {
     const path = repo ?? record.repo.location;
     await deliverBranch(settings, api, record, record.branch ? await findRepo(path) : path);

@@ -15,6 +15,7 @@ import { onInterrupt } from './signals';
 export interface ServeOptions extends Common {
   listen: string;
   httpPort: number;
+  grpcPort: number;
   natsPort?: number;
 }
 
@@ -36,7 +37,7 @@ async function host(plan: Omit<HostingPlan, 'role'>, what: string, options: Serv
   const stopping = new AbortController();
   const stopped = new Promise((resolve) => stopping.signal.addEventListener('abort', resolve));
   using _ = onInterrupt(() => stopping.abort());
-  const listening = { address: options.listen, port: options.httpPort };
+  const listening = { address: options.listen, port: options.httpPort, grpcPort: options.grpcPort };
   const hosting = await startHosting({ ...plan, role: 'server', listening, natsPort: options.natsPort }).catch(
     (error: NodeJS.ErrnoException) => {
       if (error.syscall !== 'listen') throw error;

@@ -27,7 +27,7 @@ export function recordLines(record: RunRecord): Line[] {
   const estimated = estimated_dollars > 0 ? ` (${formatDollars(estimated_dollars)} of it a worst case)` : '';
   const facts = [
     ['Run', `${record.id}: ${record.title}`],
-    ['Repo', record.repo.location],
+    ['Repo', record.repo?.location ?? ''],
     ['Branch', record.branch ?? ''],
     ['Gates', gateSummary(record)],
     ['Stages', stages.map(({ ended }) => ended ?? 'running').join(', ')],

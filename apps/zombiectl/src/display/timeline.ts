@@ -59,11 +59,18 @@ function entryOf({ type, data }: RunEvent, before: RunState | undefined, after: 
       const on = data.agent ? ` on ${data.agent.model.id}` : '';
       return { text: `${data.run}: ${titleOf(data)} (${data.profile.name}${on}, by ${data.actor})`, tone: 'strong' };
     }
+    case 'run_rebound':
+      return { text: `bound to version ${data.trigger?.zombie_version} of ${data.profile.name}` };
+    case 'steer_received':
+      return { text: `message from ${data.actor}`, more: oneLine(data.text, 300) };
+    case 'deliveries_joined':
+      return quiet(`deliveries in its group: ${after.joined.count + 1}`);
     case 'run_claimed':
       return before?.claim.epoch && before.claim.stage === data.stage
         ? { text: `taken over by ${data.worker}`, tone: 'warning' }
         : quiet(`claimed by ${data.worker}`, 'full');
     case 'repo_inspected':
+      if (data.plan.gates.length === 0) return undefined;
       return { text: `base ${short(data.base.commit)}, gates: ${data.plan.gates.map(({ name }) => name).join(', ')}` };
     case 'setup_started':
       return data.command === null ? undefined : { text: `set-up: ${oneLine(data.command, 140)}` };
@@ -72,7 +79,7 @@ function entryOf({ type, data }: RunEvent, before: RunState | undefined, after: 
     case 'stage_started':
       return { text: `stage ${data.stage} (${data.actor})`, tone: 'strong' };
     case 'notice_added':
-      return quiet(data.text, data.reason === 'store_snapshot' ? 'full' : undefined);
+      return quiet(oneLine(data.text, 200), ['store_snapshot', 'steer'].includes(data.reason) ? 'full' : undefined);
     case 'checkpoint_saved':
       return {
         ...quiet(`${data.checkpoint_id} saved by the ${data.author}`, 'full'),

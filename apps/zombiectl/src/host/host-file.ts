@@ -1,5 +1,5 @@
 import { randomBytes, randomUUID } from 'node:crypto';
-import { linkSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { BadInput, messageOf } from '@zombie/contracts';
 import { tryLock } from '@zombie/embedded';
 import { z } from 'zod';
@@ -50,29 +50,33 @@ function draft(path: string, text: string): string {
   return file;
 }
 
-export function announce(settings: Settings, host: Host): void {
+export function announce(settings: Settings, host: Host, ways: { grpc_address?: string; nats_url?: string }): void {
   const write = (path: string, value: object): void => renameSync(draft(path, JSON.stringify(value, null, 2)), path);
   write(inHome(settings, 'host.json'), host);
-  if (host.role === 'server') write(inHome(settings, 'connection.json'), { api_url: host.api_url, token: host.token });
+  if (host.role === 'server')
+    write(inHome(settings, 'connection.json'), { api_url: host.api_url, token: host.token, ...ways });
 }
 
 export function withdraw(settings: Settings): void {
   for (const name of ['connection.json', 'host.json'] as const) rmSync(inHome(settings, name), { force: true });
 }
 
-/** ZOMBIE_TOKEN, or else the data folder's own, which is made on first use. */
-export function tokenOf(settings: Settings): string {
-  if (settings.token) return settings.token;
-  const path = inHome(settings, 'token');
-  const file = draft(path, `zr_${randomBytes(32).toString('base64url')}`);
-  try {
-    linkSync(file, path);
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
-  } finally {
-    rmSync(file);
+/** A random key that is made on first use. Of two processes that make it at once, one's counts for both. */
+export function keyFile(path: string): string {
+  if (!existsSync(path)) {
+    const file = draft(path, randomBytes(32).toString('base64'));
+    try {
+      linkSync(file, path);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+    } finally {
+      rmSync(file);
+    }
   }
-  const token = readFileSync(path, 'utf8').trim();
-  if (!token) throw new BadInput(`${path} is empty. Delete it to get a new token.`);
-  return token;
+  const key = readFileSync(path, 'utf8').trim();
+  if (Buffer.from(key, 'base64').length === 32) return key;
+  throw new Error(`${path} is damaged: it must hold 32 bytes in base64. Restore it from a backup.`);
 }
+
+export const vaultKeyOf = (settings: Settings) => (): Buffer =>
+  Buffer.from(settings.vaultKey ?? keyFile(inHome(settings, 'vault.key')), 'base64');

@@ -1,10 +1,11 @@
+import { randomBytes } from 'node:crypto';
 import { messageOf } from '@zombie/contracts';
 import { ensureProgram, startNats } from '@zombie/embedded';
 import { Bus } from '@zombie/messaging';
 import { createLog } from '@zombie/telemetry';
 import { note } from '../display/output';
 import { fingerprint, inHome, type Settings } from '../settings';
-import { announce, tokenOf, withdraw, type Host, type Lock } from './host-file';
+import { announce, withdraw, type Host, type Lock } from './host-file';
 import type { ServiceName } from './service-names';
 import { starters, type Listening } from './services';
 
@@ -24,7 +25,7 @@ export interface Hosting {
   stop(): Promise<void>;
 }
 
-const ANY_LOOPBACK_PORT: Listening = { address: '127.0.0.1', port: 0 };
+const ANY_LOOPBACK_PORT: Listening = { address: '127.0.0.1', port: 0, grpcPort: 0 };
 
 type Undo = (() => unknown)[];
 
@@ -63,15 +64,23 @@ export async function startHosting(plan: HostingPlan): Promise<Hosting> {
     const bus = await Bus.connect(settings.natsUrl ?? (await embedNats(plan, undo)));
     undo.push(() => bus.close());
 
+    // A new one for each start, so that no token that works is left on disk.
+    const token = settings.token ?? `zr_${randomBytes(32).toString('base64url')}`;
     let host: Host | undefined;
+    let grpc_address: string | undefined;
     for (const name of plan.services.toReversed()) {
-      const context = { bus, log: log.child({ service: name }), takesWork: role !== 'reader' };
-      const service = await starters[name](context, settings, plan.listening ?? ANY_LOOPBACK_PORT);
+      const context = {
+        bus,
+        log: log.child({ service: name }),
+        takesWork: role !== 'reader',
+        alwaysOn: role === 'server',
+      };
+      const service = await starters[name](context, settings, { ...(plan.listening ?? ANY_LOOPBACK_PORT), token });
       undo.push(() => service.close());
-      if (service.url)
-        host = { api_url: service.url, token: tokenOf(settings), role, model: fingerprint(settings.modelAccess) };
+      grpc_address ??= service.grpcAddress;
+      if (service.url) host = { api_url: service.url, token, role, model: fingerprint(settings.modelAccess) };
     }
-    if (host && lock) announce(settings, host);
+    if (host && lock) announce(settings, host, { grpc_address });
     return { host, stop };
   } catch (error) {
     await stop();

@@ -4,17 +4,22 @@ import { tryLock } from '@zombie/embedded';
 import type { Service, ServiceContext } from '@zombie/messaging';
 import { anthropicProvider } from '@zombie/models';
 import { inHome, type Settings } from '../settings';
-import { tokenOf } from './host-file';
+import { vaultKeyOf } from './host-file';
 import { lazySandbox } from './sandbox';
 import type { ServiceName } from './service-names';
 
 export interface Listening {
   address: string;
   port: number;
+  grpcPort: number;
 }
 
-export type Started = Service & { url?: string };
-type Starter = (context: ServiceContext, settings: Settings, listening: Listening) => Promise<Started>;
+export type Started = Service & { url?: string; grpcAddress?: string };
+type Starter = (
+  context: ServiceContext,
+  settings: Settings,
+  listening: Listening & { token: string },
+) => Promise<Started>;
 
 const gateRunner: Starter = async (context, settings) => {
   const { startGateRunner } = await import('@zombie/gate-runner');
@@ -36,15 +41,20 @@ export const starters: Record<ServiceName, Starter> = {
   ingress: async (context, settings, listening) =>
     (await import('@zombie/ingress')).startIngress(context, {
       ...listening,
-      token: tokenOf(settings),
+      vaultKey: vaultKeyOf(settings),
       modelsFile: inHome(settings, 'models.yaml'),
       defaultModel: settings.defaultModel,
       uploads: inHome(settings, 'uploads'),
     }),
-  scheduler: async (context) => (await import('@zombie/scheduler')).startScheduler(context),
-  'agent-executor': async (context, { modelAccess }) => {
+  scheduler: async (context, settings) =>
+    (await import('@zombie/scheduler')).startScheduler(context, inHome(settings, 'models.yaml')),
+  'agent-executor': async (context, settings) => {
+    const { modelAccess } = settings;
     const { startAgentExecutor } = await import('@zombie/agent-executor');
-    return startAgentExecutor(context, { provider: modelAccess && anthropicProvider(modelAccess) });
+    return startAgentExecutor(context, {
+      provider: modelAccess && anthropicProvider(modelAccess),
+      vaultKey: vaultKeyOf(settings),
+    });
   },
   'gate-runner': gateRunner,
   'budget-ledger': async (context) => (await import('@zombie/budget-ledger')).startBudgetLedger(context),

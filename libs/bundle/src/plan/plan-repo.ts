@@ -12,7 +12,7 @@ type WrittenGate = NonNullable<RepoSettings['gates']>[number];
 const DEFAULT_GATES: WrittenGate[] = [{ name: 'lint' }, { name: 'test' }, { name: 'build' }];
 const DEFAULT_REPAIRS = 3;
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
-const DEFAULT_MEMORY_BYTES = 4 * 1024 ** 3;
+export const DEFAULT_MEMORY_BYTES = 4 * 1024 ** 3;
 
 export interface PlanInput {
   flags: RepoFlags;

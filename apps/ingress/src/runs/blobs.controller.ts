@@ -7,30 +7,38 @@ import { pipeline } from 'node:stream/promises';
 import {
   Body,
   Controller,
-  Get,
-  Head,
   Headers,
   HttpException,
   Inject,
   NotFoundException,
   Param,
-  Post,
   StreamableFile,
 } from '@nestjs/common';
-import { BadInput, limits, Sha256, type BlobRef } from '@zombie/contracts';
+import { BadInput, BlobRef, limits, Sha256 } from '@zombie/contracts';
 import { Bus } from '@zombie/messaging';
-import { checked } from './problems';
-import { SETTINGS, type IngressSettings } from './settings';
+import { checked } from '../http/problems';
+import { Route } from '../http/route';
+import { SETTINGS, type IngressSettings } from '../settings';
+
+const BYTES = 'application/octet-stream';
 
 /** Packed repos on their way in, and packs and large outputs on their way out. */
-@Controller('v1/blobs')
+@Controller()
 export class BlobsController {
   constructor(
     private readonly bus: Bus,
     @Inject(SETTINGS) private readonly settings: IngressSettings,
   ) {}
 
-  @Post()
+  @Route({
+    method: 'POST',
+    path: '/v1/blobs',
+    access: 'admin',
+    summary: 'Store a packed repo',
+    status: 201,
+    body: BYTES,
+    response: BlobRef,
+  })
   async upload(@Body() body: unknown, @Headers('content-length') length?: string): Promise<BlobRef> {
     if (!(body instanceof Readable)) throw new BadInput('Send the bytes as application/octet-stream.');
     if (length === undefined) throw new HttpException('Send a Content-Length.', 411);
@@ -45,12 +53,18 @@ export class BlobsController {
     }
   }
 
-  @Head(':hash')
+  @Route({ method: 'HEAD', path: '/v1/blobs/:hash', access: 'read', summary: 'Whether a blob is stored' })
   async exists(@Param('hash') hash: string): Promise<void> {
     await this.find(hash);
   }
 
-  @Get(':hash')
+  @Route({
+    method: 'GET',
+    path: '/v1/blobs/:hash',
+    access: 'read',
+    summary: 'A pack or a large output',
+    response: BYTES,
+  })
   async download(@Param('hash') hash: string): Promise<StreamableFile> {
     const ref = await this.find(hash);
     return new StreamableFile(await this.bus.blobs.open(ref), { length: ref.bytes });

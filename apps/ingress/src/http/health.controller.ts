@@ -1,16 +1,17 @@
-import { Controller, Get, ServiceUnavailableException } from '@nestjs/common';
+import { Controller, ServiceUnavailableException } from '@nestjs/common';
 import { Bus } from '@zombie/messaging';
+import { Route } from './route';
 
 @Controller()
 export class HealthController {
   constructor(private readonly bus: Bus) {}
 
-  @Get('healthz')
+  @Route({ method: 'GET', path: '/healthz', access: 'open', summary: 'Whether the process is up' })
   alive(): { ok: true } {
     return { ok: true };
   }
 
-  @Get('readyz')
+  @Route({ method: 'GET', path: '/readyz', access: 'open', summary: 'Whether JetStream answers' })
   async ready(): Promise<{ ok: true }> {
     await this.bus.streams.at('arrivals', 1).catch(() => {
       throw new ServiceUnavailableException('JetStream does not answer.');

@@ -1,16 +1,15 @@
-import { Injectable, NotFoundException } from '@nestjs/common';
-import { Arrival, readPayload, RunRecord, type RunPage, type RunQuery } from '@zombie/contracts';
-import { EventStore, type Journal } from '@zombie/event-store';
-import { Bucket, Bus } from '@zombie/messaging';
-import { reportedFailure, toRecord } from '@zombie/run';
+import { Injectable } from '@nestjs/common';
+import { Arrival, NotFound, readPayload, RunRecord, type RunPage, type RunQuery } from '@zombie/contracts';
+import { EventStore, type Head, type Journal } from '@zombie/event-store';
+import { Bucket, Bus, Unanswered } from '@zombie/messaging';
+import { present, reportedFailure, toRecord } from '@zombie/run';
 import { z } from 'zod';
 
 /** An ended run's record, good while its log ends at `position`. The bucket can be dropped at any time. */
 export const CachedRecord = z.object({ position: z.int(), record: RunRecord }).nullable().catch(null);
 type CachedRecord = z.infer<typeof CachedRecord>;
 
-export const noSuchRun = (run: string): NotFoundException =>
-  new NotFoundException(`There is no run ${run}. "zombiectl runs list" shows the runs.`);
+const SCHEDULER_WAIT_MS = 10_000;
 
 /** Run records, folded from the log. */
 @Injectable()
@@ -21,15 +20,32 @@ export class Records {
     private readonly cache: Bucket<CachedRecord>,
   ) {}
 
+  /** Resolves once the run has a log. One that was accepted a moment ago is waited for. */
+  async begun(run: string): Promise<Head> {
+    const { streams } = this.bus;
+    let head = await this.events.head(run);
+    if (head) return head;
+    using watch = streams.watch('events', run);
+    if (!(await streams.last('arrivals', `*.${run}`))) {
+      throw new NotFound(`There is no run ${run}. "zombiectl runs list" shows the runs.`);
+    }
+    const deadline = AbortSignal.timeout(SCHEDULER_WAIT_MS);
+    while (!(head = await this.events.head(run))) {
+      await watch.changed(deadline).catch(() => {
+        throw new Unanswered(`${run} is accepted, and begins when a scheduler is running.`);
+      });
+    }
+    return head;
+  }
+
   async journal(run: string): Promise<Journal> {
-    const journal = await this.events.load(run);
-    if (!journal) throw noSuchRun(run);
-    return journal;
+    await this.begun(run);
+    return present(await this.events.load(run), 'beginning');
   }
 
   async get(run: string): Promise<RunRecord> {
-    const [cached, head] = await Promise.all([this.cache.get(run), this.events.head(run)]);
-    if (cached && cached.position === head?.position) return cached.record;
+    const [cached, head] = await Promise.all([this.cache.get(run), this.begun(run)]);
+    if (cached && cached.position === head.position) return cached.record;
     const { state, position } = await this.journal(run);
     const { blobs } = this.bus;
     const failure = reportedFailure(state);
@@ -50,6 +66,8 @@ export class Records {
     for (let position = Math.min(newest, Number(cursor ?? newest)); position > 0; position--) {
       const arrival = await (await streams.at('arrivals', position))?.read(Arrival);
       if (!arrival || (zombie && arrival.zombie !== zombie)) continue;
+      // With no scheduler running, the newest arrivals are not runs yet.
+      if (!(await this.events.head(arrival.run))) continue;
       const record = await this.get(arrival.run);
       if (status && record.status !== status) continue;
       if (items.length === limit) return { items, next_cursor: String(position) };

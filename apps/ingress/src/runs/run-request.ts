@@ -1,16 +1,8 @@
-import { createHash, randomUUID } from 'node:crypto';
 import { coderBundle, parseBundle, parseSpec, unsupported } from '@zombie/bundle';
 import { remoteProblem } from '@zombie/checkout';
 import { BadInput, type ModelSpec, type NewRun, type Profile, type RunRequest } from '@zombie/contracts';
 import { contextProblem } from '@zombie/run';
-
-/** One trigger, one run: the same zombie, source and identity always give the same id. */
-export function runIdFor(zombie: string, source: string, identity: string = randomUUID()): string {
-  const hash = createHash('sha256')
-    .update(JSON.stringify([zombie, source, identity]))
-    .digest('hex');
-  return `run_${BigInt(`0x${hash}`).toString(36).padStart(20, '0').slice(-20)}`;
-}
+import { runIdFor } from '@zombie/zombies';
 
 export function profileOf({ profile: files, budget_dollars }: NewRun): Profile {
   const bundle = parseBundle(files ?? coderBundle);
@@ -28,7 +20,8 @@ export function profileOf({ profile: files, budget_dollars }: NewRun): Profile {
 export function runRequestOf(input: NewRun, profile: Profile, model: ModelSpec | null): RunRequest {
   const { source, flags } = input;
   const problem =
-    (source.kind === 'remote' ? remoteProblem(source.url) : undefined) ?? (model && contextProblem(profile, model));
+    (source.kind === 'remote' ? remoteProblem(source.url) : undefined) ??
+    (model && contextProblem({ profile, source }, model));
   if (problem) throw new BadInput(problem);
   return {
     run: runIdFor(profile.name, 'api', input.event_id),

@@ -1,48 +1,48 @@
 import { Inject, Injectable } from '@nestjs/common';
-import {
-  BadInput,
-  rpc,
-  type InboxMessage,
-  type ModelSpec,
-  type NewRun,
-  type Profile,
-  type Signal,
-} from '@zombie/contracts';
-import { EventStore } from '@zombie/event-store';
-import { Bus, Unanswered } from '@zombie/messaging';
+import { BadInput, rpc, type Arrival, type ModelSpec, type NewRun, type Profile } from '@zombie/contracts';
+import { Bus } from '@zombie/messaging';
 import { DEFAULT_MODEL, loadModel } from '@zombie/models';
 import { traceparentFor } from '@zombie/telemetry';
+import { Vault } from '@zombie/vault';
+import { postCancel, ringInbox } from '@zombie/zombies';
 import { profileOf, runRequestOf } from './run-request';
-import { SETTINGS, type IngressSettings } from './settings';
-
-const SCHEDULER_WAIT_MS = 20_000;
+import { SETTINGS, type IngressSettings } from '../settings';
 
 /** What clients ask to have done. It goes on disk here, and the scheduler and the run's holder act on it. */
 @Injectable()
 export class Submissions {
   constructor(
     private readonly bus: Bus,
-    private readonly events: EventStore,
+    private readonly vault: Vault,
     @Inject(SETTINGS) private readonly settings: IngressSettings,
   ) {}
 
-  /** Resolves to the run's id once the run can be read. */
+  /** Resolves to the run's id once the request is on disk. */
   async submit(input: NewRun, traceparent: string | undefined): Promise<string> {
     const profile = profileOf(input);
-    const request = runRequestOf(input, profile, input.check ? null : await this.modelFor(input, profile));
+    const { mask } = await this.vault.read();
+    const request = runRequestOf(
+      { ...input, spec: input.spec && mask(input.spec) },
+      profile,
+      input.check ? null : await this.modelFor(input, profile),
+    );
     if (input.source.kind === 'local' && !(await this.bus.blobs.find(input.source.base.pack.blob))) {
       throw new BadInput('source.base.pack: there is no such blob. Upload it to /v1/blobs first.');
     }
     const { run } = request;
-    const signal: Signal = { kind: 'trigger', request, traceparent: traceparentFor(traceparent) };
-    await this.bus.streams.add('signals', run, signal);
-    await this.begun(run);
+    const arrival: Arrival = {
+      run,
+      zombie: profile.name,
+      traceparent: traceparentFor(traceparent),
+      origin: { request },
+    };
+    await this.bus.streams.addOnce('arrivals', `${profile.name}.${run}`, arrival);
     return run;
   }
 
   async cancel(run: string, actor: string): Promise<void> {
-    await this.bus.streams.addOnce('inbox', run, { kind: 'cancel', actor } satisfies InboxMessage);
-    await this.bus.streams.add('signals', run, { kind: 'cancel', run } satisfies Signal);
+    await postCancel(this.bus.streams, run, actor);
+    await ringInbox(this.bus.streams, run);
   }
 
   private async modelFor(input: NewRun, profile: Profile): Promise<ModelSpec> {
@@ -52,15 +52,5 @@ export class Submissions {
     const access = await this.bus.calls.once(rpc.modelAccess, {}, { timeoutMs: 2000 }).catch(() => undefined);
     if (access?.problem) throw new BadInput(access.problem);
     return model;
-  }
-
-  private async begun(run: string): Promise<void> {
-    using watch = this.bus.streams.watch('events', run);
-    const deadline = AbortSignal.timeout(SCHEDULER_WAIT_MS);
-    while (!(await this.events.head(run))) {
-      await watch.changed(deadline).catch(() => {
-        throw new Unanswered(`No scheduler is running. The request is stored, and becomes ${run} when one starts.`);
-      });
-    }
   }
 }

@@ -1,0 +1,92 @@
+import { InboxMessage, type Payload } from '@zombie/contracts';
+import type { Streams } from '@zombie/messaging';
+import { MAX_JOINED_PAYLOADS, type EventBody, type EventData, type RunState } from '@zombie/run';
+
+export type Stop = EventData<'stop_requested'>;
+type Letter = InboxMessage & { position: number };
+
+export async function* lettersAfter(streams: Streams, run: string, start: number): AsyncGenerator<Letter> {
+  let stored = await streams.after('inbox', `${run}.*`, start);
+  while (stored) {
+    yield { ...(await stored.read(InboxMessage)), position: stored.position };
+    stored = await streams.after('inbox', `${run}.*`, stored.position);
+  }
+}
+
+/** A cancel in the run's inbox, or its time limit. */
+export async function pendingStop(streams: Streams, { request, startedAt }: RunState): Promise<Stop | undefined> {
+  const message = await (await streams.last('inbox', `${request.run}.cancel`))?.read(InboxMessage);
+  if (message?.kind === 'cancel') return { reason: 'cancel', actor: message.actor };
+  const overdue = request.timeout_ms && startedAt && Date.now() >= Date.parse(startedAt) + request.timeout_ms;
+  return overdue ? { reason: 'timeout', actor: 'runtime' } : undefined;
+}
+
+/** Deliveries in a row become one event. */
+function eventsOf(letters: readonly Letter[], room: number): EventBody[] {
+  const events: EventBody[] = [];
+  let left = room;
+  for (const letter of letters) {
+    const { position } = letter;
+    if (letter.kind === 'steer') events.push({ type: 'steer_received', data: { ...letter, position } });
+    if (letter.kind !== 'delivery') continue;
+    const payloads: Payload[] = left-- > 0 ? [letter.payload] : [];
+    const last = events.at(-1);
+    if (last?.type !== 'deliveries_joined')
+      events.push({ type: 'deliveries_joined', data: { position, count: 1, payloads } });
+    else last.data = { position, count: last.data.count + 1, payloads: last.data.payloads.concat(payloads) };
+  }
+  return events;
+}
+
+/** Reads a held run's inbox as things arrive, so that the holder's loop pays nothing for an empty one. */
+export class Inbox implements AsyncDisposable {
+  private readonly closed = new AbortController();
+  private readonly watching: Promise<void>;
+  private reading: Promise<void> = Promise.resolve();
+  private letters: Letter[] = [];
+  private position: number;
+
+  constructor(
+    private readonly streams: Streams,
+    private readonly state: RunState,
+    private readonly onStop: (stop: Stop) => void,
+  ) {
+    this.position = state.inboxPosition;
+    this.watching = this.watch();
+  }
+
+  /** The events for what has come since the last call. */
+  async take(state: RunState): Promise<EventBody[]> {
+    await this.reading;
+    return eventsOf(this.letters.splice(0), MAX_JOINED_PAYLOADS - state.joined.payloads.length);
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.closed.abort();
+    await this.watching;
+  }
+
+  private async watch(): Promise<void> {
+    const { signal } = this.closed;
+    using watch = this.streams.watch('inbox', `${this.state.request.run}.*`);
+    while (!signal.aborted) {
+      // A look that fails is made again at the next turn.
+      await (this.reading = this.read().catch(() => undefined));
+      await watch.changed(signal).catch(() => undefined);
+    }
+  }
+
+  private async read(): Promise<void> {
+    const stopping = pendingStop(this.streams, this.state).then((stop) => stop && this.onStop(stop));
+    await Promise.all([stopping, this.readLetters()]);
+  }
+
+  private async readLetters(): Promise<void> {
+    for await (const letter of lettersAfter(this.streams, this.state.request.run, this.position)) {
+      this.letters.push(letter);
+      this.position = letter.position;
+      // In a storm, the holder gets its turn and the rest is read next time.
+      if (this.letters.length >= MAX_JOINED_PAYLOADS) return;
+    }
+  }
+}

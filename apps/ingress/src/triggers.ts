@@ -1,0 +1,28 @@
+import { Injectable } from '@nestjs/common';
+import type { Zombie } from '@zombie/contracts';
+import { Vault } from '@zombie/vault';
+import { Intake, type Offer, type Taken } from '@zombie/zombies';
+import { RateLimit } from './rate-limit';
+
+/** Where every way in ends, once it knows who is calling. */
+@Injectable()
+export class Triggers {
+  private readonly rate = new RateLimit();
+
+  constructor(
+    private readonly intake: Intake,
+    private readonly vault: Vault,
+  ) {}
+
+  /** Counts one trigger against the zombie's rate, and throws a TooFast past it. */
+  meter(zombie: string): void {
+    this.rate.take(zombie, Date.now());
+  }
+
+  /** Masks before anything is stored, since a payload may quote a secret. */
+  async offer(zombie: Zombie, offer: Offer): Promise<Taken> {
+    const { mask } = await this.vault.read();
+    const [event, message, payload] = [offer.event, offer.message, offer.payload].map((text) => text && mask(text));
+    return this.intake.accept(zombie, { ...offer, event, message, payload });
+  }
+}

@@ -1,0 +1,13 @@
+import type { Arrival, Slots, Zombie } from '@zombie/contracts';
+
+/** `pass`: it needs no slot. `wait` holds up everyone behind it too. */
+export type Turn = 'start' | 'wait' | 'cancel' | 'pass';
+
+/** What becomes of the run that is next in its zombie's line, at `position`. */
+export function turnOf({ origin }: Arrival, position: number, zombie: Zombie | undefined, slots: Slots): Turn {
+  if (position <= (zombie?.cancel_through ?? 0)) return 'cancel';
+  const within = (concurrency: number): Turn => (slots.active.length < concurrency ? 'start' : 'wait');
+  if ('request' in origin) return origin.request.agent ? within(origin.request.profile.concurrency) : 'pass';
+  if (zombie?.state === 'active') return within(zombie.profile.concurrency);
+  return zombie?.state === 'stopped' ? 'wait' : 'cancel';
+}

@@ -1,0 +1,64 @@
+import { z } from 'zod';
+import { ModelSpec } from './model';
+import { ZombieName } from './names';
+import { Profile } from './profile';
+
+export const WebhookTrigger = z.object({
+  type: z.literal('webhook'),
+  source: z.string().optional(),
+  /** Empty means every event. */
+  events: z.array(z.string()),
+  /** Dotted payload paths and the values that each may have, as typed. */
+  match: z.record(z.string(), z.array(z.string())),
+  group: z.object({ by: z.array(z.string()), wait_ms: z.int().optional(), cooldown_ms: z.int().optional() }).optional(),
+  signature: z
+    .object({
+      secret_ref: z.string(),
+      header: z.string().optional(),
+      prefix: z.string().optional(),
+      ts_header: z.string().optional(),
+    })
+    .optional(),
+  /** Whether the echo of the zombie's own comments and pushes wakes it. */
+  own_events: z.boolean().optional(),
+});
+export type WebhookTrigger = z.infer<typeof WebhookTrigger>;
+
+/** A trigger as a bundle declares it. */
+export const DeclaredTrigger = z.discriminatedUnion('type', [
+  WebhookTrigger,
+  z.object({ type: z.literal('cron'), schedule: z.string(), timezone: z.string(), message: z.string().optional() }),
+  z.object({ type: z.literal('api') }),
+]);
+export type DeclaredTrigger = z.infer<typeof DeclaredTrigger>;
+
+/** `stopped` keeps its triggers for later. `killed` refuses them. `deleted` is only there for the scheduler to tidy up. */
+export const ZombieState = z.enum(['active', 'stopped', 'killed', 'deleted']);
+
+/** An installed bundle. */
+export const Zombie = z.object({
+  name: ZombieName,
+  /** Counts installs. */
+  version: z.int().positive(),
+  state: ZombieState,
+  installed_at: z.iso.datetime(),
+  description: z.string(),
+  profile: Profile,
+  /** As it was at install. A scheduler prefers its own, current price for the same id. */
+  model: ModelSpec,
+  triggers: z.array(DeclaredTrigger),
+  /** `base` may name parts of the trigger's payload, as `${event.a.b}`. */
+  repo: z.object({ url: z.string(), base: z.string().optional() }).nullable(),
+  /** The `{{placeholders}}` that were given no value. */
+  unfilled: z.array(z.string()),
+  /** Its runs up to this place among the arrivals are cancelled: it was killed there. */
+  cancel_through: z.int().nonnegative(),
+});
+export type Zombie = z.infer<typeof Zombie>;
+
+/** A zombie's runs that hold a slot, and how far into its waiting line slots have been given out. */
+export const Slots = z.object({
+  active: z.array(z.object({ run: z.string(), position: z.int() })),
+  position: z.int(),
+});
+export type Slots = z.infer<typeof Slots>;

@@ -1,0 +1,2 @@
+export type { Mask } from './mask';
+export { Vault, type Credential } from './vault';

@@ -1,0 +1,73 @@
+import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
+import type { Bucket, Bus } from '@zombie/messaging';
+import { z } from 'zod';
+import { maskFor, type Mask } from './mask';
+
+export const Credential = z.object({
+  name: z.string(),
+  /** The one place that it may be sent. Not secret. */
+  host: z.string().nullable(),
+  fields: z.record(z.string(), z.string()),
+  added_at: z.iso.datetime(),
+});
+export type Credential = z.infer<typeof Credential>;
+
+const Sealed = z.object({ version: z.literal(1), nonce: z.string(), data: z.string(), tag: z.string() });
+type Sealed = z.infer<typeof Sealed>;
+
+const CIPHER = 'aes-256-gcm';
+const ENTRY = 'credentials';
+
+export interface Contents {
+  credentials: readonly Credential[];
+  mask: Mask;
+}
+
+/** All credentials, sealed as one document, so that one read tells whether anything has changed. */
+export class Vault {
+  private opened: (Contents & { nonce: string | undefined }) | undefined;
+
+  private constructor(
+    private readonly bucket: Bucket<Sealed>,
+    private readonly key: () => Buffer,
+  ) {}
+
+  /** `key` is asked for only once there is something to seal or open. */
+  static async open(bus: Bus, key: () => Buffer): Promise<Vault> {
+    return new Vault(await bus.bucket('vault', Sealed), key);
+  }
+
+  async read(): Promise<Contents> {
+    const sealed = await this.bucket.get(ENTRY);
+    if (!this.opened || this.opened.nonce !== sealed?.nonce) {
+      const credentials = this.unseal(sealed);
+      this.opened = { nonce: sealed?.nonce, credentials, mask: maskFor(credentials) };
+    }
+    return this.opened;
+  }
+
+  change(edit: (credentials: readonly Credential[]) => readonly Credential[]): Promise<void> {
+    return this.bucket.update(ENTRY, (sealed) =>
+      Promise.resolve({ value: this.seal(edit(this.unseal(sealed))), result: undefined }),
+    );
+  }
+
+  private seal(credentials: readonly Credential[]): Sealed {
+    const nonce = randomBytes(12);
+    const cipher = createCipheriv(CIPHER, this.key(), nonce);
+    const data = Buffer.concat([cipher.update(JSON.stringify(credentials)), cipher.final()]).toString('base64');
+    return { version: 1, nonce: nonce.toString('base64'), data, tag: cipher.getAuthTag().toString('base64') };
+  }
+
+  private unseal(sealed: Sealed | undefined): Credential[] {
+    if (!sealed) return [];
+    const decipher = createDecipheriv(CIPHER, this.key(), Buffer.from(sealed.nonce, 'base64'), { authTagLength: 16 });
+    decipher.setAuthTag(Buffer.from(sealed.tag, 'base64'));
+    try {
+      const text = Buffer.concat([decipher.update(sealed.data, 'base64'), decipher.final()]).toString();
+      return z.array(Credential).parse(JSON.parse(text));
+    } catch {
+      throw new Error('The vault was sealed with another key. Put its vault.key back, or set ZOMBIE_VAULT_KEY to it.');
+    }
+  }
+}

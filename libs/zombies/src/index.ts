@@ -1,0 +1,8 @@
+export { Echoes } from './echoes';
+export { baseFrom, isTemplate, valueAt } from './event-path';
+export { digestOf, runIdFor } from './ids';
+export { postCancel, ringInbox } from './inbox';
+export { Intake, type Offer, type Taken } from './intake';
+export { zombieProviders } from './providers';
+export { recordReceipt, type NewReceipt } from './receipts';
+export { noSuchZombie, Registry } from './registry';

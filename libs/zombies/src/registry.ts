@@ -1,0 +1,51 @@
+import { NotFound, Zombie, type Signal } from '@zombie/contracts';
+import type { Bucket, Bus } from '@zombie/messaging';
+
+export const noSuchZombie = (name: string): NotFound =>
+  new NotFound(`There is no zombie "${name}". "zombiectl list" shows those that are installed.`);
+
+const unlessDeleted = (zombie: Zombie | undefined): Zombie | undefined =>
+  zombie?.state === 'deleted' ? undefined : zombie;
+
+/** The installed zombies. A name given here must be a valid one. */
+export class Registry {
+  private constructor(
+    private readonly bus: Bus,
+    private readonly bucket: Bucket<Zombie>,
+  ) {}
+
+  static async open(bus: Bus): Promise<Registry> {
+    return new Registry(bus, await bus.bucket('zombies', Zombie));
+  }
+
+  /** Also one that was deleted, whose last runs still have to be ended. */
+  lastKnown(name: string): Promise<Zombie | undefined> {
+    return this.bucket.get(name);
+  }
+
+  async find(name: string): Promise<Zombie | undefined> {
+    return unlessDeleted(await this.lastKnown(name));
+  }
+
+  async get(name: string): Promise<Zombie> {
+    const zombie = await this.find(name);
+    if (!zombie) throw noSuchZombie(name);
+    return zombie;
+  }
+
+  /** By name. */
+  async list(): Promise<Zombie[]> {
+    const names = (await this.bucket.keys('*')).sort();
+    return (await Promise.all(names.map((name) => this.find(name)))).filter((zombie) => zombie !== undefined);
+  }
+
+  /** `edit` gets what `lastKnown` gives, and may throw. The scheduler is told. */
+  async change(name: string, edit: (before: Zombie | undefined) => Zombie): Promise<Zombie> {
+    const zombie = await this.bucket.update(name, (before) => {
+      const value = edit(before);
+      return Promise.resolve({ value, result: value });
+    });
+    await this.bus.streams.add('signals', name, { kind: 'changed', zombie: name } satisfies Signal);
+    return zombie;
+  }
+}
