@@ -1,1 +1,1 @@
-export {};
+export { nestingProblem } from './nesting';
