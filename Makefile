@@ -18,6 +18,8 @@ build: node_modules/.package-lock.json
 
 bench: build
 	node test/bench/footprint.mjs
+	npx rolldown test/bench/triggers.ts --platform node --file node_modules/.cache/triggers.mjs >/dev/null
+	node node_modules/.cache/triggers.mjs
 
 node_modules/.package-lock.json: package.json package-lock.json
 	npm ci --include=dev --ignore-scripts --no-audit --no-fund

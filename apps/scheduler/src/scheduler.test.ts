@@ -1,15 +1,24 @@
 import 'reflect-metadata';
+import { Slots } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
+import { Registry } from '@zombie/zombies';
 import { expect, test, vi } from 'vitest';
 import { testBus } from '../../../libs/messaging/src/test-support';
 import { runId, runRequest } from '../../../libs/run/src/test-support';
+import { Binder } from './binder';
 import { Scheduler } from './scheduler';
-import { Slots } from './slots';
 
 const bus = await testBus();
 const { streams } = bus;
 const events = new EventStore(streams);
-const newScheduler = async () => new Scheduler(bus, events, await bus.bucket('slots', Slots));
+const newScheduler = async () =>
+  new Scheduler(
+    bus,
+    events,
+    await bus.bucket('slots', Slots),
+    await Registry.open(bus),
+    new Binder(bus, 'no-models.yaml'),
+  );
 const [first, second] = [await newScheduler(), await newScheduler()];
 let zombies = 0;
 
@@ -22,7 +31,9 @@ function zombie(concurrency: number) {
     idOf,
     async trigger(number: number, { scheduler = first, check = false } = {}) {
       const request = runRequest({ run: idOf(number), ...(check && { agent: null }) }, { name, concurrency });
-      await scheduler.handle({ kind: 'trigger', request, traceparent: 'trace' });
+      const arrival = { run: request.run, zombie: name, traceparent: 'trace', origin: { request } };
+      await streams.addOnce('arrivals', `${name}.${request.run}`, arrival);
+      await scheduler.arrive(arrival);
     },
     /** As an executor does: the log, the signal, and only then the work. */
     async end(number: number, scheduler = first) {
@@ -79,7 +90,7 @@ test('a continuation keeps its slot, and a check needs none', async () => {
 test('a run that is cancelled in line ends without waiting, and takes no slot with it', async () => {
   const coder = zombie(1);
   for (const number of [1, 2, 3, 4]) await coder.trigger(number);
-  await first.handle({ kind: 'cancel', run: coder.idOf(3) });
+  await first.handle({ kind: 'inbox', run: coder.idOf(3) });
   expect(await coder.working()).toEqual([1, 3]);
   await coder.end(3);
   expect(await coder.working()).toEqual([1]);

@@ -72,6 +72,8 @@ describe('a valid bundle', () => {
     expect(parseBundle({ skill, trigger: everything })).toEqual({
       profile: {
         name: 'medic',
+        credentials: ['github'],
+        allow: ['api.example.com', 'http://127.0.0.1:9090'],
         version: '1.0',
         instructions: 'Mend the build.',
         model: 'claude-haiku-4-5',
@@ -106,8 +108,6 @@ describe('a valid bundle', () => {
         { type: 'cron', schedule: '0 9 * * 1-5', timezone: 'Europe/Berlin' },
         { type: 'api' },
       ],
-      credentials: ['github'],
-      network: { allow: ['api.example.com', 'http://127.0.0.1:9090'] },
       repo: {
         url: 'https://example.com/shop.git',
         base: '${event.run.branch}',
@@ -158,10 +158,8 @@ describe('a valid bundle', () => {
 
   test('what a run cannot do is named', () => {
     expect(unsupported(parseBundle({ skill, trigger: everything }))).toEqual([
-      'the http_request tool',
       'MCP servers (mcp)',
       'approvals',
-      'credentials',
       'services (repo.services)',
       'pull requests (repo.pull_request)',
       'a git credential (repo.credential)',
