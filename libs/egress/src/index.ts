@@ -1,1 +1,1 @@
-export {};
+export { credentialProblems } from './hosts';

@@ -1,2 +1,3 @@
+export { summaryOf, withCredential, withoutCredential } from './changes';
 export type { Mask } from './mask';
 export { Vault, type Credential } from './vault';

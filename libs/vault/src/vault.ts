@@ -18,6 +18,8 @@ type Sealed = z.infer<typeof Sealed>;
 const CIPHER = 'aes-256-gcm';
 const ENTRY = 'credentials';
 
+class WrongKey extends Error {}
+
 export interface Contents {
   credentials: readonly Credential[];
   mask: Mask;
@@ -46,10 +48,24 @@ export class Vault {
     return this.opened;
   }
 
-  change(edit: (credentials: readonly Credential[]) => readonly Credential[]): Promise<void> {
-    return this.bucket.update(ENTRY, (sealed) =>
-      Promise.resolve({ value: this.seal(edit(this.unseal(sealed))), result: undefined }),
-    );
+  change(edit: (credentials: readonly Credential[]) => readonly Credential[]): Promise<readonly Credential[]> {
+    return this.bucket.update(ENTRY, (sealed) => {
+      const result = edit(this.unseal(sealed));
+      return Promise.resolve({ value: this.seal(result), result });
+    });
+  }
+
+  /** The way out when the key is lost. Resolves to false, and changes nothing, if the key opens the vault. */
+  discardIfLocked(): Promise<boolean> {
+    return this.bucket.update(ENTRY, (sealed) => {
+      try {
+        this.unseal(sealed);
+        return Promise.resolve({ result: false });
+      } catch (error) {
+        if (!(error instanceof WrongKey)) throw error;
+        return Promise.resolve({ value: this.seal([]), result: true });
+      }
+    });
   }
 
   private seal(credentials: readonly Credential[]): Sealed {
@@ -67,7 +83,10 @@ export class Vault {
       const text = Buffer.concat([decipher.update(sealed.data, 'base64'), decipher.final()]).toString();
       return z.array(Credential).parse(JSON.parse(text));
     } catch {
-      throw new Error('The vault was sealed with another key. Put its vault.key back, or set ZOMBIE_VAULT_KEY to it.');
+      throw new WrongKey(
+        'The vault was sealed with another key. Put its vault.key back, or set ZOMBIE_VAULT_KEY to it. ' +
+          'If that key is lost, "zombiectl credential reset --force" empties the vault.',
+      );
     }
   }
 }

@@ -1,3 +1,4 @@
 import type { Feature } from '../feature';
+import { CredentialsController } from './credentials.controller';
 
-export const credentialsFeature: Feature = {};
+export const credentialsFeature: Feature = { controllers: [CredentialsController] };
