@@ -53,6 +53,8 @@ export const Zombie = z.object({
   unfilled: z.array(z.string()),
   /** Its runs up to this place among the arrivals are cancelled: it was killed there. */
   cancel_through: z.int().nonnegative(),
+  /** Kept by the registry: see `scheduledSince`. */
+  scheduled_since: z.record(z.string(), z.iso.datetime()).optional(),
 });
 export type Zombie = z.infer<typeof Zombie>;
 

@@ -29,6 +29,19 @@ export class Bucket<Value> {
     return keys;
   }
 
+  /** Gives every key, and then a key each time that any process writes it, until `signal` fires. */
+  async *changes(signal: AbortSignal): AsyncGenerator<string> {
+    const entries = await this.kv.watch({ headers_only: true });
+    const stop = (): void => entries.stop();
+    signal.addEventListener('abort', stop);
+    try {
+      if (!signal.aborted) for await (const { key } of entries) yield key;
+    } finally {
+      signal.removeEventListener('abort', stop);
+      stop();
+    }
+  }
+
   /**
    * Reads, decides and writes, and starts over if another process wrote in between. A decision with no `value` writes
    * nothing. This process's own updates of a key take turns, so they do not race each other.

@@ -1,4 +1,4 @@
-import { NotFound, Zombie, type Signal } from '@zombie/contracts';
+import { NotFound, scheduledSince, Zombie, type Signal } from '@zombie/contracts';
 import type { Bucket, Bus } from '@zombie/messaging';
 
 export const noSuchZombie = (name: string): NotFound =>
@@ -39,10 +39,16 @@ export class Registry {
     return (await Promise.all(names.map((name) => this.find(name)))).filter((zombie) => zombie !== undefined);
   }
 
+  /** Every name, and then a name at each change. */
+  changes(signal: AbortSignal): AsyncGenerator<string> {
+    return this.bucket.changes(signal);
+  }
+
   /** `edit` gets what `lastKnown` gives, and may throw. The scheduler is told. */
   async change(name: string, edit: (before: Zombie | undefined) => Zombie): Promise<Zombie> {
     const zombie = await this.bucket.update(name, (before) => {
-      const value = edit(before);
+      const edited = edit(before);
+      const value = { ...edited, scheduled_since: scheduledSince(before, edited) };
       return Promise.resolve({ value, result: value });
     });
     await this.bus.streams.add('signals', name, { kind: 'changed', zombie: name } satisfies Signal);

@@ -1,3 +1,20 @@
 import type { ModuleMetadata } from '@nestjs/common';
+import type { Slots } from '@zombie/contracts';
+import { Bucket, Bus } from '@zombie/messaging';
+import { Registry } from '@zombie/zombies';
+import { Alarm } from './alarm';
+import { CronController } from './cron.controller';
+import { Firing } from './firing';
+import { Schedules } from './schedules';
+import { Shelf } from './shelf';
 
-export const cronFeature = { controllers: [], providers: [] } satisfies ModuleMetadata;
+const shelf = {
+  provide: Shelf,
+  useFactory: (bus: Bus, registry: Registry, slots: Bucket<Slots>): Promise<Shelf> => Shelf.open(bus, registry, slots),
+  inject: [Bus, Registry, Bucket],
+};
+
+export const cronFeature = {
+  controllers: [CronController],
+  providers: [shelf, Schedules, Firing, Alarm],
+} satisfies ModuleMetadata;

@@ -1,0 +1,57 @@
+import { Injectable } from '@nestjs/common';
+import { Arrival, BadInput, type cronRpc, type ScheduleView, type ToolResult, type Zombie } from '@zombie/contracts';
+import { Bus } from '@zombie/messaging';
+import type { z } from 'zod';
+import { cursorOf, isSpent, viewsOf, type Book } from './book';
+import { Shelf } from './shelf';
+import { useTool } from './tool';
+
+const NOT_INSTALLED =
+  'Schedules need an installed zombie, and this run does not belong to one. Do the work now, or say in your answer ' +
+  'that an operator has to run "zombiectl install".';
+
+/** What operators and agents ask about schedules. */
+@Injectable()
+export class Schedules {
+  constructor(
+    private readonly bus: Bus,
+    private readonly shelf: Shelf,
+  ) {}
+
+  async list(name: string, now: number): Promise<ScheduleView[]> {
+    return (
+      (await this.shelf.update(name, (zombie, book) => Promise.resolve({ result: viewsOf(zombie, book, now) }))) ?? []
+    );
+  }
+
+  async tool({ owner, number, call }: z.infer<typeof cronRpc.tool.request>, now: number): Promise<ToolResult> {
+    try {
+      const text = await this.shelf.update(owner.zombie, async (zombie, stored) => {
+        await this.checkCaller(zombie, owner.run);
+        const book = await this.withoutStarted(zombie.name, stored);
+        const used = useTool({ zombie, book, run: owner.run, number, now }, call);
+        return { value: used.book, result: used.text };
+      });
+      return { text: text ?? NOT_INSTALLED, is_error: text === undefined };
+    } catch (error) {
+      if (error instanceof BadInput) return { text: error.message, is_error: true };
+      throw error;
+    }
+  }
+
+  private async checkCaller({ name, state, cancel_through }: Zombie, run: string): Promise<void> {
+    const arrival = await this.bus.streams.last('arrivals', `${name}.${run}`);
+    // A profile given to "zombiectl run" may bear an installed zombie's name.
+    if (!arrival || !('trigger' in (await arrival.read(Arrival)).origin)) throw new BadInput(NOT_INSTALLED);
+    if (state === 'killed' || state === 'deleted' || arrival.position <= cancel_through)
+      throw new BadInput('This zombie was killed or deleted, so this run can schedule nothing.');
+  }
+
+  /** A spent schedule counts while its run waits, or runs that each add several could grow the line without end. */
+  private async withoutStarted(name: string, book: Book): Promise<Book> {
+    const counts = await Promise.all(
+      book.added.map(async (each) => !isSpent(book, each) || this.shelf.isWaiting(name, cursorOf(book, each).last_run)),
+    );
+    return { ...book, added: book.added.filter((_each, index) => counts[index]) };
+  }
+}
