@@ -2,6 +2,7 @@ export { parseBundle, unsupported } from './bundle';
 export type { Bundle, BundleFiles } from './bundle';
 export { coderBundle } from './coder';
 export { parseModels } from './models-file';
+export { fillBundle, unfilledNote } from './placeholders';
 export { isManifest } from './plan/manifests';
 export { DEFAULT_MEMORY_BYTES, planRepo } from './plan/plan-repo';
 export { nearest } from './problems';

@@ -16,7 +16,7 @@ export const SkillSettings = z.looseObject(
 );
 
 /** A description is prose, so people write colons in it and leave it unquoted. That can only mean one thing. */
-const quoteDescription = (yaml: string): string =>
+export const quoteDescription = (yaml: string): string =>
   yaml.replace(/^description: +([^\s"'|>[{&*!#][^\n]*)(?=\n(?![ \t]))/m, (line, prose: string) =>
     /:(\s|$)|^[`@%]/.test(prose) ? `description: ${JSON.stringify(prose)}` : line,
   );

@@ -1,1 +1,92 @@
-export {};
+import { z } from 'zod';
+import { Actor } from './api';
+import { ScheduleView } from './cron';
+import { limits } from './limits';
+import { RunId } from './names';
+import { RunRecord, RunStatus } from './record';
+import { byteLength } from './text';
+import { Receipt } from './trigger';
+import { Zombie } from './zombie';
+
+/** The body of `POST /v1/zombies`: the text of SKILL.md and TRIGGER.md, and values for their `{{placeholders}}`. */
+export const NewZombie = z.strictObject({
+  skill: z.string(),
+  trigger: z.string(),
+  set: z.record(z.string(), z.string()).default({}),
+  /** The sender's ZOMBIE_MODEL: it yields to the bundle's model. */
+  default_model: z.string().min(1).optional(),
+});
+export type NewZombie = z.infer<typeof NewZombie>;
+
+/** An installed zombie as users see it. */
+export const ZombieStatus = Zombie.pick({
+  name: true,
+  state: true,
+  version: true,
+  installed_at: true,
+  description: true,
+  triggers: true,
+  repo: true,
+  unfilled: true,
+}).extend({
+  model: z.string(),
+  running: z.int(),
+  waiting: z.int(),
+  last_run: RunRecord.pick({ id: true, status: true, failure_label: true, ended_at: true }).nullable(),
+  /** Null when no scheduler answers. */
+  schedules: z.array(ScheduleView).nullable(),
+  next_fire_at: z.iso.datetime().nullable(),
+  /** What keeps it from doing its job, each with its fix. */
+  warnings: z.array(z.string()),
+});
+export type ZombieStatus = z.infer<typeof ZombieStatus>;
+
+export const ZombieList = z.object({ items: z.array(ZombieStatus) });
+export type ZombieList = z.infer<typeof ZombieList>;
+
+const Cursor = z.string().regex(/^\d{1,15}$/, 'must be a next_cursor from an earlier page');
+
+export const RECEIPTS_A_PAGE = 1000;
+
+export const ReceiptQuery = z.strictObject({
+  /** `*` stands for any text. */
+  actor: z.string().min(1).max(200).optional(),
+  since: z.iso.datetime({ offset: true, error: 'must be a time such as 2030-01-31T09:00:00Z' }).optional(),
+  limit: z.coerce.number().int().min(1).max(RECEIPTS_A_PAGE).default(100),
+  cursor: Cursor.optional(),
+});
+export type ReceiptQuery = z.infer<typeof ReceiptQuery>;
+
+/** A receipt, and how its run stands now. */
+export const ReceiptView = Receipt.extend({ status: RunStatus.nullable(), failure_label: z.string().nullable() });
+export type ReceiptView = z.infer<typeof ReceiptView>;
+
+export const ReceiptPage = z.object({ items: z.array(ReceiptView), next_cursor: z.string().nullable() });
+export type ReceiptPage = z.infer<typeof ReceiptPage>;
+
+export const LogQuery = z.strictObject({ cursor: Cursor.optional() });
+
+/** The body of `POST /v1/runs/{run}/messages`. */
+export const RunMessage = z.strictObject({
+  message: z
+    .string()
+    .refine((text) => text.trim() !== '', 'it is empty. Write what the agent should do.')
+    .refine(
+      (text) => byteLength(text) <= limits.specBytes,
+      `it is over the limit of ${limits.specBytes / 1024 ** 2} MiB. Shorten it.`,
+    )
+    .transform((text) => text.toWellFormed())
+    .pipe(z.string()),
+  /** Sending the same id again changes nothing. */
+  event_id: z.string().min(1).max(200).optional(),
+  /** Who is writing. A named token's own name wins. */
+  actor: Actor.default('api'),
+});
+export type RunMessage = z.infer<typeof RunMessage>;
+
+/** The body of `POST /v1/zombies/{zombie}/messages`. With `run_id` it goes into that run, and starts none. */
+export const ZombieMessage = RunMessage.extend({ run_id: RunId.optional() });
+export type ZombieMessage = z.infer<typeof ZombieMessage>;
+
+export const MessageAccepted = z.object({ accepted: z.literal(true), run_id: RunId });
+export type MessageAccepted = z.infer<typeof MessageAccepted>;

@@ -6,7 +6,7 @@ import { z } from 'zod';
 const HEAD = 'Zombie-Head';
 const ENDED = 'Zombie-Ended';
 
-const Commit = z.array(RunEvent).min(1);
+export const Commit = z.array(RunEvent).min(1);
 
 export interface Head {
   position: number;

@@ -2,7 +2,7 @@ import type { RunRequest } from '@zombie/contracts';
 import type { Streams } from '@zombie/messaging';
 import { evolve, type RunEvent, type RunState } from '@zombie/run';
 import { chain } from './chain';
-import { append, commitsAfter, headOf, type Head } from './commits';
+import { append, Commit, commitsAfter, headOf, type Head } from './commits';
 import { Journal } from './journal';
 
 export class EventStore {
@@ -25,6 +25,11 @@ export class EventStore {
 
   head(run: string): Promise<Head | undefined> {
     return headOf(this.streams, run);
+  }
+
+  /** The events of the run's newest commit. */
+  async latest(run: string): Promise<RunEvent[]> {
+    return (await (await this.streams.last('events', run))?.read(Commit)) ?? [];
   }
 
   async load(run: string): Promise<Journal | undefined> {

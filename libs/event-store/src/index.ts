@@ -1,4 +1,4 @@
-export type { Head } from './commits';
+export { Commit, type Head } from './commits';
 export { EventStore } from './event-store';
 export { Fenced, type Journal } from './journal';
 export { eventStoreProvider } from './provider';

@@ -1,5 +1,13 @@
-import type { JetStreamClient, JetStreamManager, MsgRequest } from '@nats-io/jetstream';
-import { headers, type NatsConnection } from '@nats-io/transport-node';
+import {
+  AckPolicy,
+  DeliverPolicy,
+  type JetStreamClient,
+  type JetStreamManager,
+  type JsMsg,
+  type MsgRequest,
+  type StoredMsg,
+} from '@nats-io/jetstream';
+import { headers, nanos, type NatsConnection } from '@nats-io/transport-node';
 import type { Blobs } from '@zombie/contracts';
 import type { z } from 'zod';
 import { unlessConflict } from './conflict';
@@ -9,6 +17,8 @@ import { announcementOf, streamOf, subjectOf, type AnnouncedName, type StreamNam
 export interface Stored {
   /** Its place in the stream. */
   position: number;
+  key: string;
+  storedAt: Date;
   header(name: string): string | undefined;
   read<Schema extends z.ZodType>(schema: Schema): Promise<z.infer<Schema>>;
 }
@@ -20,6 +30,10 @@ export interface Watch extends Disposable {
 
 // An announcement is lost while the connection is down, so a watcher also looks this often.
 const LOOK_AGAIN_MS = 2000;
+
+const FIRST_SPAN = 1024;
+const BATCH = 1000;
+const SCAN_IDLE_MS = 30_000;
 
 /** Writes to and reads from the runtime's streams. A `key` is the part of a subject after the stream's name. */
 export class Streams {
@@ -68,6 +82,18 @@ export class Streams {
     return this.get(name, { seq: position });
   }
 
+  /** The key's messages above `after` and below `before`, newest first. They are fetched in bulk. */
+  async *scan(name: StreamName, key: string, { after = 0, before = Infinity } = {}): AsyncGenerator<Stored> {
+    const [first, last] = await Promise.all([this.after(name, key, after), this.last(name, key)]);
+    if (!first || !last) return;
+    // NATS reads only forwards. Spans that double keep the work in step with how far back the caller goes.
+    for (let end = Math.min(before, last.position + 1), span = FIRST_SPAN; end > first.position; span *= 2) {
+      const start = Math.max(first.position, end - span);
+      yield* (await this.between(name, key, start, end)).reverse();
+      end = start;
+    }
+  }
+
   async purge(name: StreamName, key: string): Promise<void> {
     await this.manager.streams.purge(streamOf(name), { filter: subjectOf(name, key) });
   }
@@ -101,10 +127,43 @@ export class Streams {
 
   private async get(name: StreamName, request: MsgRequest): Promise<Stored | undefined> {
     const message = await this.manager.streams.getMessage(streamOf(name), request);
-    if (!message) return undefined;
+    return message ? this.stored(name, message, message.header) : undefined;
+  }
+
+  private async between(name: StreamName, key: string, start: number, end: number): Promise<Stored[]> {
+    const info = await this.manager.consumers.add(streamOf(name), {
+      filter_subject: subjectOf(name, key),
+      deliver_policy: DeliverPolicy.StartSequence,
+      opt_start_seq: start,
+      ack_policy: AckPolicy.None,
+      mem_storage: true,
+      num_replicas: 1,
+      inactive_threshold: nanos(SCAN_IDLE_MS),
+    });
+    const consumer = this.client.consumers.getConsumerFromInfo(info);
+    const found: Stored[] = [];
+    try {
+      for (let left = info.num_pending; left > 0;) {
+        const batch = await consumer.fetch({ max_messages: Math.min(left, BATCH, end - start), expires: 1000 });
+        left = 0;
+        for await (const message of batch) {
+          if (message.seq < end) found.push(this.stored(name, message, message.headers));
+          left = message.seq + 1 < end ? message.info.pending : 0;
+        }
+      }
+      return found;
+    } finally {
+      // One that is left behind goes by itself.
+      await consumer.delete().catch(() => undefined);
+    }
+  }
+
+  private stored(name: StreamName, message: StoredMsg | JsMsg, fields: JsMsg['headers']): Stored {
     return {
       position: message.seq,
-      header: (field) => message.header.get(field) || undefined,
+      key: message.subject.slice(subjectOf(name, '').length),
+      storedAt: message.time,
+      header: (field) => fields?.get(field) || undefined,
       read: (schema) => unwrap(this.blobs, schema, message.json()),
     };
   }

@@ -143,3 +143,10 @@ export type DatedEvent = EventBody & { at: string };
 
 export const EventPage = z.object({ items: z.array(RunEvent), next_cursor: z.string().nullable() });
 export type EventPage = z.infer<typeof EventPage>;
+
+/** The events of several runs. */
+export const LogPage = z.object({
+  items: z.array(z.intersection(z.object({ run_id: z.string() }), RunEvent)),
+  next_cursor: z.string(),
+});
+export type LogPage = z.infer<typeof LogPage>;

@@ -6,6 +6,7 @@ export {
   EVENT_VERSION,
   EventBody,
   EventPage,
+  LogPage,
   RunEvent,
   type DatedEvent,
   type EventData,

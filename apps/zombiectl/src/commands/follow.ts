@@ -27,8 +27,13 @@ export async function collect(settings: Settings, api: Api, record: RunRecord, r
 }
 
 /** Shows a run live until it ends. */
-export async function follow(settings: Settings, api: Api, run: string, repo?: string): Promise<Outcome> {
-  const timeline = new Timeline('live');
+export async function follow(
+  settings: Settings,
+  api: Api,
+  run: string,
+  repo?: string,
+  timeline = new Timeline('live'),
+): Promise<Outcome> {
   await api.follow(run, (event) => progress(timeline.tell(event)));
   const outcome = await collect(settings, api, await api.record(run), repo);
   // While it hosted, this command may have finished runs whose own commands are gone.

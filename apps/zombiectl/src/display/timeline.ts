@@ -145,13 +145,17 @@ function entryOf({ type, data }: RunEvent, before: RunState | undefined, after: 
 export class Timeline {
   private state: RunState | undefined;
 
-  constructor(private readonly detail: Detail) {}
+  constructor(
+    private readonly detail: Detail,
+    private readonly words: 'gist' | 'whole' = 'gist',
+  ) {}
 
   tell(event: RunEvent): Line[] {
     const before = this.state;
     const after = (this.state = evolve(before, event));
     const entry = entryOf(event, before, after);
     if (!entry || (entry.only && entry.only !== this.detail)) return [];
+    if (this.words === 'whole' && event.type === 'model_replied') entry.more = textOf(event.data.blocks).trim();
     const elapsed = Math.max(0, Math.floor((Date.parse(event.at) - Date.parse(after.requestedAt)) / 1000));
     const clock = `${String(Math.floor(elapsed / 60)).padStart(3)}:${String(elapsed % 60).padStart(2, '0')}`;
     const margin = `${this.detail === 'full' ? String(event.seq).padStart(4) : ''}${clock}  ${before?.stage && after.stage ? '  ' : ''}`;

@@ -1,0 +1,84 @@
+import { Inject, Injectable } from '@nestjs/common';
+import type { Slots, ZombieStatus } from '@zombie/contracts';
+import { EventStore } from '@zombie/event-store';
+import { Bus, type Bucket, type Stored } from '@zombie/messaging';
+import type { RunEvent } from '@zombie/run';
+
+export const SLOTS = Symbol('slots');
+
+export type Standing = NonNullable<ZombieStatus['last_run']>;
+
+const AT_ONCE = 100;
+
+/** All that a run's log holds while it waits for its turn. */
+export const isInLine = ({ type }: RunEvent): boolean => type === 'run_requested' || type === 'run_rebound';
+
+const runOf = ({ key }: Stored): string => key.slice(key.indexOf('.') + 1);
+
+/** Reads each zombie's line of runs, which the scheduler serves. */
+@Injectable()
+export class Lines {
+  constructor(
+    private readonly bus: Bus,
+    private readonly events: EventStore,
+    @Inject(SLOTS) private readonly slots: Bucket<Slots>,
+  ) {}
+
+  /** From the run's newest commit alone, so it costs the same for any run. */
+  async standing(id: string): Promise<Standing> {
+    const last = (await this.events.latest(id)).at(-1);
+    if (last?.type === 'run_ended') {
+      return { id, status: last.data.status, failure_label: last.data.failure_label, ended_at: last.at };
+    }
+    return { id, status: !last || isInLine(last) ? 'QUEUED' : 'RUNNING', failure_label: null, ended_at: null };
+  }
+
+  async standings(runs: readonly string[]): Promise<Standing[]> {
+    const standings: Standing[] = [];
+    for (let from = 0; from < runs.length; from += AT_ONCE) {
+      standings.push(...(await Promise.all(runs.slice(from, from + AT_ONCE).map((run) => this.standing(run)))));
+    }
+    return standings;
+  }
+
+  async counts(zombie: string): Promise<Pick<ZombieStatus, 'running' | 'waiting'>> {
+    const { active, position } = await this.slotsOf(zombie);
+    const runs = active.map(({ run }) => run);
+    for await (const arrival of this.bus.streams.scan('arrivals', `${zombie}.*`, { after: position })) {
+      runs.push(runOf(arrival));
+    }
+    const standings = await this.standings(runs);
+    const count = (wanted: Standing['status']): number => standings.filter(({ status }) => status === wanted).length;
+    return { running: count('RUNNING'), waiting: count('QUEUED') };
+  }
+
+  async active(zombie: string): Promise<string[]> {
+    return (await this.slotsOf(zombie)).active.map(({ run }) => run);
+  }
+
+  /** The run whose turn came last. */
+  async lastRun(zombie: string): Promise<Standing | null> {
+    const { position } = await this.slotsOf(zombie);
+    const arrival = position > 0 ? await this.bus.streams.at('arrivals', position) : undefined;
+    return arrival ? this.standing(runOf(arrival)) : null;
+  }
+
+  /** The last runs whose turn has come, and any older one that still has a slot. Oldest first. */
+  async recent(zombie: string, count: number): Promise<string[]> {
+    const { active, position } = await this.slotsOf(zombie);
+    const runs: string[] = [];
+    for await (const arrival of this.bus.streams.scan('arrivals', `${zombie}.*`, { before: position + 1 })) {
+      if (runs.unshift(runOf(arrival)) === count) break;
+    }
+    return [...active.map(({ run }) => run).filter((run) => !runs.includes(run)), ...runs];
+  }
+
+  /** The place of its newest run among all arrivals, or 0. */
+  async end(zombie: string): Promise<number> {
+    return (await this.bus.streams.last('arrivals', `${zombie}.*`))?.position ?? 0;
+  }
+
+  private async slotsOf(zombie: string): Promise<Slots> {
+    return (await this.slots.get(zombie)) ?? { active: [], position: 0 };
+  }
+}

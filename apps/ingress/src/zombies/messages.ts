@@ -1,0 +1,67 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { Arrival, Conflict, NotFound, type InboxMessage, type RunMessage } from '@zombie/contracts';
+import { EventStore } from '@zombie/event-store';
+import { Bus } from '@zombie/messaging';
+import { Vault } from '@zombie/vault';
+import { digestOf, Registry, ringInbox } from '@zombie/zombies';
+import type { Caller } from '../http/tokens';
+import { Triggers } from '../triggers';
+
+const actorOf = (caller: Caller, { actor }: RunMessage): string => `steer:${caller.name ?? actor}`;
+
+/** An operator's words, which start a run or go into one. */
+@Injectable()
+export class Messages {
+  constructor(
+    private readonly bus: Bus,
+    private readonly events: EventStore,
+    private readonly registry: Registry,
+    private readonly triggers: Triggers,
+    private readonly vault: Vault,
+  ) {}
+
+  /** Resolves to the run's id. */
+  async steer(name: string, body: RunMessage, caller: Caller, traceparent: string | undefined): Promise<string> {
+    const zombie = await this.registry.get(name);
+    this.triggers.meter(name);
+    const { message, event_id: identity } = body;
+    const actor = actorOf(caller, body);
+    const taken = await this.triggers.offer(zombie, { source: 'steer', actor, identity, message, traceparent });
+    if (taken.outcome === 'filtered') throw new Conflict(taken.reason);
+    return taken.run_id;
+  }
+
+  /** With `zombie`, the run must be one of its own. */
+  async send(run: string, body: RunMessage, caller: Caller, zombie?: string): Promise<void> {
+    const { streams } = this.bus;
+    this.triggers.meter((await this.arrivalOf(run, caller, zombie)).zombie);
+    const id = body.event_id ?? randomUUID();
+    const key = `${run}.${digestOf(id)}`;
+    // A repeat of a message that got in is no conflict.
+    if ((await this.hasEnded(run)) && !(await streams.last('inbox', key))) {
+      throw new Conflict(`${run} has ended, so it takes no messages. Start a new run with this one.`);
+    }
+    const { mask } = await this.vault.read();
+    const letter: InboxMessage = { kind: 'steer', id, actor: actorOf(caller, body), text: mask(body.message) };
+    await streams.addOnce('inbox', key, letter);
+    if (await this.hasEnded(run)) await ringInbox(streams, run);
+  }
+
+  private async arrivalOf(run: string, caller: Caller, zombie: string | undefined): Promise<Arrival> {
+    const arrival = await (await this.bus.streams.last('arrivals', `${zombie ?? '*'}.${run}`))?.read(Arrival);
+    const request = arrival && 'request' in arrival.origin ? arrival.origin.request : undefined;
+    // A run that brought its own profile is an admin's, even if that profile has the name of a zombie.
+    if (!arrival || (request && caller.role !== 'admin')) {
+      throw new NotFound(
+        `There is no run ${run}${zombie ? ` of "${zombie}"` : ''}. "zombiectl runs list" shows the runs.`,
+      );
+    }
+    if (request && !request.agent) throw new Conflict(`${run} is a check, which has no agent to read a message.`);
+    return arrival;
+  }
+
+  private async hasEnded(run: string): Promise<boolean> {
+    return (await this.events.head(run))?.ended ?? false;
+  }
+}

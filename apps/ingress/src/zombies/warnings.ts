@@ -1,0 +1,23 @@
+import { unfilledNote } from '@zombie/bundle';
+import type { Zombie } from '@zombie/contracts';
+import type { Credential } from '@zombie/vault';
+
+/** What an installed zombie still lacks, each with the command that supplies it. */
+export function warningsFor({ unfilled, profile, triggers }: Zombie, credentials: readonly Credential[]): string[] {
+  const find = (name: string): Credential | undefined => credentials.find((credential) => credential.name === name);
+  const refs = new Set(triggers.flatMap((each) => (each.type === 'webhook' && each.signature?.secret_ref) || []));
+  const add = (name: string): string =>
+    `zombiectl credential add ${name} --data=@-` +
+    (profile.credentials.includes(name) && profile.allow.length !== 1 ? ' --host HOST' : '') +
+    (find(name) ? ' --force' : '') +
+    (refs.has(name) ? ' (give it JSON with a "webhook_secret")' : '');
+  return [
+    ...(unfilled.length > 0 ? [unfilledNote(unfilled)] : []),
+    ...[...new Set([...profile.credentials, ...refs])]
+      .filter((name) => !find(name))
+      .map((name) => `The credential "${name}" is not in the vault. Add it: ${add(name)}`),
+    ...[...refs]
+      .filter((name) => find(name) && !find(name)?.fields.webhook_secret)
+      .map((name) => `The credential "${name}" has no webhook_secret to check deliveries with. Mend it: ${add(name)}`),
+  ];
+}

@@ -1,0 +1,33 @@
+import { ZombieStatus } from '@zombie/contracts';
+import type { Change } from '.';
+import { Api } from '../client/api';
+import type { Common } from '../commands/common';
+import { note, print, printJson } from '../display/output';
+import { EXIT } from '../exit-codes';
+import type { Settings } from '../settings';
+import { NO_SERVER, serverOf, zombiePath } from './common';
+
+const OUTCOMES: Record<Change, (name: string) => string> = {
+  stop: (name) => `Stopped ${name}. Running runs finish, and triggers wait in order for: zombiectl resume ${name}`,
+  resume: (name) => `Resumed ${name}. Triggers that waited now run, in order.`,
+  kill: (name) => `Killed ${name}. Its runs are cancelled, and it refuses triggers until you install it again.`,
+  delete: (name) => `Deleted ${name} and its private memory. Its runs are cancelled. Its logs and its spend stay.`,
+};
+
+export async function change(settings: Settings, what: Change, name: string, { json }: Common): Promise<number> {
+  const path = zombiePath(name);
+  const { zombie, server } = await Api.use(settings, 'read', async (api) => ({
+    zombie: await (what === 'delete'
+      ? api.json(ZombieStatus, path, undefined, 'DELETE')
+      : api.json(ZombieStatus, `${path}/${what}`, undefined, 'POST')),
+    server: await serverOf(api),
+  }));
+  if (json) printJson(zombie, 2);
+  else print([{ text: OUTCOMES[what](name) }]);
+  if (server || what === 'stop') return EXIT.success;
+  if (what === 'resume') note(NO_SERVER);
+  else if (zombie.running + zombie.waiting > 0) {
+    note('No server is running. Its runs get no further, and show as cancelled once you start one: zombiectl up');
+  }
+  return EXIT.success;
+}

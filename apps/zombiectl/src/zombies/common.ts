@@ -1,0 +1,18 @@
+import { BadInput, ZombieName } from '@zombie/contracts';
+import type { Api } from '../client/api';
+
+export function zombiePath(name: string): string {
+  if (ZombieName.safeParse(name).success) return `/v1/zombies/${name}`;
+  throw new BadInput(`${JSON.stringify(name)} is not a zombie's name. "zombiectl list" shows the names.`);
+}
+
+/** The address of the server, if one is running. */
+export const serverOf = async ({ link }: Api): Promise<string | undefined> =>
+  (await link.isServer()) ? (await link.get()).api_url : undefined;
+
+export const NO_SERVER = 'No server is running, so no webhook or schedule can wake a zombie. Start one: zombiectl up';
+
+export const timeOf = (iso: string): string => `${iso.slice(0, 19).replace('T', ' ')}Z`;
+
+export const labelled = (run: { status: string; failure_label: string | null }): string =>
+  run.failure_label ? `${run.status} (${run.failure_label})` : run.status;

@@ -1,0 +1,71 @@
+import { parseDuration } from '@zombie/bundle';
+import { BadInput, oneLine, ReceiptPage, RECEIPTS_A_PAGE, type ReceiptView } from '@zombie/contracts';
+import { z } from 'zod';
+import { Api } from '../client/api';
+import type { Common } from '../commands/common';
+import { note, print, printJson, table, type Line } from '../display/output';
+import { EXIT } from '../exit-codes';
+import type { Settings } from '../settings';
+import { labelled, timeOf, zombiePath } from './common';
+
+export interface EventsOptions extends Common {
+  actor?: string;
+  since?: string;
+  limit?: string;
+  cursor?: string;
+}
+
+const SHOWN = 50;
+const DAY_MS = 86_400_000;
+const Instant = z.union([z.iso.datetime({ offset: true }), z.iso.date()]);
+
+function sinceOf(text: string): string {
+  if (Instant.safeParse(text).success) return new Date(text).toISOString();
+  // A look back has no timer to overflow, so it may be longer than other durations.
+  const days = /^(\d{1,4})d$/i.exec(text)?.[1];
+  return new Date(Date.now() - (days ? Number(days) * DAY_MS : parseDuration(text))).toISOString();
+}
+
+function limitOf({ limit, json }: EventsOptions): number {
+  if (limit === undefined) return json ? Infinity : SHOWN;
+  if (/^[1-9]\d*$/.test(limit)) return Number(limit);
+  throw new BadInput(`--limit ${limit}: give a whole number from 1 up.`);
+}
+
+function receiptLines(receipts: readonly ReceiptView[]): Line[] {
+  const rows = receipts.map(({ at, actor, event, outcome, run_id, status, failure_label, reason }) => [
+    timeOf(at),
+    oneLine(actor, 60),
+    oneLine(event ?? '-', 40),
+    outcome,
+    run_id ?? '-',
+    status ? labelled({ status, failure_label }) : '-',
+    reason ?? '',
+  ]);
+  const head = ['TIME', 'ACTOR', 'EVENT', 'OUTCOME', 'RUN', 'STATUS', 'REASON'];
+  return table([head, ...rows]).map((text, row) => ({ text, tone: row === 0 ? 'quiet' : 'plain' }));
+}
+
+export async function events(settings: Settings, name: string, options: EventsOptions): Promise<number> {
+  const path = zombiePath(name);
+  const limit = limitOf(options);
+  const query = new URLSearchParams();
+  if (options.actor !== undefined) query.set('actor', options.actor);
+  if (options.since !== undefined) query.set('since', sinceOf(options.since));
+  const receipts: ReceiptView[] = [];
+  let cursor = options.cursor ?? null;
+  await Api.use(settings, 'read', async (api) => {
+    do {
+      query.set('limit', String(Math.min(RECEIPTS_A_PAGE, limit - receipts.length)));
+      if (cursor !== null) query.set('cursor', cursor);
+      const page = await api.json(ReceiptPage, `${path}/events?${query.toString()}`);
+      receipts.push(...page.items);
+      cursor = page.next_cursor;
+    } while (cursor !== null && receipts.length < limit);
+  });
+  if (options.json) for (const receipt of receipts) printJson(receipt);
+  else if (receipts.length === 0) note('No events.');
+  else print(receiptLines(receipts));
+  if (cursor !== null) note(`For older events, add: --cursor ${cursor}`);
+  return EXIT.success;
+}

@@ -1,0 +1,48 @@
+import { fillBundle, readBundle } from '@zombie/bundle';
+import { BadInput, ZombieStatus } from '@zombie/contracts';
+import { Api } from '../client/api';
+import type { Common } from '../commands/common';
+import { note, print, printJson, progress } from '../display/output';
+import { EXIT } from '../exit-codes';
+import type { Settings } from '../settings';
+import { NO_SERVER, serverOf } from './common';
+import { rowLines, wakeRows, warningLines } from './status-lines';
+
+export interface InstallOptions extends Common {
+  from: string;
+  set?: string[];
+}
+
+function valuesOf(pairs: readonly string[]): Record<string, string> {
+  const values = new Map<string, string>();
+  for (const pair of pairs) {
+    const [, name, value = ''] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
+    if (!name) throw new BadInput('--set takes a name and a value, as in: --set channel=alerts');
+    if ((values.get(name) ?? value) !== value) throw new BadInput(`--set ${name} has two values. Keep one of them.`);
+    values.set(name, value);
+  }
+  return Object.fromEntries(values);
+}
+
+export async function install(settings: Settings, options: InstallOptions): Promise<number> {
+  const set = valuesOf(options.set ?? []);
+  const files = await readBundle(options.from);
+  // The server does the same, but only here can a problem name its folder.
+  fillBundle(files, set, options.from);
+  const { zombie, server } = await Api.use(settings, 'read', async (api) => ({
+    zombie: await api.json(ZombieStatus, '/v1/zombies', { ...files, set, default_model: settings.defaultModel }),
+    server: await serverOf(api),
+  }));
+  const { name, version, model } = zombie;
+  if (options.json) printJson(zombie, 2);
+  else {
+    print([
+      { text: `Installed ${name} as version ${version}, on ${model}. To wake it:`, tone: 'good' },
+      ...rowLines(wakeRows(zombie, server)),
+    ]);
+  }
+  (options.json ? progress : print)(warningLines(zombie));
+  if (zombie.state === 'stopped') note(`It is still stopped, so its triggers wait for: zombiectl resume ${name}`);
+  if (!server) note(NO_SERVER);
+  return EXIT.success;
+}

@@ -1,0 +1,84 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { NotFound } from '@zombie/contracts';
+import { LogPage, type RunEvent } from '@zombie/run';
+import { Api } from '../client/api';
+import type { Common } from '../commands/common';
+import { note, print, printJson } from '../display/output';
+import { Timeline } from '../display/timeline';
+import { EXIT } from '../exit-codes';
+import { readHost } from '../host/host-file';
+import type { Settings } from '../settings';
+import { zombiePath } from './common';
+
+const POLL_MS = 250;
+
+/** Prints each run's events once and in order, however the runs are interleaved. */
+class LogPrinter {
+  private readonly runs = new Map<string, { seq: number; timeline: Timeline }>();
+
+  constructor(private readonly json: boolean) {}
+
+  printed(run: string): number {
+    return this.runs.get(run)?.seq ?? 0;
+  }
+
+  print(run: string, event: RunEvent): void {
+    const { seq, timeline } = this.runs.get(run) ?? { seq: 0, timeline: new Timeline('full', 'whole') };
+    if (event.seq <= seq) return;
+    this.runs.set(run, { seq: event.seq, timeline });
+    if (this.json) return printJson({ run_id: run, ...event });
+    print(timeline.tell(event).map((line) => ({ ...line, text: line.text.replace(/^/gm, `${run} `) })));
+  }
+
+  forget(run: string): void {
+    this.runs.delete(run);
+  }
+}
+
+async function printNext(api: Api, path: string, printer: LogPrinter): Promise<string> {
+  const { items, next_cursor } = await api.json(LogPage, path);
+  // What a run logged in line is printed when it starts. All is read first, so a page that fails has printed nothing.
+  const earlier = new Map<string, RunEvent[]>();
+  for (const { run_id, seq } of items) {
+    if (earlier.has(run_id)) continue;
+    earlier.set(run_id, seq > printer.printed(run_id) + 1 ? (await api.events(run_id)).slice(0, seq - 1) : []);
+  }
+  for (const { run_id, ...event } of items) {
+    for (const each of [...(earlier.get(run_id)?.splice(0) ?? []), event]) printer.print(run_id, each);
+    if (event.type === 'run_ended') printer.forget(run_id);
+  }
+  return next_cursor;
+}
+
+/** A follower never hosts the data folder, since that would keep a server from starting. */
+async function follow(settings: Settings, path: string, start: string, printer: LogPrinter): Promise<never> {
+  let waiting = false;
+  for (let cursor = start; ;) {
+    const remote = settings.remote ?? readHost(settings);
+    const next =
+      remote &&
+      (await Api.use({ ...settings, remote }, 'read', (api) =>
+        printNext(api, `${path}?cursor=${cursor}`, printer),
+      ).catch((error: unknown) => {
+        if (settings.remote || error instanceof NotFound) throw error;
+      }));
+    if (next) cursor = next;
+    else {
+      if (!waiting) note('Waiting for a server. Start one: zombiectl up');
+      await sleep(POLL_MS);
+    }
+    waiting = !next;
+  }
+}
+
+export async function logs(settings: Settings, name: string, options: Common & { follow?: boolean }): Promise<number> {
+  const path = `${zombiePath(name)}/logs`;
+  const printer = new LogPrinter(options.json ?? false);
+  const { items, next_cursor } = await Api.use(settings, 'read', (api) => api.json(LogPage, path));
+  for (const { run_id, ...event } of items) printer.print(run_id, event);
+  if (items.length === 0) note('No run has started yet.');
+  if (!options.follow) return EXIT.success;
+  // Node ignores a closed pipe, and a follower would never end.
+  process.stdout.once('error', () => process.exit(EXIT.success));
+  return follow(settings, path, next_cursor, printer);
+}

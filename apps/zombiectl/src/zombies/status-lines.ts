@@ -1,0 +1,61 @@
+import { oneLine, type WebhookTrigger, type ZombieStatus } from '@zombie/contracts';
+import { table, type Line } from '../display/output';
+import { labelled, timeOf } from './common';
+
+function webhookRow(name: string, { source, events, signature }: WebhookTrigger, server = ''): string[] {
+  const facts = [source, events.join(', '), signature ? `signed with ${signature.secret_ref}` : 'with a bearer token'];
+  return ['Webhook', `POST ${server}/v1/webhooks/${name} (${facts.filter(Boolean).join('; ')})`];
+}
+
+function cronRows({ schedules, triggers }: ZombieStatus): string[][] {
+  if (!schedules) {
+    return triggers.flatMap((each) => (each.type === 'cron' ? [['Cron', `${each.schedule} (${each.timezone})`]] : []));
+  }
+  return schedules.map(({ expression, timezone, set_by, next_at }) => [
+    'Cron',
+    `${expression ?? 'once'} (${timezone}${set_by === 'agent' ? ', set by the agent' : ''})` +
+      (next_at ? `, next at ${timeOf(next_at)}` : ''),
+  ]);
+}
+
+/** Each way to wake the zombie. */
+export const wakeRows = (zombie: ZombieStatus, server: string | undefined): string[][] => [
+  ...zombie.triggers.flatMap((each) => (each.type === 'webhook' ? [webhookRow(zombie.name, each, server)] : [])),
+  ...cronRows(zombie),
+  ['Steer', `zombiectl steer ${zombie.name} "MESSAGE"`],
+];
+
+export const rowLines = (rows: string[][]): Line[] => table(rows).map((text) => ({ text: `  ${text}` }));
+
+export const warningLines = ({ warnings }: ZombieStatus): Line[] => warnings.map((text) => ({ text, tone: 'warning' }));
+
+export function statusLines(zombie: ZombieStatus, server: string | undefined): Line[] {
+  const { name, state, last_run, repo } = zombie;
+  const ended = last_run?.ended_at ? ` at ${timeOf(last_run.ended_at)}` : '';
+  return [
+    { text: `${name}: ${state}`, tone: state === 'active' ? 'good' : 'warning' },
+    ...rowLines([
+      ['About', oneLine(zombie.description, 200)],
+      ['Version', `${zombie.version}, installed ${timeOf(zombie.installed_at)}`],
+      ['Model', zombie.model],
+      ...(repo ? [['Repo', repo.url]] : []),
+      ['Runs', `${zombie.running} running, ${zombie.waiting} waiting`],
+      ['Last run', last_run ? `${last_run.id} ${labelled(last_run)}${ended}` : 'none'],
+      ...(state === 'killed' ? [] : wakeRows(zombie, server)),
+    ]),
+    ...warningLines(zombie),
+  ];
+}
+
+export function listLines(zombies: readonly ZombieStatus[]): Line[] {
+  const rows = zombies.map((zombie) => [
+    zombie.name,
+    zombie.state,
+    ...[zombie.version, zombie.running, zombie.waiting].map(String),
+    zombie.last_run ? labelled(zombie.last_run) : '-',
+    [...new Set(zombie.triggers.map(({ type }) => type))].join(', '),
+    zombie.next_fire_at ? timeOf(zombie.next_fire_at) : '-',
+  ]);
+  const head = ['ZOMBIE', 'STATE', 'VERSION', 'RUNNING', 'WAITING', 'LAST RUN', 'TRIGGERS', 'NEXT FIRE'];
+  return table([head, ...rows]).map((text, row) => ({ text, tone: row === 0 ? 'quiet' : 'plain' }));
+}

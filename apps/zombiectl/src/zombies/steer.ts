@@ -1,0 +1,66 @@
+import { randomUUID } from 'node:crypto';
+import { BadInput, MessageAccepted, messageOf, RunMessage, ZombieStatus } from '@zombie/contracts';
+import { evolve, type RunState } from '@zombie/run';
+import { Api } from '../client/api';
+import { actorOf, printRecord, runIdOf, type Common } from '../commands/common';
+import { follow, report, type Outcome } from '../commands/follow';
+import { onInterrupt } from '../commands/signals';
+import { note, progress } from '../display/output';
+import { Timeline } from '../display/timeline';
+import { EXIT } from '../exit-codes';
+import type { Settings } from '../settings';
+import { zombiePath } from './common';
+import { warningLines } from './status-lines';
+
+export interface SteerOptions extends Common {
+  run?: string;
+  detach?: boolean;
+}
+
+async function sayWhatHoldsItUp(api: Api, name: string): Promise<void> {
+  const zombie = await api.json(ZombieStatus, zombiePath(name));
+  progress(warningLines(zombie));
+  if (zombie.state === 'stopped') note(`${name} is stopped. The message waits for: zombiectl resume ${name}`);
+  else if (zombie.state === 'active' && zombie.waiting > 0) note(`Runs waiting ahead of this one: ${zombie.waiting}.`);
+}
+
+async function wasTold(api: Api, run: string, id: string): Promise<boolean> {
+  const state = (await api.events(run)).reduce<RunState | undefined>(evolve, undefined);
+  return state?.steers.slice(0, state.told.steers).some((steer) => steer.id === id) ?? false;
+}
+
+export async function steer(settings: Settings, name: string, message: string, options: SteerOptions): Promise<number> {
+  const path = `${zombiePath(name)}/messages`;
+  const into = options.run === undefined ? undefined : runIdOf(options.run);
+  const problem = RunMessage.shape.message.safeParse(message).error?.issues[0]?.message;
+  if (problem) throw new BadInput(`The message: ${problem}`);
+  const body = { message, actor: actorOf(settings), event_id: randomUUID(), run_id: into };
+
+  // With --detach nothing may start here, not even for the moment that it takes to refuse.
+  const need = options.detach ? 'read' : into ? 'progress' : 'model';
+  const outcome = await Api.use(settings, need, async (api): Promise<Outcome> => {
+    if (options.detach && !(await api.link.isServer())) {
+      throw new BadInput('--detach needs a server to carry the run on. Start "zombiectl up", or leave out --detach.');
+    }
+    if (!into) await sayWhatHoldsItUp(api, name);
+    const sent = api.json(MessageAccepted, path, body);
+    // Ctrl-C cancels only a run that this command started.
+    using _ = into
+      ? undefined
+      : onInterrupt(() => {
+          note('Cancelling the run. Ctrl-C again leaves at once.');
+          sent.then(({ run_id }) => api.cancel(run_id, body.actor)).catch((error: unknown) => note(messageOf(error)));
+        });
+    const { run_id } = await sent;
+    if (options.detach) return { record: await api.record(run_id) };
+    const followed = await follow(settings, api, run_id, undefined, new Timeline('live', 'whole'));
+    if (into && !(await wasTold(api, into, body.event_id))) {
+      note(`The run ended before its agent saw the message. "zombiectl events ${name}" shows what became of it.`);
+    }
+    return followed;
+  });
+  if (!options.detach) return report(outcome, options);
+  printRecord(outcome.record, options);
+  note(`Follow it with: zombiectl run wait ${outcome.record.id}`);
+  return EXIT.success;
+}
