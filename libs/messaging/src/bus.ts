@@ -11,25 +11,29 @@ import type { ConnectionOptions, NatsConnection } from '@nats-io/transport-node'
 import type { z } from 'zod';
 import { BlobStore } from './blob-store';
 import { Bucket } from './bucket';
+import { BucketStream } from './bucket-stream';
 import { connectionOptions, connectNats } from './connection';
 import { Calls } from './rpc';
 import { Streams } from './streams';
 import { ensureTopology, streamOf, WORKERS, type QueueName } from './topology';
+import { TriggerQueues } from './trigger-queues';
 
 /** A process's way to NATS, which is all that services share. */
 export class Bus {
   readonly streams: Streams;
   readonly calls: Calls;
+  readonly triggerQueues: TriggerQueues;
 
   private constructor(
     readonly options: ConnectionOptions,
     private readonly connection: NatsConnection,
     private readonly client: JetStreamClient,
-    manager: JetStreamManager,
+    private readonly manager: JetStreamManager,
     readonly blobs: BlobStore,
   ) {
     this.streams = new Streams(connection, client, manager, blobs);
     this.calls = new Calls(options, blobs);
+    this.triggerQueues = new TriggerQueues(client, manager);
   }
 
   static async connect(natsUrl: string): Promise<Bus> {
@@ -53,6 +57,11 @@ export class Bus {
       await new Kvm(this.client).create(`zombie_${name}`, { history: 1, ttl: keptMs, allow_direct: false }),
       schema,
     );
+  }
+
+  /** For a bucket that has been opened. */
+  bucketStream<Value>(name: string, schema: z.ZodType<Value>): BucketStream<Value> {
+    return new BucketStream(this.manager, `zombie_${name}`, schema);
   }
 
   consumer(queue: QueueName): Promise<Consumer> {

@@ -1,9 +1,12 @@
 export type { BlobStore } from './blob-store';
 export { Bucket } from './bucket';
+export type { BucketStream } from './bucket-stream';
 export { Bus } from './bus';
-export type { Delivery, Disposition } from './queue-worker';
+export { connectNats } from './connection';
+export { QueueWorker, type Delivery, type Disposition } from './queue-worker';
 export { Unanswered } from './rpc';
 export { CONTEXT, LOG, nestLogger, startService, withContext, type Service, type ServiceContext } from './service';
 export type { Stored, Streams } from './streams';
 export { RUN_ENDED } from './topology';
 export { Answers, FromQueue } from './transport';
+export { TRIGGER_PREFIX } from './trigger-queues';

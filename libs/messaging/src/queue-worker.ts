@@ -35,6 +35,7 @@ export class QueueWorker {
     private readonly capacity: number,
     private readonly handle: (message: JsMsg, delivery: Delivery) => Promise<Disposition>,
     private readonly log: Log,
+    private readonly pullFailed = (error: unknown): void => log.warn({ err: error }, 'pulling failed'),
   ) {
     setMaxListeners(0, this.stopping.signal);
     this.pulling = this.keepPulling();
@@ -59,7 +60,7 @@ export class QueueWorker {
         if (signal.aborted) this.pull.stop();
         for await (const message of this.pull) this.take(message);
       } catch (error) {
-        this.log.warn({ err: error }, 'pulling failed');
+        this.pullFailed(error);
         await sleep(LATER_MS, undefined, { signal }).catch(() => undefined);
       }
     }

@@ -47,7 +47,7 @@ export const announcementOf = (name: string, key: string): string => `zombie.sto
 /** Told to every gate-runner, so that each drops its checkouts. */
 export const RUN_ENDED = 'zombie.broadcast.run-ended';
 
-async function ensure(find: Promise<unknown>, missing: number, create: () => Promise<unknown>): Promise<void> {
+export async function ensure(find: Promise<unknown>, missing: number, create: () => Promise<unknown>): Promise<void> {
   try {
     await find;
   } catch (error) {

@@ -46,12 +46,15 @@ export class Registry {
 
   /** `edit` gets what `lastKnown` gives, and may throw. The scheduler is told. */
   async change(name: string, edit: (before: Zombie | undefined) => Zombie): Promise<Zombie> {
-    const zombie = await this.bucket.update(name, (before) => {
+    const zombie = await this.bucket.update(name, async (before) => {
       const edited = edit(before);
       const value = { ...edited, scheduled_since: scheduledSince(before, edited) };
-      return Promise.resolve({ value, result: value });
+      // First, so that no zombie is ever installed with nowhere for its published triggers to wait.
+      if (value.state !== 'deleted') await this.bus.triggerQueues.ensure(name);
+      return { value, result: value };
     });
     await this.bus.streams.add('signals', name, { kind: 'changed', zombie: name } satisfies Signal);
+    if (zombie.state === 'deleted') await this.bus.triggerQueues.remove(name);
     return zombie;
   }
 }
