@@ -5,6 +5,9 @@ const TERMINAL_CODES = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b
 // eslint-disable-next-line no-control-regex
 const CONTROLS = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
+/** All that `plainText` drops or changes, for whoever must see a text as it will be shown. */
+export const NOT_PLAIN = new RegExp(`${TERMINAL_CODES.source}|${CONTROLS.source}`, 'g');
+
 /** Drops colours and whatever else could drive a terminal. Line breaks and tabs stay. */
 export const plainText = (text: string): string =>
   text.replace(TERMINAL_CODES, '').replace(/\r\n?/g, '\n').replace(CONTROLS, '').toWellFormed();
