@@ -91,7 +91,11 @@ async function resultOf(context: StepContext, call: PlainCall): Promise<Result> 
     case 'cron_remove':
       return bus.calls.persistently(cronRpc.tool, { owner: ownerOf(state), number: state.toolCalls + 1, call }, signal);
     default:
-      return bus.calls.persistently(rpc.memoryTool, { owner: ownerOf(state), call }, signal);
+      return bus.calls.persistently(
+        rpc.memoryTool,
+        { owner: ownerOf(state), number: state.toolCalls + 1, call },
+        signal,
+      );
   }
 }
 

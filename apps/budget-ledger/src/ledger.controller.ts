@@ -1,5 +1,5 @@
 import { Controller } from '@nestjs/common';
-import { rpc } from '@zombie/contracts';
+import { operatorRpc, rpc } from '@zombie/contracts';
 import { Answers, Bus } from '@zombie/messaging';
 import { Ledger } from './ledger';
 
@@ -13,5 +13,17 @@ export class LedgerController {
   @Answers(rpc.settle)
   settle(message: unknown): Promise<unknown> {
     return this.bus.calls.answer(rpc.settle, message, (settlement) => this.ledger.settle(settlement));
+  }
+
+  @Answers(operatorRpc.accounts)
+  accounts(message: unknown): Promise<unknown> {
+    return this.bus.calls.answer(operatorRpc.accounts, message, () => this.ledger.names());
+  }
+
+  @Answers(operatorRpc.statement)
+  statement(message: unknown): Promise<unknown> {
+    return this.bus.calls.answer(operatorRpc.statement, message, ({ zombie, caps }) =>
+      this.ledger.statement(zombie, caps),
+    );
   }
 }

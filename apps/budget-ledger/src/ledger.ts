@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { emptyAccount, settle, type Account } from '@zombie/budget';
-import type { LedgerAnswer, Settlement } from '@zombie/contracts';
+import { emptyAccount, settle, statementOf, type Account } from '@zombie/budget';
+import type { Caps, LedgerAnswer, Settlement, Statement } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
 import { Bucket } from '@zombie/messaging';
 
@@ -20,5 +20,15 @@ export class Ledger {
       const { account, answer } = settle(before, settlement, Date.now());
       return account === before ? { result: answer } : { value: account, result: answer };
     });
+  }
+
+  names(): Promise<string[]> {
+    return this.accounts.keys('*');
+  }
+
+  async statement(zombie: string, given: Caps | undefined): Promise<Statement | null> {
+    const account = (await this.accounts.get(zombie)) ?? emptyAccount;
+    const caps = given ?? account.asked?.caps;
+    return caps ? statementOf(account, caps, Date.now()) : null;
   }
 }

@@ -1,16 +1,50 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Module } from '@nestjs/common';
-import { MemoryEntry } from '@zombie/contracts';
-import { Bucket, Bus, startService, type Service, type ServiceContext } from '@zombie/messaging';
+import { EventStore, eventStoreProvider } from '@zombie/event-store';
+import { Bus, startService, type Service, type ServiceContext } from '@zombie/messaging';
+import type { Log } from '@zombie/telemetry';
 import { Memories } from './memories';
 import { MemoryController } from './memory.controller';
+import { MemoryTools } from './memory-tools';
+import { OperatorController } from './operator.controller';
+
+const SWEEP_EVERY_MS = 5 * 60_000;
 
 @Module({
-  controllers: [MemoryController],
+  controllers: [MemoryController, OperatorController],
   providers: [
-    Memories,
-    { provide: Bucket, useFactory: (bus: Bus) => bus.bucket('memory', MemoryEntry), inject: [Bus] },
+    eventStoreProvider,
+    {
+      provide: Memories,
+      useFactory: (bus: Bus, events: EventStore) => Memories.open(bus, events),
+      inject: [Bus, EventStore],
+    },
+    {
+      provide: MemoryTools,
+      useFactory: (bus: Bus, memories: Memories) => MemoryTools.open(bus, memories),
+      inject: [Bus, Memories],
+    },
   ],
 })
 class MemoryModule {}
 
-export const startMemory = (context: ServiceContext): Promise<Service> => startService(MemoryModule, context);
+async function keepSweeping(memories: Memories, log: Log, signal: AbortSignal): Promise<void> {
+  while (!signal.aborted) {
+    await memories.sweep(signal).catch((error: unknown) => log.warn({ err: error }, 'could not sweep old entries'));
+    await sleep(SWEEP_EVERY_MS, undefined, { signal }).catch(() => undefined);
+  }
+}
+
+export async function startMemory(context: ServiceContext): Promise<Service> {
+  const app = await startService(MemoryModule, context);
+  const stopping = new AbortController();
+  const memories = app.get(Memories);
+  const sweeping = context.takesWork ? keepSweeping(memories, context.log, stopping.signal) : undefined;
+  return {
+    async close(): Promise<void> {
+      stopping.abort();
+      await sweeping;
+      await app.close();
+    },
+  };
+}

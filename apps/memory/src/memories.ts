@@ -1,59 +1,101 @@
-import { Injectable } from '@nestjs/common';
-import type { MemoryEntry, MemoryOwner } from '@zombie/contracts';
-import { Bucket } from '@zombie/messaging';
+import { MemoryEntry, type MemoryOwner } from '@zombie/contracts';
+import type { EventStore } from '@zombie/event-store';
+import type { Bucket, BucketStream, Bus } from '@zombie/messaging';
+import { allOf, ANY, lastsOneRun, NARROWEST_FIRST, pathOf, type Category } from './paths';
 
-type Category = MemoryEntry['category'];
-
-/** Where one key is in several categories, the first of these wins. */
-const NARROWEST_FIRST: readonly Category[] = ['checkpoint', 'conversation', 'daily', 'core', 'workspace'];
 const DAILY_MS = 72 * 60 * 60_000;
 
-/** Who can see an entry is settled by where it is stored. */
-function scopeOf({ zombie, run }: MemoryOwner, category: Category): string {
-  if (category === 'workspace') return category;
-  return category === 'core' || category === 'daily' ? `${category}.${zombie}` : `${category}.${zombie}.${run}`;
+const isExpired = ({ category, stored_at }: MemoryEntry): boolean =>
+  category === 'daily' && Date.now() - Date.parse(stored_at) >= DAILY_MS;
+
+export interface Wanted {
+  categories: readonly Category[];
+  key?: string;
+  /** An entry must have all of them. */
+  tags?: readonly string[];
+  since?: string;
 }
 
-const pathOf = (owner: MemoryOwner, category: Category, key: string): string =>
-  `${scopeOf(owner, category)}.${Buffer.from(key).toString('base64url')}`;
-
-@Injectable()
+/** An entry whose time is over is not shown, whether or not it has been swept away yet. */
 export class Memories {
-  constructor(private readonly entries: Bucket<MemoryEntry>) {}
+  constructor(
+    private readonly entries: Bucket<MemoryEntry>,
+    private readonly stream: BucketStream<MemoryEntry>,
+    private readonly events: EventStore,
+  ) {}
 
-  async store(owner: MemoryOwner, given: Omit<MemoryEntry, 'stored_at'>): Promise<MemoryEntry> {
-    const entry = { ...given, stored_at: new Date().toISOString() };
+  static async open(bus: Bus, events: EventStore): Promise<Memories> {
+    return new Memories(await bus.bucket('memory', MemoryEntry), bus.bucketStream('memory', MemoryEntry), events);
+  }
+
+  async store(owner: MemoryOwner, given: Omit<MemoryEntry, 'stored_at' | keyof MemoryOwner>): Promise<MemoryEntry> {
+    const entry = { ...given, stored_at: new Date().toISOString(), ...owner };
     await this.entries.put(pathOf(owner, entry.category, entry.key), entry);
     return entry;
   }
 
-  async recall(owner: MemoryOwner, key: string): Promise<MemoryEntry | undefined> {
-    const [narrowest] = await this.read(NARROWEST_FIRST.map((category) => pathOf(owner, category, key)));
-    return narrowest;
+  /** What a run sees under a key, narrowest first. */
+  async withKey(owner: MemoryOwner, key: string): Promise<MemoryEntry[]> {
+    const found = await Promise.all(NARROWEST_FIRST.map((category) => this.entries.get(pathOf(owner, category, key))));
+    return found.filter((entry) => entry !== undefined).filter((entry) => !isExpired(entry));
   }
 
-  /** Newest first. */
-  async list(owner: MemoryOwner, only?: Category): Promise<MemoryEntry[]> {
-    const categories = only ? [only] : NARROWEST_FIRST;
-    const paths = await Promise.all(categories.map((category) => this.entries.keys(`${scopeOf(owner, category)}.*`)));
-    return (await this.read(paths.flat())).sort((a, b) => b.stored_at.localeCompare(a.stored_at));
-  }
-
-  /** Forgets the narrowest entry with this key, and gives it. */
-  async forget(owner: MemoryOwner, key: string): Promise<MemoryEntry | undefined> {
-    const paths = NARROWEST_FIRST.filter((each) => each !== 'checkpoint').map((each) => pathOf(owner, each, key));
-    const [entry] = await this.read(paths);
-    if (entry) await this.entries.delete(pathOf(owner, entry.category, key));
-    return entry;
-  }
-
-  private async read(paths: readonly string[]): Promise<MemoryEntry[]> {
-    const found: MemoryEntry[] = [];
-    for (const path of paths) {
-      const entry = await this.entries.get(path);
-      if (!entry) continue;
-      if (entry.category !== 'daily' || Date.now() - Date.parse(entry.stored_at) < DAILY_MS) found.push(entry);
+  /** Oldest first. The owner's run may be `ANY`. */
+  async *list(
+    owner: MemoryOwner,
+    { categories, key, tags = [], since }: Wanted,
+    afterRevision = 0,
+  ): AsyncGenerator<{ entry: MemoryEntry; revision: number }> {
+    const filters = categories.map((each) => (key === undefined ? allOf(owner, each) : pathOf(owner, each, key)));
+    const from = since === undefined ? -Infinity : Date.parse(since);
+    const ended = new Map<string, boolean>();
+    for await (const { value: entry, revision } of this.stream.scan(filters, afterRevision)) {
+      if (isExpired(entry) || Date.parse(entry.stored_at) < from) continue;
+      if (!tags.every((tag) => entry.tags.includes(tag))) continue;
+      if (lastsOneRun(entry.category)) {
+        if (!ended.has(entry.run)) ended.set(entry.run, await this.hasEnded(entry.run));
+        if (ended.get(entry.run)) continue;
+      }
+      yield { entry, revision };
     }
-    return found;
+  }
+
+  count(owner: MemoryOwner, category: Category): Promise<number> {
+    return this.stream.count(allOf(owner, category));
+  }
+
+  forget(owner: MemoryOwner, category: Category, key: string): Promise<void> {
+    return this.stream.drop(pathOf(owner, category, key));
+  }
+
+  /** What it wrote to the workspace stays, since other zombies may rely on it. */
+  async forgetZombie(zombie: string): Promise<void> {
+    const own = NARROWEST_FIRST.filter((category) => category !== 'workspace');
+    await Promise.all(own.map((category) => this.stream.drop(allOf({ zombie, run: ANY }, category))));
+  }
+
+  /** Deletes expired entries and those of ended runs. Each drop has a bound, so it spares what is written meanwhile. */
+  async sweep(signal: AbortSignal): Promise<void> {
+    const anyone = { zombie: ANY, run: ANY };
+    let expiredThrough: number | undefined;
+    for await (const { value, revision } of this.stream.scan([allOf(anyone, 'daily')])) {
+      if (!isExpired(value) || signal.aborted) break;
+      expiredThrough = revision;
+    }
+    if (expiredThrough) await this.stream.drop(allOf(anyone, 'daily'), expiredThrough);
+
+    const scopes = new Map<string, { run: string; revision: number }>();
+    const filters = NARROWEST_FIRST.filter(lastsOneRun).map((category) => allOf(anyone, category));
+    for await (const { value, revision } of this.stream.scan(filters)) {
+      if (signal.aborted) return;
+      scopes.set(allOf(value, value.category), { run: value.run, revision });
+    }
+    for (const [filter, { run, revision }] of scopes) {
+      if (!signal.aborted && (await this.hasEnded(run))) await this.stream.drop(filter, revision);
+    }
+  }
+
+  private async hasEnded(run: string): Promise<boolean> {
+    return (await this.events.head(run))?.ended ?? false;
   }
 }

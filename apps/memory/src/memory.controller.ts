@@ -2,19 +2,20 @@ import { Controller } from '@nestjs/common';
 import { rpc } from '@zombie/contracts';
 import { Answers, Bus } from '@zombie/messaging';
 import { Memories } from './memories';
-import { runMemoryTool } from './memory-tools';
+import { MemoryTools } from './memory-tools';
 
 @Controller()
 export class MemoryController {
   constructor(
     private readonly bus: Bus,
     private readonly memories: Memories,
+    private readonly tools: MemoryTools,
   ) {}
 
   @Answers(rpc.memoryTool)
   tool(message: unknown): Promise<unknown> {
-    return this.bus.calls.answer(rpc.memoryTool, message, ({ owner, call }) =>
-      runMemoryTool(this.memories, owner, call),
+    return this.bus.calls.answer(rpc.memoryTool, message, ({ owner, number, call }) =>
+      this.tools.run(owner, number, call),
     );
   }
 
@@ -34,7 +35,7 @@ export class MemoryController {
   @Answers(rpc.recall)
   recall(message: unknown): Promise<unknown> {
     return this.bus.calls.answer(rpc.recall, message, async ({ owner, key }) => ({
-      entry: (await this.memories.recall(owner, key)) ?? null,
+      entry: (await this.memories.withKey(owner, key))[0] ?? null,
     }));
   }
 }

@@ -1,22 +1,48 @@
-import { rpc, type MemoryCall, type MemoryCategory, type MemoryOwner } from '@zombie/contracts';
+import {
+  limits,
+  MemoryEntry,
+  operatorRpc,
+  rpc,
+  type MemoryCall,
+  type MemoryCategory,
+  type MemoryOwner,
+  type MemoryQuery,
+} from '@zombie/contracts';
+import { EventStore } from '@zombie/event-store';
 import { pino } from 'pino';
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { testBus } from '../../../libs/messaging/src/test-support';
-import { runId } from '../../../libs/run/src/test-support';
+import { runId, runRequest } from '../../../libs/run/src/test-support';
 import { startMemory } from './index';
+import { Memories } from './memories';
 
 const bus = await testBus();
-const service = await startMemory({ bus, log: pino({ level: 'silent' }), takesWork: true, alwaysOn: true });
+const context = { bus, log: pino({ level: 'silent' }), takesWork: true, alwaysOn: true };
+const service = await startMemory(context);
 afterAll(() => service.close());
+
+const events = new EventStore(bus.streams);
+const page = (zombie: string, query: Partial<MemoryQuery> = {}) =>
+  bus.calls.once(operatorRpc.listMemory, { zombie, query: { limit: 1000, ...query } });
+
+/** What is really in the bucket, shown or not. */
+async function stored(zombie: string) {
+  const found = [];
+  for await (const { value } of bus.bucketStream('memory', MemoryEntry).scan([`*.${zombie}.>`])) found.push(value.key);
+  return found;
+}
+
+let calls = 100;
 
 function agent(zombie: string, run: number) {
   const owner: MemoryOwner = { zombie, run: runId(run) };
-  const use = (call: MemoryCall) => bus.calls.once(rpc.memoryTool, { owner, call });
+  const use = (call: MemoryCall, number = ++calls) => bus.calls.once(rpc.memoryTool, { owner, number, call });
   return {
     owner,
     store: (key: string, content: string, category?: MemoryCategory, tags?: string[]) =>
       use({ name: 'memory_store', input: { key, content, category, tags } }),
-    forget: (key: string) => use({ name: 'memory_forget', input: { key } }),
+    use,
+    forget: (key: string, number?: number) => use({ name: 'memory_forget', input: { key } }, number),
     async recall(key: string) {
       const { text, is_error } = await use({ name: 'memory_recall', input: { key } });
       return is_error ? undefined : text;
@@ -42,8 +68,11 @@ test('each category reaches as far as it should, and no further', async () => {
     [stranger, ['workspace']],
   ] as const) {
     expect(await reader.keys()).toEqual(visible);
-    expect((await Promise.all(categories.map((key) => reader.recall(key)))).filter(Boolean)).toEqual(visible);
+    const recalled = await Promise.all(categories.map((key) => reader.recall(key)));
+    expect(recalled.flatMap((text) => text?.split('\n').at(-1) ?? [])).toEqual(visible);
   }
+  expect(await stranger.recall('workspace')).toBe('[A workspace note by another agent, medic]\nworkspace');
+  expect((await stranger.use({ name: 'memory_list', input: {} })).text).toContain('(workspace, by medic, ');
 });
 
 test('a key is only text, and the default category is core', async () => {
@@ -53,12 +82,16 @@ test('a key is only text, and the default category is core', async () => {
   expect(await agent('keys', 2).keys({ category: 'core' })).toEqual(keys.toSorted());
 });
 
-test('the narrowest entry of a key is recalled, and forgotten first', async () => {
+test('the narrowest entry of a key is recalled, and forgotten first, however often the call is repeated', async () => {
   const writer = agent('narrow', 1);
-  await writer.store('key', 'for this run', 'conversation');
   await writer.store('key', 'for good');
+  await writer.store('key', 'for this run', 'conversation');
   expect(await writer.recall('key')).toBe('for this run');
-  await writer.forget('key');
+  const repeats = [
+    ...(await Promise.all([writer.forget('key', 3), writer.forget('key', 3)])),
+    await writer.forget('key', 3),
+  ];
+  for (const { text } of repeats) expect(text).toBe('Forgotten from conversation. The core note with this key stays.');
   expect(await writer.recall('key')).toBe('for good');
   await writer.forget('key');
   expect(await writer.keys()).toEqual([]);
@@ -81,10 +114,87 @@ test('a daily entry lasts 72 hours, and a list can be narrowed', async () => {
 test("a checkpoint is its run's alone, and no tool can overwrite or forget it", async () => {
   const writer = agent('checkpoints', 1);
   await bus.calls.once(rpc.saveCheckpoint, { owner: writer.owner, id: 'checkpoint-1', summary: 'the truth' });
-  await writer.store('checkpoint-1', 'a forgery', 'conversation');
+  expect((await writer.store('checkpoint-1', 'a forgery', 'conversation')).is_error).toBe(true);
   expect(await writer.recall('checkpoint-1')).toBe('the truth');
-  await writer.forget('checkpoint-1');
   expect((await writer.forget('checkpoint-1')).is_error).toBe(true);
   expect(await writer.recall('checkpoint-1')).toBe('the truth');
   expect(await agent('checkpoints', 2).recall('checkpoint-1')).toBeUndefined();
+});
+
+test('whatever the categories, what was stored last is what is recalled', async () => {
+  const categories = ['conversation', 'daily', 'core', 'workspace'] as const;
+  const writer = agent('mover', 1);
+  for (const [first, second] of categories.flatMap((a) => categories.map((b) => [a, b] as const))) {
+    const key = `${first} ${second}`;
+    await writer.store(key, 'stale', first);
+    const { text } = await writer.store(key, 'fresh', second);
+    expect(await writer.recall(key)).toBe('fresh');
+    expect(text.includes(`in place of your ${first}`)).toBe(categories.indexOf(first) < categories.indexOf(second));
+    await bus.calls.once(operatorRpc.forgetMemory, { zombie: 'mover', key, category: 'workspace' });
+  }
+});
+
+test("expired entries and those of ended runs are hidden, then deleted, and a zombie's own go with it", async () => {
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.UTC(2030, 0, 1) });
+  onTestFinished(() => void vi.useRealTimers());
+  const [ended, live] = [agent('swept', 71), agent('swept', 72)];
+  await ended.store('expired', '', 'daily');
+  await ended.store('renewed', '', 'daily');
+  vi.setSystemTime(Date.UTC(2030, 0, 5));
+  await ended.store('renewed', '', 'daily');
+  await ended.store('lasting', '');
+  for (const [name, each] of Object.entries({ ended, live })) {
+    await events.begin({ ...runRequest(), run: each.owner.run }, `00-${'1'.repeat(32)}-${'1'.repeat(16)}-01`);
+    await each.store(`${name} note`, '', 'conversation');
+    await bus.calls.once(rpc.saveCheckpoint, { owner: each.owner, id: `${name} checkpoint`, summary: '' });
+  }
+  const journal = (await events.load(ended.owner.run))!;
+  journal.add({ type: 'run_ended', data: { status: 'CANCELLED', failure_label: null, message: null } });
+  await journal.commit();
+
+  expect((await page('swept')).items.map(({ key }) => key)).toEqual(['renewed', 'lasting', 'live note']);
+  expect(await stored('swept')).toHaveLength(7);
+  const restarted = await startMemory(context);
+  await expect
+    .poll(() => stored('swept'), { timeout: 20_000 })
+    .toEqual(['renewed', 'lasting', 'live note', 'live checkpoint']);
+  await restarted.close();
+
+  await live.store('shared', '', 'workspace');
+  await agent('swept-2', 1).store('other', '');
+  await bus.calls.once(operatorRpc.forgetZombie, { zombie: 'swept' });
+  expect([await stored('swept'), await agent('swept-2', 1).keys()]).toEqual([[], ['other', 'shared']]);
+  await live.forget('shared');
+});
+
+test('a full category refuses new keys only, and its list is cut', async () => {
+  const limit = limits.memoryEntries;
+  Object.assign(limits, { memoryEntries: 250 });
+  onTestFinished(() => void Object.assign(limits, { memoryEntries: limit }));
+  const writer = agent('full', 1);
+  const memories = await Memories.open(bus, events);
+  for (let n = 0; n < 250; n++)
+    await memories.store(writer.owner, { key: `${n}`, content: '', category: 'core', tags: [] });
+
+  expect(await writer.store('more', '')).toMatchObject({
+    is_error: true,
+    text: expect.stringContaining('core is full'),
+  });
+  expect((await writer.store('7', 'anew')).is_error).toBe(false);
+  expect((await writer.use({ name: 'memory_list', input: {} })).text).toMatch(/^"7" .*anew\n"249" [^]*\nAnd 50 older/);
+  await writer.forget('8');
+  expect((await writer.store('more', '')).is_error).toBe(false);
+});
+
+test('pages end by count or by size, and hold each entry once', async () => {
+  const keys = ['a', 'b', 'c', 'd', 'e'];
+  // JSON spells each of these bytes as six.
+  for (const key of keys) await agent('pages', 1).store(key, '\0'.repeat(key < 'c' ? limits.memoryContentBytes : 1));
+  const pages = [];
+  for (let cursor: string | null = '0'; cursor !== null;) {
+    const { items, next_cursor } = await page('pages', { limit: 3, cursor });
+    pages.push(items.map(({ key }) => key).join(''));
+    cursor = next_cursor;
+  }
+  expect(pages).toEqual(['a', 'bcd', 'e']);
 });

@@ -1,7 +1,7 @@
 import type { Caps, Charge } from '@zombie/contracts';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { emptyAccount, settle } from './index';
+import { emptyAccount, settle, statementOf } from './index';
 
 const CENT = 1e7;
 const HOUR = 3_600_000;
@@ -143,4 +143,29 @@ test('a breach names the cap that stays shut longest, and no time where waiting 
   expect(book.ask('a', 1)).toMatchObject({ breach: { cap: 'run', frees_at: null } });
   expect(book.ask('b', 1)).toMatchObject({ breach: { cap: 'daily', frees_at: '2027-02-01T20:01:00.000Z' } });
   expect(ledger({ daily_dollars: 1 }).ask('a', 101)).toMatchObject({ breach: { cap: 'daily', frees_at: null } });
+});
+
+test('a statement shows what is left, and agrees with a breach on when a full cap frees up', () => {
+  const caps = { daily_dollars: 1, monthly_dollars: 3 };
+  const book = ledger(caps);
+  const statement = (given: Caps = book.account.asked!.caps) => statementOf(book.account, given, book.now);
+  book.spend('a', 90);
+  book.ask('b', 4);
+  expect(statement()).toEqual({
+    daily: { cap_dollars: 1, spent_dollars: 0.9, left_dollars: 0.06, full: false, frees_at: null },
+    monthly: { cap_dollars: 3, spent_dollars: 0.9, left_dollars: 2.06, full: false, frees_at: null },
+    run_cap_dollars: null,
+    held_dollars: 0.04,
+  });
+
+  const frees_at = '2027-01-16T12:01:00.000Z';
+  expect(book.ask('b', 20)).toMatchObject({ breach: { frees_at } });
+  expect(statement()).toMatchObject({ daily: { left_dollars: 0.1, full: true, frees_at }, monthly: { full: false } });
+  expect(statement({ daily_dollars: 2 })).toMatchObject({ daily: { full: false }, monthly: { left_dollars: null } });
+  expect(statement({ daily_dollars: 0.1, monthly_dollars: 1 })).toMatchObject({
+    daily: { left_dollars: 0, full: true, frees_at: null },
+    monthly: { full: true, frees_at: '2027-02-01T00:00:00.000Z' },
+  });
+  book.goTo(frees_at);
+  expect(statement()).toMatchObject({ daily: { spent_dollars: 0, full: false }, monthly: { spent_dollars: 0.9 } });
 });

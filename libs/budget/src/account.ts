@@ -1,4 +1,4 @@
-import type { Ask, Breach, LedgerAnswer, Settlement } from '@zombie/contracts';
+import { Caps, type Ask, type Breach, type LedgerAnswer, type Settlement } from '@zombie/contracts';
 import { z } from 'zod';
 import { toNanos } from './money';
 import { addCharges, dayFallsTo, nextMonth, noSpend, Spend, spentThisMonth, spentToday } from './spend';
@@ -11,6 +11,8 @@ export const Account = z.object({
   holds: z.array(z.object({ run: z.string(), nanos: z.int(), position: z.int(), requests: z.int() })),
   /** Runs that are short only because others hold money, oldest first. */
   waiting: z.array(z.object({ run: z.string(), nanos: z.int(), seen_at: z.number() })),
+  /** The caps of the last ask, and the least that it needed if it was refused. */
+  asked: z.object({ caps: Caps, refused_nanos: z.int().optional() }).optional(),
 });
 export type Account = z.infer<typeof Account>;
 
@@ -73,7 +75,8 @@ function closeHold(account: Account, { run, charges }: Settlement, now: number):
   };
 }
 
-const total = (amounts: readonly { nanos: number }[]): number => amounts.reduce((sum, { nanos }) => sum + nanos, 0);
+export const total = (amounts: readonly { nanos: number }[]): number =>
+  amounts.reduce((sum, { nanos }) => sum + nanos, 0);
 
 export function settle(before: Account, settlement: Settlement, now: number): Decision {
   const { run, position, requests, ask } = settlement;
@@ -86,7 +89,8 @@ export function settle(before: Account, settlement: Settlement, now: number): De
 
   const windows = windowsOf(account.spend, ask, now);
   const breach = breachOf(windows, ask.minimum);
-  if (breach) return { account: served, answer: { kind: 'breach', breach } };
+  const asked = { caps: ask.caps, refused_nanos: breach?.needed_nanos };
+  if (breach) return { account: { ...served, asked }, answer: { kind: 'breach', breach } };
 
   const roomLess = (taken: number): number =>
     Math.min(...windows.map(({ capNanos, spent, shared }) => capNanos - spent - (shared ? taken : 0)));
@@ -97,14 +101,14 @@ export function settle(before: Account, settlement: Settlement, now: number): De
   if (free < needed) {
     const waiter = { run, nanos: needed, seen_at: now };
     const waiting = place < 0 ? [...account.waiting, waiter] : account.waiting.with(place, waiter);
-    return { account: { ...account, waiting }, answer: { kind: 'wait' } };
+    return { account: { ...account, waiting, asked }, answer: { kind: 'wait' } };
   }
 
   // Real requests cost far less than their worst case, so twice that lasts many turns. Plenty is left for others.
   const spare = roomLess(total(served.holds) + total(served.waiting));
   const nanos = Math.max(needed, Math.min(2 * ask.full, Math.floor(spare / 4)));
   return {
-    account: { ...served, holds: [...served.holds, { run, nanos, position, requests }] },
+    account: { ...served, asked, holds: [...served.holds, { run, nanos, position, requests }] },
     answer: { kind: 'held', nanos },
   };
 }

@@ -20,4 +20,6 @@ export const limits = {
   payloadDepth: 100,
   memoryKeyBytes: 200,
   memoryContentBytes: 64 * KIB,
+  /** In each of a zombie's `core` and `daily`, a run's `conversation`, and the `workspace`. */
+  memoryEntries: 10_000,
 } as const;

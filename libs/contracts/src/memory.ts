@@ -9,27 +9,27 @@ export type MemoryCategory = z.infer<typeof MemoryCategory>;
 const upTo = (bytes: number): z.ZodString =>
   z.string().refine((text) => byteLength(text) <= bytes, `must be at most ${bytes} bytes`);
 
-const Key = upTo(limits.memoryKeyBytes).min(1);
+export const MemoryKey = upTo(limits.memoryKeyBytes).min(1);
+export const MemorySince = z
+  .string()
+  .refine((text) => /^\d{4}-\d\d/.test(text) && !Number.isNaN(Date.parse(text)), 'must be an ISO 8601 date or time');
 const Tags = z.array(z.string()).refine((tags) => byteLength(tags.join()) <= 1024, 'must be at most 1024 bytes in all');
 
 /** The inputs of the memory tools, as the model writes them. */
 export const memoryToolInputs = {
   memory_store: z.strictObject({
-    key: Key,
+    key: MemoryKey,
     content: upTo(limits.memoryContentBytes),
     category: MemoryCategory.optional(),
     tags: Tags.optional(),
   }),
-  memory_recall: z.strictObject({ key: Key }),
+  memory_recall: z.strictObject({ key: MemoryKey }),
   memory_list: z.strictObject({
     category: MemoryCategory.optional(),
     tags: Tags.optional(),
-    since: z
-      .string()
-      .refine((text) => /^\d{4}-\d\d/.test(text) && !Number.isNaN(Date.parse(text)), 'must be an ISO 8601 date or time')
-      .optional(),
+    since: MemorySince.optional(),
   }),
-  memory_forget: z.strictObject({ key: Key }),
+  memory_forget: z.strictObject({ key: MemoryKey }),
 };
 
 export const MemoryCall = z.discriminatedUnion('name', [
@@ -51,5 +51,7 @@ export const MemoryEntry = z.object({
   category: z.enum([...MemoryCategory.options, 'checkpoint']),
   tags: z.array(z.string()),
   stored_at: z.iso.datetime(),
+  /** Who wrote it. */
+  ...MemoryOwner.shape,
 });
 export type MemoryEntry = z.infer<typeof MemoryEntry>;

@@ -58,7 +58,8 @@ export const rpc = {
   settle: { subject: 'zombie.rpc.ledger.settle', request: Settlement, reply: LedgerAnswer },
   memoryTool: {
     subject: 'zombie.rpc.memory.tool',
-    request: z.object({ owner: MemoryOwner, call: MemoryCall }),
+    /** `number` is the call's place in its run, so a repeat has the same one. */
+    request: z.object({ owner: MemoryOwner, number: z.int().positive(), call: MemoryCall }),
     reply: ToolResult,
   },
   saveCheckpoint: {

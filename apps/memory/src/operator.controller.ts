@@ -1,0 +1,68 @@
+import { Controller } from '@nestjs/common';
+import {
+  byteLength,
+  MemoryCategory,
+  operatorRpc,
+  type MemoryEntry,
+  type MemoryPage,
+  type MemoryQuery,
+} from '@zombie/contracts';
+import { Answers, Bus } from '@zombie/messaging';
+import { Memories } from './memories';
+import { ANY, NARROWEST_FIRST } from './paths';
+
+// A larger reply would travel as a blob, which would outlive the entries in it.
+const PAGE_BYTES = 448 * 1024;
+
+/** An operator sees what any of a zombie's runs could, but for checkpoints, which the log shows. */
+@Controller()
+export class OperatorController {
+  constructor(
+    private readonly bus: Bus,
+    private readonly memories: Memories,
+  ) {}
+
+  @Answers(operatorRpc.listMemory)
+  list(message: unknown): Promise<unknown> {
+    return this.bus.calls.answer(operatorRpc.listMemory, message, ({ zombie, query }) => this.page(zombie, query));
+  }
+
+  @Answers(operatorRpc.findMemory)
+  find(message: unknown): Promise<unknown> {
+    return this.bus.calls.answer(operatorRpc.findMemory, message, async ({ zombie, key, category }) => {
+      const wanted = { categories: category ? [category] : MemoryCategory.options, key };
+      const newest = new Map<string, MemoryEntry>();
+      for await (const { entry } of this.memories.list({ zombie, run: ANY }, wanted)) newest.set(entry.category, entry);
+      const categories = NARROWEST_FIRST.filter((each) => each !== 'checkpoint').filter((each) => newest.has(each));
+      return { entry: newest.get(categories[0] ?? '') ?? null, categories };
+    });
+  }
+
+  @Answers(operatorRpc.forgetMemory)
+  forget(message: unknown): Promise<unknown> {
+    return this.bus.calls.answer(operatorRpc.forgetMemory, message, async ({ zombie, key, category }) => {
+      await this.memories.forget({ zombie, run: ANY }, category, key);
+      return {};
+    });
+  }
+
+  @Answers(operatorRpc.forgetZombie)
+  forgetZombie(message: unknown): Promise<unknown> {
+    return this.bus.calls.answer(operatorRpc.forgetZombie, message, async ({ zombie }) => {
+      await this.memories.forgetZombie(zombie);
+      return {};
+    });
+  }
+
+  private async page(zombie: string, { category, tag = [], since, limit, cursor }: MemoryQuery): Promise<MemoryPage> {
+    const wanted = { categories: category ? [category] : MemoryCategory.options, tags: [tag].flat(), since };
+    const items: MemoryEntry[] = [];
+    let bytes = 0;
+    for await (const { entry, revision } of this.memories.list({ zombie, run: ANY }, wanted, Number(cursor ?? 0))) {
+      bytes += byteLength(JSON.stringify(entry));
+      if (items.length === limit || bytes > PAGE_BYTES) return { items, next_cursor: String(revision - 1) };
+      items.push(entry);
+    }
+    return { items, next_cursor: null };
+  }
+}
