@@ -112,7 +112,8 @@ export class Installation {
 
   /** Starts `up` or `serve <service>` and waits until it is ready. */
   async serve(args: string[] = ['up'], options?: Options) {
-    const server = this.start([...args, '--http-port', '0', '--grpc-port', '0'], options);
+    const nats = args[0] === 'up' && !args.includes('--nats-port') ? ['--nats-port', '0'] : [];
+    const server = this.start([...args, '--http-port', '0', '--grpc-port', '0', ...nats], options);
     await server.shows('is ready');
     return server;
   }
