@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import { Argument, Command, InvalidArgumentError } from 'commander';
 import { version } from '../../../package.json';
 import { actionFor, collect } from './action';
@@ -7,6 +8,7 @@ import type { ServeOptions } from './commands/serve';
 import { addCredentialCommands } from './credentials';
 import { SERVICES, type ServiceName } from './host/service-names';
 import { addOperatorCommands } from './operator';
+import { addInitCommand } from './templates';
 import { addZombieCommands } from './zombies';
 
 const DEFAULT_HTTP_PORT = 7420;
@@ -15,6 +17,11 @@ const DEFAULT_GRPC_PORT = 7421;
 function port(text: string): number {
   if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
   throw new InvalidArgumentError('Give a number from 0 to 65535.');
+}
+
+function address(text: string): string {
+  if (isIP(text) || /^[\w.-]+$/.test(text)) return text;
+  throw new InvalidArgumentError('Give an address alone, such as 0.0.0.0. The port goes in --http-port.');
 }
 
 /** Each command's code is loaded when it runs, so that start-up stays quick. */
@@ -33,7 +40,7 @@ export function createProgram(finish: (exitCode: number) => void): Command {
     command
       .option('--http-port <port>', 'the port of the HTTP API; 0 picks a free one', port, DEFAULT_HTTP_PORT)
       .option('--grpc-port <port>', 'the port of the gRPC API; 0 picks a free one', port, DEFAULT_GRPC_PORT)
-      .option('--listen <address>', 'the address of both APIs', '127.0.0.1');
+      .option('--listen <address>', 'the address of both APIs', address, '127.0.0.1');
 
   action<{ live?: boolean }>(
     program
@@ -59,8 +66,9 @@ export function createProgram(finish: (exitCode: number) => void): Command {
       .option('--budget <dollars>', "the most that this run may spend (default: the profile's)")
       .option('--timeout <duration>', 'the longest that this run may take, such as 30m')
       .option('--model <id>', 'the model')
-      .option('--detach', 'print the record and leave; needs "zombiectl up"'),
-    async (settings, options) => (await import('./commands/run')).run(settings, options),
+      .option('--detach', 'print the record and leave; needs "zombiectl up"')
+      .allowExcessArguments(),
+    async (settings, options, stray) => (await import('./commands/run')).run(settings, options, stray),
   );
   action(run.command('status <run>').description("show a run's record"), async (settings, options, id) =>
     (await runs()).status(settings, id, options),
@@ -94,6 +102,7 @@ export function createProgram(finish: (exitCode: number) => void): Command {
     async (settings, options, id) => (await import('./commands/replay')).replay(settings, id, options),
   );
 
+  addInitCommand(program, action);
   for (const add of [addZombieCommands, addCredentialCommands, addOperatorCommands]) add(program, action);
 
   action(program.command('validate <dir>').description('check a bundle'), async (_settings, options, dir) =>
@@ -103,7 +112,7 @@ export function createProgram(finish: (exitCode: number) => void): Command {
   action<ServeOptions>(
     listening(program.command('up').description('run all services in the foreground')).option(
       '--nats-port <port>',
-      'the port of the embedded NATS server (default: a free one)',
+      'the port of the embedded NATS server; 0 picks a free one (default: 7423 if it is free)',
       port,
     ),
     async (settings, options) => (await import('./commands/serve')).up(settings, options),
