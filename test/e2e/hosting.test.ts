@@ -60,7 +60,7 @@ test("commands that start together all work, and none uses another's key", async
   expect([own.exchanges.length, other.exchanges.length]).toEqual([2, 2]);
 });
 
-test('after SIGKILL nothing stays behind, reading starts no work, and run wait carries the run on', async () => {
+test('after SIGKILL nothing stays behind, reading and other keys leave the run alone, and run wait carries it on', async () => {
   const repo = createRepo();
   const zombie = new Installation();
   const model = await zombie.model(inOrder(write('a.txt', 'a'), shell('sleep 876543'), say('Done.')));
@@ -76,6 +76,11 @@ test('after SIGKILL nothing stays behind, reading starts no work, and run wait c
   expect((await zombie.json(['runs', 'list', '--status', 'running'])).items).toMatchObject([{ id }]);
   expect((await zombie.cli(['run', 'diff', id])).stdout).toContain('a.txt');
   expect((await zombie.cli(['run', '--check', '--repo', repo])).code).toBe(0);
+  const [ownKey, ownUrl] = [zombie.env.ANTHROPIC_API_KEY, zombie.env.ANTHROPIC_BASE_URL];
+  // Slow enough for the killed run's lease to run out meanwhile.
+  await zombie.model(inOrder(shell('sleep 7; touch b'), say('Done.')));
+  expect((await zombie.run(repo)).code).toBe(0);
+  Object.assign(zombie.env, { ANTHROPIC_API_KEY: ownKey, ANTHROPIC_BASE_URL: ownUrl });
   expect((await zombie.replay(id)).events).toEqual(before);
   expect(model.exchanges).toHaveLength(2);
 
@@ -111,6 +116,20 @@ test('Ctrl-C cancels the run in mid-gate', async () => {
 
   expect(await command.ended()).toMatchObject({ code: 1, record: { status: 'CANCELLED', branch: null } });
   await nothingLeft(zombie, 'sleep 876544');
+});
+
+test('a cancel stops a command also while the server is stopping', async () => {
+  const zombie = new Installation();
+  await zombie.model(() => shell('sleep 876547'));
+  const server = await zombie.serve();
+  const { record } = await zombie.run(createRepo(), ['--detach']);
+  await running('sleep 876547');
+
+  const stopped = server.kill('SIGTERM');
+  await server.shows('Stopping');
+
+  expect((await zombie.json(['run', 'cancel', record.id])).status).toBe('CANCELLED');
+  expect((await stopped).code).toBe(0);
 });
 
 test('--timeout ends a run in mid-command', async () => {

@@ -14,6 +14,9 @@ test('bad input is refused before any model call, with the fix', async () => {
   const task = spec('task.md');
   const cases: [string[], RegExp, Record<string, string>?][] = [
     [[], /--spec FILE/],
+    [['stauts', 'x'], /Did you mean "zombiectl run status"/],
+    [['task.md'], /--spec FILE/],
+    [task, /write \$HOME/, { ZOMBIE_HOME: '~/data' }],
     [spec('missing.md'), /missing.md: there is no such file. Give --spec/],
     [spec('blank.md'), /the spec is empty/],
     [spec('huge.md'), /over the limit of 1 MiB/],

@@ -1,6 +1,6 @@
 import { hostname } from 'node:os';
 import { Inject, Injectable } from '@nestjs/common';
-import type { ModelProvider, Signal, Work } from '@zombie/contracts';
+import type { ModelProvider, RunRequest, Signal, Work } from '@zombie/contracts';
 import { EventStore, Fenced, type Journal } from '@zombie/event-store';
 import { Bus, LOG, RUN_ENDED, type Disposition } from '@zombie/messaging';
 import { nextStep, untoldFrom, type HandOver, type RunState } from '@zombie/run';
@@ -15,6 +15,8 @@ export const SETTINGS = Symbol('settings');
 export interface ExecutorSettings {
   /** Without one, the executor runs checks and ends cancelled runs, and leaves all other work to others. */
   provider: ModelProvider | undefined;
+  /** Which runs the provider's key may be spent on. */
+  pays: (request: RunRequest) => boolean;
   vaultKey: () => Buffer;
 }
 
@@ -48,7 +50,7 @@ export class Executor {
   }
 
   private async hold(journal: Journal, { run, stage }: Work, draining: AbortSignal): Promise<Disposition> {
-    const { provider } = this.settings;
+    const provider = this.settings.pays(journal.state.request) ? this.settings.provider : undefined;
     const stop = await pendingStop(this.bus.streams, journal.state);
     const { agent, trigger } = journal.state.request;
     const early = Date.parse(trigger?.not_before ?? '') > Date.now();

@@ -19,18 +19,21 @@ const shell: SandboxCall = { name: 'shell', input: { command: 'true' } };
 const read: SandboxCall = { name: 'read_file', input: { path: 'a' } };
 
 test.each([
-  { id: 'shell', call: shell, attempt: 1, breaks: false, times: 1, result: 'done' },
-  { id: 'shell-redelivered', call: shell, attempt: 2, breaks: false, times: 0, result: 'interrupted' },
-  { id: 'shell-broken', call: shell, attempt: 1, breaks: true, times: 1, result: 'interrupted' },
-  { id: 'read-redelivered', call: read, attempt: 2, breaks: false, times: 1, result: 'done' },
-  { id: 'read-broken', call: read, attempt: 1, breaks: true, times: 1, result: 'failed' },
-])('only what is safe is repeated: $id is $result', async ({ id, call, attempt, breaks, times, result }) => {
+  { id: 'shell', call: shell, begun: false, breaks: false, times: 1, result: 'done' },
+  { id: 'shell-redelivered', call: shell, begun: true, breaks: false, times: 0, result: 'interrupted' },
+  { id: 'shell-broken', call: shell, begun: false, breaks: true, times: 1, result: 'interrupted' },
+  { id: 'read-redelivered', call: read, begun: true, breaks: false, times: 1, result: 'done' },
+  { id: 'read-broken', call: read, begun: false, breaks: true, times: 1, result: 'failed' },
+])('only what is safe is repeated: $id is $result', async ({ id, call, begun, breaks, times, result }) => {
   const tool = vi.fn(() => (breaks ? Promise.reject(new Error('disk full')) : Promise.resolve({})));
-  const runner = new GateRunner(bus, events, { tool } as unknown as Workshop, pino({ level: 'silent' }));
   const job: Job = { run, id, kind: 'tool', input: { workspace, call, max_bytes: 100 } };
-  const draining = new AbortController().signal;
-  expect(await runner.take(job, { attempt, draining })).toBe('done');
-  expect(await runner.take(job, { attempt: attempt + 1, draining })).toBe('done');
+  // After a crash, NATS may call any delivery the first.
+  const delivery = { attempt: 1, draining: new AbortController().signal };
+  const takeWith = (workshop: object) =>
+    new GateRunner(bus, events, workshop as Workshop, pino({ level: 'silent' })).take(job, delivery);
+  // This gate-runner never comes back from it.
+  if (begun) await new Promise((reached) => void takeWith({ tool: () => new Promise(() => reached(true)) }));
+  expect([await takeWith({ tool }), await takeWith({ tool })]).toEqual(['done', 'done']);
   expect(tool).toHaveBeenCalledTimes(times);
   expect((await (await bus.streams.last('results', `${run}.${id}`))?.read(JobResult))?.kind).toBe(result);
 });

@@ -1,9 +1,14 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Inject, Injectable } from '@nestjs/common';
 import { jobs, messageOf, type Job, type JobResult } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
 import { Bus, LOG, type Delivery, type Disposition } from '@zombie/messaging';
 import type { Log } from '@zombie/telemetry';
 import { Workshop } from './workshop';
+
+/** How long a stopping process lets a shell call go on. After that, its agent is told that the outcome is unknown. */
+const GRACE_MS = 30_000;
+const LOOK_MS = 250;
 
 function perform(workshop: Workshop, { kind, input }: Job, signal: AbortSignal): Promise<unknown> {
   switch (kind) {
@@ -38,20 +43,21 @@ export class GateRunner {
     @Inject(LOG) private readonly log: Log,
   ) {}
 
-  async take(job: Job, { attempt, draining }: Delivery): Promise<Disposition> {
+  async take(job: Job, { draining }: Delivery): Promise<Disposition> {
     const { streams } = this.bus;
     const key = `${job.run}.${job.id}`;
     const repeatable = !isShellCall(job);
     const stop = new AbortController();
-    const handBack = (): void => stop.abort();
+    const handBack = (): void => (repeatable ? stop.abort() : void this.allowToFinish(job.run, stop));
     this.running.set(stop, job.run);
-    if (repeatable) draining.addEventListener('abort', handBack);
+    draining.addEventListener('abort', handBack);
     try {
       const [stored, head] = await Promise.all([streams.last('results', key), this.events.head(job.run)]);
       if (stored || head?.ended !== false) return 'done';
-      if (repeatable && draining.aborted) return 'release';
-      const result: JobResult =
-        repeatable || attempt === 1 ? await this.resultOf(job, stop.signal) : { kind: 'interrupted' };
+      if (draining.aborted) return 'release';
+      // A mark of our own, since NATS can lose its count of deliveries in a crash.
+      const mayRun = repeatable || (await streams.addOnce('results', `${key}-begun`, true));
+      const result: JobResult = mayRun ? await this.resultOf(job, stop.signal) : { kind: 'interrupted' };
       // What an aborted job returns says nothing about the code.
       if (stop.signal.aborted) return draining.aborted ? 'release' : 'done';
       await streams.addOnce('results', key, result);
@@ -60,6 +66,15 @@ export class GateRunner {
       this.running.delete(stop);
       draining.removeEventListener('abort', handBack);
     }
+  }
+
+  /** While the process is stopping, the run has no holder to notice a cancel. */
+  private async allowToFinish(run: string, stop: AbortController): Promise<void> {
+    for (let waited = 0; waited < GRACE_MS && this.running.has(stop); waited += LOOK_MS) {
+      if (await this.bus.streams.last('inbox', `${run}.cancel`).catch(() => undefined)) break;
+      await sleep(LOOK_MS, undefined, { ref: false });
+    }
+    stop.abort();
   }
 
   async discard(run: string): Promise<void> {

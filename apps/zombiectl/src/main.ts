@@ -16,7 +16,8 @@ async function main(): Promise<number> {
     if (usage && error.exitCode === 0) return EXIT.success;
     // Commander has printed its own.
     if (!usage) progress([{ text: messageOf(error), tone: 'bad' }]);
-    if (program.opts().json) printJson({ error: messageOf(error) }, 2);
+    const message = usage && error.code === 'commander.help' ? 'Name a command. --help lists them.' : messageOf(error);
+    if (program.opts().json) printJson({ error: message }, 2);
     return usage || error instanceof BadInput ? EXIT.badInput : EXIT.failure;
   }
 }

@@ -17,6 +17,8 @@ export interface Settings {
   natsUrl: string | undefined;
   defaultModel: string | undefined;
   modelAccess: ModelAccess | undefined;
+  /** A run or a zombie that the user asked this command to work on, whichever key it began with. */
+  adopts?: string;
   /** For finding programs and toolchains. It reaches no sandbox. */
   env: NodeJS.ProcessEnv;
 }
@@ -28,7 +30,9 @@ const optional = <Schema extends z.ZodType>(schema: Schema): z.ZodType<z.infer<S
 const HttpUrl = z.url({ protocol: /^https?$/, error: 'must be a URL that starts with http:// or https://' });
 
 const Environment = z.object({
-  ZOMBIE_HOME: optional(z.string()),
+  ZOMBIE_HOME: optional(
+    z.string().regex(/^[^~]/, 'begins with a "~" that the shell did not expand; write $HOME instead'),
+  ),
   ZOMBIE_API_URL: optional(HttpUrl),
   ZOMBIE_TOKEN: optional(z.string().regex(/^[!-~]+$/, 'must be printable ASCII without spaces')),
   ZOMBIE_VAULT_KEY: optional(
@@ -50,7 +54,7 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): Settings {
   if (api_url && !token) throw new BadInput("ZOMBIE_API_URL is set, so set ZOMBIE_TOKEN to that server's token.");
   return {
     home: resolve(rest.ZOMBIE_HOME ?? envPaths('zombie-runtime', { suffix: '' }).data),
-    remote: api_url && token ? { api_url: api_url.replace(/\/+$/, ''), token } : undefined,
+    remote: api_url && token ? { api_url: api_url.replace(/(\/v1)?\/*$/, ''), token } : undefined,
     token,
     vaultKey: rest.ZOMBIE_VAULT_KEY,
     natsUrl: rest.NATS_URL,
@@ -65,7 +69,7 @@ export const noKey = (): BadInput =>
 
 /** Tells two sets of model settings apart without showing either. */
 export const fingerprint = (access: ModelAccess | undefined): string | null =>
-  access ? createHash('sha256').update(JSON.stringify(access)).digest('hex') : null;
+  access ? createHash('sha256').update(JSON.stringify(access)).digest('hex').slice(0, 16) : null;
 
 /** What lies where in the data folder. */
 export const inHome = (

@@ -18,6 +18,8 @@ export const NewRun = z
     model: z.string().min(1).optional(),
     /** The sender's ZOMBIE_MODEL: it yields to the profile's model. */
     default_model: z.string().min(1).optional(),
+    /** Set by `zombiectl`. A server ignores it. */
+    key_id: z.string().max(64).optional(),
     budget_dollars: z.number().positive().max(1_000_000).optional(),
     timeout_ms: z.int().positive().optional(),
     actor: Actor.default('api'),
@@ -30,10 +32,12 @@ export type NewRunInput = z.input<typeof NewRun>;
 
 export const CancelRun = z.strictObject({ actor: Actor.default('api') });
 
+const UP_TO_200 = 'must be a whole number from 1 to 200';
+
 export const RunQuery = z.strictObject({
   zombie: ZombieName.optional(),
   status: RunStatus.optional(),
-  limit: z.coerce.number().int().min(1).max(200).default(20),
+  limit: z.coerce.number(UP_TO_200).int(UP_TO_200).min(1, UP_TO_200).max(200, UP_TO_200).default(20),
   cursor: z
     .string()
     .regex(/^\d{1,15}$/, 'must be a next_cursor from an earlier page')

@@ -35,6 +35,8 @@ export const RunRequest = z.object({
   /** Null for a check, which runs set-up and the gates with no agent. */
   agent: z.object({ task: z.string(), model: ModelSpec }).nullable(),
   timeout_ms: z.int().positive().nullable(),
+  /** Tells the sender's model key from others, so that a command which hosts spends no key on another's run. */
+  key_id: z.string().optional(),
   /** For a run of an installed zombie. The trigger's message is the task. */
   trigger: Trigger.omit({ message: true }).extend({ zombie_version: z.int().positive() }).optional(),
 });

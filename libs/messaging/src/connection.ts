@@ -8,7 +8,9 @@ export function connectionOptions(natsUrl: string): ConnectionOptions {
     .map((each) => URL.parse(each.includes('://') ? each.trim() : `nats://${each.trim()}`));
   const [first] = urls;
   if (!first || urls.includes(null)) {
-    throw new BadInput('NATS_URL is not a URL. Write it as nats://user:password@host:4222.');
+    throw new BadInput(
+      'NATS_URL is not a URL. Write it as nats://user:password@host:4222, with any "/", "@" or "," in the password percent-encoded.',
+    );
   }
   const [user, pass] = [decodeURIComponent(first.username), decodeURIComponent(first.password)];
   return {

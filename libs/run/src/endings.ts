@@ -19,8 +19,9 @@ const count = (number: number, noun: string): string => `${number} ${noun}${numb
 function describeBreach({ cap, cap_nanos, spent_nanos, needed_nanos, frees_at }: Breach): string {
   const money = (nanos: number): string => formatDollars(toDollars(nanos));
   const raise = cap === 'run' ? 'Raise it with --budget' : `Raise budget.${cap}_dollars in the profile`;
+  const state = spent_nanos > 0 ? `is used up: ${money(spent_nanos)} is spent, and` : 'is too small:';
   return (
-    `The ${cap} budget of ${money(cap_nanos)} is used up: ${money(spent_nanos)} is spent, and the next request ` +
+    `The ${cap} budget of ${money(cap_nanos)} ${state} the next request ` +
     `could cost ${money(needed_nanos)}. ${raise}${frees_at ? `, or wait until ${frees_at}` : ''}.`
   );
 }
@@ -45,7 +46,7 @@ export function setback(state: RunState): Ending | undefined {
     const repairs = count(repairsOf(state, exhausted.gate), 'repair');
     return failure(
       'gate_exhausted',
-      `Gate "${exhausted.gate}" still fails after ${repairs} (${howItFailed(exhausted)}).`,
+      `Gate "${exhausted.gate}" still fails after ${repairs}: ${howItFailed(exhausted)}.`,
     );
   }
   if (state.closedStages.filter((stage) => stage.ended === 'context_full').length > MAX_CONTINUATIONS) {

@@ -45,7 +45,7 @@ export function exhaustedGate(state: RunState): NumberedLoop | undefined {
 }
 
 export const howItFailed = (loop: Pick<GateLoop, 'problem' | 'exit_code'>): string =>
-  loop.problem ?? `exit code ${loop.exit_code}`;
+  loop.problem?.replace(/\.$/, '') ?? `exit code ${loop.exit_code}`;
 
 export const gateOutputId = (loop: number, stream: keyof GateOutput): string => `gate-${loop}-${stream}`;
 

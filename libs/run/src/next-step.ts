@@ -14,7 +14,7 @@ function checkStep(state: RunState): Step {
   if (gate) return gateStep(state.started, gate, 'baseline');
   const failures = state.gateLoops
     .filter((loop) => loop.outcome === 'FAIL')
-    .map((loop) => `Gate "${loop.gate}" fails on the base (${howItFailed(loop)}).`);
+    .map((loop) => `Gate "${loop.gate}" fails on the base: ${howItFailed(loop)}.`);
   return end(failures.length > 0 ? failure('gate_failed', failures.join(' ')) : completed);
 }
 

@@ -30,6 +30,7 @@ export function runRequestOf(input: NewRun, profile: Profile, model: ModelSpec |
     source,
     flags,
     agent: model && { task: parseSpec(Buffer.from(input.spec ?? ''), 'spec'), model },
+    key_id: input.key_id,
     timeout_ms: input.timeout_ms ?? null,
   };
 }

@@ -15,6 +15,7 @@ import {
 import { EventPage, RunEvent } from '@zombie/run';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { z } from 'zod';
+import { note } from '../display/output';
 import type { Settings } from '../settings';
 import { Link, type Need } from './link';
 
@@ -23,6 +24,7 @@ class Declined extends Error {}
 
 const RETRIES = 40;
 const RETRY_MS = 250;
+const SILENCE_MS = 15_000;
 
 async function refusalOf(response: Response): Promise<Error> {
   const problem = Problem.safeParse(await response.json().catch(() => undefined)).data;
@@ -151,7 +153,13 @@ export class Api {
       const { api_url, token } = await this.link.get();
       try {
         const headers = { ...init.headers, authorization: `Bearer ${token}` };
-        const response = await fetch(api_url + path, { ...init, headers, redirect: 'error' });
+        const silent = setTimeout(
+          () => note(`Waiting for ${api_url}. If a zombiectl is suspended, resume it.`),
+          SILENCE_MS,
+        );
+        const response = await fetch(api_url + path, { ...init, headers, redirect: 'error' }).finally(() =>
+          clearTimeout(silent),
+        );
         // Another host has the port now, and a token of its own.
         if (response.status === 401 && !this.link.isRemote) throw new Error('the token was refused');
         if (!response.ok) throw await refusalOf(response);

@@ -89,7 +89,7 @@ export class Link {
         if (this.hosting.host) return this.hosting.host;
       }
       if (polls === PATIENCE_MS / POLL_MS)
-        note('Waiting for another zombiectl, which is using the data folder with other settings.');
+        note('Waiting for the zombiectl that has the data folder: it runs a check, or has another key.');
       await sleep(POLL_MS);
     }
   }

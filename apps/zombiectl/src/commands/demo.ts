@@ -1,9 +1,10 @@
 import { execFile } from 'node:child_process';
 import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
-import { delimiter, dirname, join } from 'node:path';
+import { delimiter, dirname, join, relative } from 'node:path';
 import { promisify } from 'node:util';
 import { DEFAULT_MODEL } from '@zombie/models';
 import { startScriptedModel } from '@zombie/scripted-model';
+import { quote } from 'shell-quote';
 import { exampleFiles, exampleProfile, exampleSpec } from '../demo/example';
 import { demoScript } from '../demo/script';
 import { note, progress } from '../display/output';
@@ -14,6 +15,7 @@ import { report, type Outcome } from './follow';
 import { startRun } from './run';
 
 async function createExample(settings: Settings): Promise<string> {
+  createHome(settings);
   createHome(demoSettings(settings));
   const repo = await mkdtemp(join(inHome(settings, 'demo'), 'example-'));
   for (const [path, text] of Object.entries(exampleFiles)) {
@@ -61,6 +63,9 @@ export async function demo(given: Settings, options: Common & { live?: boolean }
   const outcome = await (options.live ? runExample(settings, repo) : scripted(settings, repo));
   const code = report(outcome, options);
   const { id } = outcome.record;
-  note(`\nLook closer:\n  zombiectl replay ${id}\n  zombiectl run diff ${id}`);
+  // From a clone, the command is not on the PATH yet.
+  const [, program = ''] = process.argv;
+  const command = program.endsWith('.js') ? `node ${quote([relative('.', program)])}` : 'zombiectl';
+  note(`\nLook closer:\n  ${command} replay ${id}\n  ${command} run diff ${id}`);
   return code;
 }

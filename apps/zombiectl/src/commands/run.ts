@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
+import { nearest } from '@zombie/bundle';
 import { findRepo, isRemote } from '@zombie/checkout';
 import { BadInput, messageOf, type Source } from '@zombie/contracts';
 import { Api } from '../client/api';
 import { promiseBranch, uploadBase } from '../client/local-repo';
 import { note } from '../display/output';
 import { EXIT } from '../exit-codes';
-import type { Settings } from '../settings';
+import { fingerprint, type Settings } from '../settings';
 import { actorOf, printRecord } from './common';
 import { follow, report, type Outcome } from './follow';
 import { readRunInput, type RunInput, type RunOptions } from './run-input';
@@ -23,6 +24,7 @@ export async function startRun(settings: Settings, { body, repo, base }: RunInpu
       ...body,
       source,
       actor,
+      key_id: fingerprint(settings.modelAccess) ?? undefined,
       default_model: settings.defaultModel,
       event_id: randomUUID(),
     });
@@ -37,7 +39,14 @@ export async function startRun(settings: Settings, { body, repo, base }: RunInpu
   });
 }
 
-export async function run(settings: Settings, options: RunOptions): Promise<number> {
+function guessAt(word: string): string {
+  const meant = nearest(word, ['status', 'wait', 'diff', 'cancel', 'list']);
+  if (!meant) return 'A spec is given as --spec FILE.';
+  return `Did you mean "zombiectl ${meant === 'list' ? 'runs' : 'run'} ${meant}"?`;
+}
+
+export async function run(settings: Settings, options: RunOptions, stray: string): Promise<number> {
+  if (stray) throw new BadInput(`"run" has no command ${JSON.stringify(stray)}. ${guessAt(stray)}`);
   const outcome = await startRun(settings, await readRunInput(options), options.detach);
   if (!options.detach) return report(outcome, options);
   printRecord(outcome.record, options);

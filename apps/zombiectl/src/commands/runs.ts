@@ -34,7 +34,10 @@ export async function wait(settings: Settings, id: string, options: Common & { r
   });
   if (seen.record.ended_at) return report(seen, options);
   const need = seen.record.model ? 'progress' : 'work';
-  return report(await Api.use(settings, need, (api) => follow(settings, api, run, options.repo)), options);
+  return report(
+    await Api.use({ ...settings, adopts: run }, need, (api) => follow(settings, api, run, options.repo)),
+    options,
+  );
 }
 
 export async function cancel(settings: Settings, id: string, options: Common): Promise<number> {

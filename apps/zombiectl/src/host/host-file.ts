@@ -1,5 +1,16 @@
 import { randomBytes, randomUUID } from 'node:crypto';
-import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  accessSync,
+  constants,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { join } from 'node:path';
 import { BadInput, messageOf } from '@zombie/contracts';
 import { tryLock } from '@zombie/embedded';
 import { z } from 'zod';
@@ -19,9 +30,11 @@ export type Lock = NonNullable<Awaited<ReturnType<typeof tryLock>>>;
 
 export function createHome({ home }: Settings): void {
   try {
-    mkdirSync(home, { recursive: true, mode: 0o700 });
+    // Should the folder lie in a repo, its keys and logs must not be committed.
+    if (mkdirSync(home, { recursive: true, mode: 0o700 })) writeFileSync(join(home, '.gitignore'), '*\n');
+    accessSync(home, constants.W_OK);
   } catch (error) {
-    throw new BadInput(`Cannot create the data folder: ${messageOf(error)}. Set ZOMBIE_HOME to a folder of yours.`);
+    throw new BadInput(`Cannot use the data folder: ${messageOf(error)}. Set ZOMBIE_HOME to a folder of yours.`);
   }
 }
 

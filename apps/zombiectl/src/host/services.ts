@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { tryLock } from '@zombie/embedded';
 import type { Service, ServiceContext } from '@zombie/messaging';
 import { anthropicProvider } from '@zombie/models';
-import { inHome, type Settings } from '../settings';
+import { fingerprint, inHome, type Settings } from '../settings';
 import { vaultKeyOf } from './host-file';
 import { lazySandbox } from './sandbox';
 import type { ServiceName } from './service-names';
@@ -51,7 +51,11 @@ export const starters: Record<ServiceName, Starter> = {
   'agent-executor': async (context, settings) => {
     const { modelAccess } = settings;
     const { startAgentExecutor } = await import('@zombie/agent-executor');
+    const [own, { adopts }] = [fingerprint(modelAccess), settings];
     return startAgentExecutor(context, {
+      // A server works for everyone. A command must not spend its key on, or fail, a paused run that it knows nothing of.
+      pays: ({ key_id, run, trigger, profile }) =>
+        context.alwaysOn || key_id === own || adopts === run || (trigger !== undefined && adopts === profile.name),
       provider: modelAccess && anthropicProvider(modelAccess),
       vaultKey: vaultKeyOf(settings),
     });

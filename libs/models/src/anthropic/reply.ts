@@ -1,3 +1,4 @@
+import { promptTokens } from '@zombie/budget';
 import { Usage, type ModelReply, type ReplyBlock } from '@zombie/contracts';
 import { z } from 'zod';
 import { isBlank, PROVIDER } from './request';
@@ -59,7 +60,8 @@ export function readReply({ complete, counts, blocks, stopReason, stopDetails }:
     cache_write_tokens: counts.cache_creation_input_tokens ?? 0,
     output_tokens: counts.output_tokens,
   });
-  if (!usage.success) throw new Error('the reply did not report its usage');
+  // No prompt is empty. A gateway that says so would make every request look free, and every context small.
+  if (!usage.success || promptTokens(usage.data) === 0) throw new Error('the reply did not report its usage');
 
   const streamed = [...blocks.values()];
   const calls = streamed.filter(({ fields }) => fields.type === 'tool_use');
