@@ -1,11 +1,11 @@
-import { join } from 'node:path';
 import { readBundle } from '@zombie/bundle';
 import type { RunRecord } from '@zombie/contracts';
 import { inOrder, say, type Exchange } from '@zombie/scripted-model';
 import { expect, test } from 'vitest';
+import { clockAt } from '../support/clock';
 import { Installation } from '../support/installation';
 import { eventually } from '../support/processes';
-import { createProfile, createRepo, scratch, writeFiles } from '../support/repo';
+import { createProfile, createRepo, writeFiles } from '../support/repo';
 import { oneChange, write } from '../support/scripts';
 
 /** The provider's bill for what it reported, at claude-sonnet-5-6's list prices. */
@@ -21,15 +21,7 @@ const billOf = (exchanges: Exchange[]) =>
     )
     .reduce((sum, each) => sum + each / 1e6, 0);
 
-/** Makes a process believe that it is some hours later. */
-function hoursLater(hours: number) {
-  const shift = `const Real = Date, by = ${hours} * 3600_000;
-    globalThis.Date = class extends Real {
-      constructor(...args) { super(...(args.length ? args : [Real.now() + by])); }
-      static now() { return Real.now() + by; }
-    };`;
-  return { env: { NODE_OPTIONS: `--require ${join(scratch({ 'clock.cjs': shift }), 'clock.cjs')}` } };
-}
+const hoursLater = (hours: number) => clockAt(Date.now() + hours * 3600_000);
 
 test('twenty runs on two executors never spend past one daily cap, and the next window is unaffected', async () => {
   const zombie = new Installation();
@@ -117,7 +109,7 @@ test("a monthly cap counts earlier runs, frees with the next month, and is the z
   // Noon on the 15th of next month, well away from a month's end.
   const today = new Date();
   const middle = new Date(Date.UTC(today.getUTCFullYear(), today.getUTCMonth() + 1, 15, 12));
-  const clock = hoursLater((middle.getTime() - Date.now()) / 3600_000);
+  const clock = clockAt(middle.getTime());
   await zombie.model(({ maxTokens }) => ({ ...write('a', 'a'), outputTokens: maxTokens }));
   await zombie.run(repo, spender, clock);
 
