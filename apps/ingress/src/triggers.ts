@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Zombie } from '@zombie/contracts';
-import { Vault } from '@zombie/vault';
+import { Vault, type Mask } from '@zombie/vault';
 import { Intake, type Offer, type Taken } from '@zombie/zombies';
 import { RateLimit } from './rate-limit';
 
@@ -19,9 +19,9 @@ export class Triggers {
     this.rate.take(zombie, Date.now());
   }
 
-  /** Masks before anything is stored, since a payload may quote a secret. */
-  async offer(zombie: Zombie, offer: Offer): Promise<Taken> {
-    const { mask } = await this.vault.read();
+  /** Masks before anything is stored, since a payload may quote a secret. `known` saves a second read of the vault. */
+  async offer(zombie: Zombie, offer: Offer, known?: Mask): Promise<Taken> {
+    const mask = known ?? (await this.vault.read()).mask;
     const [event, message, payload] = [offer.event, offer.message, offer.payload].map((text) => text && mask(text));
     return this.intake.accept(zombie, { ...offer, event, message, payload });
   }

@@ -28,3 +28,15 @@ export async function readPayload(blobs: Blobs, payload: Payload): Promise<strin
   if ('text' in payload) return payload.text;
   return new TextDecoder('utf-8', { ignoreBOM: true }).decode(await blobs.get(payload));
 }
+
+/** The value at a dotted path, such as `alerts.0.labels.severity`. */
+export const valueAt = (payload: unknown, path: string): unknown =>
+  path
+    .split('.')
+    .reduce<unknown>(
+      (value, key) =>
+        typeof value === 'object' && value !== null && Object.hasOwn(value, key)
+          ? (value as Record<string, unknown>)[key]
+          : undefined,
+      payload,
+    );

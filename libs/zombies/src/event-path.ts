@@ -1,20 +1,13 @@
-/** The value at a dotted path, such as `alerts.0.labels.severity`. */
-export const valueAt = (payload: unknown, path: string): unknown =>
-  path
-    .split('.')
-    .reduce<unknown>(
-      (value, key) =>
-        typeof value === 'object' && value !== null && Object.hasOwn(value, key)
-          ? (value as Record<string, unknown>)[key]
-          : undefined,
-      payload,
-    );
+import { valueAt } from '@zombie/contracts';
 
 const REFERENCE = /\$\{event\.([^}]+)\}/g;
 // Where GitHub and GitLab keep the code of pull requests, forks' included.
 const PROPOSED = /^(refs\/)?(pull|merge-requests)\//;
 
 export const isTemplate = (base: string | undefined): base is string => base?.includes('${event.') ?? false;
+
+/** The payload paths that a `base` names. */
+export const pathsIn = (base = ''): string[] => [...base.matchAll(REFERENCE)].flatMap((found) => found.slice(1));
 
 /** The ref that a `base` with `${event.…}` in it names for this payload. */
 export function baseFrom(template: string, payload: string): { ref: string } | { problem: string } {

@@ -1,5 +1,5 @@
 export { Echoes } from './echoes';
-export { baseFrom, isTemplate, valueAt } from './event-path';
+export { baseFrom, isTemplate, pathsIn } from './event-path';
 export { digestOf, runIdFor } from './ids';
 export { postCancel, ringInbox } from './inbox';
 export { Intake, type Offer, type Taken } from './intake';
