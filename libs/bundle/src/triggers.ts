@@ -1,4 +1,5 @@
 import { BadInput, messageOf, type DeclaredTrigger } from '@zombie/contracts';
+import { signatureProblem } from '@zombie/webhooks';
 import { Cron } from 'croner';
 import { z } from 'zod';
 import { eitherKey, expected, isMapping, list, mapping, matching, optional, scalar, section } from './fields';
@@ -9,13 +10,20 @@ import { parseDelay } from './units';
 export const credentialName = matching('the name of a credential (letters, digits, "-" and "_")', /^[\w-]{1,64}$/);
 
 const payloadPath = matching('a dotted path into the payload, such as workflow_run.conclusion', /^\S+$/);
-const header = matching('a header name, such as x-signature', /^[\w-]+$/);
+const lowerCased = (what: string, pattern: RegExp): z.ZodType<string> =>
+  matching(what, pattern).transform((typed) => typed.toLowerCase());
+
+const header = lowerCased('a header name, such as x-signature', /^[\w-]+$/);
+// It is part of a URL and of an actor.
+const source = lowerCased(`the sender's name (letters, digits, ".", "-" and "_"), such as github`, /^\w[\w.-]{0,63}$/);
+// A header's value is ASCII and never begins with a space.
+const prefix = matching('text in straight quotes, such as "sha256="', /^([!-~][ -~]*)?$/);
 const delay = scalar('a duration, such as 30s', parseDelay);
 const events = list('a list of event names', matching('one event name, such as push', /^[^,]+$/), 1);
 
 const webhook = section({
   type: z.literal('webhook'),
-  source: optional(text("the sender's name, such as github")),
+  source: optional(source),
   events: optional(events),
   event: optional(events),
   match: optional(mapping('"path: values" lines', payloadPath, list('one value or more', textOrEmpty('a value'), 1))),
@@ -27,12 +35,16 @@ const webhook = section({
     section({
       secret_ref: credentialName,
       header: optional(header),
-      prefix: optional(z.string(expected('text, such as "sha256="'))),
+      prefix: optional(prefix),
       ts_header: optional(header),
     }),
   ),
 })
   .check(eitherKey('event', 'events'))
+  .superRefine((trigger, context) => {
+    const problem = signatureProblem(trigger);
+    if (problem) context.addIssue({ code: 'custom', path: ['signature', problem.key], message: problem.message });
+  })
   .transform(({ event, events, match, group, ...rest }): DeclaredTrigger => ({
     ...rest,
     events: events ?? event ?? [],

@@ -1,0 +1,89 @@
+import { Injectable } from '@nestjs/common';
+import { BadInput, oneLine, RunId, type WebhookTrigger } from '@zombie/contracts';
+import { Bus } from '@zombie/messaging';
+import { decide, ownReason, type Decision } from '@zombie/webhooks';
+import { digestOf, Echoes, pathsIn, recordReceipt } from '@zombie/zombies';
+import { z } from 'zod';
+import { Triggers } from '../triggers';
+import { actorOf, type Admitted } from './admission';
+import { Refusals } from './refusals';
+
+export const WebhookAnswer = z.union([
+  z.object({ accepted: z.literal(true), run_id: RunId }),
+  z.object({ accepted: z.literal(false), reason: z.string() }),
+  z.object({ challenge: z.string() }),
+]);
+type WebhookAnswer = z.infer<typeof WebhookAnswer>;
+
+export interface Answer {
+  status: number;
+  body?: WebhookAnswer;
+}
+
+interface Choice {
+  trigger: WebhookTrigger;
+  decision: Decision;
+}
+
+/** Takes a verified delivery to the intake, or records why not. */
+@Injectable()
+export class Receiver {
+  constructor(
+    private readonly bus: Bus,
+    private readonly echoes: Echoes,
+    private readonly triggers: Triggers,
+    private readonly refusals: Refusals,
+  ) {}
+
+  async receive(admitted: Admitted, onlyFailedRuns: boolean): Promise<Answer> {
+    const choice = await this.choose(admitted, onlyFailedRuns);
+    const body = await this.act(admitted, choice);
+    const { answer } = choice.decision;
+    return { status: 'run_id' in body && !answer ? 202 : 200, body: answer === 'empty' ? undefined : body };
+  }
+
+  /** The first trigger that takes the delivery, or else the reasons of all. */
+  private async choose({ zombie, delivery, proofs }: Admitted, onlyFailedRuns: boolean): Promise<Choice> {
+    const envelope = onlyFailedRuns ? { kept: pathsIn(zombie.repo?.base) } : undefined;
+    const filtered: (Choice & { decision: { kind: 'filter' } })[] = [];
+    for (const { trigger, proof } of proofs) {
+      let decision: Decision;
+      try {
+        decision = decide({ trigger, proof, hasRepo: zombie.repo !== null, envelope }, delivery);
+      } catch (error) {
+        if (error instanceof BadInput) this.refusals.record(zombie.name, actorOf(trigger), error.message, true);
+        throw error;
+      }
+      if (decision.kind === 'offer') {
+        const { unlessOwn, event, answer } = decision;
+        if (!unlessOwn || !(await this.echoes.isOwn(zombie.name, [unlessOwn]))) return { trigger, decision };
+        decision = { kind: 'filter', event, answer, reason: ownReason('The zombie posted this text itself.') };
+      }
+      filtered.push({ trigger, decision });
+    }
+    const reason = [...new Set(filtered.map(({ decision }) => decision.reason))].join(' ');
+    const [first] = filtered;
+    if (!first) throw new Error('A delivery was admitted for no trigger.');
+    return { ...first, decision: { ...first.decision, reason } };
+  }
+
+  private async act({ zombie, delivery, mask }: Admitted, { trigger, decision }: Choice): Promise<WebhookAnswer> {
+    const about = { source: 'webhook', actor: actorOf(trigger), event: decision.event } as const;
+    if (decision.kind === 'filter') {
+      const [event, reason] = [about.event && mask(about.event), oneLine(mask(decision.reason), 1000)];
+      await recordReceipt(this.bus.streams, zombie.name, { ...about, event, outcome: 'filtered', reason });
+      return decision.challenge ? { challenge: decision.challenge } : { accepted: false, reason };
+    }
+    const { identity, text, grouping } = decision;
+    // A new install opens new groups, since the run of an old one may have been killed.
+    const group = grouping && {
+      ...grouping,
+      key: digestOf(zombie.installed_at, zombie.triggers.indexOf(trigger), grouping.values),
+    };
+    const traceparent = delivery.header('traceparent');
+    const taken = await this.triggers.offer(zombie, { ...about, identity, payload: text, group, traceparent }, mask);
+    return taken.outcome === 'filtered'
+      ? { accepted: false, reason: taken.reason }
+      : { accepted: true, run_id: taken.run_id };
+  }
+}

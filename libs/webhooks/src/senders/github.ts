@@ -1,0 +1,65 @@
+import { valueAt } from '@zombie/contracts';
+import { hasObject, named, textAt } from '../payload';
+import type { Sender } from './sender';
+
+/** Events that can be told by their top-level keys. The first that fits is the one. */
+const SHAPES: Readonly<Record<string, string[]>> = {
+  ping: ['zen', 'hook_id'],
+  deployment_status: ['deployment_status'],
+  workflow_job: ['workflow_job'],
+  deployment_review: ['workflow_run', 'since'],
+  deployment: ['deployment'],
+  workflow_run: ['workflow_run'],
+  check_run: ['check_run'],
+  check_suite: ['check_suite'],
+  issue_comment: ['issue', 'comment'],
+  issues: ['issue'],
+  discussion_comment: ['discussion', 'comment'],
+  discussion: ['discussion'],
+  pull_request_review_comment: ['pull_request', 'comment'],
+  pull_request_review: ['pull_request', 'review'],
+  pull_request_review_thread: ['pull_request', 'thread'],
+  pull_request: ['pull_request'],
+  release: ['release'],
+  push: ['ref', 'pusher'],
+  create: ['ref_type', 'master_branch'],
+  delete: ['ref_type', 'pusher_type'],
+};
+
+/** The header is not signed, so it cannot pass one of these events off as another. */
+function nameOf(payload: unknown, header: string | undefined): string | undefined {
+  if (header && !Object.hasOwn(SHAPES, header)) return header;
+  const fits = ([, keys]: [string, string[]]): boolean => keys.every((key) => valueAt(payload, key) !== undefined);
+  return Object.entries(SHAPES).find(fits)?.[0] ?? header;
+}
+
+// The labels and assignees that an issue is opened with arrive as events of their own.
+const OPENING_MS = 2000;
+
+/** Every event about an issue repeats its text, but only some are the writing of it. */
+function postedIn(payload: unknown, action: string | undefined): string | undefined {
+  const item = valueAt(payload, 'issue') ?? valueAt(payload, 'pull_request') ?? valueAt(payload, 'discussion');
+  const timeOf = (field: string): number => Date.parse(textAt(item, field) ?? '');
+  const isNew =
+    action === 'opened' ||
+    action === 'created' ||
+    ((action === 'labeled' || action === 'assigned') && timeOf('updated_at') - timeOf('created_at') <= OPENING_MS);
+  return textAt(item, ...['body', 'title'].filter((field) => isNew || hasObject(payload, `changes.${field}`)));
+}
+
+export const github: Sender = {
+  name: 'github',
+  scheme: { header: 'x-hub-signature-256', prefix: 'sha256=' },
+  sendsForms: true,
+  read({ payload }, delivery) {
+    const name = nameOf(payload, delivery.header('x-github-event'));
+    const action = textAt(payload, 'action');
+    const remark = valueAt(payload, 'comment') ?? valueAt(payload, 'review');
+    return {
+      event: named(name, action),
+      ping: name === 'ping' || nameOf(payload, undefined) === 'ping',
+      own: textAt(remark, 'user.type') === 'Bot' ? 'It is a comment or a review by a bot account.' : undefined,
+      posted: remark ? textAt(remark, 'body') : postedIn(payload, action),
+    };
+  },
+};

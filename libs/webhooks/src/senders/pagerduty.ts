@@ -1,0 +1,12 @@
+import { textAt } from '../payload';
+import type { Sender } from './sender';
+
+export const pagerduty: Sender = {
+  name: 'pagerduty',
+  scheme: { header: 'x-pagerduty-signature', prefix: 'v1=' },
+  read({ payload }) {
+    const event = textAt(payload, 'event.event_type');
+    const posted = textAt(payload, 'event.data.content');
+    return { event, id: textAt(payload, 'event.id'), ping: event === 'pagey.ping', posted };
+  },
+};

@@ -1,0 +1,11 @@
+import { named, textAt } from '../payload';
+import type { Sender } from './sender';
+
+export const sentry: Sender = {
+  name: 'sentry',
+  scheme: { header: 'sentry-hook-signature', prefix: '' },
+  read: ({ payload }, delivery) => ({
+    event: named(delivery.header('sentry-hook-resource'), textAt(payload, 'action')),
+    posted: textAt(payload, 'data.comment'),
+  }),
+};
