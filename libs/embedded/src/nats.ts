@@ -1,30 +1,51 @@
 import { randomBytes } from 'node:crypto';
-import { access, chmod, constants, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { access, chmod, constants, mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { messageOf } from '@zombie/contracts';
 import { spawnTethered, type Tethered } from './tether';
 
 const HOST = '127.0.0.1';
+const ACCOUNT = 'ZOMBIE';
 const USER = 'zombie';
+const PUBLISHER = 'publisher';
+const TRIGGERS = 'zombie.trigger.>';
 /** Long enough to recover a large store after a crash. */
 const START_TIMEOUT_MS = 300_000;
 const STOP_TIMEOUT_MS = 10_000;
 
-/** JSON is valid NATS configuration. The store's path is an argument instead, which needs no quoting. */
-const configuration = (port: number, password: string): string =>
+/**
+ * JSON is valid NATS configuration. The store's path is an argument instead, which needs no quoting.
+ * Publishers have an account of their own, so that neither their subscriptions nor their reply subjects reach ours.
+ */
+const configuration = (port: number, password: string, publisherPassword: string): string =>
   JSON.stringify(
     {
       host: HOST,
       port: port === 0 ? -1 : port,
       logtime: false,
-      authorization: { user: USER, password },
+      accounts: {
+        [ACCOUNT]: { jetstream: 'enabled', users: [{ user: USER, password }], exports: [{ service: TRIGGERS }] },
+        PUBLISHERS: {
+          users: [
+            { user: PUBLISHER, password: publisherPassword, permissions: { publish: TRIGGERS, subscribe: '_INBOX.>' } },
+          ],
+          imports: [{ service: { account: ACCOUNT, subject: TRIGGERS } }],
+        },
+      },
       // The default cap is a share of the free space at start, which a grown store exceeds while the disk has room.
       jetstream: { sync_interval: 'always', max_file_store: 2 ** 50 },
     },
     undefined,
     2,
   );
+
+/** A server with no accounts keeps its streams under the global account, which one with accounts does not open. */
+async function adoptGlobalAccount(storeDir: string): Promise<void> {
+  const global = join(storeDir, 'jetstream', '$G');
+  if (existsSync(global)) await rename(global, join(storeDir, 'jetstream', ACCOUNT));
+}
 
 async function prepareStore(storeDir: string, configFile: string, config: string): Promise<void> {
   try {
@@ -78,20 +99,24 @@ async function shutDown({ child, gone }: Tethered): Promise<void> {
 
 /**
  * Starts a JetStream server on loopback that dies with this process. It holds `inheritFd` open for as long as it lives.
- * `exited` resolves when it is gone, for whatever reason.
+ * `exited` resolves when it is gone, for whatever reason. `publisherUrl` can only publish triggers.
  */
 export async function startNats(options: {
   program: string;
   storeDir: string;
   port?: number;
   inheritFd?: number;
-}): Promise<{ url: string; exited: Promise<void>; stop(): Promise<void> }> {
+  /** Letters and digits. */
+  publisherPassword?: string;
+}): Promise<{ url: string; publisherUrl: string; exited: Promise<void>; stop(): Promise<void> }> {
   const storeDir = resolve(options.storeDir);
   const configFile = join(storeDir, 'nats.conf');
   const password = randomBytes(24).toString('hex');
+  const publisherPassword = options.publisherPassword ?? randomBytes(24).toString('hex');
   let started: Tethered | undefined;
   try {
-    await prepareStore(storeDir, configFile, configuration(options.port ?? 0, password));
+    await prepareStore(storeDir, configFile, configuration(options.port ?? 0, password, publisherPassword));
+    await adoptGlobalAccount(storeDir);
     const server = spawnTethered(resolve(options.program), ['--config', configFile, '--store_dir', storeDir], {
       env: {},
       cwd: '/',
@@ -102,6 +127,7 @@ export async function startNats(options: {
     const port = await whenReady(server);
     return {
       url: `nats://${USER}:${password}@${HOST}:${port}`,
+      publisherUrl: `nats://${PUBLISHER}:${publisherPassword}@${HOST}:${port}`,
       exited: server.gone.then(() => undefined),
       stop: () => shutDown(server),
     };

@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import { messageOf } from '@zombie/contracts';
+import { BadInput, messageOf } from '@zombie/contracts';
 import { ensureProgram, startNats } from '@zombie/embedded';
 import { Bus } from '@zombie/messaging';
 import { createLog } from '@zombie/telemetry';
 import { note } from '../display/output';
 import { fingerprint, inHome, type Settings } from '../settings';
-import { announce, withdraw, type Host, type Lock } from './host-file';
+import { announce, keyFile, withdraw, type Host, type Lock } from './host-file';
 import type { ServiceName } from './service-names';
 import { starters, type Listening } from './services';
 
@@ -29,9 +29,28 @@ const ANY_LOOPBACK_PORT: Listening = { address: '127.0.0.1', port: 0, grpcPort: 
 
 type Undo = (() => unknown)[];
 
-async function embedNats({ settings, natsPort, lock }: HostingPlan, undo: Undo): Promise<string> {
+type Nats = Awaited<ReturnType<typeof startNats>>;
+
+// Clear of 4222 and 7422, on which a user's own NATS server listens.
+const DEFAULT_NATS_PORT = 7423;
+
+/** Only a server has publishers, whose URL should outlast a restart. */
+async function listenNats({ settings, role, natsPort, lock }: HostingPlan): Promise<Nats> {
   const program = await ensureProgram('nats-server', settings.env, note);
-  const server = await startNats({ program, storeDir: inHome(settings, 'nats'), port: natsPort, inheritFd: lock?.fd });
+  const options = { program, storeDir: inHome(settings, 'nats'), inheritFd: lock?.fd };
+  if (role !== 'server') return startNats(options);
+  const publisherPassword = Buffer.from(keyFile(inHome(settings, 'publisher.key')), 'base64').toString('hex');
+  const port = natsPort ?? DEFAULT_NATS_PORT;
+  return startNats({ ...options, publisherPassword, port }).catch((error: unknown) => {
+    if (!messageOf(error).includes('address already in use')) throw error;
+    if (natsPort) throw new BadInput(`Port ${port} is in use. Choose another --nats-port (0 picks a free one).`);
+    note(`Port ${port} is in use, so NATS takes a free one: see connection.json, or choose one with --nats-port.`);
+    return startNats({ ...options, publisherPassword });
+  });
+}
+
+async function embedNats(plan: HostingPlan, undo: Undo): Promise<Nats> {
+  const server = await listenNats(plan);
   let wanted = true;
   undo.push(() => {
     wanted = false;
@@ -41,10 +60,10 @@ async function embedNats({ settings, natsPort, lock }: HostingPlan, undo: Undo):
     if (!wanted) return;
     // Nothing can be recorded any more, so nothing may go on. This is a crash, which the log is made to survive.
     note('The embedded NATS server has died. Unfinished runs go on with "zombiectl up" or "zombiectl run wait".');
-    withdraw(settings);
+    withdraw(plan.settings);
     process.exit(1);
   });
-  return server.url;
+  return server;
 }
 
 /** Runs services in this process, over NATS_URL or else an embedded server. */
@@ -61,7 +80,9 @@ export async function startHosting(plan: HostingPlan): Promise<Hosting> {
   };
 
   try {
-    const bus = await Bus.connect(settings.natsUrl ?? (await embedNats(plan, undo)));
+    // The publishers' password of an external server is its operator's to hand out.
+    const nats = settings.natsUrl ? { url: settings.natsUrl, publisherUrl: undefined } : await embedNats(plan, undo);
+    const bus = await Bus.connect(nats.url);
     undo.push(() => bus.close());
 
     // A new one for each start, so that no token that works is left on disk.
@@ -80,7 +101,7 @@ export async function startHosting(plan: HostingPlan): Promise<Hosting> {
       grpc_address ??= service.grpcAddress;
       if (service.url) host = { api_url: service.url, token, role, model: fingerprint(settings.modelAccess) };
     }
-    if (host && lock) announce(settings, host, { grpc_address });
+    if (host && lock) announce(settings, host, { grpc_address, nats_url: nats.publisherUrl });
     return { host, stop };
   } catch (error) {
     await stop();
