@@ -1,13 +1,26 @@
 // Bundles zombiectl and the six services into dist/, so that the package has no dependencies to install.
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, cpSync, rmSync } from 'node:fs';
 import { build } from 'rolldown';
 
 const optionalNestPeers = [
   /^@nestjs\/(websockets|platform-express)/,
   /^@fastify\/(static|view|multipart)$/,
-  /^@grpc\//,
   ...['class-validator', 'class-transformer', 'amqplib', 'amqp-connection-manager', 'ioredis', 'kafkajs', 'mqtt'],
 ];
+
+// These are read at run time, so they go beside the bundle, where their libraries are made to look.
+const protoFolders = {
+  zombie: 'libs/contracts/proto/zombie',
+  grpc: 'node_modules/@grpc/reflection/build/proto/grpc',
+  health: 'node_modules/grpc-health-check/proto/health',
+};
+const protosBesideBundle = {
+  name: 'protos-beside-bundle',
+  transform: {
+    filter: { id: /node_modules\/(@grpc\/reflection|grpc-health-check)\/build\// },
+    handler: (code) => code.replaceAll('../../proto', 'proto'),
+  },
+};
 
 // The end-to-end tests run the build that is here.
 const dist = process.env.ZOMBIE_DIST ?? 'dist';
@@ -16,9 +29,12 @@ rmSync(dist, { recursive: true, force: true });
 await build({
   input: { zombiectl: 'apps/zombiectl/src/main.ts' },
   platform: 'node',
+  moduleTypes: { '.md': 'text' },
   tsconfig: 'tsconfig.json',
   external: optionalNestPeers,
+  plugins: [protosBesideBundle],
   transform: { target: 'node20.19', define: { __dirname: 'import.meta.dirname' } },
   output: { dir: dist, format: 'esm', keepNames: true },
 });
+for (const [name, from] of Object.entries(protoFolders)) cpSync(from, `${dist}/proto/${name}`, { recursive: true });
 chmodSync(`${dist}/zombiectl.js`, 0o755);

@@ -1,0 +1,36 @@
+import { ServerInterceptingCall, status, type Metadata, type ServerInterceptor } from '@grpc/grpc-js';
+import { messageOf } from '@zombie/contracts';
+import type { Tokens } from '../http/tokens';
+import { callers, headerOf } from './callers';
+
+const HEALTH = '/grpc.health.v1.Health/';
+const NO_TOKEN = 'Send "authorization: Bearer <token>", with a token from "zombiectl token add".';
+
+/** An interceptor and not a guard, so that it covers reflection and a stranger's message is never read. */
+export const authentication =
+  (tokens: Tokens): ServerInterceptor =>
+  ({ path }, call) => {
+    const admit = async (metadata: Metadata, proceed: (metadata: Metadata) => void): Promise<void> => {
+      const caller = await tokens.identify(headerOf(metadata, 'authorization'));
+      if (!caller) return call.sendStatus({ code: status.UNAUTHENTICATED, details: NO_TOKEN });
+      callers.set(metadata, caller);
+      proceed(metadata);
+    };
+    if (path.startsWith(HEALTH)) return new ServerInterceptingCall(call);
+    const fail = (error: unknown): void => call.sendStatus({ code: status.UNAVAILABLE, details: messageOf(error) });
+    return new ServerInterceptingCall(call, {
+      start: (next) => next({ onReceiveMetadata: (metadata, proceed) => void admit(metadata, proceed).catch(fail) }),
+    });
+  };
+
+/** Streams would keep a stopping server open. Their clients are told to come back. */
+export const endingStreams =
+  (stopping: AbortSignal): ServerInterceptor =>
+  ({ responseStream }, call) => {
+    if (!responseStream) return new ServerInterceptingCall(call);
+    const end = (): void => call.sendStatus({ code: status.UNAVAILABLE, details: 'The server is stopping.' });
+    stopping.addEventListener('abort', end);
+    return new ServerInterceptingCall(call, {
+      start: (next) => next({ onCancel: () => stopping.removeEventListener('abort', end) }),
+    });
+  };

@@ -1,0 +1,29 @@
+import { Catch, Inject, type RpcExceptionFilter } from '@nestjs/common';
+import { GrpcStatus } from '@nestjs/microservices';
+import { BadInput, Conflict, messageOf, NotFound } from '@zombie/contracts';
+import { LOG, Unanswered } from '@zombie/messaging';
+import type { Log } from '@zombie/telemetry';
+import { throwError, type Observable } from 'rxjs';
+import { TooFast } from '../rate-limit';
+
+export class Forbidden extends BadInput {}
+export class TooLarge extends BadInput {}
+
+function statusOf(error: unknown): GrpcStatus {
+  if (error instanceof Forbidden) return GrpcStatus.PERMISSION_DENIED;
+  if (error instanceof NotFound) return GrpcStatus.NOT_FOUND;
+  if (error instanceof Conflict) return GrpcStatus.FAILED_PRECONDITION;
+  if (error instanceof TooFast || error instanceof TooLarge) return GrpcStatus.RESOURCE_EXHAUSTED;
+  if (error instanceof BadInput) return GrpcStatus.INVALID_ARGUMENT;
+  return error instanceof Unanswered ? GrpcStatus.UNAVAILABLE : GrpcStatus.INTERNAL;
+}
+
+@Catch()
+export class StatusFilter implements RpcExceptionFilter<unknown> {
+  constructor(@Inject(LOG) private readonly log: Log) {}
+
+  catch(error: unknown): Observable<never> {
+    if (!(error instanceof BadInput)) this.log.error({ err: error }, 'a call failed');
+    return throwError(() => ({ code: statusOf(error), details: messageOf(error) }));
+  }
+}
