@@ -1,6 +1,10 @@
+import { Validator } from '@seriousme/openapi-schema-validator';
+import { call, say } from '@zombie/scripted-model';
 import { expect, test } from 'vitest';
 import { Installation } from '../support/installation';
+import { openApiClient } from '../support/openapi';
 import { createRepo } from '../support/repo';
+import { bundleFiles, createBundle, ended, receipts } from '../support/zombies';
 
 test('the run routes need the token, refuse bad input as problems, deduplicate and resume', async () => {
   const zombie = new Installation();
@@ -24,6 +28,11 @@ test('the run routes need the token, refuse bad input as problems, deduplicate a
     [await post({ spec: 'Work', source }), 400, /no model key/],
     [await zombie.http('/v1/runs/nonsense'), 400, /run id/],
     [await zombie.http(`/v1/runs/run_${'0'.repeat(20)}`), 404, /no run/],
+    [await zombie.http('/v1/nothing'), 404, /no route \/v1\/nothing/],
+    [await zombie.http('/v1/runs/%zz'), 400, /url/],
+    [await zombie.http('/v1/runs', { method: 'PATCH', body: '{}' }), 405, /takes POST, GET, not PATCH/],
+    [await post({ check: true, source }, { 'content-type': 'application/x-www-form-urlencoded' }), 415, /Send JSON/],
+    [await post({ spec: 'x'.repeat(10 * 2 ** 20), source }), 413, /at most \d+ bytes/],
   ] as const;
   for (const [response, status, detail] of refusals) {
     expect(response.headers.get('content-type')).toContain('application/problem+json');
@@ -45,4 +54,97 @@ test('the run routes need the token, refuse bad input as problems, deduplicate a
     items: [{ seq: 2 }, { seq: 3 }],
     next_cursor: '3',
   });
+});
+
+test('every operation of the OpenAPI document checks its token, and answers as the document says', async () => {
+  const zr = new Installation();
+  await zr.model(({ step }) => (step === 0 ? call('memory_store', { key: 'note', content: 'text' }) : say('Done.')));
+  await zr.serve();
+  const { document, operations, params, check, send } = await openApiClient(zr);
+  expect(await new Validator().validate(document)).toEqual({ valid: true });
+  expect(document.openapi).toMatch(/^3\.1\./);
+  const succeed = async (...request: Parameters<typeof send>) => {
+    const { status, json, where } = await send(...request);
+    expect(status, where).toBeLessThan(300);
+    return json;
+  };
+
+  const triggers = [{ type: 'api' }, { type: 'webhook', source: 'alerts' }, { type: 'cron', schedule: '0 0 29 2 *' }];
+  for (const name of ['mine', 'other']) {
+    await succeed('POST', '/v1/zombies', { body: bundleFiles(createBundle(name, { triggers })) });
+  }
+  const issue = async (name: string, role: string, zombie?: string): Promise<string> =>
+    (await succeed('POST', '/v1/tokens', { body: { name, role, zombie, request_id: name } })).token;
+  const [read, trigger, revoked] = [
+    await issue('r', 'read'),
+    await issue('t', 'trigger', 'mine'),
+    await issue('a', 'admin'),
+  ];
+  await succeed('GET', '/v1/tokens', { token: revoked });
+  await succeed('DELETE', '/v1/tokens/{token}', { params: { token: 'a' } });
+  Object.assign(params, { zombie: 'mine', token: 'r', name: 'tracker', source: 'alerts' });
+  await succeed('PUT', '/v1/credentials/{name}', { body: { fields: { key: 'a-long-secret' }, host: 'example.com' } });
+  const body = { message: 'Hello' };
+  const MESSAGES = '/v1/zombies/{zombie}/messages';
+  params.run = (await succeed('POST', MESSAGES, { token: trigger, body })).run_id;
+  expect(await ended(zr, params.run!)).toMatchObject({ status: 'COMPLETED', actor: 'steer:t' });
+  const upload = { method: 'POST', body: 'bytes', headers: { 'content-type': 'application/octet-stream' } };
+  params.hash = (await (await zr.http('/v1/blobs', upload)).json()).blob;
+
+  const open = operations.filter(({ security }) => security.length === 0);
+  expect(open.map(({ path }) => path)).toEqual(['/healthz', '/readyz']);
+  // Right in its form and its name, and wrong in its secret.
+  const forged = read.replace(/.$/, (last) => (last === '0' ? '1' : '0'));
+  for (const operation of operations.filter((each) => !open.includes(each))) {
+    const { method, path, security } = operation;
+    const reads = method === 'GET' || method === 'HEAD';
+    const isWebhook = path.startsWith('/v1/webhooks/');
+    const refuse = async (token: string, statuses: number[], zombie = 'mine') => {
+      const query = path.endsWith('/entry') ? '?key=note' : '';
+      const { status, where } = await send(method, path, {
+        token,
+        query,
+        params: { zombie },
+        body: reads ? undefined : body,
+      });
+      expect(statuses, where).toContain(status);
+    };
+    const forbidden = isWebhook ? [401, 403] : [403];
+    for (const token of ['', 'wrong', forged, revoked]) await refuse(token, [401]);
+    if (!reads || !security.some(({ bearer }) => bearer?.includes('read'))) await refuse(read, forbidden);
+    await refuse(trigger, forbidden, 'other');
+    if (!isWebhook && path !== MESSAGES) await refuse(trigger, forbidden);
+  }
+  const accepted = async (name: string) => (await receipts(zr, name)).filter(({ outcome }) => outcome === 'accepted');
+  expect([(await accepted('mine')).length, (await accepted('other')).length]).toEqual([1, 0]);
+
+  for (const { method, path, security } of operations.filter(({ method }) => ['GET', 'HEAD'].includes(method))) {
+    const token = security.some(({ bearer }) => bearer?.includes('read')) ? read : undefined;
+    await succeed(method, path, { token, query: path.endsWith('/entry') ? '?key=note' : '' });
+  }
+  const headers = { accept: 'text/event-stream' };
+  const stream = await (await zr.http(`/v1/runs/${params.run}/events`, { headers })).text();
+  const { content } = document.paths['/v1/runs/{run}/events'].get.responses[200];
+  expect(stream).toContain('run_ended');
+  for (const [line, data] of stream.matchAll(/^data: (.*)/gm))
+    check(content[headers.accept]['x-event-data'], JSON.parse(data!), line);
+
+  await succeed('POST', '/v1/zombies/{zombie}/stop');
+  params.run = (await succeed('POST', '/v1/webhooks/{zombie}', { token: trigger, body })).run_id;
+  await succeed('POST', '/v1/runs/{run}/messages', { body });
+
+  // The zombie is stopped, so this stream would stay open.
+  const following = await zr.http(`/v1/runs/${params.run}/events`, {
+    headers: { ...headers, authorization: `Bearer ${read}` },
+  });
+  expect(following.status).toBe(200);
+  await succeed('DELETE', '/v1/tokens/{token}');
+  await expect(following.text()).rejects.toThrow('terminated');
+
+  await succeed('POST', '/v1/runs/{run}/cancel');
+  await succeed('POST', '/v1/zombies/{zombie}/resume');
+  await succeed('DELETE', '/v1/zombies/{zombie}/memory/entry', { query: '?key=note' });
+  await succeed('POST', '/v1/zombies/{zombie}/kill');
+  await succeed('DELETE', '/v1/zombies/{zombie}');
+  await succeed('DELETE', '/v1/credentials/{name}');
 });

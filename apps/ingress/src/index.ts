@@ -10,7 +10,7 @@ import { credentialsFeature } from './credentials';
 import { grpcFeature } from './grpc';
 import { authentication } from './http/authentication';
 import { HealthController } from './http/health.controller';
-import { ProblemFilter } from './http/problems';
+import { ProblemFilter, refuseUnroutable } from './http/problems';
 import { Tokens } from './http/tokens';
 import { natsTriggersFeature } from './nats';
 import { operatorFeature } from './operator';
@@ -55,7 +55,12 @@ export async function startIngress(context: ServiceContext, settings: IngressSet
     Vault.open(context.bus, settings.vaultKey),
   ]);
   // Followers of a run would otherwise keep a stopping server open. They resume elsewhere.
-  const adapter = new FastifyAdapter({ bodyLimit: BODY_BYTES, forceCloseConnections: true, exposeHeadRoutes: false });
+  const adapter = new FastifyAdapter({
+    bodyLimit: BODY_BYTES,
+    forceCloseConnections: true,
+    exposeHeadRoutes: false,
+    frameworkErrors: refuseUnroutable,
+  });
   const server = adapter.getInstance();
   server.addHook('onRequest', authentication(tokens));
   server.addContentTypeParser('application/octet-stream', (_request, body, done) => done(null, body));

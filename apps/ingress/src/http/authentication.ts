@@ -1,7 +1,8 @@
 import { createParamDecorator, type ExecutionContext } from '@nestjs/common';
 import type { FastifyRequest, onRequestAsyncHookHandler } from 'fastify';
+import { isMislabelled, refuseUnknown } from './misdirected';
 import { sendProblem } from './problems';
-import { routes } from './route';
+import { routeOf } from './route';
 import { mayAccess, type Caller, type Tokens } from './tokens';
 
 const callers = new WeakMap<FastifyRequest, Caller>();
@@ -15,15 +16,28 @@ export const Who = createParamDecorator((_data: unknown, context: ExecutionConte
 export const authentication =
   (tokens: Tokens): onRequestAsyncHookHandler =>
   async (request, reply) => {
-    const access = routes.get(`${request.method} ${request.routeOptions.url}`)?.access ?? 'admin';
+    const route = routeOf(request);
+    const access = route?.access ?? 'admin';
     if (access === 'open' || access === 'own') return;
-    const caller = await tokens.identify(request.headers.authorization);
+    const { authorization } = request.headers;
+    const caller = await tokens.identify(authorization);
     if (!caller) {
       const detail = 'Send "Authorization: Bearer <token>", with a token from "zombiectl token add".';
-      await sendProblem(reply.header('www-authenticate', 'Bearer'), 401, detail);
-    } else if (mayAccess(caller, access, (request.params as { zombie?: string }).zombie)) callers.set(request, caller);
-    else {
+      return sendProblem(reply.header('www-authenticate', 'Bearer'), 401, detail);
+    }
+    if (request.is404) return refuseUnknown(request, reply);
+    if (!mayAccess(caller, access, (request.params as { zombie?: string }).zombie)) {
       const role = caller.zombie ? `${caller.role} ${caller.zombie}` : caller.role;
-      await sendProblem(reply, 403, `This token's role is "${role}", which does not allow this. Use another token.`);
+      return sendProblem(reply, 403, `This token's role is "${role}", which does not allow this. Use another token.`);
+    }
+    if (isMislabelled(request, route))
+      return sendProblem(reply, 415, 'Send JSON, with "Content-Type: application/json".');
+    callers.set(request, caller);
+    // A stream must not outlive its token.
+    if (request.method === 'GET' && caller.name !== null && !reply.raw.destroyed) {
+      reply.raw.once(
+        'close',
+        tokens.watch(authorization, () => reply.raw.destroy()),
+      );
     }
   };

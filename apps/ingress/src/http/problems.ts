@@ -3,9 +3,11 @@ import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter, type Pi
 import { BadInput, Conflict, messageOf, NotFound, oneLine, type Problem } from '@zombie/contracts';
 import { Unanswered } from '@zombie/messaging';
 import type { Log } from '@zombie/telemetry';
-import type { FastifyReply } from 'fastify';
+import { WrongKey } from '@zombie/vault';
+import { errorCodes, type FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { TooFast } from '../rate-limit';
+import { routeOf } from './route';
 
 export function sendProblem(reply: FastifyReply, status: number, detail: string): FastifyReply {
   const problem: Problem = { status, title: STATUS_CODES[status] ?? 'Error', detail };
@@ -38,6 +40,22 @@ function statusOf(error: unknown): number {
   return FastifyRefusal.safeParse(error).data?.statusCode ?? 500;
 }
 
+function detailOf(error: unknown, status: number, { request }: FastifyReply): string {
+  // The one fault of the server's that its user can mend. A webhook's sender may be a stranger.
+  if (error instanceof WrongKey && routeOf(request)?.access !== 'own') return error.message;
+  if (status === 500)
+    return 'The server met an error. Its log has the cause: the output of its process, or else runtime.log in the data folder.';
+  const message = messageOf(error);
+  if (message !== new errorCodes.FST_ERR_CTP_BODY_TOO_LARGE().message) return message;
+  return `The body is too large. This route takes at most ${request.routeOptions.bodyLimit} bytes.`;
+}
+
+/** For what Fastify refuses before it has found a route, such as a malformed URL. */
+export function refuseUnroutable(error: Error, _request: unknown, reply: FastifyReply): void {
+  const status = statusOf(error);
+  void sendProblem(reply, status, oneLine(detailOf(error, status, reply), 300));
+}
+
 @Catch()
 export class ProblemFilter implements ExceptionFilter {
   constructor(private readonly log: Log) {}
@@ -45,6 +63,11 @@ export class ProblemFilter implements ExceptionFilter {
   catch(error: unknown, host: ArgumentsHost): void {
     const status = statusOf(error);
     if (status >= 500) this.log.error({ err: error }, 'a request failed');
-    void sendProblem(host.switchToHttp().getResponse<FastifyReply>(), status, messageOf(error));
+    const reply = host.switchToHttp().getResponse<FastifyReply>();
+    // Fastify would close the connection, and a client that is still writing would never read its refusal.
+    if (status === 413) void reply.removeHeader('connection');
+    // Halfway through a response, only a broken connection can tell the client.
+    if (reply.raw.headersSent) reply.raw.destroy();
+    else void sendProblem(reply, status, detailOf(error, status, reply));
   }
 }

@@ -1,4 +1,5 @@
 import { applyDecorators, HttpCode, RequestMapping, RequestMethod } from '@nestjs/common';
+import type { FastifyRequest } from 'fastify';
 import type { z } from 'zod';
 
 /** `trigger` lets in a token that may trigger the zombie in the path. `own` routes check their callers themselves. */
@@ -15,10 +16,15 @@ export interface RouteSpec {
   /** A schema for JSON, or else a media type. */
   body?: z.ZodType | string;
   response?: z.ZodType | string;
+  /** What each server-sent event holds, if the route also answers `Accept: text/event-stream`. */
+  events?: z.ZodType;
 }
 
 /** Every route, for authentication and for the OpenAPI document. */
 export const routes = new Map<string, RouteSpec>();
+
+export const routeOf = ({ method, routeOptions }: FastifyRequest): RouteSpec | undefined =>
+  routes.get(`${method} ${routeOptions.url}`);
 
 export function Route(spec: RouteSpec): MethodDecorator {
   routes.set(`${spec.method} ${spec.path}`, spec);

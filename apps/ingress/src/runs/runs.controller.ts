@@ -2,7 +2,7 @@ import { Body, Controller, Headers, Param, Query, Res, StreamableFile } from '@n
 import { CancelRun, EventQuery, NewRun, rpc, RunId, RunQuery, RunPage, RunRecord } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
 import { Bus } from '@zombie/messaging';
-import { EventPage, workspaceOf, type RunEvent } from '@zombie/run';
+import { EventPage, workspaceOf, RunEvent } from '@zombie/run';
 import type { FastifyReply } from 'fastify';
 import { Who } from '../http/authentication';
 import { streamEvents } from '../http/event-stream';
@@ -98,6 +98,7 @@ export class RunsController {
     summary: "A run's log, or with Accept: text/event-stream its events as they come",
     query: EventQuery,
     response: EventPage,
+    events: RunEvent,
   })
   async log(
     @Param('run', runId) run: string,

@@ -1,0 +1,36 @@
+import { formatDollars } from '@zombie/budget';
+import { BudgetPage, ZombieBudget, type BudgetWindow } from '@zombie/contracts';
+import { Api } from '../client/api';
+import type { Common } from '../commands/common';
+import { printJson } from '../display/output';
+import { EXIT } from '../exit-codes';
+import type { Settings } from '../settings';
+import { printList, zombiePath } from './common';
+import { allItems } from './pages';
+
+const dollars = (amount: number | null): string => (amount === null ? '-' : formatDollars(amount));
+
+function rowsOf({ zombie, daily, monthly, run_cap_dollars, held_dollars }: ZombieBudget): string[][] {
+  const cells = ({ cap_dollars, spent_dollars, left_dollars, full, frees_at }: BudgetWindow): string[] => [
+    ...[cap_dollars, spent_dollars, held_dollars, left_dollars].map(dollars),
+    frees_at ? `full until ${frees_at}` : full ? 'too low for one request: raise it' : '',
+  ];
+  return [
+    [zombie, '24 hours', ...cells(daily)],
+    ['', 'month', ...cells(monthly)],
+    ...(run_cap_dollars === null ? [] : [['', 'each run', dollars(run_cap_dollars)]]),
+  ];
+}
+
+export async function budget(settings: Settings, zombie: string, options: Common): Promise<number> {
+  const path = zombie && `${zombiePath(zombie)}/budget`;
+  const budgets = await Api.use(settings, 'read', async (api) =>
+    path ? [await api.json(ZombieBudget, path)] : allItems(api, BudgetPage, '/v1/budgets'),
+  );
+  if (path && options.json) printJson(budgets[0], 2);
+  else {
+    const heads = ['ZOMBIE', 'WINDOW', 'CAP', 'SPENT', 'HELD', 'LEFT', ''];
+    printList(budgets, options, { heads, rows: rowsOf, none: 'Nothing is installed, and nothing has been spent.' });
+  }
+  return EXIT.success;
+}

@@ -1,0 +1,74 @@
+import { parseDuration } from '@zombie/bundle';
+import { BadInput, MemoryEntry, MemoryPage, MemorySince, oneLine } from '@zombie/contracts';
+import { Api } from '../client/api';
+import type { Common } from '../commands/common';
+import { note, print, printJson } from '../display/output';
+import { EXIT } from '../exit-codes';
+import type { Settings } from '../settings';
+import { printList, zombiePath } from './common';
+import { allItems, withQuery } from './pages';
+
+export interface MemoryOptions extends Common {
+  category?: string;
+  tag?: string[];
+  since?: string;
+}
+
+function timeOf(since: string): string {
+  // A time with no zone is the user's, which the server does not know.
+  if (MemorySince.safeParse(since).success) return new Date(since).toISOString();
+  try {
+    return new Date(Date.now() - parseDuration(since)).toISOString();
+  } catch {
+    throw new BadInput(`--since ${since}: give a duration such as 2h or 7d, or a date such as 2027-01-15.`);
+  }
+}
+
+const filterOf = ({ category, tag, since }: MemoryOptions): Omit<MemoryOptions, 'json'> => ({
+  category,
+  tag,
+  since: since === undefined ? undefined : timeOf(since),
+});
+
+const entryPath = (zombie: string, key: string, { category }: MemoryOptions): string =>
+  withQuery(`${zombiePath(zombie)}/memory/entry`, { key, category });
+
+export async function list(settings: Settings, zombie: string, options: MemoryOptions): Promise<number> {
+  const [path, filter] = [`${zombiePath(zombie)}/memory`, filterOf(options)];
+  printList(await Api.use(settings, 'read', (api) => allItems(api, MemoryPage, path, filter)), options, {
+    heads: ['KEY', 'CATEGORY', 'BY', 'STORED', 'TAGS', 'CONTENT'],
+    rows: ({ key, category, zombie: writer, stored_at, tags, content }) => [
+      [oneLine(key, 200), category, writer, stored_at, oneLine(tags.join(','), 30), oneLine(content, 50)],
+    ],
+    none: 'No entries.',
+  });
+  return EXIT.success;
+}
+
+export async function show(settings: Settings, zombie: string, key: string, options: MemoryOptions): Promise<number> {
+  const path = entryPath(zombie, key, options);
+  const entry = await Api.use(settings, 'read', (api) => api.json(MemoryEntry, path));
+  if (options.json) printJson(entry, 2);
+  else {
+    const tagged = entry.tags.length > 0 ? `, tagged ${oneLine(entry.tags.join(', '), 300)}` : '';
+    note(`In ${entry.category}, stored at ${entry.stored_at} by ${entry.zombie} in ${entry.run}${tagged}.`);
+    print([{ text: entry.content }]);
+  }
+  return EXIT.success;
+}
+
+export async function forget(settings: Settings, zombie: string, key: string, options: MemoryOptions): Promise<number> {
+  const path = entryPath(zombie, key, options);
+  const entry = await Api.use(settings, 'read', (api) => api.json(MemoryEntry, path, undefined, 'DELETE'));
+  if (options.json) printJson(entry, 2);
+  else print([{ text: `Forgot ${JSON.stringify(entry.key)} from ${entry.category}.` }]);
+  return EXIT.success;
+}
+
+export async function exportAll(settings: Settings, zombie: string, options: MemoryOptions): Promise<number> {
+  if (options.json) return list(settings, zombie, options);
+  const path = withQuery(`${zombiePath(zombie)}/memory/export`, filterOf(options));
+  const markdown = await Api.use(settings, 'read', (api) => api.request(path, {}, (response) => response.text()));
+  print([{ text: markdown.trimEnd() }]);
+  return EXIT.success;
+}
