@@ -144,12 +144,13 @@ export class Streams {
     const found: Stored[] = [];
     try {
       for (let left = info.num_pending; left > 0;) {
-        const batch = await consumer.fetch({ max_messages: Math.min(left, BATCH, end - start), expires: 1000 });
-        left = 0;
-        for await (const message of batch) {
-          if (message.seq < end) found.push(this.stored(name, message, message.headers));
-          left = message.seq + 1 < end ? message.info.pending : 0;
+        let last: JsMsg | undefined;
+        for await (last of await consumer.fetch({ max_messages: Math.min(left, BATCH), expires: 1000 })) {
+          if (last.seq < end) found.push(this.stored(name, last, last.headers));
         }
+        if (last && last.seq + 1 >= end) break;
+        // An empty batch may only mean that the server is busy.
+        left = last ? last.info.pending : (await consumer.info()).num_pending;
       }
       return found;
     } finally {

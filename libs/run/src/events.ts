@@ -112,7 +112,7 @@ export const EventBody = z.discriminatedUnion('type', [
   event('push_finished', z.object({ problem: z.string().nullable() })),
 
   /** `position` is the message's place in the inbox. */
-  event('steer_received', z.object({ position: Count, actor: z.string(), text: z.string() })),
+  event('steer_received', z.object({ position: Count, id: z.string(), actor: z.string(), text: z.string() })),
   /** Later deliveries of the run's group. Past a run's first thousand, they are only counted. */
   event('deliveries_joined', z.object({ position: Count, count: Count, payloads: z.array(Payload) })),
   event('stop_requested', z.object({ reason: z.enum(['cancel', 'timeout']), actor: z.string() })),

@@ -163,7 +163,7 @@ class World {
     const position = this.log.length;
     this.add(
       this.chance(0.5)
-        ? { type: 'steer_received', data: { position, actor: 'test', text: this.text() } }
+        ? { type: 'steer_received', data: { position, id: `m${position}`, actor: 'test', text: this.text() } }
         : { type: 'deliveries_joined', data: { position, count: 1, payloads: [blob] } },
     );
   }

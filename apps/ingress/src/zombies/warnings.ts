@@ -1,5 +1,6 @@
 import { unfilledNote } from '@zombie/bundle';
 import type { Zombie } from '@zombie/contracts';
+import { credentialProblems } from '@zombie/egress';
 import type { Credential } from '@zombie/vault';
 
 /** What an installed zombie still lacks, each with the command that supplies it. */
@@ -16,6 +17,7 @@ export function warningsFor({ unfilled, profile, triggers }: Zombie, credentials
     ...[...new Set([...profile.credentials, ...refs])]
       .filter((name) => !find(name))
       .map((name) => `The credential "${name}" is not in the vault. Add it: ${add(name)}`),
+    ...credentialProblems(profile, credentials),
     ...[...refs]
       .filter((name) => find(name) && !find(name)?.fields.webhook_secret)
       .map((name) => `The credential "${name}" has no webhook_secret to check deliveries with. Mend it: ${add(name)}`),

@@ -50,18 +50,29 @@ async function printNext(api: Api, path: string, printer: LogPrinter): Promise<s
   return next_cursor;
 }
 
-/** A follower never hosts the data folder, since that would keep a server from starting. */
+/** Takes whoever hosts for a remote server. A follower that hosted would keep a server from starting. */
+function attachedTo(settings: Settings): Settings | undefined {
+  if (settings.remote) return settings;
+  const host = readHost(settings);
+  return (
+    host && {
+      ...settings,
+      get remote() {
+        return readHost(settings) ?? host;
+      },
+    }
+  );
+}
+
 async function follow(settings: Settings, path: string, start: string, printer: LogPrinter): Promise<never> {
+  const hostLeft = (error: unknown): undefined => {
+    if (settings.remote || error instanceof NotFound) throw error;
+  };
   let waiting = false;
   for (let cursor = start; ;) {
-    const remote = settings.remote ?? readHost(settings);
-    const next =
-      remote &&
-      (await Api.use({ ...settings, remote }, 'read', (api) =>
-        printNext(api, `${path}?cursor=${cursor}`, printer),
-      ).catch((error: unknown) => {
-        if (settings.remote || error instanceof NotFound) throw error;
-      }));
+    const attached = attachedTo(settings);
+    const read = (api: Api): Promise<string> => printNext(api, `${path}?cursor=${cursor}`, printer);
+    const next = attached && (await Api.use(attached, 'read', read).catch(hostLeft));
     if (next) cursor = next;
     else {
       if (!waiting) note('Waiting for a server. Start one: zombiectl up');

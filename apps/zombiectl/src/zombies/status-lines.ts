@@ -2,9 +2,14 @@ import { oneLine, type WebhookTrigger, type ZombieStatus } from '@zombie/contrac
 import { table, type Line } from '../display/output';
 import { labelled, timeOf } from './common';
 
-function webhookRow(name: string, { source, events, signature }: WebhookTrigger, server = ''): string[] {
+function webhookRows(name: string, { source, events, signature }: WebhookTrigger, server = ''): string[][] {
+  const url = `POST ${server}/v1/webhooks/${name}`;
   const facts = [source, events.join(', '), signature ? `signed with ${signature.secret_ref}` : 'with a bearer token'];
-  return ['Webhook', `POST ${server}/v1/webhooks/${name} (${facts.filter(Boolean).join('; ')})`];
+  const hearsAllOfGitHub = source === 'github' && events.length === 0;
+  return [
+    ['Webhook', `${url} (${facts.filter(Boolean).join('; ')})`],
+    ...(hearsAllOfGitHub ? [['', `${url}/github (for failed workflow runs alone)`]] : []),
+  ];
 }
 
 function cronRows({ schedules, triggers }: ZombieStatus): string[][] {
@@ -20,7 +25,7 @@ function cronRows({ schedules, triggers }: ZombieStatus): string[][] {
 
 /** Each way to wake the zombie. */
 export const wakeRows = (zombie: ZombieStatus, server: string | undefined): string[][] => [
-  ...zombie.triggers.flatMap((each) => (each.type === 'webhook' ? [webhookRow(zombie.name, each, server)] : [])),
+  ...zombie.triggers.flatMap((each) => (each.type === 'webhook' ? webhookRows(zombie.name, each, server) : [])),
   ...cronRows(zombie),
   ['Steer', `zombiectl steer ${zombie.name} "MESSAGE"`],
 ];

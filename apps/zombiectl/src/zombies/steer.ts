@@ -38,7 +38,7 @@ export async function steer(settings: Settings, name: string, message: string, o
 
   // With --detach nothing may start here, not even for the moment that it takes to refuse.
   const need = options.detach ? 'read' : into ? 'progress' : 'model';
-  const outcome = await Api.use(settings, need, async (api): Promise<Outcome> => {
+  const outcome = await Api.use({ ...settings, adopts: into ?? name }, need, async (api): Promise<Outcome> => {
     if (options.detach && !(await api.link.isServer())) {
       throw new BadInput('--detach needs a server to carry the run on. Start "zombiectl up", or leave out --detach.');
     }
