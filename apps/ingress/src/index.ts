@@ -59,6 +59,7 @@ export async function startIngress(context: ServiceContext, settings: IngressSet
     bodyLimit: BODY_BYTES,
     forceCloseConnections: true,
     exposeHeadRoutes: false,
+    routerOptions: { ignoreTrailingSlash: true },
     frameworkErrors: refuseUnroutable,
   });
   const server = adapter.getInstance();
