@@ -40,7 +40,7 @@ const descriptions: Record<ToolName, string> = {
   memory_list: 'List notes. since is an ISO date.',
   memory_forget: 'Delete a note.',
   http_request:
-    'Send an HTTP request. Write a credential as ${secrets.NAME.FIELD}: it is filled in on the way out. A body that is not a string is sent as JSON.',
+    'Send an HTTP request. Write a credential as ${secrets.NAME.FIELD}: it is filled in on the way out, and Basic user:password is base64-encoded. A body that is not a string is sent as JSON.',
   web_fetch: 'Get a web page as text.',
   cron_add:
     'Schedule a later run of yourself with command as its task: repeating by a five-field cron expression (timezone: IANA, default UTC), or once after a delay such as 30m.',
