@@ -47,8 +47,7 @@ export class WebhooksController {
     @Req() request: FastifyRequest,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    // A URL that was pasted with a slash at its end has an empty source.
-    return this.deliver(zombie, source.toLowerCase() || undefined, request, reply);
+    return this.deliver(zombie, source.toLowerCase(), request, reply);
   }
 
   private async deliver(
