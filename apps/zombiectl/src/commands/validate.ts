@@ -1,10 +1,11 @@
-import { parseBundle, readBundle, unsupported } from '@zombie/bundle';
+import { fillBundle, readBundle, unsupported } from '@zombie/bundle';
 import { print, printJson } from '../display/output';
 import { EXIT } from '../exit-codes';
+import { valuesOf } from '../zombies/install';
 import type { Common } from './common';
 
-export async function validate(dir: string, { json }: Common): Promise<number> {
-  const bundle = parseBundle(await readBundle(dir), dir);
+export async function validate(dir: string, { json, set = [] }: Common & { set?: string[] }): Promise<number> {
+  const { bundle } = fillBundle(await readBundle(dir), valuesOf(set), dir);
   const { profile } = bundle;
   const needs = unsupported(bundle);
   if (json) printJson({ valid: true, name: profile.name, unsupported: needs, profile }, 2);

@@ -13,7 +13,7 @@ export interface InstallOptions extends Common {
   set?: string[];
 }
 
-function valuesOf(pairs: readonly string[]): Record<string, string> {
+export function valuesOf(pairs: readonly string[]): Record<string, string> {
   const values = new Map<string, string>();
   for (const pair of pairs) {
     const [, name, value = ''] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
