@@ -180,6 +180,21 @@ test('up carries detached runs in order, cancels one in line, creates the branch
   await nothingLeft(zombie);
 });
 
+test('a run that is held up says by what, and doctor names the missing service', async () => {
+  const zombie = new Installation();
+  await zombie.externalNats();
+  await zombie.model(oneChange);
+  await Promise.all(['ingress', 'scheduler', 'agent-executor'].map((name) => zombie.serve(['serve', name])));
+  const [repo, profile] = [createRepo(), ['--profile', createProfile('concurrency: 1')]];
+
+  await zombie.startRun(repo, profile).shows('Not running: gate-runner, budget-ledger, memory');
+  expect(await zombie.cli(['doctor'])).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('Not running: gate-runner'),
+  });
+  await zombie.startRun(repo, profile).shows('Waiting in line');
+});
+
 test('a stalled executor is fenced, and another finishes its run without repeating the command', async () => {
   const repo = createRepo();
   const zombie = new Installation();

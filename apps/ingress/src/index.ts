@@ -11,6 +11,7 @@ import { grpcFeature } from './grpc';
 import { authentication } from './http/authentication';
 import { HealthController } from './http/health.controller';
 import { ProblemFilter, refuseUnroutable } from './http/problems';
+import { ServicesController } from './http/services.controller';
 import { Tokens } from './http/tokens';
 import { natsTriggersFeature } from './nats';
 import { operatorFeature } from './operator';
@@ -34,7 +35,7 @@ const features = [
 ];
 
 @Module({
-  controllers: [HealthController, ...features.flatMap((feature) => feature.controllers ?? [])],
+  controllers: [HealthController, ServicesController, ...features.flatMap((feature) => feature.controllers ?? [])],
   providers: [
     Triggers,
     eventStoreProvider,

@@ -17,7 +17,7 @@ import { startMemory } from './index';
 import { Memories } from './memories';
 
 const bus = await testBus();
-const context = { bus, log: pino({ level: 'silent' }), takesWork: true, alwaysOn: true };
+const context = { name: 'memory' as const, bus, log: pino({ level: 'silent' }), takesWork: true, alwaysOn: true };
 const service = await startMemory(context);
 afterAll(() => service.close());
 

@@ -1,4 +1,5 @@
 import { isIP } from 'node:net';
+import { SERVICES, type ServiceName } from '@zombie/contracts';
 import { Argument, Command, InvalidArgumentError } from 'commander';
 import { version } from '../../../package.json';
 import { actionFor, collect } from './action';
@@ -6,13 +7,11 @@ import type { RunOptions } from './commands/run-input';
 import type { ListOptions } from './commands/runs';
 import type { ServeOptions } from './commands/serve';
 import { addCredentialCommands } from './credentials';
-import { SERVICES, type ServiceName } from './host/service-names';
 import { addOperatorCommands } from './operator';
 import { addInitCommand } from './templates';
 import { addZombieCommands } from './zombies';
 
 const DEFAULT_HTTP_PORT = 7420;
-const DEFAULT_GRPC_PORT = 7421;
 
 function port(text: string): number {
   if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
@@ -39,7 +38,7 @@ export function createProgram(finish: (exitCode: number) => void): Command {
   const listening = (command: Command): Command =>
     command
       .option('--http-port <port>', 'the port of the HTTP API; 0 picks a free one', port, DEFAULT_HTTP_PORT)
-      .option('--grpc-port <port>', 'the port of the gRPC API; 0 picks a free one', port, DEFAULT_GRPC_PORT)
+      .option('--grpc-port <port>', 'the port of the gRPC API; 0 picks a free one (default: 7421)', port)
       .option('--listen <address>', 'the address of both APIs', address, '127.0.0.1');
 
   action<{ live?: boolean }>(
@@ -105,8 +104,12 @@ export function createProgram(finish: (exitCode: number) => void): Command {
   addInitCommand(program, action);
   for (const add of [addZombieCommands, addCredentialCommands, addOperatorCommands]) add(program, action);
 
-  action(program.command('validate <dir>').description('check a bundle'), async (_settings, options, dir) =>
-    (await import('./commands/validate')).validate(dir, options),
+  action<{ set?: string[] }>(
+    program
+      .command('validate <dir>')
+      .description('check a bundle')
+      .option('--set <name=value>', "fill the bundle's {{name}}, as install does", collect),
+    async (_settings, options, dir) => (await import('./commands/validate')).validate(dir, options),
   );
 
   action<ServeOptions>(

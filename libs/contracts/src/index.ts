@@ -15,6 +15,7 @@ export * from './payload';
 export * from './profile';
 export * from './record';
 export * from './repo';
+export * from './services';
 export * from './text';
 export * from './trigger';
 export * from './zombie';

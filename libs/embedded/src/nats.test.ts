@@ -58,25 +58,6 @@ test('keeps messages across a restart, in a folder with any name', async () => {
   expect((await streams.getMessage('runs', { seq: 1 }))?.string()).toBe('kept');
 });
 
-test('opens a store that a server with no accounts wrote', async () => {
-  const storeDir = newStore();
-  const plain = spawn(program, ['--jetstream', '--store_dir', storeDir, '--addr', '127.0.0.1', '--port', '-1']);
-  onTestFinished(() => void plain.kill('SIGKILL'));
-  let log = '';
-  plain.stderr.on('data', (chunk) => (log += chunk));
-  await expect.poll(() => log, { timeout: 30_000 }).toContain('Server is ready');
-  const before = await jetstreamManager(await connectTo(`nats://${/client connections on (\S+)/.exec(log)![1]}`));
-  await before.streams.add({ name: 'runs', subjects: ['run'] });
-  await before.consumers.add('runs', { durable_name: 'workers', ack_policy: 'explicit' });
-  await before.jetstream().publish('run', 'kept');
-  plain.kill('SIGINT');
-  await once(plain, 'close');
-
-  const after = await jetstreamManager(await connectTo((await start({ storeDir })).url));
-  expect((await after.streams.getMessage('runs', { seq: 1 }))?.string()).toBe('kept');
-  expect((await after.consumers.info('runs', 'workers')).num_pending).toBe(1);
-});
-
 test('needs its password, which only the owner can read', async () => {
   const storeDir = newStore();
   mkdirSync(storeDir, { mode: 0o755 });

@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { access, chmod, constants, mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { access, chmod, constants, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { messageOf } from '@zombie/contracts';
@@ -40,12 +39,6 @@ const configuration = (port: number, password: string, publisherPassword: string
     undefined,
     2,
   );
-
-/** A server with no accounts keeps its streams under the global account, which one with accounts does not open. */
-async function adoptGlobalAccount(storeDir: string): Promise<void> {
-  const global = join(storeDir, 'jetstream', '$G');
-  if (existsSync(global)) await rename(global, join(storeDir, 'jetstream', ACCOUNT));
-}
 
 async function prepareStore(storeDir: string, configFile: string, config: string): Promise<void> {
   try {
@@ -116,7 +109,6 @@ export async function startNats(options: {
   let started: Tethered | undefined;
   try {
     await prepareStore(storeDir, configFile, configuration(options.port ?? 0, password, publisherPassword));
-    await adoptGlobalAccount(storeDir);
     const server = spawnTethered(resolve(options.program), ['--config', configFile, '--store_dir', storeDir], {
       env: {},
       cwd: '/',

@@ -2,11 +2,13 @@ import 'reflect-metadata';
 import type { DynamicModule, INestMicroservice, LoggerService, Provider, Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { MicroserviceOptions } from '@nestjs/microservices';
+import { presenceOf, type ServiceName } from '@zombie/contracts';
 import type { Log } from '@zombie/telemetry';
 import { Bus } from './bus';
 import { JetStreamTransport } from './transport';
 
 export interface ServiceContext {
+  name: ServiceName;
   bus: Bus;
   log: Log;
   /** False in a process that only reads: the service answers requests and takes nothing from its queue. */
@@ -48,6 +50,8 @@ export async function startService(
   providers: Provider[] = [],
 ): Promise<INestMicroservice> {
   const strategy = new JetStreamTransport(context.bus, context.log, context.takesWork);
+  const presence = presenceOf(context.name);
+  strategy.addHandler(presence.subject, (message) => context.bus.calls.answer(presence, message, () => ({})));
   const app = await NestFactory.createMicroservice<MicroserviceOptions>(withContext(module, context, providers), {
     strategy,
     logger: nestLogger(context.log),

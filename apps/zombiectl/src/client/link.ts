@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { SERVICES } from '@zombie/contracts';
 import { note } from '../display/output';
 import { lockHome, readHost, type Host } from '../host/host-file';
 import type { Hosting } from '../host/hosting';
-import { SERVICES } from '../host/service-names';
 import { fingerprint, noKey, type Settings } from '../settings';
 
 /**
@@ -27,6 +27,7 @@ export function canServe(host: Host, need: Need, model: string | null): boolean 
 export class Link {
   private address: Promise<Address> | undefined;
   private hosting: Hosting | undefined;
+  private closed = false;
 
   constructor(
     private readonly settings: Settings,
@@ -50,6 +51,8 @@ export class Link {
   }
 
   get(): Promise<Address> {
+    // A request that is still being retried must not start hosting when nobody is left to stop it.
+    if (this.closed) return Promise.reject(new Error('The command has ended.'));
     return (this.address ??= this.find());
   }
 
@@ -59,6 +62,8 @@ export class Link {
   }
 
   async close(): Promise<void> {
+    this.closed = true;
+    await this.address?.catch(() => undefined);
     const waiting = 'Clearing checkouts away, and finishing any step under way. Ctrl-C leaves at once.';
     const timer = setTimeout(() => note(waiting), PATIENCE_MS);
     await this.hosting?.stop();
@@ -70,7 +75,7 @@ export class Link {
     if (settings.remote) return settings.remote;
     const model = fingerprint(settings.modelAccess);
     const callsModel = need === 'model' || need === 'progress';
-    for (let polls = 1; ; polls++) {
+    for (let polls = 1; !this.closed; polls++) {
       const lock = await lockHome(settings);
       const host = lock ? undefined : readHost(settings);
       if (host && canServe(host, need, model)) return host;
@@ -92,5 +97,6 @@ export class Link {
         note('Waiting for the zombiectl that has the data folder: it runs a check, or has another key.');
       await sleep(POLL_MS);
     }
+    return this.get();
   }
 }

@@ -4,6 +4,7 @@ import { messageOf } from '@zombie/contracts';
 import { ensureProgram } from '@zombie/embedded';
 import { DEFAULT_MODEL, loadModel } from '@zombie/models';
 import { Api } from '../client/api';
+import { missingServices } from '../client/hold-ups';
 import { indented, note, print, printJson } from '../display/output';
 import { EXIT } from '../exit-codes';
 import { openSandbox } from '../host/sandbox';
@@ -43,6 +44,8 @@ const runtimeFinding = (settings: Settings): Promise<Finding> =>
   check('runtime', () =>
     Api.use(settings, 'read', async (api) => {
       await api.list({ limit: '1' });
+      const missing = !api.link.isHost && (await api.link.isServer()) && (await missingServices(api));
+      if (missing) throw new Error(missing);
       return api.link.isHost
         ? `starts on demand, with its data in ${settings.home}`
         : `running at ${(await api.link.get()).api_url}`;

@@ -1,6 +1,7 @@
 import { findRepo } from '@zombie/checkout';
 import { messageOf, type RunRecord } from '@zombie/contracts';
 import type { Api } from '../client/api';
+import { HoldUps } from '../client/hold-ups';
 import { deliverBranch, deliverOwed } from '../client/local-repo';
 import { note, progress } from '../display/output';
 import { Timeline } from '../display/timeline';
@@ -34,7 +35,13 @@ export async function follow(
   repo?: string,
   timeline = new Timeline('live'),
 ): Promise<Outcome> {
-  await api.follow(run, (event) => progress(timeline.tell(event)));
+  const holdUps = new HoldUps(api);
+  await api
+    .follow(run, (event) => {
+      progress(timeline.tell(event));
+      holdUps.saw(event);
+    })
+    .finally(() => holdUps.stop());
   const outcome = await collect(settings, api, await api.record(run), repo);
   // While it hosted, this command may have finished runs whose own commands are gone.
   if (api.link.isHost) await deliverOwed(settings, api, new Set([run]));

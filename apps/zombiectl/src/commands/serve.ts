@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BadInput, messageOf } from '@zombie/contracts';
+import { BadInput, messageOf, SERVICES, type ServiceName } from '@zombie/contracts';
 import { Api } from '../client/api';
 import { deliverOwed } from '../client/local-repo';
 import { note, print, printJson } from '../display/output';
@@ -7,7 +7,6 @@ import { EXIT } from '../exit-codes';
 import { createHome, lockHome, readHost, type Host, type Lock } from '../host/host-file';
 import { startHosting, type HostingPlan } from '../host/hosting';
 import { openSandbox } from '../host/sandbox';
-import { SERVICES, type ServiceName } from '../host/service-names';
 import { noKey, type Settings } from '../settings';
 import type { Common } from './common';
 import { onInterrupt } from './signals';
@@ -15,10 +14,11 @@ import { onInterrupt } from './signals';
 export interface ServeOptions extends Common {
   listen: string;
   httpPort: number;
-  grpcPort: number;
+  grpcPort?: number;
   natsPort?: number;
 }
 
+const DEFAULT_GRPC_PORT = 7421;
 const POLL_MS = 100;
 const DELIVERY_MS = 500;
 
@@ -37,7 +37,9 @@ async function host(plan: Omit<HostingPlan, 'role'>, what: string, options: Serv
   const stopping = new AbortController();
   const stopped = new Promise((resolve) => stopping.signal.addEventListener('abort', resolve));
   using _ = onInterrupt(() => stopping.abort());
-  const listening = { address: options.listen, port: options.httpPort, grpcPort: options.grpcPort };
+  // Whoever asks for any free port wants no clash with another server.
+  const grpcPort = options.grpcPort ?? (options.httpPort === 0 ? 0 : DEFAULT_GRPC_PORT);
+  const listening = { address: options.listen, port: options.httpPort, grpcPort };
   const hosting = await startHosting({ ...plan, role: 'server', listening, natsPort: options.natsPort }).catch(
     (error: NodeJS.ErrnoException) => {
       if (error.syscall !== 'listen') throw error;

@@ -1,12 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import { BadInput, messageOf } from '@zombie/contracts';
+import { BadInput, messageOf, type ServiceName } from '@zombie/contracts';
 import { ensureProgram, startNats } from '@zombie/embedded';
 import { Bus } from '@zombie/messaging';
 import { createLog } from '@zombie/telemetry';
 import { note } from '../display/output';
 import { fingerprint, inHome, type Settings } from '../settings';
 import { announce, keyFile, withdraw, type Host, type Lock } from './host-file';
-import type { ServiceName } from './service-names';
 import { starters, type Listening } from './services';
 
 export interface HostingPlan {
@@ -91,6 +90,7 @@ export async function startHosting(plan: HostingPlan): Promise<Hosting> {
     let grpc_address: string | undefined;
     for (const name of plan.services.toReversed()) {
       const context = {
+        name,
         bus,
         log: log.child({ service: name }),
         takesWork: role !== 'reader',

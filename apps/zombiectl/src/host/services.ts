@@ -1,12 +1,12 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import type { ServiceName } from '@zombie/contracts';
 import { tryLock } from '@zombie/embedded';
 import type { Service, ServiceContext } from '@zombie/messaging';
 import { anthropicProvider } from '@zombie/models';
 import { fingerprint, inHome, type Settings } from '../settings';
 import { vaultKeyOf } from './host-file';
 import { lazySandbox } from './sandbox';
-import type { ServiceName } from './service-names';
 
 export interface Listening {
   address: string;

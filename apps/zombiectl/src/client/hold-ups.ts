@@ -1,0 +1,45 @@
+import { ServiceReport } from '@zombie/contracts';
+import type { RunEvent } from '@zombie/run';
+import { note } from '../display/output';
+import type { Api } from './api';
+
+const QUIET_MS = 3000;
+
+/** A sentence on the services that do not answer, or nothing if all do. */
+export async function missingServices(api: Api): Promise<string> {
+  const { missing } = await api.json(ServiceReport, '/v1/services');
+  return missing.length > 0 ? `Not running: ${missing.join(', ')}. Start each with "zombiectl serve".` : '';
+}
+
+/** Says why a followed run has gone quiet, where the reason is not the run's own work. Each reason is said once. */
+export class HoldUps {
+  private readonly said = new Set<string>();
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly api: Api) {}
+
+  saw(event: RunEvent): void {
+    this.stop();
+    this.timer = setTimeout(() => void this.explain(event), QUIET_MS);
+  }
+
+  stop(): void {
+    clearTimeout(this.timer);
+  }
+
+  private async explain({ type, data }: RunEvent): Promise<void> {
+    if (type === 'run_requested') {
+      const { name, concurrency } = data.profile;
+      this.say(
+        `Waiting in line: ${name} works on ${concurrency} at once. "zombiectl runs list --zombie ${name}" shows the others.`,
+      );
+    }
+    // A command that hosts has all the services.
+    if (!this.api.link.isHost) this.say(await missingServices(this.api).catch(() => ''));
+  }
+
+  private say(text: string): void {
+    if (text && !this.said.has(text)) note(text);
+    this.said.add(text);
+  }
+}
