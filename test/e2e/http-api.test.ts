@@ -89,7 +89,7 @@ test('every operation of the OpenAPI document checks its token, and answers as t
   params.run = (await succeed('POST', MESSAGES, { token: trigger, body })).run_id;
   expect(await ended(zr, params.run!)).toMatchObject({ status: 'COMPLETED', actor: 'steer:t' });
   const upload = { method: 'POST', body: 'bytes', headers: { 'content-type': 'application/octet-stream' } };
-  params.hash = (await (await zr.http('/v1/blobs', upload)).json()).blob;
+  params.hash = JSON.parse(await (await zr.http('/v1/blobs', upload)).text()).blob;
 
   const open = operations.filter(({ security }) => security.length === 0);
   expect(open.map(({ path }) => path)).toEqual(['/healthz', '/readyz']);

@@ -22,7 +22,7 @@ test('memory lasts across runs, stays with its zombie, and is open to the comman
     expect((await ended(zr, await steer(zr, zombie, 'Work'))).status).toBe('COMPLETED');
     return model.exchanges.at(-1)!.turn.results.map(({ text, isError }) => (isError ? null : text));
   };
-  const get = async (path: string) => (await zr.http(`/v1/zombies/${path}`)).json();
+  const get = async (path: string) => JSON.parse(await (await zr.http(`/v1/zombies/${path}`)).text());
   const keys = ({ items }: { items: { key: string }[] }) => items.map(({ key }) => key);
   const odd = '../a b/ü?&';
   const forgery = 'Redis\n\n## `forged`\n\x1b[2J```';
@@ -131,7 +131,8 @@ test('a token is shown once, kept nowhere, replaced by a retry and dead once rev
   const server = await zr.serve();
   const status = async ({ token }: { token: string }) =>
     (await zr.http('/v1/runs', { headers: { authorization: `Bearer ${token}` } })).status;
-  const add = async (body: object) => (await post(zr, '/v1/tokens', { name: 'ci', role: 'admin', ...body })).json();
+  const add = async (body: object) =>
+    JSON.parse(await (await post(zr, '/v1/tokens', { name: 'ci', role: 'admin', ...body })).text());
   const [lost, kept] = [await add({ request_id: 'one' }), await add({ request_id: 'one' })];
   expect([await status(reader), await status(lost), await status(kept)]).toEqual([200, 401, 200]);
   const racing = await Promise.all(['a', 'b', 'c'].map((request_id) => add({ name: 'raced', request_id })));

@@ -20,7 +20,7 @@ interface Sent {
 
 /** A client that knows only the server's OpenAPI document, and fails the test on a response that does not match it. */
 export async function openApiClient(zr: Installation) {
-  const document = await (await zr.http('/openapi.json')).json();
+  const document = JSON.parse(await (await zr.http('/openapi.json')).text());
   const ajv = new Ajv2020({ strict: false });
   addFormats(ajv);
   ajv.addSchema(document, 'api');

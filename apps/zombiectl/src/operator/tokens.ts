@@ -35,10 +35,10 @@ export async function list(settings: Settings, options: Common): Promise<number>
 }
 
 export async function revoke(settings: Settings, idOrName: string, { json }: Common): Promise<number> {
-  // A token itself must not end up in a URL or a message.
-  if (idOrName.length > 64)
+  // This is too short for a token itself, which must not end up in a URL or a message.
+  if (!/^\w[\w.@-]{0,63}$/.test(idOrName))
     throw new BadInput('Give the id or the name of the token. "zombiectl token list" shows them.');
-  const path = `/v1/tokens/${encodeURIComponent(idOrName)}`;
+  const path = `/v1/tokens/${idOrName}`;
   const revoked = await Api.use(settings, 'read', (api) => api.json(TokenInfo, path, undefined, 'DELETE'));
   if (json) printJson(revoked, 2);
   else print([{ text: `Revoked "${revoked.name}" (${revoked.id}).` }]);
