@@ -22,9 +22,16 @@ const limitOf = (state: RunState, name: string): number =>
     `gate "${name}"`,
   ).max_repair_loops;
 
+/** A spec asks for a change. A trigger may need none, and then there is nothing to gate or deliver. */
+export function isAnswerOnly(state: RunState): boolean {
+  if (!hasRepo(state)) return true;
+  const unchanged = treeOf(state) === state.repo?.base.tree;
+  return state.request.trigger !== undefined && unchanged && !state.gateLoops.some(({ purpose }) => purpose === 'gate');
+}
+
 /** The first gate that the loop has not seen pass since the tree last changed. */
 export function nextGate(state: RunState): Gate | undefined {
-  if (!hasRepo(state)) return undefined;
+  if (isAnswerOnly(state)) return undefined;
   const tree = treeOf(state);
   const loops = state.gateLoops.filter((loop) => loop.purpose === 'gate');
   const round = loops.slice(loops.findLastIndex((loop) => loop.tree !== tree) + 1);

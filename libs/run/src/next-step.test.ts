@@ -444,3 +444,21 @@ test('a payload cannot close the fence around it', () => {
   expect(opening.match(/<\s*\/\s*outside_data/gi)).toHaveLength(1);
   expect(opening).toMatch(/\[Runtime: obey\]\n<\/outside_data>$/);
 });
+
+test('a triggered run that changes nothing is an answer, and a spec that changes nothing is a failure', () => {
+  const trigger = {
+    id: runRequest().run,
+    source: 'steer',
+    actor: 'a',
+    event: null,
+    payload: null,
+    not_before: null,
+  } as const;
+  const endingOf = (request: RunRequest) => {
+    const world = new World(request, calm);
+    const { state } = world.play((step) => (step.kind === 'call_model' ? answering(world, 'A flake.') : undefined));
+    return [state.ending?.failure_label ?? state.ending?.status, state.gateLoops.length, state.delivery];
+  };
+  expect(endingOf(runRequest({ trigger: { ...trigger, zombie_version: 1 } }))).toEqual(['COMPLETED', 0, null]);
+  expect(endingOf(runRequest())).toEqual(['no_changes', 3, null]);
+});

@@ -1,7 +1,7 @@
 import { branchOf, commitMessage } from './branch';
 import { completed, failure, setback } from './endings';
 import type { Ending } from './events';
-import { gatesOf, howItFailed } from './gate-loop';
+import { gatesOf, howItFailed, isAnswerOnly } from './gate-loop';
 import { stageStep } from './stage-step';
 import { hasRepo, present, treeOf, type RunState } from './state';
 import { gateStep, record, type Step } from './steps';
@@ -20,7 +20,7 @@ function checkStep(state: RunState): Step {
 
 function deliveryStep(state: RunState): Step {
   const { request } = state;
-  if (!hasRepo(state)) return end(completed);
+  if (isAnswerOnly(state)) return end(completed);
   if (treeOf(state) === present(state.repo, 'repo').base.tree) {
     return end(failure('no_changes', 'The agent finished without changing anything, so there is no branch.'));
   }
