@@ -1,1 +1,2 @@
 export { credentialProblems } from './hosts';
+export { send } from './send';

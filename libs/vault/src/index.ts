@@ -1,3 +1,3 @@
 export { summaryOf, withCredential, withoutCredential } from './changes';
-export type { Mask } from './mask';
-export { Vault, type Credential } from './vault';
+export { maskCut, maskFor, type Mask } from './mask';
+export { Vault, WrongKey, type Credential } from './vault';

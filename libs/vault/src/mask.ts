@@ -1,11 +1,49 @@
+import { credentialLimits } from '@zombie/contracts';
+import { finderFor, type Span } from './finder';
+import { fitToJson, isJson } from './json-spans';
+import { LAYERS, peel, unpeel, type Layer } from './layers';
+import { needlesOf } from './needles';
 import type { Credential } from './vault';
 
-/** Replaces each secret in a text with its placeholder. */
+/** Replaces each secret in a text, however it is spelt, with `[masked NAME.FIELD]`. JSON stays JSON. */
 export type Mask = (text: string) => string;
 
-export function maskFor(credentials: readonly Credential[]): Mask {
-  const secrets = credentials.flatMap(({ name, fields }) =>
-    Object.entries(fields).map(([field, value]) => ({ value, placeholder: `\${secrets.${name}.${field}}` })),
-  );
-  return (text) => secrets.reduce((masked, { value, placeholder }) => masked.split(value).join(placeholder), text);
+/** In order, with those that overlap joined. */
+function merged(spans: Span[]): Span[] {
+  const apart: Span[] = [];
+  for (const span of spans.sort((a, b) => a.start - b.start || b.end - a.end)) {
+    const last = apart.at(-1);
+    if (last && span.start < last.end) last.end = Math.max(last.end, span.end);
+    else apart.push(span);
+  }
+  return apart;
 }
+
+function spansIn(text: string, layers: readonly Layer[], find: (text: string) => Span[]): Span[] {
+  const index = layers.findIndex(({ pattern }) => text.search(pattern) >= 0);
+  const layer = layers[index];
+  if (!layer) return merged(find(text));
+  const within = spansIn(peel(text, layer), layers.slice(index + 1), find);
+  return merged(find(text).concat(unpeel(within, text, layer)));
+}
+
+export function maskFor(credentials: readonly Credential[]): Mask {
+  const needles = credentials.flatMap(({ name, fields }) =>
+    Object.entries(fields).flatMap(([field, value]) => needlesOf(name, field, value)),
+  );
+  if (needles.length === 0) return (text) => text;
+  const find = finderFor(needles);
+  return (text) => {
+    const found = spansIn(text, LAYERS, find);
+    if (found.length === 0) return text;
+    const spans = isJson(text) ? fitToJson(found, text) : found;
+    const pieces = spans.map(({ start, mark }, index) => text.slice(spans[index - 1]?.end ?? 0, start) + mark);
+    return pieces.join('') + text.slice(spans.at(-1)?.end);
+  };
+}
+
+// The longest value, with each byte escaped twice over.
+const LONGEST_SPELLING = 16 * credentialLimits.valueBytes;
+
+/** For a text whose end was never read. Half a secret cannot be recognised, so all that could hold one is dropped. */
+export const maskCut = (mask: Mask, text: string): string => mask(text).slice(0, -LONGEST_SPELLING).toWellFormed();

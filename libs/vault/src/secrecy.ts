@@ -2,7 +2,7 @@
 export type Secrecy = 'anywhere' | 'as_word' | 'nowhere';
 
 export const SHORTEST_SECRET = 4;
-const SHORTEST_ANYWHERE = 8;
+export const SHORTEST_ANYWHERE = 8;
 // Some services take a key as the user name, and keys are longer than this.
 const LONGEST_LABEL = 23;
 

@@ -18,7 +18,7 @@ type Sealed = z.infer<typeof Sealed>;
 const CIPHER = 'aes-256-gcm';
 const ENTRY = 'credentials';
 
-class WrongKey extends Error {}
+export class WrongKey extends Error {}
 
 export interface Contents {
   credentials: readonly Credential[];
