@@ -15,7 +15,9 @@ function parseJson(text: string): unknown {
   } catch {
     // The parser's own message quotes the text.
     const cause = /[“”]/.test(text) ? 'The data has curly quotes, so it is not JSON' : 'The data is not valid JSON';
-    throw new BadInput(`${cause}. Write an object of fields in straight double quotes: {"api_token": "..."}`);
+    throw new BadInput(
+      `${cause}. Use straight double quotes, and no comment, trailing comma or code fence: {"api_token": "..."}`,
+    );
   }
 }
 
