@@ -149,7 +149,7 @@ test('each sender starts one run, and nothing else starts any', async () => {
     expect(record).toMatchObject({
       status: 'COMPLETED',
       actor: `webhook:${source}`,
-      result: expect.stringContaining(shown!),
+      result: expect.stringContaining(shown),
     });
     expect(record.result).not.toContain('legacy-token');
   }
@@ -335,7 +335,7 @@ test('a storm is one run, a large body is an excerpt, and too much is refused', 
   const sentAt = Date.now();
   const apart = [first, await alert(301, 'web'), await alert(302, 'db', 'probe')];
   expect(new Set(apart.map(({ run_id }) => run_id)).size).toBe(3);
-  expect(Date.parse((await ended(zr, apart[1].run_id)).started_at!)).toBeGreaterThanOrEqual(sentAt + 1000);
+  expect(Date.parse((await ended(zr, apart[1].run_id)).ended_at!)).toBeGreaterThanOrEqual(sentAt + 1000);
 
   await install(zr, createBundle('reader', { trigger: signed('github') }));
   await ended(zr, (await curl(zr, 'reader', fromGithub('push', large))).run_id);

@@ -54,6 +54,9 @@ describe('bodies', () => {
   });
 
   test('what cannot be read is refused with its cause', () => {
+    expect(() => decided('ci', '// note\n{}', { headers: { 'content-type': 'application/json' } })).toThrow(
+      'not valid JSON',
+    );
     expect(() => decided('ci', '{"a":1,}', { headers: { 'content-type': 'application/json' } })).toThrow(
       'not valid JSON',
     );

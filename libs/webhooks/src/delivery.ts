@@ -29,7 +29,8 @@ function contentOf(body: Uint8Array, type: string, sendsForms: boolean): Content
   const text = new TextDecoder().decode(body);
   if (text.includes('\0')) throw new BadInput('The body is not UTF-8 text. Send it as UTF-8, and not compressed.');
   // The type is not signed, and curl calls everything a form, so the body's own shape comes first.
-  if (/^\s*[[{]/.test(text)) return { ...fromJson(text, /[/+]json\b/i.test(type)), isForm: false };
+  const promised = /[/+]json\b/i.test(type);
+  if (/^\s*[[{]/.test(text) || (promised && text.includes('{'))) return { ...fromJson(text, promised), isForm: false };
   const isForm = (sendsForms || /x-www-form-urlencoded/i.test(type)) && /^[^\s=]+=/.test(text);
   if (!isForm) return { text, payload: undefined, isForm };
   const fields = parseForm(text.trimEnd(), '&', '=', { maxKeys: 0 });
