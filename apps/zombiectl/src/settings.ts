@@ -52,6 +52,12 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): Settings {
   }
   const { ZOMBIE_API_URL: api_url, ZOMBIE_TOKEN: token, ANTHROPIC_API_KEY: apiKey, ...rest } = parsed.data;
   if (api_url && !token) throw new BadInput("ZOMBIE_API_URL is set, so set ZOMBIE_TOKEN to that server's token.");
+  // Locally it would be passed over for the admin's token, or become a server's own.
+  if (!api_url && token?.startsWith('zrt_')) {
+    throw new BadInput(
+      'ZOMBIE_TOKEN is from "zombiectl token add". Set ZOMBIE_API_URL to the server that issued it, or unset it.',
+    );
+  }
   return {
     home: resolve(rest.ZOMBIE_HOME ?? envPaths('zombie-runtime', { suffix: '' }).data),
     remote: api_url && token ? { api_url: api_url.replace(/(\/v1)?\/*$/, ''), token } : undefined,

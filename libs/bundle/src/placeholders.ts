@@ -52,7 +52,7 @@ export interface Filled {
 
 export const unfilledNote = (names: readonly string[]): string =>
   `No value for ${names.map((name) => `{{${name}}}`).join(', ')}. ` +
-  `Install again, and add: ${names.map((name) => `--set ${name}=VALUE`).join(' ')}`;
+  `Run the command again with: ${names.map((name) => `--set ${name}=VALUE`).join(' ')}`;
 
 function refuseUnknown(given: readonly string[], known: readonly string[]): void {
   const unknown = given.find((name) => !known.includes(name));

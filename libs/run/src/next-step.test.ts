@@ -356,7 +356,7 @@ describe('examples', () => {
   test('a gate that never passes gets three repairs and four executions, and later gates never run', () => {
     const world = new World(runRequest(), { ...calm, gateFails: 1 }).play();
     expect(gateLoops(world).map(({ gate }) => gate)).toEqual(['lint', 'lint', 'lint', 'lint']);
-    expect(world.state.ending?.message).toBe('Gate "lint" still fails after 3 repairs (exit code 1).');
+    expect(world.state.ending?.message).toBe('Gate "lint" still fails after 3 repairs: exit code 1.');
   });
 
   test('an endless job that ignores every request to checkpoint stops after ten continuations', () => {

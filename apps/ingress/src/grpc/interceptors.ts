@@ -9,17 +9,27 @@ const NO_TOKEN = 'Send "authorization: Bearer <token>", with a token from "zombi
 /** An interceptor and not a guard, so that it covers reflection and a stranger's message is never read. */
 export const authentication =
   (tokens: Tokens): ServerInterceptor =>
-  ({ path }, call) => {
+  ({ path, responseStream }, call) => {
+    const refuse = (): void => call.sendStatus({ code: status.UNAUTHENTICATED, details: NO_TOKEN });
+    let over = false;
+    let unwatch = (): void => undefined;
+    const onCancel = (): void => {
+      over = true;
+      unwatch();
+    };
     const admit = async (metadata: Metadata, proceed: (metadata: Metadata) => void): Promise<void> => {
-      const caller = await tokens.identify(headerOf(metadata, 'authorization'));
-      if (!caller) return call.sendStatus({ code: status.UNAUTHENTICATED, details: NO_TOKEN });
+      const authorization = headerOf(metadata, 'authorization');
+      const caller = await tokens.identify(authorization);
+      if (!caller) return refuse();
+      if (responseStream && !over) unwatch = tokens.watch(authorization, refuse);
       callers.set(metadata, caller);
       proceed(metadata);
     };
     if (path.startsWith(HEALTH)) return new ServerInterceptingCall(call);
     const fail = (error: unknown): void => call.sendStatus({ code: status.UNAVAILABLE, details: messageOf(error) });
     return new ServerInterceptingCall(call, {
-      start: (next) => next({ onReceiveMetadata: (metadata, proceed) => void admit(metadata, proceed).catch(fail) }),
+      start: (next) =>
+        next({ onReceiveMetadata: (metadata, proceed) => void admit(metadata, proceed).catch(fail), onCancel }),
     });
   };
 

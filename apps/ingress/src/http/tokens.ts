@@ -1,5 +1,5 @@
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
-import { BadInput, Conflict, NotFound, TokenInfo, type IssuedToken, type NewToken } from '@zombie/contracts';
+import { Conflict, NotFound, TokenInfo, type IssuedToken, type NewToken } from '@zombie/contracts';
 import type { Bucket, Bus } from '@zombie/messaging';
 import { z } from 'zod';
 import type { Access } from './route';
@@ -34,13 +34,6 @@ export class Tokens {
   ) {}
 
   static async open(bus: Bus, ownToken: string): Promise<Tokens> {
-    // It would become an admin's, whatever its role, and could not be revoked.
-    if (ISSUED.test(ownToken)) {
-      throw new BadInput(
-        'ZOMBIE_TOKEN holds a token from "zombiectl token add", which cannot be a server\'s own. ' +
-          'Set ZOMBIE_API_URL to the server that issued it, or unset ZOMBIE_TOKEN.',
-      );
-    }
     return new Tokens(await bus.bucket('tokens', StoredToken), hashOf(ownToken));
   }
 

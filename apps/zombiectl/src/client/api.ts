@@ -31,7 +31,9 @@ async function refusalOf(response: Response): Promise<Error> {
   const detail = problem?.detail ?? `The server answered ${response.status} ${response.statusText}.`;
   if (response.status === 404) return new NotFound(detail);
   if (response.status === 401)
-    return new BadInput("The server refused the token. Set ZOMBIE_TOKEN to the server's own.");
+    return new BadInput(
+      'The server refused ZOMBIE_TOKEN. It may have been revoked: "zombiectl token add" makes a new one.',
+    );
   // A 5xx that is not one of ours comes from a server that is stopping, or from a proxy in front of it.
   return response.status < 500 ? new BadInput(detail) : problem ? new Declined(detail) : new Error(detail);
 }
