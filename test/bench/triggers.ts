@@ -16,7 +16,8 @@ const home = mkdtempSync(join(tmpdir(), 'zombie-bench-'));
 const agent = new Agent({ keepAlive: true });
 
 let reached = () => {};
-const model = await startScriptedModel({ script: () => (reached(), say('Seen.')) });
+let thinkingMs = 0;
+const model = await startScriptedModel({ script: () => (reached(), sleep(thinkingMs, say('Seen.'))) });
 const { PATH, HOME, XDG_CACHE_HOME } = process.env;
 const env = {
   PATH,
@@ -79,7 +80,15 @@ async function acknowledged(url: string) {
   return percentile(await Promise.all(answers), 0.99);
 }
 
-const measure = async (url: string) => ({ toModel: await toModel(url), acknowledged: await acknowledged(url) });
+/** The zombie works through its line all the while. With a model that takes no time, that uses all spare processor time. */
+async function measure(url: string) {
+  thinkingMs = 0;
+  const idle = await toModel(url);
+  thinkingMs = 1000;
+  const usual = await acknowledged(url);
+  thinkingMs = 0;
+  return { idle, usual, flatOut: await acknowledged(url) };
+}
 
 async function runtime() {
   const program = join(process.env.ZOMBIE_DIST ?? 'dist', 'zombiectl.js');
@@ -133,6 +142,7 @@ const row = (field: keyof typeof ours) => ({
   'runtime / goal': round(ours[field] / GOAL_MS),
 });
 console.table({
-  [`acknowledged at ${PER_SECOND}/s, p99 ms`]: row('acknowledged'),
-  'trigger to model when idle, p50 ms': row('toModel'),
+  [`acknowledged at ${PER_SECOND}/s, p99 ms`]: row('usual'),
+  'the same, with a model that takes no time': row('flatOut'),
+  'trigger to model when idle, p50 ms': row('idle'),
 });

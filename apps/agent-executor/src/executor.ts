@@ -7,7 +7,7 @@ import { nextStep, untoldFrom, type HandOver, type RunState } from '@zombie/run'
 import type { Log } from '@zombie/telemetry';
 import { Intake, recordReceipt, Registry } from '@zombie/zombies';
 import { Holder } from './holder';
-import { lettersAfter, pendingStop } from './inbox';
+import { cancelOf, lettersAfter, timeoutOf, type Stop } from './inbox';
 import { NetworkTools } from './network-tools';
 
 export const SETTINGS = Symbol('settings');
@@ -33,7 +33,7 @@ export class Executor {
   ) {}
 
   async take(work: Work, draining: AbortSignal): Promise<Disposition> {
-    const journal = await this.events.load(work.run);
+    const [journal, cancel] = await Promise.all([this.events.load(work.run), cancelOf(this.bus.streams, work.run)]);
     if (!journal) return 'invalid';
     const step = nextStep(journal.state);
     // A holder that died after its last commit left only this to do.
@@ -42,16 +42,20 @@ export class Executor {
     }
     if (work.stage < journal.state.claim.stage) return 'done';
     try {
-      return await this.hold(journal, work, draining);
+      return await this.hold(journal, work, cancel ?? timeoutOf(journal.state), draining);
     } catch (error) {
       if (error instanceof Fenced) return 'lost';
       throw error;
     }
   }
 
-  private async hold(journal: Journal, { run, stage }: Work, draining: AbortSignal): Promise<Disposition> {
+  private async hold(
+    journal: Journal,
+    { run, stage }: Work,
+    stop: Stop | undefined,
+    draining: AbortSignal,
+  ): Promise<Disposition> {
     const provider = this.settings.pays(journal.state.request) ? this.settings.provider : undefined;
-    const stop = await pendingStop(this.bus.streams, journal.state);
     const { agent, trigger } = journal.state.request;
     const early = Date.parse(trigger?.not_before ?? '') > Date.now();
     if (!stop && (early || (agent && !provider))) return 'later';

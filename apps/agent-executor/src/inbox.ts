@@ -13,10 +13,12 @@ export async function* lettersAfter(streams: Streams, run: string, start: number
   }
 }
 
-/** A cancel in the run's inbox, or its time limit. */
-export async function pendingStop(streams: Streams, { request, startedAt }: RunState): Promise<Stop | undefined> {
-  const message = await (await streams.last('inbox', `${request.run}.cancel`))?.read(InboxMessage);
-  if (message?.kind === 'cancel') return { reason: 'cancel', actor: message.actor };
+export async function cancelOf(streams: Streams, run: string): Promise<Stop | undefined> {
+  const message = await (await streams.last('inbox', `${run}.cancel`))?.read(InboxMessage);
+  return message?.kind === 'cancel' ? { reason: 'cancel', actor: message.actor } : undefined;
+}
+
+export function timeoutOf({ request, startedAt }: RunState): Stop | undefined {
   const overdue = request.timeout_ms && startedAt && Date.now() >= Date.parse(startedAt) + request.timeout_ms;
   return overdue ? { reason: 'timeout', actor: 'runtime' } : undefined;
 }
@@ -77,16 +79,12 @@ export class Inbox implements AsyncDisposable {
   }
 
   private async read(): Promise<void> {
-    const stopping = pendingStop(this.streams, this.state).then((stop) => stop && this.onStop(stop));
-    await Promise.all([stopping, this.readLetters()]);
-  }
-
-  private async readLetters(): Promise<void> {
+    const overdue = timeoutOf(this.state);
+    if (overdue) this.onStop(overdue);
     for await (const letter of lettersAfter(this.streams, this.state.request.run, this.position)) {
+      if (letter.kind === 'cancel') this.onStop({ reason: 'cancel', actor: letter.actor });
       this.letters.push(letter);
       this.position = letter.position;
-      // In a storm, the holder gets its turn and the rest is read next time.
-      if (this.letters.length >= MAX_JOINED_PAYLOADS) return;
     }
   }
 }

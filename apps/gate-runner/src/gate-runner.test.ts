@@ -27,8 +27,7 @@ test.each([
 ])('only what is safe is repeated: $id is $result', async ({ id, call, begun, breaks, times, result }) => {
   const tool = vi.fn(() => (breaks ? Promise.reject(new Error('disk full')) : Promise.resolve({})));
   const job: Job = { run, id, kind: 'tool', input: { workspace, call, max_bytes: 100 } };
-  // After a crash, NATS may call any delivery the first.
-  const delivery = { attempt: 1, draining: new AbortController().signal };
+  const delivery = { draining: new AbortController().signal };
   const takeWith = (workshop: object) =>
     new GateRunner(bus, events, workshop as Workshop, pino({ level: 'silent' })).take(job, delivery);
   // This gate-runner never comes back from it.

@@ -1,18 +1,22 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Arrival, type RunRequest, type Signal, type Slots, type Work, type Zombie } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
 import { Bucket, Bus } from '@zombie/messaging';
 import { postCancel, Registry } from '@zombie/zombies';
 import { Binder } from './binder';
-import { turnOf } from './turn';
+import { isFull, turnOf } from './turn';
 
 const noSlots: Slots = { active: [], position: 0 };
+const STORM_PAUSE_MS = 25;
 
 /** Turns arrivals into runs, and gives each zombie's runs their slots in order. Every step is safe to repeat. */
 @Injectable()
 export class Scheduler {
   /** By zombie, a look at its line that has not begun yet. A storm's arrivals share one. */
-  private readonly nextLook = new Map<string, Promise<void>>();
+  private readonly nextLook = new Map<string, Promise<Zombie | undefined>>();
+  /** The zombies that had no slot free at the last look. */
+  private readonly full = new Set<string>();
 
   constructor(
     private readonly bus: Bus,
@@ -24,11 +28,15 @@ export class Scheduler {
 
   async arrive(arrival: Arrival): Promise<void> {
     const { zombie, run } = arrival;
-    const request = await this.requestOf(arrival, await this.registry.lastKnown(zombie));
+    if (!this.nextLook.has(zombie))
+      this.nextLook.set(
+        zombie,
+        this.pause(zombie).then(() => this.admit(zombie)),
+      );
+    // The line comes first, so that a run whose turn it is loses no time. One that has to wait gets its log here.
+    const request = await this.requestOf(arrival, await this.nextLook.get(zombie));
     await this.events.begin(request, arrival.traceparent);
     if (!request.agent) await this.enqueue({ run, stage: 1 });
-    if (!this.nextLook.has(zombie)) this.nextLook.set(zombie, this.admit(zombie));
-    await this.nextLook.get(zombie);
   }
 
   handle(signal: Signal): Promise<unknown> {
@@ -45,21 +53,29 @@ export class Scheduler {
     }
   }
 
+  /** Arrivals that are likely to wait anyway gather for a moment. */
+  private async pause(zombie: string): Promise<void> {
+    if (this.full.has(zombie)) await sleep(STORM_PAUSE_MS);
+  }
+
   private async requestOf({ run, origin }: Arrival, zombie: Zombie | undefined): Promise<RunRequest> {
     if ('request' in origin) return origin.request;
     if (!zombie) throw new Error(`The zombie of ${run} is not in the registry.`);
     return this.binder.bind(run, zombie, origin.trigger);
   }
 
-  private admit(name: string, ended?: string): Promise<void> {
+  /** Resolves to the zombie as it was when its line was looked at. */
+  private admit(name: string, ended?: string): Promise<Zombie | undefined> {
     const looked = this.slots.update(name, async (before = noSlots) => {
       this.nextLook.delete(name);
       const zombie = await this.registry.lastKnown(name);
       const active = before.active.filter(({ run }) => run !== ended);
       for (const { run, position } of active) if (position <= (zombie?.cancel_through ?? 0)) await this.cancel(run);
       const slots = await this.serveLine(name, zombie, { ...before, active });
+      if (isFull(zombie, slots)) this.full.add(name);
+      else this.full.delete(name);
       const changed = slots.position !== before.position || slots.active.length !== before.active.length;
-      return { value: changed ? slots : undefined, result: undefined };
+      return { value: changed ? slots : undefined, result: zombie };
     });
     return looked.catch((error: unknown) => {
       this.nextLook.delete(name);
@@ -73,6 +89,7 @@ export class Scheduler {
    */
   private async serveLine(name: string, zombie: Zombie | undefined, start: Slots): Promise<Slots> {
     for (let slots = start; ;) {
+      if (isFull(zombie, slots)) return slots;
       const next = await this.bus.streams.after('arrivals', `${name}.*`, slots.position);
       if (!next) return slots;
       const [arrival, { position }] = [await next.read(Arrival), next];
@@ -92,7 +109,7 @@ export class Scheduler {
         slots = { ...slots, position };
         continue;
       }
-      if (request.trigger) await this.events.rebind(request);
+      if (head && request.trigger) await this.events.rebind(request);
       await this.enqueue({ run, stage: 1 });
       slots = { active: [...slots.active, { run, position }], position };
     }

@@ -11,3 +11,7 @@ export function turnOf({ origin }: Arrival, position: number, zombie: Zombie | u
   if (zombie?.state === 'active') return within(zombie.profile.concurrency);
   return zombie?.state === 'stopped' ? 'wait' : 'cancel';
 }
+
+/** Nobody in line can start or is to be cancelled, so a storm's arrivals need not read the line. */
+export const isFull = (zombie: Zombie | undefined, { active, position }: Slots): boolean =>
+  zombie?.state === 'active' && zombie.cancel_through <= position && active.length >= zombie.profile.concurrency;

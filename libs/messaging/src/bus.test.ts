@@ -41,7 +41,7 @@ test('work is in a queue once, comes again when released, and frees its key when
   const worker = new QueueWorker(
     await bus.consumer('work'),
     1,
-    (_, { attempt }) => Promise.resolve(attempts.push(attempt) === 1 ? 'release' : 'done'),
+    ({ info }) => Promise.resolve(attempts.push(info.deliveryCount) === 1 ? 'release' : 'done'),
     log,
   );
   await expect.poll(async () => (await stateOf(streamOf('work'))).messages, { timeout: 20_000 }).toBe(0);
@@ -55,8 +55,8 @@ test('work whose lease ran out is not begun again by the process that still has 
   await manager.consumers.update(stream, WORKERS, { ack_wait: nanos(100) });
   await bus.streams.add('jobs', 'slow', 1);
   const attempts: number[] = [];
-  const handle = async (_: unknown, { attempt }: { attempt: number }): Promise<Disposition> => {
-    attempts.push(attempt);
+  const handle = async ({ info }: { info: { deliveryCount: number } }): Promise<Disposition> => {
+    attempts.push(info.deliveryCount);
     while ((await manager.consumers.info(stream, WORKERS)).delivered.consumer_seq < 3) await sleep(20);
     // So that no further delivery crosses the acknowledgement.
     await manager.consumers.update(stream, WORKERS, { ack_wait: nanos(60_000) });

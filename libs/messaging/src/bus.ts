@@ -12,7 +12,7 @@ import type { z } from 'zod';
 import { BlobStore } from './blob-store';
 import { Bucket } from './bucket';
 import { BucketStream } from './bucket-stream';
-import { connectionOptions, connectNats } from './connection';
+import { connectionOptions, connectNats, mayReadDirectly } from './connection';
 import { Calls } from './rpc';
 import { Streams } from './streams';
 import { ensureTopology, streamOf, WORKERS, type QueueName } from './topology';
@@ -52,9 +52,12 @@ export class Bus {
 
   /** With `keptMs`, an entry goes that long after it was last written. */
   async bucket<Value>(name: string, schema: z.ZodType<Value>, keptMs = 0): Promise<Bucket<Value>> {
-    // Reads go to the leader, since a replica may be behind.
     return new Bucket(
-      await new Kvm(this.client).create(`zombie_${name}`, { history: 1, ttl: keptMs, allow_direct: false }),
+      await new Kvm(this.client).create(`zombie_${name}`, {
+        history: 1,
+        ttl: keptMs,
+        allow_direct: mayReadDirectly(this.connection),
+      }),
       schema,
     );
   }

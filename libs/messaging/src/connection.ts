@@ -36,3 +36,6 @@ export async function connectNats(options: ConnectionOptions): Promise<NatsConne
     `${where} is version ${version}${jetstream ? '' : ' without JetStream'}. Use 2.10 or newer, with JetStream.`,
   );
 }
+
+/** A direct get is the cheaper read, but in a cluster it may be answered by a replica that is behind. */
+export const mayReadDirectly = (connection: NatsConnection): boolean => !connection.info?.cluster;

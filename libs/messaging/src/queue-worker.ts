@@ -5,8 +5,6 @@ import type { Log } from '@zombie/telemetry';
 import { LEASE_MS } from './topology';
 
 export interface Delivery {
-  /** 1 the first time. More means that someone may have begun it. */
-  attempt: number;
   /** Fires when the process is stopping: finish what cannot be repeated, and release the rest. */
   draining: AbortSignal;
 }
@@ -56,7 +54,7 @@ export class QueueWorker {
         continue;
       }
       try {
-        this.pull = await this.consumer.fetch({ max_messages: 1, expires: PULL_MS });
+        this.pull = await this.consumer.fetch({ max_messages: this.capacity - this.held.size, expires: PULL_MS });
         if (signal.aborted) this.pull.stop();
         for await (const message of this.pull) this.take(message);
       } catch (error) {
@@ -80,7 +78,7 @@ export class QueueWorker {
 
   private async hold(message: JsMsg): Promise<void> {
     const heartbeat = setInterval(() => message.working(), HEARTBEAT_MS);
-    const delivery = { attempt: message.info.deliveryCount, draining: this.stopping.signal };
+    const delivery = { draining: this.stopping.signal };
     const disposition = await this.handle(message, delivery).catch((error: unknown): Disposition => {
       this.log.error({ err: error, subject: message.subject }, 'handling failed, and will be tried again');
       return 'later';

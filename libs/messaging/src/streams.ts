@@ -11,6 +11,7 @@ import { headers, nanos, type NatsConnection } from '@nats-io/transport-node';
 import type { Blobs } from '@zombie/contracts';
 import type { z } from 'zod';
 import { unlessConflict } from './conflict';
+import { mayReadDirectly } from './connection';
 import { unwrap, wrap } from './envelope';
 import { announcementOf, streamOf, subjectOf, type AnnouncedName, type StreamName } from './topology';
 
@@ -74,7 +75,7 @@ export class Streams {
 
   /** The key's first message after `position`. */
   after(name: StreamName, key: string, position: number): Promise<Stored | undefined> {
-    // Asks the leader, since a direct get may answer from a replica that is behind. The client's types lack this form.
+    // The client's types lack this form.
     return this.get(name, { seq: position + 1, next_by_subj: subjectOf(name, key) } as MsgRequest);
   }
 
@@ -126,7 +127,10 @@ export class Streams {
   }
 
   private async get(name: StreamName, request: MsgRequest): Promise<Stored | undefined> {
-    const message = await this.manager.streams.getMessage(streamOf(name), request);
+    // A direct get has the key in its own subject, where a wildcard cannot stand.
+    const direct =
+      mayReadDirectly(this.connection) && !('last_by_subj' in request && request.last_by_subj.includes('*'));
+    const message = await (direct ? this.manager.direct : this.manager.streams).getMessage(streamOf(name), request);
     return message ? this.stored(name, message, message.header) : undefined;
   }
 

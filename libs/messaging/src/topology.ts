@@ -62,6 +62,7 @@ async function ensureStream(manager: JetStreamManager, name: StreamName): Promis
   const subject = subjectOf(name, '>');
   const config: Partial<StreamConfig> = {
     subjects: [subject],
+    allow_direct: true,
     ...(flags.queue && { retention: RetentionPolicy.Workqueue }),
     ...(flags.newest && { max_msgs_per_subject: flags.newest }),
     ...(flags.announced && { republish: { src: subject, dest: announcementOf(name, '>'), headers_only: true } }),

@@ -6,6 +6,8 @@ import { findModel } from './catalog';
 
 /** Reads the user's models file each time, so that an added line counts at once. */
 export async function loadModel(id: string, modelsFile: string): Promise<ModelSpec> {
-  const text = existsSync(modelsFile) ? decodeText(await readFile(modelsFile), modelsFile) : '';
-  return findModel(id, parseModels(text, modelsFile), modelsFile);
+  const overrides = existsSync(modelsFile)
+    ? parseModels(decodeText(await readFile(modelsFile), modelsFile), modelsFile)
+    : [];
+  return findModel(id, overrides, modelsFile);
 }

@@ -81,14 +81,15 @@ export async function startHosting(plan: HostingPlan): Promise<Hosting> {
   try {
     // The publishers' password of an external server is its operator's to hand out.
     const nats = settings.natsUrl ? { url: settings.natsUrl, publisherUrl: undefined } : await embedNats(plan, undo);
-    const bus = await Bus.connect(nats.url);
-    undo.push(() => bus.close());
 
     // A new one for each start, so that no token that works is left on disk.
     const token = settings.token ?? `zr_${randomBytes(32).toString('base64url')}`;
     let host: Host | undefined;
     let grpc_address: string | undefined;
     for (const name of plan.services.toReversed()) {
+      // A connection each, so that one service's writes do not queue behind another's.
+      const bus = await Bus.connect(nats.url);
+      undo.push(() => bus.close());
       const context = {
         name,
         bus,
