@@ -2,6 +2,9 @@ import { z } from 'zod';
 
 const Method = z.enum(['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS']);
 
+/** A request with such a method changes nothing at its server. */
+export const isSafeMethod = (method = 'GET'): boolean => ['GET', 'HEAD', 'OPTIONS'].includes(method);
+
 /** The inputs of the tools that reach the network, as the model writes them. */
 export const networkToolInputs = {
   http_request: z.strictObject({

@@ -7,7 +7,7 @@ export interface Body {
 }
 
 const JSON_TYPE = 'application/json';
-const FORM_TYPE = 'application/x-www-form-urlencoded';
+export const FORM_TYPE = 'application/x-www-form-urlencoded';
 
 const isJson = (type: string): boolean => /json/i.test(type);
 const isForm = (type: string): boolean => type.toLowerCase().includes(FORM_TYPE);

@@ -16,6 +16,9 @@ const MOST_IN_A_TEXT = 100;
 export const hasPlaceholder = (text: string): boolean => text.includes('${secrets.');
 export const hasSecret = (text: string): boolean => [...text.matchAll(PLACEHOLDER)].some((each) => each[2] !== 'host');
 
+export const withSecretsAs = (standIn: string, text: string): string =>
+  text.replace(PLACEHOLDER, (all, _name?: string, field?: string) => (field && field !== 'host' ? standIn : all));
+
 /** A model that writes a query or a form may encode the placeholder along with the rest. */
 export const withPlainPlaceholders = (text: string): string =>
   text.replace(/(?:\$|%24)%7B(secrets\.[\w.-]{1,130})%7D/gi, '${$1}');

@@ -1,5 +1,5 @@
-import { oneLine, type NetworkCall } from '@zombie/contracts';
-import { bodyOf, filledBody } from './body';
+import { isSafeMethod, oneLine, type NetworkCall } from '@zombie/contracts';
+import { bodyOf, filledBody, FORM_TYPE, type Body } from './body';
 import { hostOfUrl, matchOf, urlOfHost } from './hosts';
 import {
   credentialNamed,
@@ -10,7 +10,7 @@ import {
   type Fill,
   type Grants,
 } from './placeholders';
-import { postedTexts } from './posted-texts';
+import { fieldShowingSecret, postedTexts } from './posted-texts';
 import { listed, Refusal } from './refusal';
 
 /** A request that has passed the rules, with its secrets in place. */
@@ -31,12 +31,22 @@ const TRANSPORT =
   /^(content-length|transfer-encoding|accept-encoding|connection|keep-alive|upgrade|expect|te|trailer)$/;
 const HOST_PLACEHOLDER = /^(?:https?:\/\/)?\$\{secrets\.([\w-]{1,64})\.host\}/i;
 
-export const isWrite = ({ method }: Outgoing): boolean => !['GET', 'HEAD', 'OPTIONS'].includes(method);
+export const isWrite = ({ method }: Outgoing): boolean => !isSafeMethod(method);
 
 export function checkAllowed(allow: readonly string[], url: URL): void {
   if (matchOf(allow, url)) return;
   const host = /^https?:$/.test(url.protocol) ? hostOfUrl(url) : url.protocol;
   throw new Refusal(`${host} is not allowed. Allowed hosts (HTTPS unless http:// is written): ${listed(allow)}.`);
+}
+
+/** An agent that only quotes a placeholder, as in a comment, would publish its secret. */
+function checkNotShown(fields: Body): void {
+  const name = fieldShowingSecret(fields);
+  if (name === undefined) return;
+  throw new Refusal(
+    `The field "${name}" is text that people read, and its placeholder would publish the secret. To mention a ` +
+      'placeholder, write it with no dollar sign or braces, as secrets.NAME.FIELD. To authenticate, put it in a header.',
+  );
 }
 
 /** The origin is settled before any secret is filled in, so none can change it. */
@@ -56,6 +66,7 @@ function urlOf(grants: Grants, typed: string): URL {
     throw new Refusal('Give a whole URL that starts with https:// or http://.');
   const base = new URL(origin);
   checkAllowed(grants.profile.allow, base);
+  checkNotShown({ text: query, type: FORM_TYPE });
   const fill = fillerFor(grants, base);
   // A path may hold a colon, and servers that take a token there expect it as it is.
   const inPath = (value: string): string => encodeURIComponent(value).replaceAll('%3A', ':');
@@ -88,7 +99,10 @@ export function prepare(grants: Grants, call: NetworkCall): { request: Outgoing;
     Object.entries({ ...DEFAULT_HEADERS, ...input.headers }).map(([name, value]) => [name.trim().toLowerCase(), value]),
   );
   const body = bodyOf(input.body, typed.get('content-type'));
-  if (body) typed.set('content-type', body.type);
+  if (body) {
+    checkNotShown(body);
+    typed.set('content-type', body.type);
+  }
   const request: Outgoing = {
     url,
     method: input.method ?? 'GET',

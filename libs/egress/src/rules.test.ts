@@ -109,6 +109,30 @@ describe('placeholders', () => {
     expect(() => prepared({ url })).toThrow(message);
   });
 
+  test.each([
+    [{ body: `why does ${TOKEN} fail?` }, 'body'],
+    [`{"pin": ${TOKEN}, "Title": "see ${TOKEN}"}`, 'Title'],
+    [{ blocks: [...Array(30).keys(), TOKEN].map((each) => ({ text: { text: `line ${each}` } })) }, 'text'],
+    [{ content: ['a', TOKEN] }, 'content'],
+    [`token=${TOKEN}&issue[description]=${encodeURIComponent(TOKEN)}`, 'description'],
+    [`payload={"text":"${TOKEN}"}`, 'text'],
+    [{ query: `mutation { a(body: "${TOKEN}") }` }, 'body'],
+    [{ query: `mutation { a(body: """a "b" ${TOKEN}""") }` }, 'body'],
+  ])('%j would publish a secret in %s', (body, field) => {
+    expect(() => prepared({ url: 'https://a.test', method: 'POST', body })).toThrow(
+      new RegExp(`"${field}" is text that people read.*as secrets.NAME.FIELD`),
+    );
+  });
+
+  test('a query publishes no secret either, and what people do not read is filled', () => {
+    expect(() => prepared({ url: `https://a.test/send?text=${TOKEN}` })).toThrow('"text" is text that people read');
+    const sent = (body: unknown) => prepared({ url: 'https://a.test', method: 'POST', body }).request.body?.text;
+    expect(sent(TOKEN)).toBe('planted-secret');
+    expect(sent({ message: { key: TOKEN }, text: 'secrets.a.token at ${secrets.a.host}' })).toBe(
+      '{"message":{"key":"planted-secret"},"text":"secrets.a.token at a.test"}',
+    );
+  });
+
   test('a host forms the URL, with its own scheme', () => {
     expect(prepared({ url: 'https://${secrets.plain.host}/x' }).request.url.href).toBe('http://a.test/x');
     expect(prepared({ url: '${secrets.a.host}/x' }).request.url.href).toBe('https://a.test/x');
@@ -189,7 +213,7 @@ describe('redirects', () => {
 });
 
 test.each([
-  [{ channel: 'C1', text: `hi ${TOKEN}`, blocks: [{ text: { text: 'inner' } }] }, [`hi ${TOKEN}`, 'inner']],
+  [{ channel: 'C1', token: TOKEN, text: 'hi', blocks: [{ text: { text: 'inner' } }] }, ['hi', 'inner']],
   [{ query: 'mutation { a(input: {id: "1", body: "x\\ny"}) }', variables: { i: { title: 'T' } } }, ['x\ny', 'T']],
   ['channel=C1&text=a+b&issue[description]=c', ['a b', 'c']],
   ['Just words', ['Just words']],

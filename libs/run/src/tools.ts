@@ -1,5 +1,6 @@
 import {
   cronToolInputs,
+  isSafeMethod,
   memoryToolInputs,
   networkToolInputs,
   oneLine,
@@ -83,7 +84,7 @@ export function readCall({ name, input }: ToolCall): { call?: KnownCall; problem
 
 /** A request that may change something at its server, and so must never be sent twice. */
 export const isUnsafeRequest = (call: KnownCall): boolean =>
-  call.name === 'http_request' && !['GET', 'HEAD', 'OPTIONS'].includes(call.input.method ?? 'GET');
+  call.name === 'http_request' && !isSafeMethod(call.input.method);
 
 export const hasOutsideEffect = (call: KnownCall): boolean =>
   isUnsafeRequest(call) || call.name === 'cron_add' || call.name === 'cron_remove';
