@@ -1,8 +1,9 @@
 import type { WebhookTrigger } from '@zombie/contracts';
-import { forkProblem, isOnZombieBranch } from './branches';
+import { isOnZombieBranch } from './branches';
 import type { Delivery } from './delivery';
 import { envelopeOf, failedRunProblem } from './failed-run';
 import { eventsProblem, groupingOf, matchProblem, type Grouping } from './filters';
+import { forkProblem } from './forks';
 import { eventIdOf } from './senders/generic';
 import type { Reading } from './senders/sender';
 import { sha256, type Proven } from './signature';

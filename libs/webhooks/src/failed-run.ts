@@ -21,6 +21,7 @@ export function envelopeOf(payload: unknown, receivedAt: number, kept: readonly 
   const ofRun = (field: string): unknown => valueAt(payload, `workflow_run.${field}`) ?? null;
   const envelope: unknown = {
     repo: valueAt(payload, 'repository.full_name') ?? null,
+    head_repo: ofRun('head_repository.full_name'),
     run_id: ofRun('id'),
     run_url: ofRun('html_url'),
     head_sha: ofRun('head_sha'),

@@ -1,5 +1,6 @@
 export { decide, ownReason, type Decision } from './decide';
 export { Delivery } from './delivery';
+export { baseProblem } from './forks';
 export { nestingProblem } from './nesting';
 export { mayBeSigned, type Proven } from './signature';
 export { senderOf, signatureProblem, sourceOf, verify } from './verify';

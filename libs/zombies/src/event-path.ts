@@ -1,15 +1,14 @@
 import { valueAt } from '@zombie/contracts';
+import { baseProblem } from '@zombie/webhooks';
 
 const REFERENCE = /\$\{event\.([^}]+)\}/g;
-// Where GitHub and GitLab keep the code of pull requests, forks' included.
-const PROPOSED = /^(refs\/)?(pull|merge-requests)\//;
 
 export const isTemplate = (base: string | undefined): base is string => base?.includes('${event.') ?? false;
 
 /** The payload paths that a `base` names. */
 export const pathsIn = (base = ''): string[] => [...base.matchAll(REFERENCE)].flatMap((found) => found.slice(1));
 
-/** The ref that a `base` with `${event.…}` in it names for this payload. */
+/** The ref that a `base` with `${event.…}` in it names for this payload. It is never a fork's code. */
 export function baseFrom(template: string, payload: string): { ref: string } | { problem: string } {
   let event: unknown;
   try {
@@ -25,5 +24,6 @@ export function baseFrom(template: string, payload: string): { ref: string } | {
     return '';
   });
   if (missing) return { problem: `repo.base needs ${missing}, which the payload lacks.` };
-  return PROPOSED.test(ref) ? { problem: 'repo.base names a pull request, whose code may be from a fork.' } : { ref };
+  const problem = baseProblem(ref, event, pathsIn(template));
+  return problem ? { problem } : { ref };
 }
