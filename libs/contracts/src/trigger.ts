@@ -18,6 +18,8 @@ export const Trigger = z.object({
   event: z.string().nullable(),
   /** Words from an operator or a schedule, which the agent follows. */
   message: z.string().nullable(),
+  /** What the run is called, if no message says what it is about. Its commit is then named after the agent's answer. */
+  title: z.string().optional(),
   /** Outside data, which the agent only reads. */
   payload: Payload.nullable(),
   /** A group's run waits until then for more deliveries. */
@@ -38,7 +40,13 @@ export const RunRequest = z.object({
   /** Tells the sender's model key from others, so that a command which hosts spends no key on another's run. */
   key_id: z.string().optional(),
   /** For a run of an installed zombie. The trigger's message is the task. */
-  trigger: Trigger.omit({ message: true }).extend({ zombie_version: z.int().positive() }).optional(),
+  trigger: Trigger.omit({ message: true })
+    .extend({
+      zombie_version: z.int().positive(),
+      /** Why the payload gives no base under the install that it is bound to. The run is refused. */
+      base_problem: z.string().optional(),
+    })
+    .optional(),
 });
 export type RunRequest = z.infer<typeof RunRequest>;
 

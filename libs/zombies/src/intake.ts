@@ -2,18 +2,17 @@ import {
   Arrival,
   Conflict,
   oneLine,
-  RunId,
   toPayload,
   type InboxMessage,
   type Trigger,
   type TriggerSource,
   type Zombie,
 } from '@zombie/contracts';
-import type { Bucket, Bus } from '@zombie/messaging';
+import type { Bus } from '@zombie/messaging';
 import { traceparentFor } from '@zombie/telemetry';
-import { z } from 'zod';
 import { baseFrom, isTemplate } from './event-path';
-import { digestOf, runIdFor } from './ids';
+import { Groups, type Grouping } from './groups';
+import { runIdFor } from './ids';
 import { recordReceipt } from './receipts';
 
 /** A trigger from someone who has been authenticated, with secrets masked. */
@@ -24,28 +23,24 @@ export interface Offer {
   identity?: string;
   event?: string;
   message?: string;
+  title?: string;
   payload?: string;
-  /** Deliveries with this key share one run, which starts after `waitMs` and takes them for `cooldownMs` more. */
-  group?: { key: string; waitMs: number; cooldownMs: number };
+  group?: Grouping;
   traceparent?: string;
 }
 
 export type Taken =
   { outcome: 'accepted' | 'duplicate' | 'grouped'; run_id: string } | { outcome: 'filtered'; reason: string };
 
-const Group = z.object({ run: RunId, starts: z.number(), closes: z.number() });
-type Group = z.infer<typeof Group>;
-
 /** The one way in for every kind of trigger. When `accept` resolves, the trigger is on disk. */
 export class Intake {
   private constructor(
     private readonly bus: Bus,
-    /** By group key, the open group. By trigger id, the group that it went to. */
-    private readonly groups: Bucket<Group>,
+    private readonly groups: Groups,
   ) {}
 
   static async open(bus: Bus): Promise<Intake> {
-    return new Intake(bus, await bus.bucket('groups', Group));
+    return new Intake(bus, await Groups.open(bus));
   }
 
   /** Records a receipt whatever the outcome. Throws a Conflict for a zombie that was killed. */
@@ -68,8 +63,10 @@ export class Intake {
   private async take(zombie: string, offer: Offer): Promise<Taken> {
     const { streams, blobs } = this.bus;
     const id = runIdFor(zombie, offer.source, offer.identity);
+    const group = offer.group && (await this.groups.join(zombie, id, offer.group));
+    // Nobody would read its payload.
+    if (group?.hasEnded) return { outcome: group.isRepeat ? 'duplicate' : 'grouped', run_id: group.run };
     const payload = offer.payload === undefined ? null : await toPayload(blobs, offer.payload);
-    const group = offer.group && (await this.groupOf(zombie, id, offer.group));
     const run = group?.run ?? id;
     const trigger: Trigger = {
       id,
@@ -77,6 +74,7 @@ export class Intake {
       actor: oneLine(offer.actor, 200),
       event: offer.event ? oneLine(offer.event, 200) : null,
       message: offer.message ?? null,
+      title: offer.title,
       payload,
       not_before: group ? new Date(group.starts).toISOString() : null,
     };
@@ -88,23 +86,5 @@ export class Intake {
     const message: InboxMessage = { kind: 'delivery', payload: payload ?? { text: '' } };
     const joined = isOther && (await streams.addOnce('inbox', `${run}.${id}`, message));
     return { outcome: joined ? 'grouped' : 'duplicate', run_id: run };
-  }
-
-  /** A trigger keeps the group that it first went to, so a repeat after the cooldown opens no new one. */
-  private groupOf(
-    zombie: string,
-    id: string,
-    { key, waitMs, cooldownMs }: NonNullable<Offer['group']>,
-  ): Promise<Group> {
-    return this.groups.update(`${zombie}.${id}`, async (known) => {
-      if (known) return { result: known };
-      const group = await this.groups.update(`${zombie}.${digestOf(key)}`, (open) => {
-        const now = Date.now();
-        if (open && now < open.closes) return Promise.resolve({ result: open });
-        const value = { run: id, starts: now + waitMs, closes: now + waitMs + cooldownMs };
-        return Promise.resolve({ value, result: value });
-      });
-      return { value: group, result: group };
-    });
   }
 }
