@@ -270,12 +270,15 @@ test('its own comment and push do not wake it, nor does a fork; a failed workflo
   await install(zr, createBundle('medic', { trigger: signed('github'), tools: ['write_file'], repo }));
   const failed = failedWorkflow({ head_branch: 'topic' });
   const woken = await curl(zr, 'medic/github', fromGithub('workflow_run', failed));
-  const { status, branch, result } = await ended(zr, woken.run_id);
+  const { status, title, branch, result } = await ended(zr, woken.run_id);
+  // The answer repeats the opening, whose first line is "# Task".
+  expect([title, branch]).toEqual(['webhook:github workflow_run.completed', `zombie/${woken.run_id}/task`]);
   expect(status).toBe('COMPLETED');
   expect(git(url, 'rev-parse', `${branch}^`)).toBe(git(url, 'rev-parse', 'topic'));
   const run = failed.workflow_run;
   expect(JSON.parse(/<outside_data>\n(.*)/.exec(result!)![1]!)).toEqual({
     repo: failed.repository.full_name,
+    head_repo: failed.repository.full_name,
     run_id: run.id,
     run_url: run.html_url,
     head_sha: run.head_sha,

@@ -14,6 +14,17 @@ const SOURCES = {
   steer: 'A message',
 };
 
+const FIRST_LINE = "If you change files, begin your last reply with a line that can be the commit's title.";
+
+/** The event's name is the sender's own text, so it is used only if it is a plain name. */
+const eventOf = ({ event }: Trigger): string | undefined => /^[\w.:/-]{1,80}$/.exec(event ?? '')?.[0];
+
+function taskOf(trigger: Trigger, { repo }: Zombie): string {
+  const event = eventOf(trigger);
+  const woken = `${SOURCES[trigger.source]} woke you (actor=${trigger.actor}${event ? `, event ${event}` : ''}).`;
+  return `${woken}\n\nAct on it as your instructions say.${repo ? ` ${FIRST_LINE}` : ''}`;
+}
+
 /** Binds a trigger to its zombie's current install. */
 @Injectable()
 export class Binder {
@@ -22,33 +33,37 @@ export class Binder {
     @Inject(MODELS_FILE) private readonly modelsFile: string,
   ) {}
 
-  async bind(run: string, zombie: Zombie, { message, ...trigger }: Trigger): Promise<RunRequest> {
-    // The event's name is the sender's own text, so it stays out of the task unless it is a plain name.
-    const event = trigger.event && /^[\w.:/-]{1,80}$/.test(trigger.event) ? `, event ${trigger.event}` : '';
-    const woken = `${SOURCES[trigger.source]} woke you (actor=${trigger.actor}${event}).\n\nAct on it as your instructions say.`;
+  async bind(run: string, zombie: Zombie, given: Trigger): Promise<RunRequest> {
+    const { message, ...trigger } = given;
+    const { source, problem } = await this.sourceOf(zombie, trigger);
+    const title = message === null ? [trigger.actor, eventOf(given)].filter(Boolean).join(' ') : trigger.title;
     return {
       run,
       actor: trigger.actor,
       profile: zombie.profile,
-      source: await this.sourceOf(zombie, trigger),
+      source,
       flags: { env: {}, gates: [] },
       agent: {
-        task: message ?? woken,
+        task: message ?? taskOf(given, zombie),
         model: await loadModel(zombie.model.id, this.modelsFile).catch(() => zombie.model),
       },
       timeout_ms: null,
-      trigger: { ...trigger, zombie_version: zombie.version },
+      trigger: { ...trigger, title, zombie_version: zombie.version, base_problem: problem },
     };
   }
 
-  private async sourceOf({ repo }: Zombie, { payload }: Pick<Trigger, 'payload'>): Promise<Source> {
-    if (!repo) return { kind: 'scratch' };
+  private async sourceOf(
+    { repo }: Zombie,
+    { payload }: Pick<Trigger, 'payload'>,
+  ): Promise<{ source: Source; problem?: string }> {
+    if (!repo) return { source: { kind: 'scratch' } };
     const { url, base } = repo;
-    if (!isTemplate(base)) return { kind: 'remote', url, ref: base };
+    if (!isTemplate(base)) return { source: { kind: 'remote', url, ref: base } };
     // A steer or a schedule has no event, and starts from the remote's own default.
-    if (!payload) return { kind: 'remote', url };
+    if (!payload) return { source: { kind: 'remote', url } };
     const found = baseFrom(base, await readPayload(this.bus.blobs, payload));
-    // Only if an install changed the base while the run waited. The run is then refused for an unknown ref.
-    return { kind: 'remote', url, ref: 'ref' in found ? found.ref : base };
+    // Intake has checked the payload, so there is a problem only if an install changed the base while the run waited.
+    if ('problem' in found) return { source: { kind: 'remote', url, ref: base }, problem: found.problem };
+    return { source: { kind: 'remote', url, ref: found.ref } };
   }
 }

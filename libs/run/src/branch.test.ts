@@ -1,9 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { branchOf } from './branch';
+import { branchOf, commitMessage, titleOf } from './branch';
 import { model, runId, runRequest } from './test-support';
 
-const slugOf = (task: string) => branchOf(runRequest({ agent: { task, model } })).replace(`zombie/${runId(1)}/`, '');
+const slugOf = (task: string) =>
+  branchOf({ request: runRequest({ agent: { task, model } }), answer: 'Done.' }).replace(`zombie/${runId(1)}/`, '');
 
 test.each([
   ['# Fix the sum\n\nIt is off by one.', 'fix-the-sum'],
@@ -23,4 +24,20 @@ test('any spec gives a short name that git accepts', () => {
     fc.property(tasks, (task) => void expect(slugOf(task)).toMatch(/^(?=.{1,40}$)[a-z0-9]+(-[a-z0-9]+)*$/)),
     { seed: 1, numRuns: 300 },
   );
+});
+
+const LONG = 'I pinned the clock. The test read the real time, which made it fail after midnight.';
+
+test.each([
+  ['Pin the clock.\n\nIt drifted.', 'pin-the-clock', 'Pin the clock\n\nIt drifted.'],
+  ['**Pin the clock**', 'pin-the-clock', 'Pin the clock\n\n**Pin the clock**'],
+  [LONG, 'i-pinned-the-clock', `I pinned the clock\n\n${LONG}`],
+  ['', 'webhook-github-push', 'webhook:github push'],
+])('with no message, the answer %j names the branch %s and the commit', (answer, slug, message) => {
+  const run = runId(1);
+  const about = { id: run, source: 'webhook', actor: 'a', event: null, payload: null, not_before: null } as const;
+  const request = runRequest({ trigger: { ...about, zombie_version: 1, title: 'webhook:github push' } });
+  expect(titleOf(request)).toBe('webhook:github push');
+  expect(branchOf({ request, answer })).toBe(`zombie/${run}/${slug}`);
+  expect(commitMessage({ request, answer })).toBe(`${message}\n\nZombie-Run: ${run}\n`);
 });

@@ -2,22 +2,44 @@ import { oneLine, plainText, type RunRequest } from '@zombie/contracts';
 import { excerpt } from './excerpt';
 import type { RunState } from './state';
 
-/** The spec's first line of words, after any front matter. */
-export function titleOf({ agent }: RunRequest): string {
-  if (!agent) return 'Check set-up and gates';
-  const body = agent.task.slice(0, 16_384).replace(/^---\n[^]*?\n---\n/, '');
+const TITLE_LENGTH = 72;
+
+/** The first line of words, after any front matter. */
+function firstLine(text: string): string {
+  const body = text.slice(0, 16_384).replace(/^---\n[^]*?\n---\n/, '');
   const line = body.split('\n').find((each) => /[\p{L}\p{N}]/u.test(each) && !each.startsWith('<!--'));
-  return oneLine(line?.replace(/^[\s#>*-]+/, '') ?? '', 72) || 'Change';
+  return line?.replace(/^[\s#>*-]+/, '') ?? '';
 }
 
-export function branchOf(request: RunRequest): string {
-  const letters = titleOf(request).normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
+export function titleOf({ agent, trigger }: RunRequest): string {
+  if (!agent) return 'Check set-up and gates';
+  return oneLine(trigger?.title ?? firstLine(agent.task), TITLE_LENGTH) || 'Change';
+}
+
+type Work = Pick<RunState, 'request' | 'answer'>;
+
+/** Where no message said what to do, only the agent's answer says what the change is. */
+function subjectOf({ request, answer }: Work): string {
+  if (request.trigger?.title === undefined) return titleOf(request);
+  const line = firstLine(answer ?? '')
+    .replaceAll('**', '')
+    .trim();
+  const [sentence = ''] = line.length > TITLE_LENGTH ? line.split(/(?<=[.!?]) /) : [line];
+  return oneLine(sentence.replace(/[.:]$/, ''), TITLE_LENGTH) || titleOf(request);
+}
+
+export function branchOf(work: Work): string {
+  const letters = subjectOf(work).normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
   const words = (letters.match(/[a-z0-9]+/g) ?? ['change']).join('-');
   const slug = words.length <= 40 ? words : words.slice(0, 41).replace(/-[^-]*$|.$/, '');
-  return `zombie/${request.run}/${slug}`;
+  return `zombie/${work.request.run}/${slug}`;
 }
 
-export function commitMessage({ request, answer }: RunState): string {
-  const body = excerpt(plainText(answer ?? '').trim(), 8192, (missing) => `[${missing} bytes cut]`);
-  return `${[titleOf(request), body, `Zombie-Run: ${request.run}`].filter(Boolean).join('\n\n')}\n`;
+export function commitMessage(work: Work): string {
+  const subject = subjectOf(work);
+  const answer = plainText(work.answer ?? '').trim();
+  const [first = ''] = answer.split('\n', 1);
+  const rest = [subject, `${subject}.`].includes(first) ? answer.slice(first.length).trim() : answer;
+  const body = excerpt(rest, 8192, (missing) => `[${missing} bytes cut]`);
+  return `${[subject, body, `Zombie-Run: ${work.request.run}`].filter(Boolean).join('\n\n')}\n`;
 }

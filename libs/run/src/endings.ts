@@ -36,6 +36,8 @@ export function setback(state: RunState): Ending | undefined {
   }
   if (stop) return failure('timeout', 'The run reached its time limit. Raise it with --timeout.');
   if (refusal) return failure(refusal.label, refusal.message);
+  const baseProblem = state.request.trigger?.base_problem;
+  if (baseProblem) return failure('repo_invalid', `The event gives no base. ${baseProblem}`);
   if (breach) return failure('budget_breach', describeBreach(breach));
   if (modelProblem) return failure(modelProblem.label, modelProblem.message);
   if (faults.length >= MAX_FAULTS) {

@@ -24,7 +24,7 @@ function deliveryStep(state: RunState): Step {
   if (treeOf(state) === present(state.repo, 'repo').base.tree) {
     return end(failure('no_changes', 'The agent finished without changing anything, so there is no branch.'));
   }
-  if (!state.delivery) return { kind: 'commit', branch: branchOf(request), message: commitMessage(state) };
+  if (!state.delivery) return { kind: 'commit', branch: branchOf(state), message: commitMessage(state) };
   return request.source.kind === 'remote' ? { kind: 'push', url: request.source.url } : end(completed);
 }
 

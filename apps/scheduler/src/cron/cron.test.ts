@@ -100,6 +100,17 @@ test('schedulers that race, with clocks that differ, fire each instant once and 
   expect(await zombie.receipts()).toEqual(['accepted', 'accepted', 'accepted']);
 });
 
+test.each([
+  [undefined, 'cron:*/10 * * * *'],
+  ['Report', undefined],
+])('a schedule with the message %s gives its run the title %s', async (message, title) => {
+  const zombie = newZombie();
+  await zombie.install(0, [message ? ['*/10 * * * *', message] : '*/10 * * * *']);
+  await zombie.look(10);
+  const { origin } = await (await bus.streams.last('arrivals', `${zombie.name}.*`))!.read(Arrival);
+  expect('trigger' in origin && origin.trigger.title).toBe(title);
+});
+
 test.each(['before', 'after'])('a crash %s the trigger is stored neither loses nor doubles the run', async (when) => {
   const zombie = newZombie();
   await zombie.install(0, ['*/10 * * * *']);

@@ -76,7 +76,8 @@ export class Firing {
     if (missed) await miss(missedReason(missed));
     if (behind) return miss(skippedReason(at, behind));
     const message = taskOf(schedule, pending, now);
-    await this.intake.accept(zombie, { ...about, identity: identityOf(schedule, at), message });
+    const title = schedule.command ? undefined : about.actor;
+    await this.intake.accept(zombie, { ...about, identity: identityOf(schedule, at), message, title });
   }
 
   private markDone(name: string, fires: readonly Fire[]): Promise<void> {
