@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { Installation } from '../support/installation';
 import { createProfile, createRepo, git, makefile } from '../support/repo';
 import { oneChange, shell, write } from '../support/scripts';
+import { createBundle, ended, install, steer } from '../support/zombies';
 
 const CAP = 8000;
 const smallContext = () => ['--profile', createProfile(`context: { context_cap_tokens: ${CAP} }`)];
@@ -92,6 +93,21 @@ test("the knobs prompt on time, and a continuation gets the agent's checkpoint a
   expect(turns[6]?.opening).toMatch(/The cause is in app.txt.[^]*Open gate failure[^]*app is not good/);
   expect(turns[7]?.results.map(({ text }) => text)).toEqual(['The cause is in app.txt.', 'half way']);
   expect(record).toMatchObject({ status: 'COMPLETED', continuations: 1 });
+});
+
+test("a hand-off opens the next stage with the zombie's own note, and never with another's", async () => {
+  const handOff = say('Half way.\nneeds continuation\nCHECKPOINT:findings');
+  const store = call('memory_store', { key: 'findings', content: 'The disk is full.', category: 'workspace' });
+  const zr = new Installation();
+  const { exchanges } = await zr.model(inOrder(store, handOff, say('Done.'), handOff, say('Done.')));
+  await zr.serve();
+  for (const name of ['writer', 'reader']) {
+    await install(zr, createBundle(name));
+    expect(await ended(zr, await steer(zr, name, 'Look.'))).toMatchObject({ status: 'COMPLETED', continuations: 1 });
+  }
+  expect(exchanges[2]?.turn.opening).toContain('Your note "findings":\nThe disk is full.');
+  expect(exchanges[4]?.turn.opening).toContain('"findings" is not yours: another agent, writer, wrote it');
+  expect(exchanges[4]?.turn.opening).not.toContain('The disk is full.');
 });
 
 test('a spec near the size limit opens as an excerpt that the agent can page through', async () => {

@@ -22,7 +22,11 @@ async function recall({ bus, state, signal }: StepContext): Promise<string> {
   const summary = entry?.category === 'checkpoint' ? entry.content : state.checkpoint.summary;
   const key = handOffKey(summary);
   const note = key && byteLength(key) <= limits.memoryKeyBytes && (await read(key));
-  return note ? `${summary}\n\nYour note ${JSON.stringify(key)}:\n${note.content}` : summary;
+  if (!note) return summary;
+  const named = JSON.stringify(key);
+  if (note.zombie === ownerOf(state).zombie) return `${summary}\n\nYour note ${named}:\n${note.content}`;
+  // As a tool result it is data. Here it would read as the agent's own words.
+  return `${summary}\n\nThe note ${named} is not yours: another agent, ${note.zombie}, wrote it. memory_recall reads it.`;
 }
 
 export async function carriedOver(context: StepContext): Promise<Carried> {

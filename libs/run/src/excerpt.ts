@@ -1,4 +1,4 @@
-import { byteLength } from '@zombie/contracts';
+import { byteLength, oneLine } from '@zombie/contracts';
 
 const encode = (text: string): Uint8Array => new TextEncoder().encode(text);
 const decode = (bytes: Uint8Array): string => new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytes);
@@ -71,6 +71,12 @@ export const FENCE_BYTES = 32;
 
 /** Nothing in the text can close the fence, and the text keeps its size. */
 export const fenced = (text: string): string => `<outside_data>\n${text.replace(FENCE_TAG, '(')}\n</outside_data>`;
+
+/** The start of outside text, for a line that may be cut and so cannot be fenced. It holds no notice and no tag. */
+export function quoted(text: string, length: number): string {
+  const line = oneLine(text.replace(/^<outside_data>\n|\n<\/outside_data>$/g, ''), length);
+  return `"${line.replace(/[[<]/g, '(').replace(/[\]>]/g, ')').replaceAll('"', "'")}"`;
+}
 
 /** Headed sections, each cut as far as needed for all to fit in `maxBytes`. Empty ones are left out. */
 export function fitSections(all: readonly Section[], maxBytes: number): string {
