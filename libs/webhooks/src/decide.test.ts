@@ -53,6 +53,14 @@ describe('bodies', () => {
     expect(decided('ci', 'a=1&a=2&b=x+y', { headers: form }).offer?.text).toBe('{"a":["1","2"],"b":"x y"}');
   });
 
+  test('a log that starts with a bracket is plain text, however many colour codes it has', () => {
+    const log = `[12:00:01] build\n${'\x1b[31mFAIL\x1b[0m "a test"\n'.repeat(200)}`;
+    for (const headers of [{ 'content-type': 'text/plain' }, form, {}]) {
+      expect(decided('ci', log, { headers }).offer?.text).toBe(log);
+    }
+    expect(() => decided('ci', log, { headers: { 'content-type': 'application/json' } })).toThrow('not valid JSON');
+  });
+
   test('what cannot be read is refused with its cause', () => {
     expect(() => decided('ci', '// note\n{}', { headers: { 'content-type': 'application/json' } })).toThrow(
       'not valid JSON',
@@ -228,6 +236,9 @@ describe("the zombie's own doings", () => {
     ['github', { pull_request }, true],
     ['github', { pull_request, review: { user: { type: 'User' } } }, false],
     ['github', { issue: {}, comment: { user: { type: 'Bot' } } }, true],
+    ['github', { pull_request: {}, review: { state: 'commented', body: null } }, true],
+    ['github', { pull_request: {}, review: { state: 'commented', body: 'Why?' } }, false],
+    ['github', { pull_request: {}, review: { state: 'approved', body: null } }, false],
     ['gitlab', { object_kind: 'merge_request', object_attributes: { source_branch: BRANCH } }, true],
     ['gitlab', { object_kind: 'pipeline', object_attributes: { ref: BRANCH } }, true],
     ['gitlab', { object_kind: 'note', merge_request: { source_branch: BRANCH } }, false],
@@ -253,6 +264,9 @@ describe("the zombie's own doings", () => {
     ['github', { action: 'created', issue, comment: { body: 'Reply' } }, 'Reply'],
     ['github', { action: 'submitted', pull_request: issue, review: { body: null } }, undefined],
     ['github', { action: 'opened', issue }, 'Body'],
+    ['github', { commits: [{}], head_commit: { message: 'Bump', modified: ['a'] } }, 'Bump'],
+    ['github', { commits: [{}], head_commit: { message: 'Bump', modified: ['a'], added: ['b'] } }, undefined],
+    ['github', { commits: [{}, {}], head_commit: { message: 'Bump', modified: ['a'] } }, undefined],
     ['github', { action: 'edited', issue, changes: { title: {} } }, 'Title'],
     ['github', { action: 'labeled', issue }, undefined],
     ['github', { action: 'labeled', issue: { ...issue, updated_at: issue.created_at } }, 'Body'],

@@ -56,7 +56,8 @@ export class Receiver {
       }
       if (decision.kind === 'offer') {
         const { unlessOwn, event, answer } = decision;
-        if (!unlessOwn || !(await this.echoes.isOwn(zombie.name, [unlessOwn]))) return { trigger, decision };
+        const mayBeEcho = unlessOwn && zombie.profile.tools.includes('http_request');
+        if (!mayBeEcho || !(await this.echoes.isOwn(zombie.name, [unlessOwn]))) return { trigger, decision };
         decision = { kind: 'filter', event, answer, reason: ownReason('The zombie posted this text itself.') };
       }
       filtered.push({ trigger, decision });

@@ -1,5 +1,5 @@
 import { valueAt } from '@zombie/contracts';
-import { hasObject, named, textAt } from '../payload';
+import { hasObject, listAt, named, textAt } from '../payload';
 import type { Sender } from './sender';
 
 /** Events that can be told by their top-level keys. The first that fits is the one. */
@@ -47,6 +47,21 @@ function postedIn(payload: unknown, action: string | undefined): string | undefi
   return textAt(item, ...['body', 'title'].filter((field) => isNew || hasObject(payload, `changes.${field}`)));
 }
 
+/** The contents API pushes one commit, of one file. Other pushes are spared the look at what the zombie posted. */
+function committedIn(payload: unknown): string | undefined {
+  const files = ['added', 'modified', 'removed'].flatMap((kind) => listAt(payload, `head_commit.${kind}`));
+  return listAt(payload, 'commits').length <= 1 && files.length <= 1
+    ? textAt(payload, 'head_commit.message')
+    : undefined;
+}
+
+function ownIn(remark: unknown): string | undefined {
+  if (textAt(remark, 'user.type') === 'Bot') return 'It is a comment or a review by a bot account.';
+  // The comment arrives as an event of its own, whose text tells whose it is.
+  const isEmpty = textAt(remark, 'state')?.toLowerCase() === 'commented' && !textAt(remark, 'body');
+  return isEmpty ? 'It is a review with no text, which GitHub sends along with an inline comment.' : undefined;
+}
+
 export const github: Sender = {
   name: 'github',
   scheme: { header: 'x-hub-signature-256', prefix: 'sha256=' },
@@ -58,8 +73,8 @@ export const github: Sender = {
     return {
       event: named(name, action),
       ping: name === 'ping' || nameOf(payload, undefined) === 'ping',
-      own: textAt(remark, 'user.type') === 'Bot' ? 'It is a comment or a review by a bot account.' : undefined,
-      posted: remark ? textAt(remark, 'body') : postedIn(payload, action),
+      own: ownIn(remark),
+      posted: remark ? textAt(remark, 'body') : (committedIn(payload) ?? postedIn(payload, action)),
     };
   },
 };
