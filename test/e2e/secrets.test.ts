@@ -9,8 +9,8 @@ import { call, inOrder, say, type Turn } from '@zombie/scripted-model';
 import { expect, onTestFinished, test } from 'vitest';
 import { Installation } from '../support/installation';
 import { eventually } from '../support/processes';
-import { addHookSecret, hmac, hookUrl } from '../support/webhooks';
-import { createBundle, ended, endedRuns, install, post, receipts, steer } from '../support/zombies';
+import { addHookSecret, deliver, hmac, hookUrl } from '../support/webhooks';
+import { change, createBundle, ended, endedRuns, install, post, receipts, statusOf, steer } from '../support/zombies';
 
 const HALVES = ['Kq7plantedZx41', 'Vw93hiddenMn05'];
 const SECRET = HALVES.join('/+"');
@@ -117,6 +117,8 @@ test('a planted secret reaches its own host and nothing else', async () => {
   const listed = await zr.json(['credential', 'list']);
   expect(listed.items[1]).toMatchObject({ name: 'svc', host: own.url, fields: ['token', 'user'], unmasked: ['user'] });
   await install(zr, bundle);
+  const yearly = createBundle('yearly', { trigger: { type: 'cron', schedule: '0 0 29 2 *', message: 'Use {{key}}' } });
+  expect((await install(zr, yearly, { key: SECRET })).triggers).toMatchObject([{ message: `Use ${MARK}` }]);
 
   await ended(zr, await steer(zr, 'keeper', `Try it with ${spellings(SECRET).join(' ')}`));
   const [sent] = own.seen;
@@ -181,7 +183,7 @@ test('a write is not repeated after a crash, and the next stage is told of it', 
   expect(tracker.seen.map(({ url }) => url)).toEqual(['/done', '/hangs']);
   expect(turns[2]?.results).toEqual([{ text: expect.stringContaining('request is unknown'), isError: true }]);
   expect(turns[3]?.step).toBe(0);
-  expect(turns[3]?.opening).toMatch(/Outside effects so far.*\s+.*POST \S+done -> HTTP 201.*\n.*hangs -> .*unknown/);
+  expect(turns[3]?.opening).toMatch(/Outside effects so far.*\s+.*POST \S+done -> "HTTP 201.*\n.*hangs -> .*unknown/);
 });
 
 test('a wrong vault key is named, loses nothing, and lets no trigger in unmasked', async () => {
@@ -203,9 +205,18 @@ test('a wrong vault key is named, loses nothing, and lets no trigger in unmasked
   const right = await zr.json(['credential', 'list'], { env: { ZOMBIE_VAULT_KEY: key } });
   expect(right.items).toMatchObject([{ name: 'svc' }]);
 
-  await zr.serve();
+  const server = await zr.serve();
   const refused = await post(zr, '/v1/zombies/idle/messages', { message: SECRET });
   expect([refused.status, await refused.text()]).toEqual([500, expect.stringContaining('ZOMBIE_VAULT_KEY')]);
+  const unavailable = { status: 503, title: 'Service Unavailable', detail: 'Try again later.' };
+  for (const name of ['idle', 'nobody']) expect(await deliver(zr, name, { body: '{}' })).toEqual(unavailable);
+  await server.shows('Try again later.: The vault was sealed with another key');
+  const warnings = [expect.stringContaining('sealed with another key')];
+  expect(await statusOf(zr, 'idle')).toMatchObject({ state: 'active', warnings });
+  expect(await zr.cli(['list'])).toMatchObject({ code: 0, stdout: expect.stringContaining('idle: The vault was') });
+  expect(await change(zr, 'idle', 'stop')).toMatchObject({ state: 'stopped', warnings });
+  expect(await change(zr, 'idle', 'kill')).toMatchObject({ state: 'killed', warnings });
+  expect((await zr.http('/v1/zombies/idle', { method: 'DELETE' })).status).toBe(200);
   expect((await zr.cli(['credential', 'reset', '--force'])).code).toBe(0);
   expect((await put(zr, 'svc', `{"fields": ${stdin}}`)).status).toBe(200);
   expect((await zr.cli(['credential', 'delete', 'svc'])).code).toBe(0);

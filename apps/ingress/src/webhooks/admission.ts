@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { HttpException, Injectable } from '@nestjs/common';
 import { limits, messageOf, NotFound, ZombieName, type WebhookTrigger, type Zombie } from '@zombie/contracts';
-import { Vault, type Credential, type Mask } from '@zombie/vault';
+import { Vault, WrongKey, type Credential, type Mask } from '@zombie/vault';
 import { Delivery, mayBeSigned, senderOf, sourceOf, verify, type Proven } from '@zombie/webhooks';
 import { noSuchZombie, Registry } from '@zombie/zombies';
 import { mayAccess, Tokens, type Caller } from '../http/tokens';
@@ -20,6 +20,11 @@ const UNVERIFIED =
   '"zombiectl events <zombie>" gives the reason.';
 
 const FORBIDDEN = 'This token may not trigger this zombie. Use another token.';
+
+/** What is wrong with the vault goes to the log, since the sender may be a stranger. */
+function unavailable(cause: unknown): never {
+  throw cause instanceof WrongKey ? new HttpException('Try again later.', 503, { cause }) : cause;
+}
 
 /** A delivery whose sender is proved, for at least one of the zombie's triggers. */
 export interface Admitted {
@@ -91,7 +96,7 @@ export class Admission {
     const at = Date.now();
     const [zombie, { credentials, mask }, caller] = await Promise.all([
       ZombieName.safeParse(name).success ? this.registry.find(name) : undefined,
-      this.vault.read(),
+      this.vault.read().catch(unavailable),
       this.tokens.identify(headers.authorization),
     ]);
     const mayTrigger = caller !== undefined && mayAccess(caller, 'trigger', name);

@@ -47,7 +47,9 @@ export class Lifecycle {
       description: mask(bundle.description),
       profile: { ...profile, instructions: mask(profile.instructions) },
       model,
-      triggers,
+      triggers: triggers.map((each) =>
+        each.type === 'cron' && each.message ? { ...each, message: mask(each.message) } : each,
+      ),
       repo: repo?.url ? { url: repo.url, base: repo.base } : null,
       unfilled,
       cancel_through: before?.cancel_through ?? 0,

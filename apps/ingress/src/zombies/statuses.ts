@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { cronRpc, rpc, type Zombie, type ZombieStatus } from '@zombie/contracts';
 import { Bus, Unanswered } from '@zombie/messaging';
-import { Vault } from '@zombie/vault';
+import { Vault, WrongKey } from '@zombie/vault';
 import { Lines } from './lines';
 import { warningsFor } from './warnings';
 
@@ -10,6 +10,12 @@ const QUICKLY = { timeoutMs: 3000 };
 /** A status is most wanted when a service is down. */
 function unanswered(error: unknown): undefined {
   if (!(error instanceof Unanswered)) throw error;
+}
+
+/** Or when the vault does not open. */
+function locked(error: unknown): WrongKey {
+  if (error instanceof WrongKey) return error;
+  throw error;
 }
 
 @Injectable()
@@ -23,21 +29,22 @@ export class Statuses {
   async of(zombie: Zombie): Promise<ZombieStatus> {
     const { name, state, version, installed_at, description, triggers, repo, unfilled } = zombie;
     const { calls } = this.bus;
-    const [counts, last_run, { credentials }, schedules, access] = await Promise.all([
+    const [counts, last_run, vault, schedules, access] = await Promise.all([
       this.lines.counts(name),
       this.lines.lastRun(name),
-      this.vault.read(),
+      this.vault.read().catch(locked),
       calls.once(cronRpc.schedules, { zombie: name }, QUICKLY).catch(unanswered),
       calls.once(rpc.modelAccess, {}, QUICKLY).catch(unanswered),
     ]);
     const fires = schedules?.items.flatMap(({ next_at }) => next_at ?? []) ?? [];
+    const lacks = vault instanceof WrongKey ? [vault.message] : warningsFor(zombie, vault.credentials);
     return {
       ...{ name, state, version, installed_at, description, model: zombie.model.id, triggers, repo, unfilled },
       ...counts,
       last_run,
       schedules: schedules?.items ?? null,
       next_fire_at: fires.sort()[0] ?? null,
-      warnings: [...warningsFor(zombie, credentials), ...(access?.problem ? [access.problem] : [])],
+      warnings: [...lacks, ...(access?.problem ? [access.problem] : [])],
     };
   }
 }

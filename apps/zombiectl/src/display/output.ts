@@ -50,3 +50,6 @@ export function table(rows: readonly (readonly string[])[]): string[] {
       .trimEnd(),
   );
 }
+
+export const headedTable = (head: readonly string[], rows: readonly (readonly string[])[]): Line[] =>
+  table([head, ...rows]).map((text, row) => ({ text, tone: row === 0 ? 'quiet' : 'plain' }));

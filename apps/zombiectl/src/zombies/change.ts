@@ -2,10 +2,11 @@ import { ZombieStatus } from '@zombie/contracts';
 import type { Change } from '.';
 import { Api } from '../client/api';
 import type { Common } from '../commands/common';
-import { note, print, printJson } from '../display/output';
+import { note, print, printJson, progress } from '../display/output';
 import { EXIT } from '../exit-codes';
 import type { Settings } from '../settings';
 import { NO_SERVER, serverOf, zombiePath } from './common';
+import { warningLines } from './status-lines';
 
 const OUTCOMES: Record<Change, (name: string) => string> = {
   stop: (name) => `Stopped ${name}. Running runs finish, and triggers wait in order for: zombiectl resume ${name}`,
@@ -24,6 +25,7 @@ export async function change(settings: Settings, what: Change, name: string, { j
   }));
   if (json) printJson(zombie, 2);
   else print([{ text: OUTCOMES[what](name) }]);
+  if (what !== 'delete') progress(warningLines(zombie));
   if (server || what === 'stop') return EXIT.success;
   if (what === 'resume') note(NO_SERVER);
   else if (zombie.running + zombie.waiting > 0) {

@@ -1,5 +1,5 @@
 import { oneLine, type WebhookTrigger, type ZombieStatus } from '@zombie/contracts';
-import { table, type Line } from '../display/output';
+import { headedTable, table, type Line } from '../display/output';
 import { labelled, timeOf } from './common';
 
 function webhookRows(name: string, { source, events, signature }: WebhookTrigger, server = ''): string[][] {
@@ -32,6 +32,14 @@ export const wakeRows = (zombie: ZombieStatus, server: string | undefined): stri
 
 export const rowLines = (rows: string[][]): Line[] => table(rows).map((text) => ({ text: `  ${text}` }));
 
+/** Each warning once, after the names of the zombies that have it. */
+function sharedWarnings(zombies: readonly ZombieStatus[]): Line[] {
+  return [...new Set(zombies.flatMap(({ warnings }) => warnings))].map((text) => {
+    const names = zombies.filter(({ warnings }) => warnings.includes(text)).map(({ name }) => name);
+    return { text: `${names.join(', ')}: ${text}`, tone: 'warning' };
+  });
+}
+
 export const warningLines = ({ warnings }: ZombieStatus): Line[] => warnings.map((text) => ({ text, tone: 'warning' }));
 
 export function statusLines(zombie: ZombieStatus, server: string | undefined): Line[] {
@@ -62,5 +70,5 @@ export function listLines(zombies: readonly ZombieStatus[]): Line[] {
     zombie.next_fire_at ? timeOf(zombie.next_fire_at) : '-',
   ]);
   const head = ['ZOMBIE', 'STATE', 'VERSION', 'RUNNING', 'WAITING', 'LAST RUN', 'TRIGGERS', 'NEXT FIRE'];
-  return table([head, ...rows]).map((text, row) => ({ text, tone: row === 0 ? 'quiet' : 'plain' }));
+  return [...headedTable(head, rows), ...sharedWarnings(zombies)];
 }
