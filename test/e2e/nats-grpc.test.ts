@@ -163,8 +163,9 @@ describe('NATS', () => {
       await expect(stream.publish(`zombie.trigger.${name}`, '"early"')).rejects.toThrow(`There is no zombie "${name}"`);
       await server.shows(`"subject":"zombie.trigger.${name}"`);
     }
+    expect((await receiptsOf(zr, 'picky', 9))[8]!.reason).toMatch(/no zombie "picky".*"early"/);
     await install(zr, createBundle('ghost'));
-    expect((await receiptsOf(zr, 'ghost', 1))[0]!.reason).toMatch(/no zombie "ghost".*"early"/);
+    expect(await receipts(zr, 'ghost')).toEqual([]);
 
     await eventually(() => {
       const files = readdirSync(zr.home, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());

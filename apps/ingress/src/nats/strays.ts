@@ -31,7 +31,8 @@ export async function watchForStrays(
     message.respond(JSON.stringify({ error: { code: 404, description } }));
     if (!rate.allows('', Date.now())) return;
     log.warn({ subject: oneLine(message.subject, 120) }, 'dropped a message for a zombie that does not exist');
-    if (isName) await publications.setAside(name, description, message.data);
+    // Receipts are kept by name and for good, so an invented name gets none.
+    if (isName && (await registry.lastKnown(name))) await publications.setAside(name, description, message.data);
   }
 
   // A connection of its own, so that a flood never holds up the services' replies.
