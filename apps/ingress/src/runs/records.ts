@@ -1,9 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { Arrival, NotFound, readPayload, RunRecord, type RunPage, type RunQuery } from '@zombie/contracts';
+import { NotFound, readPayload, RunRecord, type RunPage, type RunQuery } from '@zombie/contracts';
 import { EventStore, type Head, type Journal } from '@zombie/event-store';
-import { Bucket, Bus, Unanswered } from '@zombie/messaging';
+import { Bucket, Bus, Unanswered, type Stored } from '@zombie/messaging';
 import { present, reportedFailure, toRecord } from '@zombie/run';
 import { z } from 'zod';
+import { runOf } from '../zombies/lines';
 
 /** An ended run's record, good while its log ends at `position`. The bucket can be dropped at any time. */
 export const CachedRecord = z.object({ position: z.int(), record: RunRecord }).nullable().catch(null);
@@ -45,6 +46,10 @@ export class Records {
 
   async get(run: string): Promise<RunRecord> {
     const [cached, head] = await Promise.all([this.cache.get(run), this.begun(run)]);
+    return this.recordAt(run, head, cached);
+  }
+
+  private async recordAt(run: string, head: Head, cached: CachedRecord | undefined): Promise<RunRecord> {
     if (cached && cached.position === head.position) return cached.record;
     const { state, position } = await this.journal(run);
     const { blobs } = this.bus;
@@ -60,19 +65,26 @@ export class Records {
 
   /** Newest first. */
   async list({ zombie, status, limit, cursor }: RunQuery): Promise<RunPage> {
-    const { streams } = this.bus;
     const items: RunRecord[] = [];
-    const newest = (await streams.last('arrivals', `${zombie ?? '*'}.*`))?.position ?? 0;
-    for (let position = Math.min(newest, Number(cursor ?? newest)); position > 0; position--) {
-      const arrival = await (await streams.at('arrivals', position))?.read(Arrival);
-      if (!arrival || (zombie && arrival.zombie !== zombie)) continue;
+    for await (const arrival of this.arrivals(`${zombie ?? '*'}.*`, Number(cursor ?? Infinity), limit + 1)) {
+      const run = runOf(arrival);
+      const [cached, head] = await Promise.all([this.cache.get(run), this.events.head(run)]);
       // With no scheduler running, the newest arrivals are not runs yet.
-      if (!(await this.events.head(arrival.run))) continue;
-      const record = await this.get(arrival.run);
+      if (!head) continue;
+      const record = await this.recordAt(run, head, cached);
       if (status && record.status !== status) continue;
-      if (items.length === limit) return { items, next_cursor: String(position) };
+      if (items.length === limit) return { items, next_cursor: String(arrival.position) };
       items.push(record);
     }
     return { items, next_cursor: null };
+  }
+
+  /** From the position `from` back. An arrival holds its payload if that is small, so the first scan spans one page. */
+  private async *arrivals(key: string, from: number, page: number): AsyncGenerator<Stored> {
+    const { streams } = this.bus;
+    const newest = (await streams.last('arrivals', key))?.position ?? 0;
+    for (let end = Math.min(newest, from), span = page; end > 0; end -= span, span *= 4) {
+      yield* streams.scan('arrivals', key, { after: Math.max(0, end - span), before: end + 1 });
+    }
   }
 }

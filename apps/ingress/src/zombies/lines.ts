@@ -13,7 +13,7 @@ const AT_ONCE = 100;
 /** All that a run's log holds while it waits for its turn. */
 export const isInLine = ({ type }: RunEvent): boolean => type === 'run_requested' || type === 'run_rebound';
 
-const runOf = ({ key }: Stored): string => key.slice(key.indexOf('.') + 1);
+export const runOf = ({ key }: Stored): string => key.slice(key.indexOf('.') + 1);
 
 /** Reads each zombie's line of runs, which the scheduler serves. */
 @Injectable()
