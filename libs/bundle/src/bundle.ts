@@ -94,3 +94,9 @@ export function unsupported(bundle: Bundle): string[] {
   ];
   return needs.filter(([, needed]) => needed).map(([phrase]) => phrase);
 }
+
+export function unsupportedProblem(bundle: Bundle): string | undefined {
+  const needs = unsupported(bundle).join(', ');
+  if (!needs) return undefined;
+  return `The profile "${bundle.profile.name}" needs what this version lacks: ${needs}. Remove that from TRIGGER.md.`;
+}

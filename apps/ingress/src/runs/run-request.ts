@@ -1,4 +1,4 @@
-import { coderBundle, parseBundle, parseSpec, unsupported } from '@zombie/bundle';
+import { coderBundle, parseBundle, parseSpec, unsupportedProblem } from '@zombie/bundle';
 import { remoteProblem } from '@zombie/checkout';
 import { BadInput, type ModelSpec, type NewRun, type Profile, type RunRequest } from '@zombie/contracts';
 import { contextProblem } from '@zombie/run';
@@ -7,12 +7,8 @@ import { runIdFor } from '@zombie/zombies';
 export function profileOf({ profile: files, budget_dollars }: NewRun): Profile {
   const bundle = parseBundle(files ?? coderBundle);
   const { profile } = bundle;
-  const needs = unsupported(bundle);
-  if (needs.length > 0) {
-    throw new BadInput(
-      `The profile "${profile.name}" needs what this version lacks: ${needs.join(', ')}. Remove that from TRIGGER.md.`,
-    );
-  }
+  const problem = unsupportedProblem(bundle);
+  if (problem) throw new BadInput(problem);
   return { ...profile, budget: { ...profile.budget, run_dollars: budget_dollars ?? profile.budget.run_dollars } };
 }
 

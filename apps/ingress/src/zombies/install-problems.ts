@@ -1,4 +1,4 @@
-import { unsupported, type Bundle } from '@zombie/bundle';
+import { unsupportedProblem, type Bundle } from '@zombie/bundle';
 import { isRemote, remoteProblem } from '@zombie/checkout';
 import type { ModelSpec, Source } from '@zombie/contracts';
 import { credentialProblems } from '@zombie/egress';
@@ -21,12 +21,9 @@ function repoProblem({ repo }: Bundle): string | undefined {
 /** All that can be known to be wrong before the zombie first wakes. */
 export function installProblems(bundle: Bundle, model: ModelSpec, credentials: readonly Credential[]): string[] {
   const { profile, repo } = bundle;
-  const needs = unsupported(bundle);
   const source: Source = repo?.url ? { kind: 'remote', url: repo.url } : { kind: 'scratch' };
   return [
-    needs.length > 0
-      ? `"${profile.name}" needs what this version lacks: ${needs.join(', ')}. Remove that from TRIGGER.md.`
-      : undefined,
+    unsupportedProblem(bundle),
     repoProblem(bundle),
     contextProblem({ profile, source }, model),
     ...credentialProblems(profile, credentials),

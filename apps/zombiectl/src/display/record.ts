@@ -1,6 +1,6 @@
 import { formatDollars } from '@zombie/budget';
 import type { RunRecord } from '@zombie/contracts';
-import { indented, lastLines, table, type Line } from './output';
+import { headedTable, indented, lastLines, table, type Line } from './output';
 
 const OUTPUT_LINES = 40;
 
@@ -54,8 +54,5 @@ export function listLines(records: readonly RunRecord[]): Line[] {
     `${record.created_at.slice(0, 16).replace('T', ' ')}Z`,
     record.title,
   ]);
-  return table([['RUN', 'STATUS', 'ZOMBIE', 'COST', 'CREATED', 'TITLE'], ...rows]).map((text, row) => ({
-    text,
-    tone: row === 0 ? 'quiet' : 'plain',
-  }));
+  return headedTable(['RUN', 'STATUS', 'ZOMBIE', 'COST', 'CREATED', 'TITLE'], rows);
 }

@@ -5,7 +5,8 @@ import type { Common } from '../commands/common';
 import { printJson } from '../display/output';
 import { EXIT } from '../exit-codes';
 import type { Settings } from '../settings';
-import { printList, zombiePath } from './common';
+import { zombiePath } from '../zombies/common';
+import { printList } from './common';
 import { allItems } from './pages';
 
 const dollars = (amount: number | null): string => (amount === null ? '-' : formatDollars(amount));

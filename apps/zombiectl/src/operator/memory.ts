@@ -1,11 +1,12 @@
-import { parseDuration } from '@zombie/bundle';
-import { BadInput, MemoryEntry, MemoryPage, MemorySince, oneLine } from '@zombie/contracts';
+import { MemoryEntry, MemoryPage, oneLine } from '@zombie/contracts';
 import { Api } from '../client/api';
 import type { Common } from '../commands/common';
+import { sinceOf } from '../commands/since';
 import { note, print, printJson } from '../display/output';
 import { EXIT } from '../exit-codes';
 import type { Settings } from '../settings';
-import { printList, zombiePath } from './common';
+import { zombiePath } from '../zombies/common';
+import { printList } from './common';
 import { allItems, withQuery } from './pages';
 
 export interface MemoryOptions extends Common {
@@ -14,20 +15,10 @@ export interface MemoryOptions extends Common {
   since?: string;
 }
 
-function timeOf(since: string): string {
-  // A time with no zone is the user's, which the server does not know.
-  if (MemorySince.safeParse(since).success) return new Date(since).toISOString();
-  try {
-    return new Date(Date.now() - parseDuration(since)).toISOString();
-  } catch {
-    throw new BadInput(`--since ${since}: give a duration such as 2h or 7d, or a date such as 2027-01-15.`);
-  }
-}
-
 const filterOf = ({ category, tag, since }: MemoryOptions): Omit<MemoryOptions, 'json'> => ({
   category,
   tag,
-  since: since === undefined ? undefined : timeOf(since),
+  since: since === undefined ? undefined : sinceOf(since),
 });
 
 const entryPath = (zombie: string, key: string, { category }: MemoryOptions): string =>

@@ -2,8 +2,11 @@ import { BadInput, ZombieName } from '@zombie/contracts';
 import type { Api } from '../client/api';
 
 export function zombiePath(name: string): string {
-  if (ZombieName.safeParse(name).success) return `/v1/zombies/${name}`;
-  throw new BadInput(`${JSON.stringify(name)} is not a zombie's name. "zombiectl list" shows the names.`);
+  const [issue] = ZombieName.safeParse(name).error?.issues ?? [];
+  if (!issue) return `/v1/zombies/${name}`;
+  throw new BadInput(
+    `${JSON.stringify(name)} is not a zombie's name: ${issue.message}. "zombiectl list" shows the names.`,
+  );
 }
 
 /** The address of the server, if one is running. */

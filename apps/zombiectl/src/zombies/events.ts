@@ -1,9 +1,8 @@
-import { parseDuration } from '@zombie/bundle';
 import { BadInput, oneLine, ReceiptPage, RECEIPTS_A_PAGE, type ReceiptView } from '@zombie/contracts';
-import { z } from 'zod';
 import { Api } from '../client/api';
 import type { Common } from '../commands/common';
-import { note, print, printJson, table, type Line } from '../display/output';
+import { sinceOf } from '../commands/since';
+import { headedTable, note, print, printJson, type Line } from '../display/output';
 import { EXIT } from '../exit-codes';
 import type { Settings } from '../settings';
 import { labelled, timeOf, zombiePath } from './common';
@@ -16,15 +15,6 @@ export interface EventsOptions extends Common {
 }
 
 const SHOWN = 50;
-const DAY_MS = 86_400_000;
-const Instant = z.union([z.iso.datetime({ offset: true }), z.iso.date()]);
-
-function sinceOf(text: string): string {
-  if (Instant.safeParse(text).success) return new Date(text).toISOString();
-  // A look back has no timer to overflow, so it may be longer than other durations.
-  const days = /^(\d{1,4})d$/i.exec(text)?.[1];
-  return new Date(Date.now() - (days ? Number(days) * DAY_MS : parseDuration(text))).toISOString();
-}
 
 function limitOf({ limit, json }: EventsOptions): number {
   if (limit === undefined) return json ? Infinity : SHOWN;
@@ -43,7 +33,7 @@ function receiptLines(receipts: readonly ReceiptView[]): Line[] {
     reason ?? '',
   ]);
   const head = ['TIME', 'ACTOR', 'EVENT', 'OUTCOME', 'RUN', 'STATUS', 'REASON'];
-  return table([head, ...rows]).map((text, row) => ({ text, tone: row === 0 ? 'quiet' : 'plain' }));
+  return headedTable(head, rows);
 }
 
 export async function events(settings: Settings, name: string, options: EventsOptions): Promise<number> {

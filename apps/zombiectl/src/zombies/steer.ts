@@ -1,13 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { BadInput, MessageAccepted, messageOf, RunMessage, ZombieStatus } from '@zombie/contracts';
+import { BadInput, MessageAccepted, RunMessage, ZombieStatus } from '@zombie/contracts';
 import { evolve, type RunState } from '@zombie/run';
 import { Api } from '../client/api';
-import { actorOf, printRecord, runIdOf, type Common } from '../commands/common';
-import { follow, report, type Outcome } from '../commands/follow';
-import { onInterrupt } from '../commands/signals';
+import { actorOf, runIdOf, type Common } from '../commands/common';
+import { follow, type Outcome } from '../commands/follow';
+import { cancelOnInterrupt, checkDetachable, reportStarted } from '../commands/starting';
 import { note, progress } from '../display/output';
 import { Timeline } from '../display/timeline';
-import { EXIT } from '../exit-codes';
 import type { Settings } from '../settings';
 import { zombiePath } from './common';
 import { warningLines } from './status-lines';
@@ -39,18 +38,11 @@ export async function steer(settings: Settings, name: string, message: string, o
   // With --detach nothing may start here, not even for the moment that it takes to refuse.
   const need = options.detach ? 'read' : into ? 'progress' : 'model';
   const outcome = await Api.use({ ...settings, adopts: into ?? name }, need, async (api): Promise<Outcome> => {
-    if (options.detach && !(await api.link.isServer())) {
-      throw new BadInput('--detach needs a server to carry the run on. Start "zombiectl up", or leave out --detach.');
-    }
+    if (options.detach) await checkDetachable(api);
     if (!into) await sayWhatHoldsItUp(api, name);
     const sent = api.json(MessageAccepted, path, body);
     // Ctrl-C cancels only a run that this command started.
-    using _ = into
-      ? undefined
-      : onInterrupt(() => {
-          note('Cancelling the run. Ctrl-C again leaves at once.');
-          sent.then(({ run_id }) => api.cancel(run_id, body.actor)).catch((error: unknown) => note(messageOf(error)));
-        });
+    using _ = into ? undefined : cancelOnInterrupt(api, async () => (await sent).run_id, body.actor);
     const { run_id } = await sent;
     if (options.detach) return { record: await api.record(run_id) };
     const followed = await follow(settings, api, run_id, undefined, new Timeline('live', 'whole'));
@@ -59,8 +51,5 @@ export async function steer(settings: Settings, name: string, message: string, o
     }
     return followed;
   });
-  if (!options.detach) return report(outcome, options);
-  printRecord(outcome.record, options);
-  note(`Follow it with: zombiectl run wait ${outcome.record.id}`);
-  return EXIT.success;
+  return reportStarted(outcome, options);
 }

@@ -1,0 +1,30 @@
+import { BadInput, messageOf } from '@zombie/contracts';
+import type { Api } from '../client/api';
+import { note } from '../display/output';
+import { EXIT } from '../exit-codes';
+import { printRecord, type Common } from './common';
+import { report, type Outcome } from './follow';
+import { onInterrupt } from './signals';
+
+// What the commands that start a run share.
+
+export async function checkDetachable(api: Api): Promise<void> {
+  if (await api.link.isServer()) return;
+  throw new BadInput('--detach needs a server to carry the run on. Start "zombiectl up", or leave out --detach.');
+}
+
+/** `run` may be on its way still, so that a Ctrl-C during the request cancels it too. */
+export const cancelOnInterrupt = (api: Api, run: () => Promise<string>, actor: string): Disposable =>
+  onInterrupt(() => {
+    note('Cancelling the run. Ctrl-C again leaves at once.');
+    run()
+      .then((id) => api.cancel(id, actor))
+      .catch((error: unknown) => note(messageOf(error)));
+  });
+
+export function reportStarted(outcome: Outcome, options: Common & { detach?: boolean }): number {
+  if (!options.detach) return report(outcome, options);
+  printRecord(outcome.record, options);
+  note(`Follow it with: zombiectl run wait ${outcome.record.id}`);
+  return EXIT.success;
+}
