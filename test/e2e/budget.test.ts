@@ -121,3 +121,18 @@ test("a monthly cap counts earlier runs, frees with the next month, and is the z
   expect(model.exchanges).toEqual([]);
   expect((await zombie.run(repo, ['--profile', createProfile(budget, 'other')], clock)).code).toBe(0);
 });
+
+test('under a small daily cap a broken reply costs only a part of it, and a reply that was cut off gets more room', async () => {
+  const zombie = new Installation();
+  const model = await zombie.model(
+    inOrder(
+      { text: 'Well', failMidStream: 'disconnect' },
+      { ...write('a', 'a'), cutInsideCall: true },
+      write('a', 'a'),
+      say('Done.'),
+    ),
+  );
+  const { record } = await zombie.run(createRepo(), ['--profile', createProfile('budget: { daily_dollars: 1 }')]);
+  expect(model.exchanges.map(({ turn }) => turn.maxTokens)).toEqual([5000, 5000, 32_000, 5000]);
+  expect(record.estimated_dollars).toBeLessThan(0.06);
+});

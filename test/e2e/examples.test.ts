@@ -207,7 +207,7 @@ test('ci-medic: a failed workflow ends in a gated branch off the one that failed
     zr,
     'ci-medic',
     {
-      github: { host: github.url, fields: { token: 'a-made-up-token' } },
+      github: { host: github.url, fields: { api_token: 'a-made-up-token' } },
       'github-webhook': { fields: { webhook_secret } },
     },
     { repo: 'acme/shop', repo_url: `file://${remote}`, github_api_url: github.url },

@@ -52,7 +52,7 @@ export interface Filled {
 
 export const unfilledNote = (names: readonly string[]): string =>
   `No value for ${names.map((name) => `{{${name}}}`).join(', ')}. ` +
-  `Run the command again with: ${names.map((name) => `--set ${name}=VALUE`).join(' ')}`;
+  `Give install: ${names.map((name) => `--set ${name}=VALUE`).join(' ')}`;
 
 function refuseUnknown(given: readonly string[], known: readonly string[]): void {
   const unknown = given.find((name) => !known.includes(name));
@@ -82,9 +82,11 @@ export function fillBundle(files: BundleFiles, values: Readonly<Record<string, s
     return `---${yaml}---\n${isSkill ? fill(parts.body) : ''}`;
   };
 
-  refuseUnknown(Object.keys(values), [...new Set([files.skill, files.trigger].flatMap(namesIn))]);
+  const known = [...new Set([files.skill, files.trigger].flatMap(namesIn))];
   const filled = { skill: fillFile(files.skill, 'SKILL.md'), trigger: fillFile(files.trigger, 'TRIGGER.md') };
   const bundle = attempt(() => parseBundle(filled, dir));
+  // A broken file is the better reason, unless a misspelt name is what left it broken.
+  if (!(bundle instanceof BadInput) || unfilled.size > 0) refuseUnknown(Object.keys(values), known);
   if (!(bundle instanceof BadInput)) return { bundle, unfilled: [...unfilled] };
   throw unfilled.size > 0 ? new BadInput(`${bundle.message}\n${unfilledNote([...unfilled])}`) : bundle;
 }

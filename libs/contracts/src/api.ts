@@ -5,6 +5,11 @@ import { RepoFlags, Source } from './repo';
 
 export const Actor = z.string().regex(/^[^\p{C}]{1,100}$/u, 'must be 1 to 100 printable characters');
 
+export const EventId = z.union(
+  [z.string().min(1).max(200), z.int().transform(String)],
+  'must be text of 1 to 200 characters, or a whole number',
+);
+
 /** The body of `POST /v1/runs`. */
 export const NewRun = z
   .strictObject({
@@ -24,7 +29,7 @@ export const NewRun = z
     timeout_ms: z.int().positive().optional(),
     actor: Actor.default('api'),
     /** Sending the same id again gives the same run. */
-    event_id: z.string().min(1).max(200).optional(),
+    event_id: EventId.optional(),
   })
   .refine((run) => run.check !== (run.spec !== undefined), 'give either "spec" or "check": true');
 export type NewRun = z.infer<typeof NewRun>;

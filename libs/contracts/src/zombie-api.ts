@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Actor } from './api';
+import { Actor, EventId } from './api';
 import { ScheduleView } from './cron';
 import { limits } from './limits';
 import { RunId } from './names';
@@ -78,7 +78,7 @@ export const RunMessage = z.strictObject({
     .transform((text) => text.toWellFormed())
     .pipe(z.string()),
   /** Sending the same id again changes nothing. */
-  event_id: z.string().min(1).max(200).optional(),
+  event_id: EventId.optional(),
   /** Who is writing. A named token's own name wins. */
   actor: Actor.default('api'),
 });

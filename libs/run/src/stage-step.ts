@@ -1,4 +1,4 @@
-import { affordableTokens, worstCase } from '@zombie/budget';
+import { affordableTokens, toNanos, worstCase } from '@zombie/budget';
 import { byteLength, oneLine, type StageEnd, type ToolCall } from '@zombie/contracts';
 import { checkpointOf } from './checkpoint';
 import { windowOf } from './context';
@@ -15,6 +15,8 @@ import { needsSandbox, readCall } from './tools';
 
 // A stage keeps its allowance through a wait shorter than this.
 const SHORT_WAIT_MS = 10_000;
+const REPLY_SHARE = 0.05;
+const SMALLEST_REPLY_ROOM = 4096;
 
 const returnAllowance: Step = { kind: 'settle', ask: null };
 const mayHoldMoney = (state: RunState): boolean => state.allowance.kind !== 'none';
@@ -73,12 +75,24 @@ function gateLoopStep(state: RunState): Step {
   return gate ? gateStep(state.started, gate, 'gate') : closeStage(state, 'finished');
 }
 
+/**
+ * A request that breaks off is charged for all of `max_tokens`, so under a small cap one reply may be worth only a
+ * part of it. A reply that needed more gets more on its second try.
+ */
+function replyRoom(state: RunState): number {
+  const { maxOutput } = windowOf(state);
+  if (openStage(state).unusableReplies > 0) return maxOutput;
+  const { daily_dollars, monthly_dollars = Infinity } = state.request.profile.budget;
+  const share = toNanos(Math.min(daily_dollars, monthly_dollars) * REPLY_SHARE);
+  return Math.min(maxOutput, Math.max(SMALLEST_REPLY_ROOM, affordableTokens(modelOf(state), 0, maxOutput, share)));
+}
+
 function requestStep(state: RunState): Step {
   const { inputBound } = openStage(state);
-  const { cap, minOutput, maxOutput } = windowOf(state);
+  const { cap, minOutput } = windowOf(state);
   const { allowance } = state;
   const model = modelOf(state);
-  const wanted = Math.min(maxOutput, cap - inputBound);
+  const wanted = Math.min(replyRoom(state), cap - inputBound);
   if (allowance.kind === 'held') {
     const maxTokens = affordableTokens(model, inputBound, wanted, allowance.nanos);
     // A shorter reply is the last resort, once the ledger has given all that it can.

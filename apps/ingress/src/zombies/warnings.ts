@@ -18,6 +18,12 @@ export function warningsFor({ unfilled, profile, triggers }: Zombie, credentials
       .filter((name) => !find(name))
       .map((name) => `The credential "${name}" is not in the vault. Add it: ${add(name)}`),
     ...credentialProblems(profile, credentials),
+    ...[...new Set(profile.instructions.match(/\$\{secrets\.[\w-]+\.[\w-]+\}/g))].flatMap((placeholder) => {
+      const [, name = '', field = ''] = placeholder.slice(2, -1).split('.');
+      const fields = find(name)?.fields;
+      if (!fields || field === 'host' || Object.hasOwn(fields, field)) return [];
+      return `SKILL.md uses ${placeholder}, and "${name}" has only: ${Object.keys(fields).join(', ')}. Mend it: ${add(name)}`;
+    }),
     ...[...refs]
       .filter((name) => find(name) && !find(name)?.fields.webhook_secret)
       .map((name) => `The credential "${name}" has no webhook_secret to check deliveries with. Mend it: ${add(name)}`),

@@ -1,4 +1,4 @@
-import { ServiceReport } from '@zombie/contracts';
+import { ServiceReport, type Profile } from '@zombie/contracts';
 import type { RunEvent } from '@zombie/run';
 import { note } from '../display/output';
 import type { Api } from './api';
@@ -28,14 +28,15 @@ export class HoldUps {
   }
 
   private async explain({ type, data }: RunEvent): Promise<void> {
-    if (type === 'run_requested') {
-      const { name, concurrency } = data.profile;
-      this.say(
-        `Waiting in line: ${name} works on ${concurrency} at once. "zombiectl runs list --zombie ${name}" shows the others.`,
-      );
-    }
+    if (type === 'run_requested') this.say(await this.runsAhead(data.profile).catch(() => ''));
     // A command that hosts has all the services.
     if (!this.api.link.isHost) this.say(await missingServices(this.api).catch(() => ''));
+  }
+
+  private async runsAhead({ name, concurrency }: Profile): Promise<string> {
+    const { items } = await this.api.list({ zombie: name, status: 'RUNNING', limit: '1' });
+    if (items.length === 0) return '';
+    return `Waiting in line: ${name} works on ${concurrency} at once. "zombiectl runs list --zombie ${name}" shows the others.`;
   }
 
   private say(text: string): void {

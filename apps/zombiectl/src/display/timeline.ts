@@ -57,7 +57,10 @@ function entryOf({ type, data }: RunEvent, before: RunState | undefined, after: 
   switch (type) {
     case 'run_requested': {
       const on = data.agent ? ` on ${data.agent.model.id}` : '';
-      return { text: `${data.run}: ${titleOf(data)} (${data.profile.name}${on}, by ${data.actor})`, tone: 'strong' };
+      return {
+        text: `${data.run}: ${titleOf(data)} (${data.profile.name}${on}, by ${data.actor}, at ${after.requestedAt.slice(0, 19)}Z)`,
+        tone: 'strong',
+      };
     }
     case 'run_rebound':
       return { text: `bound to version ${data.trigger?.zombie_version} of ${data.profile.name}` };
@@ -81,6 +84,8 @@ function entryOf({ type, data }: RunEvent, before: RunState | undefined, after: 
     case 'notice_added':
       return quiet(oneLine(data.text, 200), ['store_snapshot', 'steer'].includes(data.reason) ? 'full' : undefined);
     case 'checkpoint_saved':
+      // A finished stage's checkpoint is its answer, which has been shown.
+      if (data.summary === after.answer) return undefined;
       return {
         ...quiet(`${data.checkpoint_id} saved by the ${data.author}`, 'full'),
         more: oneLine(data.summary, 300),

@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { BadInput, IssuedToken, TokenInfo, TokenPage } from '@zombie/contracts';
+import { BadInput, IssuedToken, messageOf, TokenInfo, TokenPage, ZombieStatus } from '@zombie/contracts';
 import { Api } from '../client/api';
 import type { Common } from '../commands/common';
 import { note, print, printJson } from '../display/output';
 import { EXIT } from '../exit-codes';
 import type { Settings } from '../settings';
+import { zombiePath } from '../zombies/common';
 import { printList } from './common';
 import { allItems } from './pages';
 
@@ -16,7 +17,11 @@ export interface AddOptions extends Common {
 export async function add(settings: Settings, name: string, { role, zombie, json }: AddOptions): Promise<number> {
   if (role === 'trigger' && !zombie) throw new BadInput('Add --zombie NAME: a trigger token wakes one zombie.');
   const request = { name, role, zombie, request_id: randomUUID() };
-  const issued = await Api.use(settings, 'read', (api) => api.json(IssuedToken, '/v1/tokens', request));
+  const issued = await Api.use(settings, 'read', async (api) => {
+    // A token may be made before its zombie is installed, but a mistyped name must not wait for the first real alert.
+    if (zombie) await api.json(ZombieStatus, zombiePath(zombie)).catch((error: unknown) => note(messageOf(error)));
+    return api.json(IssuedToken, '/v1/tokens', request);
+  });
   if (json) printJson(issued, 2);
   else {
     note(`Added "${issued.name}" (${issued.id}). Keep the token now, since it is not shown again:`);

@@ -32,6 +32,7 @@ export function addZombieCommands(program: Command, action: Action): void {
     program
       .command('steer <zombie> <message>')
       .description('wake a zombie with a message, and follow its run')
+      .showHelpAfterError('Put the message in quotes, or add --help for usage.')
       .option('--run <run>', 'send the message into this run, and start none')
       .option('--detach', 'print the record and leave; needs "zombiectl up"'),
     async (settings, options, name, message) => (await import('./steer')).steer(settings, name, message, options),

@@ -4,7 +4,11 @@ import { labelled, timeOf } from './common';
 
 function webhookRows(name: string, { source, events, signature }: WebhookTrigger, server = ''): string[][] {
   const url = `POST ${server}/v1/webhooks/${name}`;
-  const facts = [source, events.join(', '), signature ? `signed with ${signature.secret_ref}` : 'with a bearer token'];
+  const facts = [
+    source,
+    events.join(', ') || 'every event',
+    signature ? `signed with ${signature.secret_ref}` : 'with a bearer token',
+  ];
   const hearsAllOfGitHub = source === 'github' && events.length === 0;
   return [
     ['Webhook', `${url} (${facts.filter(Boolean).join('; ')})`],
