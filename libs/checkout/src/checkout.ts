@@ -24,7 +24,7 @@ export class Checkout {
   private readonly folder: Folder;
   private readonly seals: Seals = new Map();
   private content: Content | undefined;
-  private compiled: RawPath[] = [];
+  private leftOut: RawPath[] = [];
 
   constructor(
     private readonly store: Store,
@@ -46,9 +46,9 @@ export class Checkout {
     return mode === MODE.file || mode === MODE.executable;
   }
 
-  /** The new files that the last snapshot left out as a compiler's output. */
-  get compiledFiles(): string[] {
-    return this.compiled.map(toText);
+  /** The files that the last snapshot left out as a compiler's or set-up's output, although they are new or changed. */
+  get leftOutFiles(): string[] {
+    return this.leftOut.map(toText);
   }
 
   /** For when the folder may hold half of a command's work. */
@@ -120,11 +120,22 @@ export class Checkout {
   private async workingFiles(signal: AbortSignal): Promise<Entries> {
     const { store, seals } = this;
     const repo = new Folder(this.repo);
-    const { files: found, compiled } = await store.withScratch((scratch) => {
+    const { layout } = this.current;
+    const isOutput = (path: RawPath): boolean => {
+      const item = layout.get(`${REPO}/${path}`);
+      return item !== undefined && !isTracked(item);
+    };
+    const isPristine = (path: RawPath, stats: Stats): boolean => {
+      const seal = seals.get(`${REPO}/${path}`);
+      return seal !== undefined && !isTracked(seal.item) && sameStamp(seal.stamp, stats);
+    };
+    // What `present` hides from git in the sandbox would also hide the agent's files in a folder that set-up made.
+    await writeFile(join(store.gitDir, 'info/exclude'), '');
+    const { files: found, leftOut } = await store.withScratch((scratch) => {
       const rules = new IgnoreRules(store.git(signal), repo, scratch);
-      return scan({ repo, base: store.baseEntries, outputs: this.current.outputs, rules }, signal);
+      return scan({ repo, base: store.baseEntries, isOutput, isPristine, rules }, signal);
     });
-    this.compiled = compiled;
+    this.leftOut = leftOut;
 
     const files = new Map<RawPath, Entry>();
     const unknown: [RawPath, Stats][] = [];

@@ -7,17 +7,29 @@ import { childOf, MODE, type Entries, type RawPath } from './tree';
 
 const NEW_PATHS = 200_000;
 
-export type Scan = { repo: Folder; base: Entries; outputs: ReadonlySet<RawPath>; rules: IgnoreRules };
-/** `compiled` is what was left out as a compiler's output. */
-export type Found = { files: Map<RawPath, Stats>; compiled: RawPath[] };
+/** When set-up made a folder of such a name, tools fill it, and nobody keeps sources there. */
+const MANAGED =
+  /(^|\/)(node_modules|bower_components|vendor|deps|Pods|\.?v?env|__pycache__|[^/]*\.egg-info|_?build|dist|target|\.(bundle|cache|eggs|gradle|nox|terraform|tox|yarn))$/;
+
+export type Scan = {
+  repo: Folder;
+  base: Entries;
+  /** Whether set-up left something at this path. */
+  isOutput: (path: RawPath) => boolean;
+  /** Whether such a file is as set-up left it. */
+  isPristine: (path: RawPath, stats: Stats) => boolean;
+  rules: IgnoreRules;
+};
+/** `leftOut` are files that nothing ignores: a compiler's new output, and set-up's output that has changed. */
+export type Found = { files: Map<RawPath, Stats>; leftOut: RawPath[] };
 
 /**
  * Finds the files and symlinks that belong in a snapshot. This walk stands in for git's, which runs a nested repo's
  * filters and blocks on FIFOs. It enters no symlink and opens only regular files.
  */
-export async function scan({ repo, base, outputs, rules }: Scan, signal: AbortSignal): Promise<Found> {
+export async function scan({ repo, base, isOutput, isPristine, rules }: Scan, signal: AbortSignal): Promise<Found> {
   const files = new Map<RawPath, Stats>();
-  const compiled: RawPath[] = [];
+  const leftOut: RawPath[] = [];
   let queue = repo.names('');
   let newPaths = 0;
   const take = (path: RawPath, stats: Stats): void => {
@@ -29,9 +41,11 @@ export async function scan({ repo, base, outputs, rules }: Scan, signal: AbortSi
   while (queue.length > 0) {
     const untracked: { path: RawPath; stats: Stats; isFolder: boolean }[] = [];
     await paced(queue, signal, (path) => {
-      if (outputs.has(path) || /(^|\/)\.git$/.test(path)) return;
+      if (/(^|\/)\.git$/.test(path)) return;
       const stats = repo.stat(path);
       const isFolder = stats.isDirectory();
+      const isManaged = (): boolean => MANAGED.test(path) || isOutput(`${path}/pyvenv.cfg`);
+      if (isOutput(path) && (isFolder ? isManaged() : isPristine(path, stats))) return;
       const mode = base.get(path)?.mode;
       if (isFolder ? mode === MODE.submodule : !stats.isFile() && !stats.isSymbolicLink()) return;
       if (mode && isFolder === (mode === MODE.folder)) take(path, stats);
@@ -47,9 +61,10 @@ export async function scan({ repo, base, outputs, rules }: Scan, signal: AbortSi
     }
     await paced(added, signal, ({ path, stats }) => {
       // Where a repo does not ignore them, stale binaries would reach the branch, and make would skip the build.
-      if (stats.isFile() && !matches.has(path) && isCompiled(repo, path)) compiled.push(path);
+      const isBuilt = (): boolean => isOutput(path) || (stats.isFile() && isCompiled(repo, path));
+      if (!stats.isDirectory() && !matches.has(path) && isBuilt()) leftOut.push(path);
       else take(path, stats);
     });
   }
-  return { files, compiled };
+  return { files, leftOut };
 }

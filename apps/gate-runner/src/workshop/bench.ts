@@ -48,10 +48,10 @@ export class Bench {
     signal.throwIfAborted();
     if (call.name === 'read_file') return { ...result, snapshot: null };
     try {
-      const known = new Set(this.agent.compiledFiles);
+      const known = new Set(this.agent.leftOutFiles);
       const snapshot = await this.agent.snapshot(workspace.snapshot, signal);
       const note =
-        noteOnCompiled(this.agent.compiledFiles.filter((path) => !known.has(path))) ??
+        noteOnBuilt(this.agent.leftOutFiles.filter((path) => !known.has(path))) ??
         (result.isError ? undefined : await this.noteIfLeftOut(call, snapshot?.tree ?? tree, signal));
       return { text: note ? withLine(result.text, note) : result.text, isError: result.isError, snapshot };
     } catch (error) {
@@ -93,10 +93,10 @@ export class Bench {
   }
 }
 
-function noteOnCompiled(paths: string[]): string | undefined {
+function noteOnBuilt(paths: string[]): string | undefined {
   if (paths.length === 0) return undefined;
   const named = paths.slice(0, NAMED_FILES).join(', ') + (paths.length > NAMED_FILES ? ' and more' : '');
-  return `New compiled files will not reach the gates or the branch: ${named}. If one belongs there, add "!" and its path to .gitignore.`;
+  return `New compiled files and changes to set-up's output will not reach the gates or the branch: ${named}. If one belongs there, add "!" and its path to .gitignore.`;
 }
 
 const withLine = (text: string, line: string): string =>

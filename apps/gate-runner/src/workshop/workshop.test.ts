@@ -220,6 +220,23 @@ describe('tool', () => {
     for (const path of ['é', './src/../b', '/repo/c', 'link/d']) expect(await noted(path), path).toBe(false);
   });
 
+  test("a new file in a folder that set-up made is delivered, and a change to set-up's own is named", async () => {
+    const setup =
+      'mkdir -p migrations src/gen logs node_modules py; echo 1 | tee src/gen/api.js lock logs/a py/pyvenv.cfg';
+    const run = await start(makeRepo({ Makefile, '.gitignore': 'logs\n' }), setup);
+    const files = ['migrations/1.sql', 'src/gen/own.js', 'src/main.js'];
+    const added = await run.shell(`touch ${files.join(' ')} logs/b node_modules/b py/b; echo 2 >logs/a`);
+    expect(added).toMatchObject({ text: 'Exit code: 0', snapshot: { files } });
+    expect((await run.gate('cat src/gen/*; git ls-files src | xargs')).text).toBe('1\nsrc/gen/own.js src/main.js');
+    run.workshop = run.open();
+    expect(await run.shell('echo 2 >lock')).toMatchObject({
+      text: expect.stringContaining('will not reach the gates or the branch: lock.'),
+      snapshot: null,
+    });
+    expect((await run.shell("echo '!lock' >>.gitignore")).snapshot?.files).toEqual(['.gitignore', 'lock', ...files]);
+    expect((await run.gate('cat lock')).text).toBe('2');
+  });
+
   test('a gate builds for itself, whatever the agent compiled', async () => {
     const run = await start(makeRepo({ Makefile: 'build: program\nprogram:\n\tcp /bin/true program\n' }));
     expect(await run.shell('make build; touch source')).toMatchObject({
