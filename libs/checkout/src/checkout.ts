@@ -1,5 +1,5 @@
 import type { Stats } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
+import { cp, mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Snapshot } from '@zombie/contracts';
 import { Folder, nextTick, sameStamp, stampOf } from './disk';
@@ -85,6 +85,14 @@ export class Checkout {
     await writeFile(join(this.store.gitDir, 'info/exclude'), bytesOf(patterns.join('')));
     await writeFile(join(this.store.gitDir, 'HEAD'), `${head.commit}\n`);
     await this.store.index.hold(head.tree, signal);
+  }
+
+  /** Copies what was presented into a .git folder for set-up to write, as for hooks. The host never reads that one. */
+  async copyGit(): Promise<void> {
+    const [objects, copy] = [join(this.store.gitDir, 'objects'), join(this.repo, '.git')];
+    await cp(this.store.gitDir, copy, { recursive: true, filter: (path) => path !== objects });
+    for (const folder of ['hooks', 'objects/info']) await mkdir(join(copy, folder), { recursive: true });
+    await writeFile(join(copy, 'objects/info/alternates'), `${objects}\n`);
   }
 
   /** What was added since the reset, as a layer. This checkout then holds its pristine copy, and must stay unused. */

@@ -3,7 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 import { paced, type Folder } from './disk';
 import { HOME, isTracked, layOut, NO_LAYER, REPO, type Layer, type Layout, type Output, type Tracked } from './layout';
 import type { Store } from './store';
-import type { RawPath } from './tree';
+import { parentOf, type RawPath } from './tree';
 
 const SECOND_MS = 1000;
 /** Sources that changed are later than every output by this much. */
@@ -19,7 +19,9 @@ export async function captureLayer(folder: Folder, layout: Layout, signal: Abort
     const stats = folder.stat(path);
     const kind = stats.isDirectory() ? 'folder' : stats.isSymbolicLink() ? 'link' : stats.isFile() ? 'file' : undefined;
     const source = sources.get(path);
-    if (!kind || path === `${REPO}/.git` || (source && (source.kind !== 'folder' || kind !== 'folder'))) return;
+    // A submodule's .git points into the repo's, which is not kept.
+    const isGit = path.endsWith('/.git') && sources.has(parentOf(path));
+    if (!kind || isGit || (source && (source.kind !== 'folder' || kind !== 'folder'))) return;
     const readable = kind === 'folder' ? 0o500 : 0o400;
     if (kind !== 'link' && (stats.mode & readable) !== readable) chmodSync(folder.at(path), stats.mode | readable);
     if (!source) {

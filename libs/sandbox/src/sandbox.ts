@@ -3,6 +3,8 @@ export interface Site {
   checkout: string;
   home: string;
   gitDir: string;
+  /** The checkout has a .git folder of its own, which commands may write. */
+  ownsGit?: boolean;
   /** More host folders, each at its own path: git alternates. */
   readOnly?: readonly string[];
   env: Readonly<Record<string, string>>;

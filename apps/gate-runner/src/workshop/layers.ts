@@ -55,7 +55,11 @@ export class Layers {
     const folder = join(this.folder, `${which}-layer`);
     await removeFolder(folder);
     const checkout = new Checkout(this.store, folder);
-    const site = await committedSite(this.store, checkout, { tree, layer: start, plan }, signal);
+    const site = {
+      ...(await committedSite(this.store, checkout, { tree, layer: start, plan }, signal)),
+      ownsGit: true,
+    };
+    await checkout.copyGit();
     const network = which === 'first' ? 'setup' : 'none';
     const verdict = await runSetup(sandbox, site, { command: plan.setup, timeoutMs: SETUP_MS, network, signal });
     signal.throwIfAborted();

@@ -128,6 +128,31 @@ describe('setup', () => {
   });
 });
 
+describe('git as in a clone', () => {
+  test('set-up may install hooks and submodules, in a git folder that is thrown away', async () => {
+    const library = makeRepo({ x: 'shared' });
+    const repo = makeRepo(
+      { Makefile, '.gitmodules': '[submodule "lib"]\npath = lib\nurl = /repo/lib.bundle\n' },
+      `git -C "${library}" bundle create "$PWD/lib.bundle" HEAD main; git add -A
+       git update-index --add --cacheinfo 160000,${sh(library, 'git rev-parse HEAD')},lib`,
+    );
+    const run = await start(
+      repo,
+      `cp Makefile .git/hooks/pre-commit && git config core.hooksPath hooks &&
+       git -c protocol.file.allow=always submodule update --init`,
+    );
+    expect((await run.workshop.setup(run, signal)).refusal).toBeNull();
+    const gate = await run.gate('git status -s; git config core.hooksPath; cat lib/x');
+    expect(gate.text).toBe('shared');
+    expect(await run.shell('git status -s')).toMatchObject({ text: 'Exit code: 0', snapshot: null });
+  });
+
+  test('a rule may depend on .git/HEAD', async () => {
+    const run = await start(makeRepo({ Makefile: 'version: .git/HEAD .git/index\n\t@git log --format=%s' }));
+    expect(await run.gate('make version')).toMatchObject({ outcome: 'PASS', text: 'base' });
+  });
+});
+
 describe('the pristine layer', () => {
   const SETUP =
     'mkdir -p deps/lib ~/cache; echo 1 >deps/lib/x; ln -s lib/x deps/link; echo h >~/cache/h; chmod 555 ~/cache; echo rewritten >a; mkdir pkg/built';

@@ -1,7 +1,7 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import { closeSync, existsSync, mkdirSync, openSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
@@ -80,14 +80,14 @@ describe('git', () => {
     }
   });
 
-  test('works when .git was left as a link or a folder, and nothing is made where the link led', async () => {
+  test('works when .git was left as a link or a file, and nothing is made where the link led', async () => {
     const [site, outside] = [siteWith(), tempFolder()];
     const pointer = join(site.checkout, '.git');
     symlinkSync(join(outside, 'made'), pointer);
     expect((await sh(site, 'git log --format=%s')).stdout).toBe('Base\n');
     expect(existsSync(join(outside, 'made'))).toBe(false);
-    rmSync(pointer);
-    mkdirSync(pointer);
+    rmSync(pointer, { recursive: true });
+    writeFiles(site.checkout, { '.git': '' });
     expect((await sh(site, 'git log --format=%s')).stdout).toBe('Base\n');
   });
 });

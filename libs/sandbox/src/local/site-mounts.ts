@@ -1,9 +1,11 @@
-import { chmod, lstat, rm, stat, writeFile } from 'node:fs/promises';
+import { chmod, lstat, mkdir, rm, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { HOME, REPO, SandboxUnavailable, type Site } from '../sandbox';
 import { within } from './disk';
 import { type Host, realOf, RESERVED } from './host';
 import { covers, type Mount } from './mounts';
+
+const GIT = `${REPO}/.git`;
 
 export async function siteMounts(host: Host, site: Site): Promise<Mount[]> {
   const gitDir = resolve(site.gitDir);
@@ -20,13 +22,14 @@ export async function siteMounts(host: Host, site: Site): Promise<Mount[]> {
   // The host's settings may call the repository bare, or name its own path to the checkout.
   const text = `${config}\n[core]\n\tbare = false\n\tworktree = ${REPO}\n`;
   await Promise.all([site.checkout, site.home].map(reopen));
+  const gitDirs = site.ownsGit ? [gitDir] : [gitDir, GIT];
   return [
     { type: 'write', at: REPO, from: resolve(site.checkout) },
     { type: 'write', at: HOME, from: resolve(site.home) },
     ...binds,
     ...covers(host, binds, hidden),
-    ...(config === undefined ? [] : [{ type: 'text' as const, at: join(gitDir, 'config'), text }]),
-    await gitPointer(site.checkout, gitDir),
+    ...(site.ownsGit ? [] : [await gitFolder(site.checkout, gitDir)]),
+    ...(config === undefined ? [] : gitDirs.map((at) => ({ type: 'text' as const, at: join(at, 'config'), text }))),
   ];
 }
 
@@ -40,15 +43,10 @@ async function reopen(folder: string): Promise<void> {
  * The only mount point in a folder that sandboxed code writes, and bubblewrap would follow a link there. While a
  * command runs it is mounted, so that command cannot swap it between this check and another's start.
  */
-async function gitPointer(checkout: string, gitDir: string): Promise<Mount> {
-  const [path, at] = [join(checkout, '.git'), `${REPO}/.git`];
+async function gitFolder(checkout: string, gitDir: string): Promise<Mount> {
+  const path = join(checkout, '.git');
   const found = await lstat(path).catch(() => undefined);
-  if (found?.isDirectory()) return { type: 'read', at, from: gitDir };
-  if (!found?.isFile()) {
-    if (found) await rm(path, { force: true });
-    await writeFile(path, '', { flag: 'wx' }).catch((error: NodeJS.ErrnoException) => {
-      if (error.code !== 'EEXIST') throw error;
-    });
-  }
-  return { type: 'text', at, text: `gitdir: ${gitDir}\n` };
+  if (found && !found.isDirectory()) await rm(path, { force: true });
+  await mkdir(path, { recursive: true });
+  return { type: 'read', at: GIT, from: gitDir };
 }
