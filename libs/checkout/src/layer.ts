@@ -6,8 +6,8 @@ import type { Store } from './store';
 import { parentOf, type RawPath } from './tree';
 
 const SECOND_MS = 1000;
-/** Sources that changed are later than every output by this much. */
-const MARGIN_MS = 2;
+/** Sources that changed are later than every output by up to this much. */
+const MARGIN_MS = 3;
 
 /** Lists what set-up added to `folder`, which held `layout`. Nothing may write there afterwards. */
 export async function captureLayer(folder: Folder, layout: Layout, signal: AbortSignal): Promise<Layer> {

@@ -35,10 +35,12 @@ export function layOut(tree: string, entries: Entries, layer: Layer): Layout {
   const layout = new Map<RawPath, Item>();
   const track = (path: RawPath, entry: Entry): void => {
     const seen = layer.sources.get(path);
+    // A new file may have been built from one that changed later, so it is the older of the two.
+    const changedMs = seen || layer.sources.size === 0 ? layer.endedMs : layer.endedMs - 1;
     layout.set(path, {
       kind: entry.mode === MODE.folder || entry.mode === MODE.submodule ? 'folder' : 'file',
       entry,
-      mtimeMs: seen && sameEntry(seen.entry, entry) ? seen.mtimeMs : layer.endedMs,
+      mtimeMs: seen && sameEntry(seen.entry, entry) ? seen.mtimeMs : changedMs,
     });
   };
   track(REPO, { mode: MODE.folder, id: tree });

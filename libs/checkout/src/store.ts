@@ -122,9 +122,16 @@ export class Store {
   }
 
   /** The paths of files, symlinks and submodules that differ between the base and `tree`. */
-  async changedFiles(tree: string, signal: AbortSignal): Promise<{ path: string; id: string | undefined }[]> {
+  async changedFiles(
+    tree: string,
+    signal: AbortSignal,
+  ): Promise<{ path: string; id: string | undefined; isNew: boolean }[]> {
     const files = withoutFolders(await this.entries(tree, signal));
-    return differences(this.knownBaseFiles, files).map((path) => ({ path: toText(path), id: files.get(path)?.id }));
+    return differences(this.knownBaseFiles, files).map((path) => ({
+      path: toText(path),
+      id: files.get(path)?.id,
+      isNew: !this.knownBaseFiles.has(path),
+    }));
   }
 
   topLevelNames(): string[] {

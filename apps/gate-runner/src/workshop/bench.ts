@@ -72,7 +72,10 @@ export class Bench {
     const tree = await this.store.load(snapshot, signal);
     const { layer, verdict } = await this.layers.ofTree(tree, await this.baseLayer(job), job);
     if (!layer) return verdict;
-    return runGate(sandbox, await committedSite(this.store, this.gates, { tree, layer, plan }, signal), gate, signal);
+    const site = await committedSite(this.store, this.gates, { tree, layer, plan }, signal);
+    const changed = await this.store.changedFiles(tree, signal);
+    const added = new Set(changed.flatMap(({ path, isNew }) => (isNew ? [path] : [])));
+    return runGate(sandbox, site, gate, { added, signal });
   }
 
   /** A failure here is not the agent's to repair, so it is thrown and costs no repair. */

@@ -153,6 +153,20 @@ describe('git as in a clone', () => {
   });
 });
 
+describe('a gate does its work', () => {
+  const CHECK = '\n\t@grep -q good a && touch $@\n';
+  test.each([
+    ["the agent's stamp", `test: other .tested\nother:\n\t@:\n.tested: $(wildcard a)${CHECK}`, '', 'echo bad >a'],
+    ['a stamp with no prerequisites', `test: other .tested\nother:\n\t@:\n.tested:${CHECK}`, '', 'echo bad >a'],
+    ["a pattern's output in a sub-make", `test:\n\t@$(MAKE) a.ok\n%.ok: %${CHECK}`, '', 'echo bad >a'],
+    ["set-up's output, with a source gone", `test: out\nout: $(wildcard a)${CHECK}`, 'make test', 'rm a'],
+  ])('despite %s', async (_, rules, setup, spoil) => {
+    const run = await start(makeRepo({ Makefile: rules, a: 'good' }), setup);
+    expect((await run.shell(`make test && ${spoil}`)).is_error).toBe(false);
+    expect(await run.gate('make test')).toMatchObject({ outcome: 'FAIL', exit_code: 2 });
+  });
+});
+
 describe('the pristine layer', () => {
   const SETUP =
     'mkdir -p deps/lib ~/cache; echo 1 >deps/lib/x; ln -s lib/x deps/link; echo h >~/cache/h; chmod 555 ~/cache; echo rewritten >a; mkdir pkg/built';

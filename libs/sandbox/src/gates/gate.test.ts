@@ -102,7 +102,11 @@ describe('an honest Makefile passes, and prints what make alone prints', () => {
       },
       { 'node_modules/a': '', '.venv/a': '', 'tools/a': '' },
     ],
-    ['a program that is up to date', { Makefile: `test: app\napp: a.c${FAIL}`, 'a.c': '' }, { app: '' }],
+    [
+      'a program that is up to date',
+      { Makefile: `test: app unit\nunit:${PASS}app: a.c${FAIL}`, 'a.c': '' },
+      { app: '' },
+    ],
     ['a folder that its rule makes', { Makefile: `test: | out${PASS}out:\n\tmkdir $@`, 'out/.keep': '' }],
     ['a source folder as a prerequisite', { Makefile: `test: src${PASS}`, 'src/a': '' }],
     ['pattern rules', { Makefile: `test: test-a\ntest-%:${PASS}` }],

@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
+import { posix } from 'node:path';
 import type { Gate } from '@zombie/contracts';
-import { type Finished, HOME, type Sandbox, type Site } from '../sandbox';
+import { type Finished, HOME, REPO, type Sandbox, type Site } from '../sandbox';
 import { inspect, readDatabase, type Run } from './inspect';
 import { type Invocation, invocationOf, NO_OP_LETTER, parseMake, withoutNoOps } from './invocation';
-import { commandTargets, emptySuccess, hasRule, shadowed } from './judge';
+import { commandTargets, distrusted, emptySuccess, hasRule, shadowed } from './judge';
 import { skippedWork, takeSubMakes, watched } from './sub-makes';
 import { type Verdict, verdictOf } from './verdict';
 
@@ -42,7 +43,13 @@ export async function checkGates(
   return [...lines, FOR_EVERY_RUN].join('\n');
 }
 
-export async function runGate(sandbox: Sandbox, site: Site, gate: Gate, signal?: AbortSignal): Promise<Verdict> {
+/** `added` are the files that the work under test adds to the repo. */
+export async function runGate(
+  sandbox: Sandbox,
+  site: Site,
+  gate: Gate,
+  { added, signal }: { added?: ReadonlySet<string>; signal?: AbortSignal } = {},
+): Promise<Verdict> {
   const timeoutMs = gate.timeout_ms;
   const execute = async (script: string): Promise<Verdict> =>
     verdictOf(await sandbox.run(forMake(site), { script, timeoutMs, signal }), site, timeoutMs);
@@ -51,7 +58,7 @@ export async function runGate(sandbox: Sandbox, site: Site, gate: Gate, signal?:
 
   const began = performance.now();
   const look = looker(sandbox, site, gate, signal);
-  const plan = await planFor(look, site, gate, call);
+  const plan = await planFor(look, site, gate, call, added);
   if ('problem' in plan) {
     const durationMs = Math.round(performance.now() - began);
     const { problem, stderr = '' } = plan;
@@ -78,7 +85,7 @@ function looker(sandbox: Sandbox, site: Site, gate: Gate, signal: AbortSignal | 
   return (script) => sandbox.run(forMake(site), { script, timeoutMs: lookMs(gate), signal });
 }
 
-async function planFor(run: Run, site: Site, gate: Gate, call: Invocation): Promise<Plan> {
+async function planFor(run: Run, site: Site, gate: Gate, call: Invocation, added?: ReadonlySet<string>): Promise<Plan> {
   const noOp = (what: string): Plan => ({
     problem: `With ${what}, make can succeed although its recipes did not. Remove it.`,
   });
@@ -100,7 +107,10 @@ async function planFor(run: Run, site: Site, gate: Gate, call: Invocation): Prom
   }
   // A rule with no recipe of its own stays as it is: a phony one would no longer get one from a pattern.
   const ownRecipe = goals.filter((goal) => database.rules.get(goal)?.recipe.length);
-  return { phony: [...new Set([...ownRecipe, ...shadowed(database, goals, entries)])] };
+  const isAdded = (name: string): boolean =>
+    added?.has(posix.relative(REPO, posix.resolve(database.folder, name))) ?? false;
+  const forced = [...ownRecipe, ...shadowed(database, goals, entries), ...distrusted(database, goals, isAdded)];
+  return { phony: [...new Set(forced)] };
 }
 
 function unreadable(done: Finished, site: Site, gate: Gate): Plan {

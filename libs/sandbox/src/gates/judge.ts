@@ -54,6 +54,25 @@ export function shadowed(database: Database, goals: readonly string[], entries: 
   });
 }
 
+/**
+ * The rules whose file must not count as up to date: one that the work under test `added`, such as a stamp, since a
+ * checkout's times cannot show whether it is stale, and one that is all the work that a goal stands for.
+ */
+export function distrusted(database: Database, goals: readonly string[], added: (name: string) => boolean): string[] {
+  const makes = (name: string): boolean =>
+    ruleOf(database, name).recipe.length > 0 && !name.split('/').some((part) => DEPENDENCIES.test(part));
+  const sole = goals.flatMap((goal) => {
+    const parts = [...standsFor(database, [goal])];
+    const work = parts.filter((name) => makes(name) || hasPattern(database, name) || isBuiltIn(database, name));
+    return work.length === 1 ? work : [];
+  });
+  return [...sole, ...[...reach(database, goals)].filter(added)].filter(makes);
+}
+
+/** Whether only one of make's own rules could make it, as a program from its C file. */
+const isBuiltIn = (database: Database, name: string): boolean =>
+  !ruleOf(database, name).isTarget && !name.includes('.') && !DEPENDENCIES.test(baseOf(name));
+
 /** Whether it has a prerequisite that is never up to date, such as a phony one or FORCE. */
 function runsAnyway(database: Database, rule: Rule): boolean {
   if (rule.phony || rule.always) return true;
