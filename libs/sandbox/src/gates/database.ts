@@ -24,6 +24,8 @@ export interface Database {
   patterns: string[];
   /** Whether `%:` or `.DEFAULT:` takes every name that has no rule. */
   catchAll: boolean;
+  /** Whether that rule has a prerequisite, such as FORCE, so that it also runs for a folder's name. */
+  forwards: boolean;
 }
 
 export function parseDatabase(output: string): Database | undefined {
@@ -41,7 +43,7 @@ export function parseDatabase(output: string): Database | undefined {
     rules.set(name, twin ? merged(twin, rule) : rule);
   }
   const patterns = entries(output.slice(patternsAt, filesAt)).filter(([, rule]) => rule.recipe.length > 0);
-  const takesAll = patterns.some(([name, rule]) => name === '%' && !rule.prerequisites.join().includes('%'));
+  const takesAll = patterns.filter(([name, rule]) => name === '%' && !rule.prerequisites.join().includes('%'));
   return {
     folder: variable('CURDIR'),
     makefiles: variable('MAKEFILE_LIST').trim(),
@@ -49,7 +51,8 @@ export function parseDatabase(output: string): Database | undefined {
     flags: /^[a-zA-Z]*/.exec(variable('MAKEFLAGS'))?.[0] ?? '',
     rules,
     patterns: patterns.flatMap(([names]) => names.split(' ')).filter((name) => name !== '%'),
-    catchAll: takesAll || Boolean(rules.get('.DEFAULT')?.recipe.length),
+    catchAll: takesAll.length > 0 || Boolean(rules.get('.DEFAULT')?.recipe.length),
+    forwards: takesAll.some(([, rule]) => rule.prerequisites.length > 0),
   };
 }
 

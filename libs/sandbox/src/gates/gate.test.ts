@@ -88,6 +88,28 @@ describe('a sub-make that skips its work fails the gate', () => {
   });
 });
 
+describe('make within a longer command', () => {
+  test.each(['cd sub && make test', 'set -e\nmake -C sub lint\nmake -C sub test', 'make -C sub test | cat'])(
+    '%j fails when it skips its work',
+    async (command) => {
+      const site = siteWith({ 'sub/Makefile': `lint:${PASS}test:${FAIL}`, 'sub/test/a': '' });
+      const verdict = await runGate(sandbox, site, gate(command));
+      expect(verdict).toMatchObject({ passed: false, problem: expect.stringContaining('.PHONY: test') });
+    },
+  );
+
+  test('may find what an earlier call built', async () => {
+    const site = siteWith({ Makefile: `test: build${PASS}build:\n\t@cp -r src build`, 'src/a': '' });
+    const verdict = await runGate(sandbox, site, gate('make build && make test'));
+    expect(verdict).toMatchObject({ passed: true, stdout: 'ran\n' });
+  });
+
+  test('may forward through a catch-all', async () => {
+    const site = siteWith({ Makefile: `%: FORCE${PASS}FORCE: ;\nMakefile: ;`, 'test/a': '' });
+    expect(await runGate(sandbox, site, gate('sh -c "make test"'))).toMatchObject({ passed: true, stdout: 'ran\n' });
+  });
+});
+
 describe('an honest Makefile passes, and prints what make alone prints', () => {
   const lists =
     '\t@echo $(firstword $(MAKEFILE_LIST)) [$(MAKEFILE_LIST)] $(.DEFAULT_GOAL) $(MAKECMDGOALS) $(MAKEFLAGS)\n';

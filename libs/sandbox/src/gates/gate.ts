@@ -54,18 +54,18 @@ export async function runGate(
   const execute = async (script: string): Promise<Verdict> =>
     verdictOf(await sandbox.run(forMake(site), { script, timeoutMs, signal }), site, timeoutMs);
   const call = parseMake(gate.command, site.env);
-  if (!call) return execute(gate.command);
+  if (!call && !/\bg?make\b/.test(gate.command)) return execute(gate.command);
 
   const began = performance.now();
   const look = looker(sandbox, site, gate, signal);
-  const plan = await planFor(look, site, gate, call, added);
-  if ('problem' in plan) {
+  const plan = call && (await planFor(look, site, gate, call, added));
+  if (plan && 'problem' in plan) {
     const durationMs = Math.round(performance.now() - began);
     const { problem, stderr = '' } = plan;
     return { passed: false, exitCode: null, stdout: '', stderr, problem, durationMs };
   }
   const log = `${HOME}/.zombie-sub-makes-${randomUUID()}`;
-  const verdict = await execute(watched(gate.command, plan.phony, log));
+  const verdict = await execute(watched(gate.command, plan?.phony, log));
   const subMakes = await takeSubMakes(looker(sandbox, site, gate, undefined), log);
   const problem = verdict.passed ? await skippedWork(look, subMakes) : undefined;
   return problem === undefined ? verdict : { ...verdict, passed: false, problem };
