@@ -5,7 +5,7 @@ import type { Snapshot } from '@zombie/contracts';
 import { Folder, nextTick, sameStamp, stampOf } from './disk';
 import { fill, type Seals } from './fill';
 import { IgnoreRules } from './ignore';
-import { captureLayer } from './layer';
+import { captureLayer, markUnread } from './layer';
 import { HOME, isTracked, layOut, outputRoots, REPO, type Layer, type Layout } from './layout';
 import { PackTooLarge } from './pack-file';
 import { storeFiles } from './record';
@@ -87,8 +87,9 @@ export class Checkout {
     await this.store.index.hold(head.tree, signal);
   }
 
-  /** Copies what was presented into a .git folder for set-up to write, as for hooks. The host never reads that one. */
-  async copyGit(): Promise<void> {
+  /** Readies a presented checkout for set-up. It gets a .git folder to write, as for hooks, which the host never reads. */
+  async openForSetup(signal: AbortSignal): Promise<void> {
+    await markUnread(this.folder, this.current.layout, signal);
     const [objects, copy] = [join(this.store.gitDir, 'objects'), join(this.repo, '.git')];
     await cp(this.store.gitDir, copy, { recursive: true, filter: (path) => path !== objects });
     for (const folder of ['hooks', 'objects/info']) await mkdir(join(copy, folder), { recursive: true });

@@ -1,24 +1,32 @@
-import { chmodSync } from 'node:fs';
+import { chmodSync, lutimesSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { paced, type Folder } from './disk';
 import { HOME, isTracked, layOut, NO_LAYER, REPO, type Layer, type Layout, type Output, type Tracked } from './layout';
 import type { Store } from './store';
-import { parentOf, type RawPath } from './tree';
+import { parentOf, toText, type RawPath } from './tree';
 
 const SECOND_MS = 1000;
 /** Sources that changed are later than every output by up to this much. */
 const MARGIN_MS = 3;
 
+/** Clears the files' access times, so that `captureLayer` can tell which ones were read. */
+export const markUnread = (folder: Folder, layout: Layout, signal: AbortSignal): Promise<void> =>
+  paced(trackedIn(layout), signal, ([path, { kind, mtimeMs }]) => {
+    if (kind === 'file') lutimesSync(folder.at(path), 0, mtimeMs / 1000);
+  });
+
 /** Lists what set-up added to `folder`, which held `layout`. Nothing may write there afterwards. */
 export async function captureLayer(folder: Folder, layout: Layout, signal: AbortSignal): Promise<Layer> {
   const sources = trackedIn(layout);
   const outputs = new Map<RawPath, Output>();
+  const read = new Set<string>();
   const nowMs = Date.now();
   const queue = [REPO, HOME];
   await paced(queue, signal, (path) => {
     const stats = folder.stat(path);
     const kind = stats.isDirectory() ? 'folder' : stats.isSymbolicLink() ? 'link' : stats.isFile() ? 'file' : undefined;
     const source = sources.get(path);
+    if (source?.kind === 'file' && stats.atimeMs > 0) read.add(toText(path.slice(REPO.length + 1)));
     // A submodule's .git points into the repo's, which is not kept.
     const isGit = path.endsWith('/.git') && sources.has(parentOf(path));
     if (!kind || isGit || (source && (source.kind !== 'folder' || kind !== 'folder'))) return;
@@ -30,7 +38,7 @@ export async function captureLayer(folder: Folder, layout: Layout, signal: Abort
     }
     if (kind === 'folder') for (const name of folder.names(path)) queue.push(`${path}/${name}`);
   });
-  return layerAfter(sources, outputs, nowMs);
+  return { ...(await layerAfter(sources, outputs, nowMs)), read };
 }
 
 async function layerAfter(sources: Layer['sources'], outputs: Layer['outputs'], nowMs: number): Promise<Layer> {
@@ -39,7 +47,7 @@ async function layerAfter(sources: Layer['sources'], outputs: Layer['outputs'], 
   // Python's bytecode cache tells a source's versions apart by whole seconds.
   const endedMs = Math.max(nowMs + MARGIN_MS, newestMs + SECOND_MS);
   await setTimeout(Math.min(SECOND_MS, Math.max(0, endedMs - Date.now())));
-  return { sources, outputs, endedMs };
+  return { sources, outputs, read: new Set(), endedMs };
 }
 
 const trackedIn = (layout: Layout): Layer['sources'] =>

@@ -18,11 +18,21 @@ export type Item = Tracked | Output;
 /** Everything that a checkout holds, parents first. */
 export type Layout = ReadonlyMap<RawPath, Item>;
 
-/** What set-up left behind, and the tracked files that it saw. */
-export type Layer = { sources: ReadonlyMap<RawPath, Tracked>; outputs: ReadonlyMap<RawPath, Output>; endedMs: number };
+/** What set-up left behind, and the tracked files that it saw. It opened those in `read`, named as in git. */
+export type Layer = {
+  sources: ReadonlyMap<RawPath, Tracked>;
+  outputs: ReadonlyMap<RawPath, Output>;
+  read: ReadonlySet<string>;
+  endedMs: number;
+};
 
 /** What set-up starts on. The base's files are all from long ago, so whatever is built from them looks fresh to make. */
-export const NO_LAYER: Layer = { sources: new Map(), outputs: new Map(), endedMs: Date.UTC(2001, 0, 1) };
+export const NO_LAYER: Layer = {
+  sources: new Map(),
+  outputs: new Map(),
+  read: new Set(),
+  endedMs: Date.UTC(2001, 0, 1),
+};
 
 /** The layer's home folder alone, for a set-up that starts over with warm caches. */
 export const homeOf = (layer: Layer): Layer => ({

@@ -14,10 +14,11 @@ export type Job = { sandbox: Sandbox; plan: Plan; signal: AbortSignal };
 /** With no layer, set-up failed. With no verdict, there was none to run. */
 export type Built = { layer: Layer; verdict: Verdict | null } | { layer: null; verdict: Verdict };
 
-/** One run's pristine layers: what set-up leaves on the base, and on the latest change of manifests. */
+/** One run's pristine layers: what set-up leaves on the base, and on the latest change of its inputs. */
 export class Layers {
   private first: (Built & { layer: Layer }) | undefined;
-  private second: { manifests: string; layer: Layer } | undefined;
+  private second: { inputs: string; layer: Layer } | undefined;
+  private offline: boolean | undefined;
 
   constructor(
     private readonly store: Store,
@@ -33,20 +34,31 @@ export class Layers {
 
   /** The layer for gates on `tree`, given the base's. */
   async ofTree(tree: string, first: Layer, job: Job): Promise<Built> {
-    const changed = (await this.store.changedFiles(tree, job.signal)).filter(({ path }) => isManifest(path));
-    if (changed.length === 0 || !job.plan.setup) return { layer: first, verdict: null };
-    const manifests = JSON.stringify(changed);
-    if (this.second?.manifests === manifests) return { layer: this.second.layer, verdict: null };
+    const changed = await this.store.changedFiles(tree, job.signal);
+    // What set-up built from a source, as npm's "prepare" does, would have the gates test the base's code.
+    const inputsOf = (layer: Layer): typeof changed =>
+      changed.filter(({ path }) => isManifest(path) || first.read.has(path) || layer.read.has(path));
+    const paths = inputsOf(first).map(({ path }) => path);
+    if (paths.length === 0 || !job.plan.setup) return { layer: first, verdict: null };
+    if (this.second && this.second.inputs === JSON.stringify(inputsOf(this.second.layer))) {
+      return { layer: this.second.layer, verdict: null };
+    }
 
     this.second = undefined;
-    const paths = changed.map(({ path }) => path);
+    const isHarmless = await this.installTheSame(paths.filter(isManifest), tree, job.signal);
+    if (isHarmless && this.offline === false) return { layer: first, verdict: null };
     const built = await this.build('second', tree, homeOf(first), job);
-    // Some installers want the network every time. A new script or version must not fail for that.
-    if (!built.layer && !(await this.installTheSame(paths, tree, job.signal))) {
+    // Some installers want the network every time. A new script, version or source must not fail for that.
+    if (!built.layer && (!isHarmless || (await this.worksOffline(first, job)))) {
       return { layer: null, verdict: { ...built.verdict, problem: explain(paths, job.plan.setup, built.verdict) } };
     }
-    this.second = { manifests, layer: built.layer ?? first };
-    return { layer: this.second.layer, verdict: null };
+    const layer = built.layer ?? first;
+    this.second = { inputs: JSON.stringify(inputsOf(layer)), layer };
+    return { layer, verdict: null };
+  }
+
+  private async worksOffline(first: Layer, job: Job): Promise<boolean> {
+    return (this.offline ??= (await this.build('second', this.store.base.tree, homeOf(first), job)).layer !== null);
   }
 
   private async build(which: 'first' | 'second', tree: string, start: Layer, job: Job): Promise<Built> {
@@ -59,7 +71,7 @@ export class Layers {
       ...(await committedSite(this.store, checkout, { tree, layer: start, plan }, signal)),
       ownsGit: true,
     };
-    await checkout.copyGit();
+    await checkout.openForSetup(signal);
     const network = which === 'first' ? 'setup' : 'none';
     const verdict = await runSetup(sandbox, site, { command: plan.setup, timeoutMs: SETUP_MS, network, signal });
     signal.throwIfAborted();

@@ -197,7 +197,7 @@ describe('the pristine layer', () => {
 
   test('keeps make truthful, also after a rebuild', async () => {
     const rules = `${Makefile}%.out: %.in\n\t@cp $< $@; echo built $@\n`;
-    const run = await start(makeRepo({ Makefile: rules, 'a.in': 'a', 'b.in': 'b' }), 'make a.out b.out');
+    const run = await start(makeRepo({ Makefile: rules, 'a.in': 'a', 'b.in': 'b' }), 'touch a.out b.out');
     const MAKE = 'sh -c "make -s a.out b.out"';
     expect((await run.gate(MAKE)).text).toBe('');
     await run.shell('echo changed >a.in');
@@ -223,6 +223,21 @@ describe('the pristine layer', () => {
       text: 'absent',
       problem: expect.stringMatching(/requirements.txt changed.*no network/),
     });
+  });
+
+  test('is built again when a source that set-up read changes, and only then', async () => {
+    const setup = 'mkdir dist; cat $(cat index) >dist/all; ! grep broken dist/all';
+    const run = await start(makeRepo({ Makefile, index: 'a', a: 'one', other: '' }), setup);
+    const after = async (change: string, gate = 'cat dist/all') => {
+      await run.shell(change);
+      return run.gate(gate);
+    };
+    const built = (await run.gate('stat -c %y dist')).text;
+    expect((await after('echo >other', 'stat -c %y dist')).text).toBe(built);
+    expect((await after('echo two >a')).text).toBe('two');
+    expect((await after('echo b >index; echo three >b')).text).toBe('three');
+    expect((await after('echo four >b')).text).toBe('four');
+    expect(await after('echo broken >b')).toMatchObject({ outcome: 'FAIL', text: 'broken' });
   });
 
   test('only the first set-up has the network, and a harmless change does not need it', async () => {
