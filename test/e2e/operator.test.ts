@@ -86,7 +86,7 @@ test('budget agrees with the runs, for zombies and for profiles that are not ins
   );
   const server = await zr.serve();
   await install(zr, createBundle('idle', { budget: { daily_dollars: 2, monthly_dollars: 20 } }));
-  await install(zr, createBundle('spender', { budget: { daily_dollars: 0.1 } }));
+  await install(zr, createBundle('spender', { budget: { daily_dollars: 0.05 } }));
   const coder = zr.run(createRepo());
   const runs = [await ended(zr, await steer(zr, 'spender', 'One')), await ended(zr, await steer(zr, 'spender', 'Two'))];
   expect(runs.map(({ failure_label }) => failure_label)).toEqual([null, 'budget_breach']);
@@ -105,7 +105,7 @@ test('budget agrees with the runs, for zombies and for profiles that are not ins
     { zombie: 'idle', installed: true, daily: { left_dollars: 2 }, monthly: { spent_dollars: 0, left_dollars: 20 } },
     {
       zombie: 'spender',
-      daily: { spent_dollars: spent, left_dollars: expect.closeTo(0.1 - spent, 9), full: true, frees_at },
+      daily: { spent_dollars: spent, left_dollars: expect.closeTo(0.05 - spent, 9), full: true, frees_at },
     },
   ]);
   expect(await (await zr.http('/v1/budgets?limit=1&cursor=idle')).json()).toMatchObject({
@@ -116,7 +116,7 @@ test('budget agrees with the runs, for zombies and for profiles that are not ins
 
   await server.kill('SIGTERM');
   expect((await zr.cli(['budget', 'spender'])).stdout).toMatch(
-    new RegExp(`spender +24 hours +\\$0\\.10 .* full until ${frees_at}`),
+    new RegExp(`spender +24 hours +\\$0\\.05 .* full until ${frees_at}`),
   );
 });
 
