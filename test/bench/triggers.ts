@@ -11,6 +11,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { say, startScriptedModel } from '@zombie/scripted-model';
 
 const [PER_SECOND, SECONDS, IDLE_SAMPLES, GOAL_MS] = [200, 10, 100, 25];
+const WARM_UP_SECONDS = 5;
 const SECRET = 'a secret for the benchmark';
 const home = mkdtempSync(join(tmpdir(), 'zombie-bench-'));
 const agent = new Agent({ keepAlive: true });
@@ -69,10 +70,10 @@ async function toModel(url: string) {
 }
 
 /** Deliveries leave on schedule whether or not earlier ones were answered, and count from when they were due. */
-async function acknowledged(url: string) {
+async function acknowledged(url: string, seconds = SECONDS) {
   const began = performance.now();
   const answers: Promise<number>[] = [];
-  for (let sent = 0; sent < PER_SECOND * SECONDS; sent++) {
+  for (let sent = 0; sent < PER_SECOND * seconds; sent++) {
     const due = began + (sent * 1000) / PER_SECOND;
     while (performance.now() < due) await sleep(1);
     answers.push(deliver(url).then(() => performance.now() - due));
@@ -85,6 +86,7 @@ async function measure(url: string) {
   thinkingMs = 0;
   const idle = await toModel(url);
   thinkingMs = 1000;
+  await acknowledged(url, WARM_UP_SECONDS);
   const usual = await acknowledged(url);
   thinkingMs = 0;
   return { idle, usual, flatOut: await acknowledged(url) };

@@ -75,6 +75,16 @@ test.for<[string, Files]>([
   expect(outcomes(record)).not.toContain('test PASS');
 });
 
+test('a gate that pipes its output fails when its first command does', async () => {
+  const repo = createRepo({ Makefile: makefile({ test: 'false' }) });
+  const gates = ['lint=make lint | cat', 'test=make test | tee log', 'build=false | cat'].flatMap((gate) => [
+    '--gate',
+    gate,
+  ]);
+  const record = await new Installation().json(['run', '--check', '--repo', repo, ...gates]);
+  expect(outcomes(record)).toEqual(['lint PASS', 'test FAIL', 'build FAIL']);
+});
+
 test('a target that the agent removes is a failure, not a pass', async () => {
   const zombie = new Installation();
   await zombie.model(inOrder(shell(`printf '${others}' > Makefile; mkdir test; touch test/a`), say('Done.')));

@@ -11,6 +11,8 @@ import { type Verdict, verdictOf } from './verdict';
 /** For each look at the makefiles. It may take long where make first rebuilds an included one. */
 const LOOK_MS = 120_000;
 const SHORTEST_LOOK_MS = 10_000;
+// Or `make test | tee log` would always pass. A plain sh may lack the option.
+const PIPEFAIL = '(set -o pipefail) 2>/dev/null && set -o pipefail; ';
 const NAMED_TARGETS = 30;
 const FOR_EVERY_RUN = `For every run, list the gates in .zombie.yaml and commit it, in this form:
   gate_loop: { gates: [{ name: test, command: make test }] }`;
@@ -52,7 +54,7 @@ export async function runGate(
 ): Promise<Verdict> {
   const timeoutMs = gate.timeout_ms;
   const execute = async (script: string): Promise<Verdict> =>
-    verdictOf(await sandbox.run(forMake(site), { script, timeoutMs, signal }), site, timeoutMs);
+    verdictOf(await sandbox.run(forMake(site), { script: PIPEFAIL + script, timeoutMs, signal }), site, timeoutMs);
   const call = parseMake(gate.command, site.env);
   if (!call && !/\bg?make\b/.test(gate.command)) return execute(gate.command);
 
