@@ -10,11 +10,17 @@ import { isFull, turnOf } from './turn';
 const noSlots: Slots = { active: [], position: 0 };
 const STORM_PAUSE_MS = 25;
 
+/** A zombie and its slots, as a look at its line left them. */
+interface Look {
+  zombie: Zombie | undefined;
+  slots: Slots;
+}
+
 /** Turns arrivals into runs, and gives each zombie's runs their slots in order. Every step is safe to repeat. */
 @Injectable()
 export class Scheduler {
   /** By zombie, a look at its line that has not begun yet. A storm's arrivals share one. */
-  private readonly nextLook = new Map<string, Promise<Zombie | undefined>>();
+  private readonly nextLook = new Map<string, Promise<Look>>();
   /** The zombies that had no slot free at the last look. */
   private readonly full = new Set<string>();
 
@@ -27,14 +33,13 @@ export class Scheduler {
   ) {}
 
   async arrive(arrival: Arrival): Promise<void> {
-    const { zombie, run } = arrival;
-    if (!this.nextLook.has(zombie))
-      this.nextLook.set(
-        zombie,
-        this.pause(zombie).then(() => this.admit(zombie)),
-      );
+    const { zombie: name, run } = arrival;
+    const look = this.nextLook.get(name) ?? this.pause(name).then(() => this.admit(name));
+    this.nextLook.set(name, look);
     // The line comes first, so that a run whose turn it is loses no time. One that has to wait gets its log here.
-    const request = await this.requestOf(arrival, await this.nextLook.get(zombie));
+    const { zombie, slots } = await look;
+    if (slots.active.some((slot) => slot.run === run)) return;
+    const request = await this.requestOf(arrival, zombie);
     await this.events.begin(request, arrival.traceparent);
     if (!request.agent) await this.enqueue({ run, stage: 1 });
   }
@@ -64,8 +69,7 @@ export class Scheduler {
     return this.binder.bind(run, zombie, origin.trigger);
   }
 
-  /** Resolves to the zombie as it was when its line was looked at. */
-  private admit(name: string, ended?: string): Promise<Zombie | undefined> {
+  private admit(name: string, ended?: string): Promise<Look> {
     const looked = this.slots.update(name, async (before = noSlots) => {
       this.nextLook.delete(name);
       const zombie = await this.registry.lastKnown(name);
@@ -75,7 +79,7 @@ export class Scheduler {
       if (isFull(zombie, slots)) this.full.add(name);
       else this.full.delete(name);
       const changed = slots.position !== before.position || slots.active.length !== before.active.length;
-      return { value: changed ? slots : undefined, result: zombie };
+      return { value: changed ? slots : undefined, result: { zombie, slots } };
     });
     return looked.catch((error: unknown) => {
       this.nextLook.delete(name);
