@@ -1,5 +1,5 @@
 export { checkSandbox } from './check';
-export { checkGates, hasMakeTarget, runGate } from './gates/gate';
+export { checkGates, runGate } from './gates/gate';
 export { runSetup, type Verdict } from './gates/verdict';
 export { localSandbox } from './local/local-sandbox';
 export { type Command, type Finished, type Sandbox, SandboxUnavailable, type Site } from './sandbox';

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { type Files, sandbox, sh, siteWith, writeFiles } from '../test-support';
-import { checkGates, hasMakeTarget, runGate } from './gate';
+import { checkGates, runGate } from './gate';
 import { runSetup } from './verdict';
 
 const gate = (command = 'make test', timeout_ms = 60_000) => ({
@@ -160,8 +160,8 @@ test('checkGates names the fixes and the targets, and runs no recipe', async () 
   expect(readdirSync(site.checkout)).not.toContain('ran');
 });
 
-test('hasMakeTarget wants a rule', async () => {
-  const has = (files: Files) => hasMakeTarget(sandbox, siteWith(files), 'setup');
+test('a target of any name wants a rule', async () => {
+  const has = async (files: Files) => !(await checkGates(sandbox, siteWith(files), [gate('make setup')]));
   expect(await has({ Makefile: `setup:${FAIL}` })).toBe(true);
   expect(await has({ Makefile: '.PHONY: setup\n%:\n\t@:', 'setup.sh': '' })).toBe(false);
   expect(await has({})).toBe(false);

@@ -2,14 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import type { Gate } from '@zombie/contracts';
 import { type Finished, HOME, REPO, type Sandbox, type Site } from '../sandbox';
-import { inspect, readDatabase, type Run } from './inspect';
-import { type Invocation, invocationOf, NO_OP_LETTER, parseMake, withoutNoOps } from './invocation';
-import { commandTargets, distrusted, emptySuccess, hasRule, shadowed } from './judge';
+import { inspect, type Run } from './inspect';
+import { type Invocation, NO_OP_LETTER, parseMake, withoutNoOps } from './invocation';
+import { commandTargets, distrusted, emptySuccess, shadowed } from './judge';
 import { skippedWork, takeSubMakes, watched } from './sub-makes';
 import { type Verdict, verdictOf } from './verdict';
 
 /** For each look at the makefiles. It may take long where make first rebuilds an included one. */
-const LOOK_MS = 120_000;
 const SHORTEST_LOOK_MS = 10_000;
 // Or `make test | tee log` would always pass. A plain sh may lack the option.
 const PIPEFAIL = '(set -o pipefail) 2>/dev/null && set -o pipefail; ';
@@ -71,13 +70,6 @@ export async function runGate(
   const subMakes = await takeSubMakes(looker(sandbox, site, gate, undefined), log);
   const problem = verdict.passed ? await skippedWork(look, subMakes) : undefined;
   return problem === undefined ? verdict : { ...verdict, passed: false, problem };
-}
-
-/** Whether the makefile in /repo has a rule of its own for this target. */
-export async function hasMakeTarget(sandbox: Sandbox, site: Site, target: string): Promise<boolean> {
-  const run: Run = (script) => sandbox.run(forMake(site), { script, timeoutMs: LOOK_MS });
-  const database = await readDatabase(run, invocationOf(['make', '--', target], []));
-  return 'rules' in database && hasRule(database, target);
 }
 
 const forMake = (site: Site): Site => ({ ...site, env: withoutNoOps(site.env) });

@@ -20,7 +20,7 @@ const PROBE = '.zombie-probe';
  * Has make read its makefiles and build a goal that does nothing. With -n it would still run some recipes, and -q
  * would hide a -q that the makefile sets. Returns the failed command when there is nothing to parse.
  */
-export async function readDatabase(run: Run, call: Invocation, launcher = 'env'): Promise<Database | Finished> {
+async function readDatabase(run: Run, call: Invocation, launcher = 'env'): Promise<Database | Finished> {
   const words = [
     ...[...call.assignments, 'LC_ALL=C', call.program],
     ...call.folders.flatMap((folder) => ['-C', folder]),
