@@ -5,9 +5,9 @@ import { EventStore, Fenced, type Journal } from '@zombie/event-store';
 import { Bus, LOG, RUN_ENDED, type Disposition } from '@zombie/messaging';
 import { nextStep, untoldFrom, type HandOver, type RunState } from '@zombie/run';
 import type { Log } from '@zombie/telemetry';
-import { Intake, recordReceipt, Registry } from '@zombie/zombies';
+import { cancelOf, Intake, recordReceipt, Registry } from '@zombie/zombies';
 import { Holder } from './holder';
-import { cancelOf, lettersAfter, timeoutOf, type Stop } from './inbox';
+import { lettersAfter, timeoutOf, type Stop } from './inbox';
 import { NetworkTools } from './network-tools';
 
 export const SETTINGS = Symbol('settings');

@@ -13,11 +13,6 @@ export async function* lettersAfter(streams: Streams, run: string, start: number
   }
 }
 
-export async function cancelOf(streams: Streams, run: string): Promise<Stop | undefined> {
-  const message = await (await streams.last('inbox', `${run}.cancel`))?.read(InboxMessage);
-  return message?.kind === 'cancel' ? { reason: 'cancel', actor: message.actor } : undefined;
-}
-
 export function timeoutOf({ request, startedAt }: RunState): Stop | undefined {
   const overdue = request.timeout_ms && startedAt && Date.now() >= Date.parse(startedAt) + request.timeout_ms;
   return overdue ? { reason: 'timeout', actor: 'runtime' } : undefined;

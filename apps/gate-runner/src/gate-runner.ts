@@ -4,6 +4,7 @@ import { jobs, messageOf, type Job, type JobResult } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
 import { Bus, LOG, type Delivery, type Disposition } from '@zombie/messaging';
 import type { Log } from '@zombie/telemetry';
+import { cancelOf } from '@zombie/zombies';
 import { Workshop } from './workshop';
 
 /** How long a stopping process lets a shell call go on. After that, its agent is told that the outcome is unknown. */
@@ -71,7 +72,7 @@ export class GateRunner {
   /** While the process is stopping, the run has no holder to notice a cancel. */
   private async allowToFinish(run: string, stop: AbortController): Promise<void> {
     for (let waited = 0; waited < GRACE_MS && this.running.has(stop); waited += LOOK_MS) {
-      if (await this.bus.streams.last('inbox', `${run}.cancel`).catch(() => undefined)) break;
+      if (await cancelOf(this.bus.streams, run).catch(() => undefined)) break;
       await sleep(LOOK_MS, undefined, { ref: false });
     }
     stop.abort();

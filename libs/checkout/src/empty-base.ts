@@ -1,7 +1,8 @@
 import { writeBasePack } from './base-pack';
 import { Git } from './git';
+import { AUTHOR } from './store';
 
-const NOBODY = 'Zombie Runtime <zombie-runtime@localhost> 0 +0000';
+const NOBODY = `${AUTHOR} 0 +0000`;
 
 /** Writes the base pack of a commit with no files to `file`, using the empty folder `scratch`. */
 export async function emptyBase(

@@ -8,7 +8,7 @@ import { readPack, writePack } from './pack-file';
 import { differences, fromNulList, toText, withoutFolders, type Entries } from './tree';
 
 const LISTED_FILES = 100;
-const IDENTITY = { name: 'Zombie Runtime', email: 'zombie-runtime@localhost' };
+export const AUTHOR = 'Zombie Runtime <zombie-runtime@localhost>';
 
 /** A file's bytes on disk are its bytes in git, whatever .gitattributes says. */
 const ATTRIBUTES = '* -text -filter -ident -working-tree-encoding\n';
@@ -157,7 +157,7 @@ export class Store {
 
   /** One commit on the base. The same arguments give the same commit. */
   async commit(tree: string, message: string, at: Date, signal: AbortSignal): Promise<string> {
-    const person = `${IDENTITY.name} <${IDENTITY.email}> ${Math.floor(at.getTime() / 1000)} +0000`;
+    const person = `${AUTHOR} ${Math.floor(at.getTime() / 1000)} +0000`;
     const text = message.replaceAll('\0', '').trimEnd();
     return this.git(signal).text(['hash-object', '-w', '-t', 'commit', '--stdin'], {
       input: `tree ${tree}\nparent ${this.base.commit}\nauthor ${person}\ncommitter ${person}\n\n${text}\n`,

@@ -1,5 +1,5 @@
 import { oneLine, plainText, type RunRequest } from '@zombie/contracts';
-import { excerpt } from './excerpt';
+import { cutMark, excerpt } from './excerpt';
 import type { RunState } from './state';
 
 const TITLE_LENGTH = 72;
@@ -40,6 +40,6 @@ export function commitMessage(work: Work): string {
   const answer = plainText(work.answer ?? '').trim();
   const [first = ''] = answer.split('\n', 1);
   const rest = [subject, `${subject}.`].includes(first) ? answer.slice(first.length).trim() : answer;
-  const body = excerpt(rest, 8192, (missing) => `[${missing} bytes cut]`);
+  const body = excerpt(rest, 8192, cutMark);
   return `${[subject, body, `Zombie-Run: ${work.request.run}`].filter(Boolean).join('\n\n')}\n`;
 }

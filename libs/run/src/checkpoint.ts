@@ -1,10 +1,9 @@
 import { limits, type StageEnd, type ToolCall } from '@zombie/contracts';
 import type { EventData } from './events';
-import { excerpt, quoted, type CutMark } from './excerpt';
+import { cutMark, excerpt, quoted } from './excerpt';
 import { openStage, type RunState } from './state';
 import { gistOf } from './tools';
 
-const cutMark: CutMark = (missing) => `[${missing} bytes cut]`;
 const QUARTER = limits.memoryContentBytes / 4;
 
 export const callLine = (number: number, call: ToolCall, result: EventData<'tool_finished'>): string =>

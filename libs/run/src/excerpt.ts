@@ -12,6 +12,8 @@ function boundary(bytes: Uint8Array, index: number, step: 1 | -1): number {
 
 export type CutMark = (missingBytes: number, offset: number) => string;
 
+export const cutMark: CutMark = (missing) => `[${missing} bytes cut]`;
+
 export const readOnMark =
   (id: string): CutMark =>
   (missing, offset) =>

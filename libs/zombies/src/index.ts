@@ -1,7 +1,7 @@
 export { Echoes } from './echoes';
 export { baseFrom, isTemplate, pathsIn } from './event-path';
 export { digestOf, runIdFor } from './ids';
-export { postCancel, ringInbox } from './inbox';
+export { cancelOf, postCancel, ringInbox } from './inbox';
 export { Intake, type Offer, type Taken } from './intake';
 export { zombieProviders } from './providers';
 export { recordReceipt, type NewReceipt } from './receipts';
