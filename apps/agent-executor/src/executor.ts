@@ -1,24 +1,16 @@
 import { hostname } from 'node:os';
 import { Inject, Injectable } from '@nestjs/common';
-import type { ModelProvider, RunRequest, Signal, Work } from '@zombie/contracts';
+import type { Signal, Work } from '@zombie/contracts';
 import { EventStore, Fenced, type Journal } from '@zombie/event-store';
 import { Bus, LOG, RUN_ENDED, type Disposition } from '@zombie/messaging';
 import { nextStep, untoldFrom, type HandOver, type RunState } from '@zombie/run';
 import type { Log } from '@zombie/telemetry';
-import { cancelOf, Intake, recordReceipt, Registry } from '@zombie/zombies';
+import { cancelOf, Echoes, Intake, recordReceipt, Registry } from '@zombie/zombies';
 import { Holder } from './holder';
 import { lettersAfter, timeoutOf, type Stop } from './inbox';
 import { NetworkTools } from './network-tools';
-
-export const SETTINGS = Symbol('settings');
-
-export interface ExecutorSettings {
-  /** Without one, the executor runs checks and ends cancelled runs, and leaves all other work to others. */
-  provider: ModelProvider | undefined;
-  /** Which runs the provider's key may be spent on. */
-  pays: (request: RunRequest) => boolean;
-  vaultKey: () => Buffer;
-}
+import { Secrets } from './secrets';
+import { SETTINGS, type ExecutorSettings } from './settings';
 
 @Injectable()
 export class Executor {
@@ -26,6 +18,8 @@ export class Executor {
     private readonly bus: Bus,
     private readonly events: EventStore,
     private readonly network: NetworkTools,
+    private readonly secrets: Secrets,
+    private readonly echoes: Echoes,
     private readonly registry: Registry,
     private readonly intake: Intake,
     @Inject(SETTINGS) readonly settings: ExecutorSettings,
@@ -63,7 +57,7 @@ export class Executor {
     journal.add({ type: 'run_claimed', data: { epoch: journal.state.claim.epoch + 1, stage, worker } });
     const step = await new Holder(
       journal,
-      { bus: this.bus, network: this.network },
+      { bus: this.bus, network: this.network, secrets: this.secrets, echoes: this.echoes },
       provider,
       draining,
       this.log.child({ run }),

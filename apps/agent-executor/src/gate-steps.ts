@@ -1,9 +1,14 @@
 import { plainText, readPayload, type Blobs, type Execution } from '@zombie/contracts';
 import {
+  baselineOf,
+  compareWithBase,
   gateReport,
+  present,
+  raiseGuard,
   repairOf,
   resultRoom,
   treeOf,
+  workspaceFor,
   workspaceOf,
   type EventBody,
   type GateOutput,
@@ -22,8 +27,9 @@ export async function runGate(
 ): Promise<EventBody[]> {
   const { state, bus } = context;
   const number = state.gateLoops.length + 1;
-  const execution = await job(context, 'gate', number, { workspace: workspaceOf(state), gate });
-  const loop = { ...execution, gate: gate.name, purpose, tree: treeOf(state) };
+  const workspace = workspaceFor(state, purpose);
+  const execution = await job(context, 'gate', number, { workspace, gate });
+  const loop = { ...execution, gate: gate.name, purpose, tree: (workspace.snapshot ?? workspace.base).tree };
   const finished: EventBody = { type: 'gate_finished', data: loop };
   if (!call) return [finished];
   const text = gateReport({ ...loop, number }, await plainOutput(bus.blobs, loop), resultRoom(state));
@@ -33,4 +39,21 @@ export async function runGate(
 
 export async function requestRepair({ state, bus }: StepContext, loop: NumberedLoop): Promise<EventBody[]> {
   return [repairOf(state, loop, await plainOutput(bus.blobs, loop))];
+}
+
+export async function compare({ state, bus }: StepContext, loop: NumberedLoop): Promise<EventBody[]> {
+  const base = present(baselineOf(state, loop.gate), 'baseline');
+  const [output, baseOutput] = await Promise.all([plainOutput(bus.blobs, loop), plainOutput(bus.blobs, base)]);
+  return [compareWithBase(loop, output, { ...baseOutput, outcome: base.outcome })];
+}
+
+export async function findJudges(context: StepContext): Promise<EventBody[]> {
+  const { state } = context;
+  const input = { workspace: workspaceOf(state), by_people: [...state.byPeople] };
+  const found = await job(context, 'guard', (state.guard?.number ?? 0) + 1, input);
+  return [{ type: 'judges_found', data: { ...found, tree: treeOf(state) } }];
+}
+
+export async function tellOfGuard({ state, bus }: StepContext, loop: NumberedLoop): Promise<EventBody[]> {
+  return [raiseGuard(state, loop, await plainOutput(bus.blobs, loop))];
 }

@@ -31,7 +31,7 @@ export class Holder {
 
   constructor(
     private readonly journal: Journal,
-    private readonly tools: Pick<StepContext, 'bus' | 'network'>,
+    private readonly tools: Omit<StepContext, 'state' | 'position' | 'signal'>,
     private readonly provider: ModelProvider | undefined,
     private readonly draining: AbortSignal,
     private readonly log: Log,

@@ -3,13 +3,15 @@ import { eventStoreProvider } from '@zombie/event-store';
 import { startService, type Service, type ServiceContext } from '@zombie/messaging';
 import { Vault } from '@zombie/vault';
 import { zombieProviders } from '@zombie/zombies';
-import { Executor, SETTINGS, type ExecutorSettings } from './executor';
+import { Executor } from './executor';
 import { ExecutorController } from './executor.controller';
 import { NetworkTools } from './network-tools';
+import { Secrets } from './secrets';
+import { SETTINGS, type ExecutorSettings } from './settings';
 
 @Module({
   controllers: [ExecutorController],
-  providers: [Executor, NetworkTools, eventStoreProvider, ...zombieProviders],
+  providers: [Executor, NetworkTools, Secrets, eventStoreProvider, ...zombieProviders],
 })
 class AgentExecutorModule {}
 

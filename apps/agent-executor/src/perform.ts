@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EventBody, HandOver, Step } from '@zombie/run';
 import { settle } from './allowance-step';
-import { requestRepair, runGate } from './gate-steps';
-import { commit, inspect, push, setUp } from './repo-steps';
+import { compare, findJudges, requestRepair, runGate, tellOfGuard } from './gate-steps';
+import { openPullRequest } from './pull-request-step';
+import { commit, inspect, push, rejoin, setUp } from './repo-steps';
 import { openStage, saveCheckpoint } from './stage-steps';
 import type { StepContext } from './step-context';
 import { runTool } from './tool-step';
@@ -32,11 +33,21 @@ export async function perform(context: StepContext, step: Effect): Promise<Event
       return runGate(context, step);
     case 'request_repair':
       return requestRepair(context, step.loop);
+    case 'compare_with_base':
+      return compare(context, step.loop);
+    case 'find_judges':
+      return findJudges(context);
+    case 'raise_guard':
+      return tellOfGuard(context, step.loop);
+    case 'rejoin':
+      return rejoin(context);
     case 'save_checkpoint':
       return saveCheckpoint(context, step.checkpoint).then(() => step.events);
     case 'commit':
       return commit(context, step.branch, step.message);
     case 'push':
       return push(context, step.url);
+    case 'pull_request':
+      return openPullRequest(context);
   }
 }

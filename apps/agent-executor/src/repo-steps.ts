@@ -1,9 +1,10 @@
-import { present, treeOf, workspaceOf, type EventBody } from '@zombie/run';
+import { upstreamOf } from '@zombie/contracts';
+import { branchTreeOf, present, resumesOf, treeOf, workspaceOf, type EventBody } from '@zombie/run';
 import { job, type StepContext } from './step-context';
 
 export async function inspect(context: StepContext): Promise<EventBody[]> {
   const { run, source, profile, flags } = context.state.request;
-  const found = await job(context, 'inspect', 1, { run, source, profile: profile.repo, flags });
+  const found = await job(context, 'inspect', 1, { run, source, profile: profile.repo, flags, allow: profile.allow });
   return ['refusal' in found ? { type: 'run_refused', data: found.refusal } : { type: 'repo_inspected', data: found }];
 }
 
@@ -13,14 +14,31 @@ export async function setUp(context: StepContext): Promise<EventBody[]> {
   return refusal ? [finished, { type: 'run_refused', data: refusal }] : [finished];
 }
 
+export async function rejoin(context: StepContext): Promise<EventBody[]> {
+  const { state } = context;
+  const url = upstreamOf(state.request.source)?.url;
+  const { branch } = present(state.delivered, 'branch');
+  const from = url ? { url, ref: `refs/heads/${branch}` } : present(state.resumed?.head, "branch's head");
+  const input = { workspace: workspaceOf(state), since: branchTreeOf(state), from };
+  const found = await job(context, 'rejoin', resumesOf(state), input);
+  return ['refusal' in found ? { type: 'run_refused', data: found.refusal } : { type: 'branch_rejoined', data: found }];
+}
+
 export async function commit(context: StepContext, branch: string, message: string): Promise<EventBody[]> {
   const { state } = context;
-  const made = await job(context, 'commit', 1, { workspace: workspaceOf(state), message, at: state.requestedAt });
+  const at = state.resumed?.at ?? state.requestedAt;
+  const input = { workspace: workspaceOf(state), message, at, parent: state.head ?? undefined };
+  const made = await job(context, 'commit', resumesOf(state) + 1, input);
   return [{ type: 'commit_recorded', data: { ...made, branch, tree: treeOf(state) } }];
 }
 
 export async function push(context: StepContext, url: string): Promise<EventBody[]> {
   const { state } = context;
-  const input = { ...present(state.delivery, 'commit'), workspace: workspaceOf(state), url };
-  return [{ type: 'push_finished', data: await job(context, 'push', 1, input) }];
+  const input = {
+    ...present(state.delivery, 'commit'),
+    workspace: workspaceOf(state),
+    url,
+    parent: state.head ?? undefined,
+  };
+  return [{ type: 'push_finished', data: await job(context, 'push', resumesOf(state) + 1, input) }];
 }

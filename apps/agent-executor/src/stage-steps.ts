@@ -1,5 +1,6 @@
 import { limits, byteLength, plainText, readPayload, rpc, type MemoryEntry } from '@zombie/contracts';
 import {
+  comparisonOf,
   gateReport,
   handOffKey,
   openFailure,
@@ -36,7 +37,8 @@ export async function carriedOver(context: StepContext): Promise<Carried> {
   return {
     event: payload ? plainText(await readPayload(context.bus.blobs, payload)) : '',
     checkpoint: await recall(context),
-    gateFailure: failure && output ? gateReport(failure, output, CARRIED_FAILURE_BYTES) : '',
+    gateFailure:
+      failure && output ? gateReport(failure, output, CARRIED_FAILURE_BYTES, comparisonOf(context.state, failure)) : '',
   };
 }
 

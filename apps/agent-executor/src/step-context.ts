@@ -1,13 +1,17 @@
 import type { JobInput, JobKind, JobOutput, MemoryOwner } from '@zombie/contracts';
 import type { Bus } from '@zombie/messaging';
 import type { RunState } from '@zombie/run';
+import type { Echoes } from '@zombie/zombies';
 import { runJob } from './jobs';
 import type { NetworkTools } from './network-tools';
+import type { Secrets } from './secrets';
 
 /** What a step has to work with. All of `state` is committed. */
 export interface StepContext {
   bus: Bus;
   network: NetworkTools;
+  secrets: Secrets;
+  echoes: Echoes;
   state: RunState;
   /** Where the run's log ends. */
   position: number;

@@ -21,6 +21,10 @@ function perform(workshop: Workshop, { kind, input }: Job, signal: AbortSignal):
       return workshop.tool(jobs.tool.input.parse(input), signal);
     case 'gate':
       return workshop.gate(jobs.gate.input.parse(input), signal);
+    case 'guard':
+      return workshop.guard(jobs.guard.input.parse(input), signal);
+    case 'rejoin':
+      return workshop.rejoin(jobs.rejoin.input.parse(input), signal);
     case 'commit':
       return workshop.commit(jobs.commit.input.parse(input), signal);
     case 'push':

@@ -1,3 +1,5 @@
+import type { GitHubAccess } from '@zombie/contracts';
+
 export const SETTINGS = Symbol('settings');
 
 export interface IngressSettings {
@@ -8,6 +10,7 @@ export interface IngressSettings {
   /** The server's own token, which is an admin's and is stored nowhere. */
   token: string;
   vaultKey: () => Buffer;
+  github: GitHubAccess;
   modelsFile: string;
   defaultModel: string | undefined;
   /** Where an upload lies until it is in the object store. */

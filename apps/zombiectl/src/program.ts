@@ -61,10 +61,12 @@ export function createProgram(finish: (exitCode: number) => void): Command {
       .option('--setup <command>', 'how to install dependencies; "" for not at all')
       .option('--gate <name=command>', "replace a gate's command or add a gate; name= drops it", collect)
       .option('--env <name=value>', 'a variable for the sandbox; it is logged, so no secrets', collect)
+      .option('--allow-host <host>', 'let commands and gates reach this host, such as a package registry', collect)
       .option('--max-repair-loops <n>', 'repairs for each gate (default: 3)')
       .option('--budget <dollars>', "the most that this run may spend (default: the profile's)")
       .option('--timeout <duration>', 'the longest that this run may take, such as 30m')
       .option('--model <id>', 'the model')
+      .option('--pull-request', 'push the branch and open a GitHub pull request')
       .option('--detach', 'print the record and leave; needs "zombiectl up"')
       .allowExcessArguments(),
     async (settings, options, stray) => (await import('./commands/run')).run(settings, options, stray),

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { join, resolve } from 'node:path';
-import { BadInput } from '@zombie/contracts';
+import { BadInput, type GitHubAccess } from '@zombie/contracts';
 import envPaths from 'env-paths';
 import { z } from 'zod';
 
@@ -17,6 +17,8 @@ export interface Settings {
   natsUrl: string | undefined;
   defaultModel: string | undefined;
   modelAccess: ModelAccess | undefined;
+  sandbox: 'local' | 'docker';
+  github: GitHubAccess;
   /** A run or a zombie that the user asked this command to work on, whichever key it began with. */
   adopts?: string;
   /** For finding programs and toolchains. It reaches no sandbox. */
@@ -29,17 +31,21 @@ const optional = <Schema extends z.ZodType>(schema: Schema): z.ZodType<z.infer<S
 
 const HttpUrl = z.url({ protocol: /^https?$/, error: 'must be a URL that starts with http:// or https://' });
 
+const Token = z.string().regex(/^[!-~]+$/, 'must be printable ASCII without spaces');
+
 const Environment = z.object({
   ZOMBIE_HOME: optional(
     z.string().regex(/^[^~]/, 'begins with a "~" that the shell did not expand; write $HOME instead'),
   ),
   ZOMBIE_API_URL: optional(HttpUrl),
-  ZOMBIE_TOKEN: optional(z.string().regex(/^[!-~]+$/, 'must be printable ASCII without spaces')),
+  ZOMBIE_TOKEN: optional(Token),
   ZOMBIE_VAULT_KEY: optional(
     z.string().regex(/^[A-Za-z0-9+/]{43}=$/, 'must be 32 bytes in base64, as from "openssl rand -base64 32"'),
   ),
   ZOMBIE_MODEL: optional(z.string()),
-  ZOMBIE_SANDBOX: optional(z.literal('local', 'must be "local", the only sandbox in this version')),
+  ZOMBIE_SANDBOX: optional(z.enum(['local', 'docker'], 'must be "local" or "docker"')),
+  GITHUB_TOKEN: optional(Token),
+  GITHUB_API_URL: optional(HttpUrl),
   NATS_URL: optional(z.string()),
   ANTHROPIC_API_KEY: optional(z.string()),
   ANTHROPIC_BASE_URL: optional(HttpUrl),
@@ -66,6 +72,8 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): Settings {
     natsUrl: rest.NATS_URL,
     defaultModel: rest.ZOMBIE_MODEL,
     modelAccess: apiKey ? { apiKey, baseUrl: rest.ANTHROPIC_BASE_URL } : undefined,
+    sandbox: rest.ZOMBIE_SANDBOX ?? (process.platform === 'linux' ? 'local' : 'docker'),
+    github: { apiUrl: (rest.GITHUB_API_URL ?? 'https://api.github.com').replace(/\/+$/, ''), token: rest.GITHUB_TOKEN },
     env,
   };
 }

@@ -1,8 +1,8 @@
 import { BadInput, EnvName, GateName } from '@zombie/contracts';
 import type { RepoSettings } from '@zombie/contracts';
 import { z } from 'zod';
-import { across, isMapping, list, mapping, named, optional, scalar, section } from './fields';
-import { straightQuotes, text, whole } from './fields';
+import { accept, across, decimal, isMapping, list, mapping, named, optional, scalar, section } from './fields';
+import { matching, straightQuotes, text, whole, yesOrNo } from './fields';
 import { quoted } from './problems';
 import { parseDuration, parseMemory } from './units';
 
@@ -31,12 +31,15 @@ export const env = mapping(
 );
 
 const Service = section({ command, ready: optional(command) });
-export type Service = z.infer<typeof Service>;
 export const services = list('a list of services', Service);
 
 export const sandbox = section({
-  image: optional(text('an image name, such as node:22')),
+  image: optional(matching('an image name, such as node:22', /^[a-z\d][\w.:/@-]{0,511}$/i)),
   memory: optional(scalar('a size, such as 4g', parseMemory)),
+  cpus: optional(
+    scalar('a number of cores, such as 2 or 0.5', (typed) => accept(z.number().min(0.01).max(1024), decimal(typed))),
+  ),
+  pids: optional(whole(16, 1_000_000)),
 });
 
 const gate = z.preprocess(
@@ -63,12 +66,15 @@ const distinctNames = across((gates, complain) => {
 
 export const gateLoop = section({
   max_repair_loops: optional(repairs),
+  guard: optional(yesOrNo),
+  judge_files: optional(list('a list of paths or globs, such as [checks/**]', text('a path or glob'))),
   gates: optional(list('at least one gate, such as { name: test, command: make test }', gate, 1).check(distinctNames)),
 });
 
 export interface BuildSettings {
   setup?: string;
   env?: Record<string, string>;
+  services?: z.infer<typeof services>;
   sandbox?: z.infer<typeof sandbox>;
   gate_loop?: z.infer<typeof gateLoop>;
 }
@@ -77,7 +83,13 @@ export function toRepoSettings(written: BuildSettings): RepoSettings {
   return {
     setup: written.setup,
     env: written.env ?? {},
+    services: written.services,
     memory_bytes: written.sandbox?.memory,
+    image: written.sandbox?.image,
+    cpus: written.sandbox?.cpus,
+    pids: written.sandbox?.pids,
+    guard: written.gate_loop?.guard,
+    judge_files: written.gate_loop?.judge_files,
     max_repair_loops: written.gate_loop?.max_repair_loops,
     gates: written.gate_loop?.gates?.map(({ timeout, ...rest }) => ({ ...rest, timeout_ms: timeout })),
   };

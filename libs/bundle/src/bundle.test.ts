@@ -157,14 +157,7 @@ describe('a valid bundle', () => {
   });
 
   test('what a run cannot do is named', () => {
-    expect(unsupported(parseBundle({ skill, trigger: everything }))).toEqual([
-      'MCP servers (mcp)',
-      'approvals',
-      'services (repo.services)',
-      'pull requests (repo.pull_request)',
-      'a git credential (repo.credential)',
-      'a sandbox image (sandbox.image)',
-    ]);
+    expect(unsupported(parseBundle({ skill, trigger: everything }))).toEqual(['MCP servers (mcp)', 'approvals']);
     const harmless = { network: '{ allow: [a.example] }', repo: '{ pull_request: false }', tools: '[memory_list]' };
     expect(unsupported(parse(harmless))).toEqual([]);
   });

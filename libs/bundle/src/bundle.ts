@@ -3,7 +3,6 @@ import { BadInput } from '@zombie/contracts';
 import type { DeclaredTrigger, Profile } from '@zombie/contracts';
 import type { z } from 'zod';
 import { toRepoSettings } from './build-settings';
-import type { Service } from './build-settings';
 import { attempt } from './problems';
 import { openSkillFile, SkillSettings } from './skill-file';
 import { parseTriggerFile } from './trigger-file';
@@ -21,16 +20,15 @@ export interface Bundle {
   /** SKILL.md's other keys. Their scalars are text, as typed. */
   metadata: Record<string, unknown>;
   triggers: DeclaredTrigger[];
-  /** Where the code comes from and goes. How it is built is in `profile.repo`. */
-  repo?: { url?: string; base?: string; credential?: string; pull_request?: boolean; services?: Service[] };
-  sandbox: { image?: string };
+  /** Where the code comes from. How it is built and delivered is in the profile. */
+  repo?: { url?: string; base?: string };
   approvals: { tool: string; method?: string }[];
   mcp: Record<string, { url: string }>;
 }
 
 function assemble(skill: z.infer<typeof SkillSettings>, instructions: string, settings: TriggerSettings): Bundle {
   const { name, description, version, model, ...metadata } = skill;
-  const { setup, env, ...repo } = settings.repo ?? {};
+  const { url, base, setup, env, services, ...delivery } = settings.repo ?? {};
   const { context, sandbox, gate_loop } = settings;
   return {
     profile: {
@@ -49,13 +47,13 @@ function assemble(skill: z.infer<typeof SkillSettings>, instructions: string, se
         stage_chunk_threshold: context?.stage_chunk_threshold ?? 0.75,
         context_cap_tokens: context?.context_cap_tokens ?? 0,
       },
-      repo: toRepoSettings({ setup, env, sandbox, gate_loop }),
+      repo: toRepoSettings({ setup, env, services, sandbox, gate_loop }),
+      delivery,
     },
     description,
     metadata,
     triggers: settings.triggers ?? settings.trigger ?? [],
-    repo: settings.repo && repo,
-    sandbox: { image: sandbox?.image },
+    repo: settings.repo && { url, base },
     approvals: settings.approvals ?? [],
     mcp: settings.mcp ?? {},
   };
@@ -87,10 +85,6 @@ export function unsupported(bundle: Bundle): string[] {
   const needs: [string, unknown][] = [
     ['MCP servers (mcp)', Object.keys(bundle.mcp).length],
     ['approvals', bundle.approvals.length],
-    ['services (repo.services)', bundle.repo?.services?.length],
-    ['pull requests (repo.pull_request)', bundle.repo?.pull_request],
-    ['a git credential (repo.credential)', bundle.repo?.credential],
-    ['a sandbox image (sandbox.image)', bundle.sandbox.image],
   ];
   return needs.filter(([, needed]) => needed).map(([phrase]) => phrase);
 }

@@ -4,6 +4,7 @@ import { env, gateLoop, sandbox, services, setup } from './build-settings';
 import { SettingsDocument, splitFrontMatter } from './document';
 import { accept, across, belongsUnder, decimal, dollars, eitherKey, expected, isMapping, list } from './fields';
 import { mapping, matching, named, optional, refused, scalar, section, text, whole, yesOrNo } from './fields';
+import { A_HOST, readHost } from './hosts';
 import { nearest, quoted, suggestion } from './problems';
 import { settingsText } from './text';
 import { toolName } from './tools';
@@ -37,12 +38,7 @@ const context = section({
   context_cap_tokens: optional(whole(0, 1_000_000_000)),
 });
 
-const HOST = /^(https?:\/\/)?((\*\.)?[\w-]+(\.[\w-]+)*|\[[\da-f:.]+\])(:\d+)?$/;
-
-const host = scalar('a host with no path, such as api.github.com or http://127.0.0.1:9090', (typed) => {
-  const origin = typed.toLowerCase().replace(/\/$/, '');
-  return HOST.test(origin) && URL.canParse(origin.includes('//') ? origin : `https://${origin}`) ? origin : undefined;
-});
+const host = scalar(A_HOST, readHost);
 
 const repo = section(
   {
@@ -50,6 +46,7 @@ const repo = section(
     base: optional(text('a branch, tag or commit')),
     credential: optional(credentialName),
     pull_request: optional(yesOrNo),
+    follow_reviews: optional(yesOrNo),
     setup: optional(setup),
     env: optional(env),
     services: optional(services),

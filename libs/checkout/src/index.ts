@@ -1,4 +1,5 @@
-export { createBranch, findRepo, packBase } from './local';
+export { commitAt, findRepo, gitIn, packBase } from './local';
+export { createBranch } from './local-branch';
 export { isRemote, remoteProblem } from './remote-url';
 
 export { Checkout } from './checkout';
@@ -7,6 +8,11 @@ export { emptyBase } from './empty-base';
 export { emptyLayer } from './layer';
 export { homeOf, NO_LAYER, type Layer } from './layout';
 export { patchFromBase } from './patch';
-export { fetchBase, pushCommit } from './remote';
+export { fetchBase } from './fetch';
+export { pushCommit } from './push';
+export type { Access } from './reach';
+export { graft, type Graft } from './graft';
+export { rejoin } from './rejoin';
 export { SnapshotProblem } from './snapshot-problem';
 export { Store } from './store';
+export { differences, MODE, sameEntry, toRaw, toText, withoutFolders, type Entries, type Entry } from './tree';

@@ -3,11 +3,10 @@ import { resolve } from 'node:path';
 import { BadInput } from '@zombie/contracts';
 import { writeBasePack } from './base-pack';
 import { Git, userEnv } from './git';
-import { readPack } from './pack-file';
 
 // The user's own repo. Only objects and one new branch are ever written to it.
 
-const gitIn = (dir: string): Git => new Git({ cwd: dir, env: userEnv(process.env) });
+export const gitIn = (dir: string): Git => new Git({ cwd: dir, env: userEnv(process.env) });
 
 /** The top folder of the repo that holds `dir`, or the git folder of a bare one. */
 export async function findRepo(dir: string): Promise<string> {
@@ -57,37 +56,7 @@ export async function packBase(
   return { commit, tree, uncommitted: entries.map((entry) => entry.slice(3)) };
 }
 
-/** A branch that is already at the commit is success. One that is elsewhere is never moved. */
-export async function createBranch(
-  repo: string,
-  { branch, commit, packFile }: { branch: string; commit: string; packFile: string },
-): Promise<void> {
-  const git = gitIn(repo);
-  const ref = `refs/heads/${branch}`;
-  if (branch.startsWith('-') || (await git.attempt(['check-ref-format', ref])).code !== 0) {
-    throw new BadInput(`${JSON.stringify(branch)} is not a valid branch name.`);
-  }
-  const isThere = async (): Promise<boolean> => {
-    const at = await commitAt(git, ref);
-    if (at === undefined || at === commit) return at === commit;
-    throw new Error(
-      `The branch ${branch} already exists in ${repo}, at ${at.slice(0, 12)}, and was left as it is. Rename it to get the run's commit ${commit.slice(0, 12)} under that name.`,
-    );
-  };
-  if (await isThere()) return;
-
-  const { base } = await readPack(git, packFile, 'delivery');
-  if ((await git.attempt(['rev-list', '--quiet', '--objects', commit, `^${base}`, '--'])).code !== 0) {
-    throw new Error(`The repo at ${repo} lacks the run's base commit ${base}. Fetch it, then try again.`);
-  }
-  // The empty old value makes git refuse a branch that has appeared since.
-  const created = await git.attempt(['update-ref', '--no-deref', '-m', 'zombiectl: delivered', ref, commit, '']);
-  if (created.code !== 0 && !(await isThere())) {
-    throw new Error(`The branch ${branch} could not be created in ${repo}: ${created.stderr}`);
-  }
-}
-
-async function commitAt(git: Git, ref: string): Promise<string | undefined> {
+export async function commitAt(git: Git, ref: string): Promise<string | undefined> {
   const resolveName = async (name: string): Promise<string | undefined> => {
     const { code, stdout } = await git.attempt(['rev-parse', '--verify', '--quiet', '--end-of-options', name]);
     return code === 0 ? /^[0-9a-f]+$/m.exec(stdout.toString())?.[0] : undefined;

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { appendFile, mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { BadInput, type Base, type BlobRef, type Blobs, type Snapshot } from '@zombie/contracts';
 import { Git, GitError } from './git';
@@ -155,27 +155,41 @@ export class Store {
     return content;
   }
 
-  /** One commit on the base. The same arguments give the same commit. */
-  async commit(tree: string, message: string, at: Date, signal: AbortSignal): Promise<string> {
+  /** One commit on `parent`. The same arguments give the same commit. */
+  async commit(
+    tree: string,
+    message: string,
+    at: Date,
+    signal: AbortSignal,
+    parent: Base = this.base,
+  ): Promise<string> {
     const person = `${AUTHOR} ${Math.floor(at.getTime() / 1000)} +0000`;
     const text = message.replaceAll('\0', '').trimEnd();
     return this.git(signal).text(['hash-object', '-w', '-t', 'commit', '--stdin'], {
-      input: `tree ${tree}\nparent ${this.base.commit}\nauthor ${person}\ncommitter ${person}\n\n${text}\n`,
+      input: `tree ${tree}\nparent ${parent.commit}\nauthor ${person}\ncommitter ${person}\n\n${text}\n`,
     });
   }
 
-  /** Stores what a repo that has the base lacks of `commit`. */
-  saveDelivery(commit: string, signal: AbortSignal): Promise<BlobRef> {
+  /** Stores what a repo that has `parent` lacks of `commit`. */
+  saveDelivery(commit: string, signal: AbortSignal, parent: Base = this.base): Promise<BlobRef> {
     return this.withScratch(async (file) => {
       await writePack(this.git(signal), file, {
         kind: 'delivery',
-        header: { commit, base: this.base.commit },
-        content: { revisions: [commit, `^${this.base.commit}`, `^${this.base.tree}`] },
+        header: { commit, base: parent.commit },
+        content: { revisions: [commit, `^${parent.commit}`, `^${parent.tree}`] },
         // Each snapshot was within the limit, and work that passed its gates is not refused for their sum.
         maxBytes: Infinity,
       });
       return this.blobs.putFile(file);
     });
+  }
+
+  /** Adds a later head of the run's branch. */
+  async loadHead({ pack }: Base, signal: AbortSignal): Promise<void> {
+    if (this.loaded.has(pack.blob)) return;
+    const { shallow } = await this.withBlob(pack, (file) => readPack(this.git(signal), file, 'base'));
+    await appendFile(join(this.gitDir, 'shallow'), shallow.map((id) => `${id}\n`).join(''));
+    this.loaded.add(pack.blob);
   }
 
   async loadDelivery(pack: BlobRef, signal: AbortSignal): Promise<void> {

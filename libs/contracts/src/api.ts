@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import { limits } from './limits';
 import { ZombieName } from './names';
 import { RunStatus } from './record';
-import { RepoFlags, Source } from './repo';
+import { Base, RepoFlags, Source } from './repo';
 
 export const Actor = z.string().regex(/^[^\p{C}]{1,100}$/u, 'must be 1 to 100 printable characters');
 
@@ -9,6 +10,8 @@ export const EventId = z.union(
   [z.string().min(1).max(200), z.int().transform(String)],
   'must be text of 1 to 200 characters, or a whole number',
 );
+
+const Dollars = z.number().positive().max(1_000_000);
 
 /** The body of `POST /v1/runs`. */
 export const NewRun = z
@@ -25,7 +28,10 @@ export const NewRun = z
     default_model: z.string().min(1).optional(),
     /** Set by `zombiectl`. A server ignores it. */
     key_id: z.string().max(64).optional(),
-    budget_dollars: z.number().positive().max(1_000_000).optional(),
+    budget_dollars: Dollars.optional(),
+    /** Added to the profile's `network.allow`. */
+    allow_hosts: z.array(z.string().max(300)).max(1000).optional(),
+    pull_request: z.boolean().optional(),
     timeout_ms: z.int().positive().optional(),
     actor: Actor.default('api'),
     /** Sending the same id again gives the same run. */
@@ -34,6 +40,21 @@ export const NewRun = z
   .refine((run) => run.check !== (run.spec !== undefined), 'give either "spec" or "check": true');
 export type NewRun = z.infer<typeof NewRun>;
 export type NewRunInput = z.input<typeof NewRun>;
+
+/** The body of `POST /v1/runs/{run}/resume`. */
+export const ResumeRun = z.strictObject({
+  message: z.string().max(limits.specBytes).regex(/\S/, 'must not be empty').optional(),
+  /** Added to the run's cap. */
+  budget_dollars: Dollars.optional(),
+  /** For a branch that was delivered to a local repo: its head, uploaded like a base. */
+  head: Base.optional(),
+  /** Set by `zombiectl`. A server ignores it. */
+  key_id: z.string().max(64).optional(),
+  actor: Actor.default('api'),
+  /** Sending the same id again resumes the run once. */
+  event_id: EventId.optional(),
+});
+export type ResumeRun = z.infer<typeof ResumeRun>;
 
 export const CancelRun = z.strictObject({ actor: Actor.default('api') });
 

@@ -3,6 +3,7 @@ export * from './api';
 export * from './credential-api';
 export * from './cron';
 export * from './errors';
+export * from './github';
 export * from './jobs';
 export * from './ledger';
 export * from './limits';

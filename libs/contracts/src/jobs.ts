@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { GitId, RunId } from './names';
 import { BlobRef, Payload } from './payload';
-import { Base, Execution, Gate, Plan, RepoFlags, RepoSettings, Snapshot, Source, Workspace } from './repo';
+import { Base, Execution, Gate, JudgeChange, Plan, RepoFlags, RepoSettings, Snapshot, Source, Workspace } from './repo';
 
 const Path = z.string().min(1);
 
@@ -32,7 +32,13 @@ export type Refusal = z.infer<typeof Refusal>;
 export const jobs = {
   /** Fetches the base, reads its .zombie.yaml and AGENTS.md, and settles the plan. Runs no repo code. */
   inspect: {
-    input: z.object({ run: RunId, source: Source, profile: RepoSettings, flags: RepoFlags }),
+    input: z.object({
+      run: RunId,
+      source: Source,
+      profile: RepoSettings,
+      flags: RepoFlags,
+      allow: z.array(z.string()).optional(),
+    }),
     output: z.union([
       z.object({ base: Base, plan: Plan, agents_md: z.string().nullable() }),
       z.object({ refusal: Refusal }),
@@ -49,14 +55,48 @@ export const jobs = {
     output: z.object({ output: Payload, is_error: z.boolean(), snapshot: Snapshot.nullable() }),
   },
   gate: { input: z.object({ workspace: Workspace, gate: Gate }), output: Execution },
-  /** Makes the snapshot one commit on the base. The same input gives the same commit. `pack` is what the base lacks. */
+  /**
+   * Finds the judge files that the change touches (the first hundred, and how many). `snapshot` is the change with
+   * those as they were, or null if there are none. What people changed on the run's branch, each time from one tree to
+   * another, counts as part of the base.
+   */
+  guard: {
+    input: z.object({ workspace: Workspace, by_people: z.array(z.object({ from: GitId, to: GitId })) }),
+    output: z.object({ files: z.array(JudgeChange), file_count: z.int().nonnegative(), snapshot: Snapshot.nullable() }),
+  },
+  /**
+   * Moves the work onto the current head of the run's branch, which was at the tree `since` when the run last saw it.
+   * `overridden` are files that both sides changed. They are as on the branch.
+   */
+  rejoin: {
+    input: z.object({
+      workspace: Workspace,
+      since: GitId,
+      from: z.union([z.object({ url: z.string(), ref: z.string() }), Base]),
+    }),
+    output: z.union([
+      z.object({ head: Base, snapshot: Snapshot, overridden: z.array(z.string()) }),
+      z.object({ refusal: Refusal }),
+    ]),
+  },
+  /**
+   * Makes the snapshot one commit on `parent`, or else on the base. The same input gives the same commit. `pack` is
+   * what the parent lacks.
+   */
   commit: {
-    input: z.object({ workspace: Workspace, message: z.string(), at: z.iso.datetime() }),
+    input: z.object({ workspace: Workspace, message: z.string(), at: z.iso.datetime(), parent: Base.optional() }),
     output: z.object({ commit: GitId, pack: BlobRef }),
   },
   /** Never forces. A branch that is already at the commit is success. */
   push: {
-    input: z.object({ workspace: Workspace, url: z.string(), branch: z.string(), commit: GitId, pack: BlobRef }),
+    input: z.object({
+      workspace: Workspace,
+      url: z.string(),
+      branch: z.string(),
+      commit: GitId,
+      pack: BlobRef,
+      parent: Base.optional(),
+    }),
     output: z.object({ problem: z.string().nullable() }),
   },
 };

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { ToolResult } from './agent-tools';
 import { LedgerAnswer, Settlement } from './ledger';
 import { MemoryCall, MemoryEntry, MemoryOwner } from './memory';
-import { RunId, ZombieName } from './names';
+import { Resumes, RunId, ZombieName } from './names';
 import { Payload } from './payload';
 import { Workspace } from './repo';
 
@@ -10,22 +10,22 @@ import { Workspace } from './repo';
 export const Signal = z.discriminatedUnion('kind', [
   /** The zombie was installed, resumed or killed. */
   z.object({ kind: z.literal('changed'), zombie: ZombieName }),
-  z.object({ kind: z.literal('continuation'), run: RunId, stage: z.int().positive() }),
+  z.object({ kind: z.literal('continuation'), run: RunId, stage: z.int().positive(), resumes: Resumes }),
   /** The run's inbox has something that must be read even if the run has no holder. */
   z.object({ kind: z.literal('inbox'), run: RunId }),
-  z.object({ kind: z.literal('ended'), run: RunId, zombie: ZombieName }),
+  z.object({ kind: z.literal('ended'), run: RunId, zombie: ZombieName, resumes: Resumes }),
 ]);
 export type Signal = z.infer<typeof Signal>;
 
 /** Whoever holds this message is the one writer of the run's log. */
-export const Work = z.object({ run: RunId, stage: z.int().positive() });
+export const Work = z.object({ run: RunId, stage: z.int().positive(), resumes: Resumes });
 export type Work = z.infer<typeof Work>;
 
 /** `id` is the same each time that a run asks for the same job. */
 export const Job = z.object({
   run: RunId,
   id: z.string().regex(/^[a-z0-9-]+$/),
-  kind: z.enum(['inspect', 'setup', 'tool', 'gate', 'commit', 'push']),
+  kind: z.enum(['inspect', 'setup', 'tool', 'gate', 'guard', 'rejoin', 'commit', 'push']),
   input: z.unknown(),
 });
 export type Job = z.infer<typeof Job>;

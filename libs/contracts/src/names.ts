@@ -23,3 +23,6 @@ export const EnvName = z
   .regex(/^[A-Za-z_][A-Za-z0-9_]*$/, 'use letters, digits and "_", not starting with a digit');
 
 export const GitId = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/, 'expected a git object id');
+
+/** How often a run has been resumed. It tells what belongs to one go from what belongs to an earlier one. */
+export const Resumes = z.int().nonnegative().optional();

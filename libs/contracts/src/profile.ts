@@ -20,6 +20,15 @@ export const Caps = z.object({
 });
 export type Caps = z.infer<typeof Caps>;
 
+/** How a run reaches its remote, and what it does there beyond the push. */
+export const DeliverySettings = z.object({
+  /** The vault's credential for git and for GitHub's API. */
+  credential: z.string().optional(),
+  pull_request: z.boolean().optional(),
+  /** Whether a review of the pull request, by someone with write access, resumes the run. */
+  follow_reviews: z.boolean().optional(),
+});
+
 /** The part of a bundle that a run is bound to, with defaults filled in. */
 export const Profile = z.object({
   name: ZombieName,
@@ -31,10 +40,11 @@ export const Profile = z.object({
   /** As listed. The tools that every agent has need not be. */
   tools: z.array(z.string()),
   credentials: z.array(z.string()),
-  /** `network.allow`: the hosts that `http_request` and `web_fetch` may reach. */
+  /** `network.allow`: the hosts that the agent's requests, its commands and the gates may reach. */
   allow: z.array(z.string()),
   budget: Caps,
   context: ContextKnobs,
   repo: RepoSettings,
+  delivery: DeliverySettings.optional(),
 });
 export type Profile = z.infer<typeof Profile>;

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { Breach } from './ledger';
 import { RunId, ZombieName } from './names';
+import { JudgeChange } from './repo';
 
 export const RunStatus = z.enum(['QUEUED', 'RUNNING', 'WAITING', 'COMPLETED', 'NEEDS_REVIEW', 'FAILED', 'CANCELLED']);
 export type RunStatus = z.infer<typeof RunStatus>;
@@ -28,7 +29,9 @@ export const RunRecord = z.object({
   cost_dollars: z.number(),
   /** The part of the cost that is a worst case, since the provider never reported the usage. */
   estimated_dollars: z.number(),
+  /** Since the run began, or was last resumed. */
   continuations: z.int(),
+  resumes: z.int(),
   stages: z.array(z.object({ ended: StageEnd.nullable(), exit_ok: z.boolean(), checkpoint_id: z.string().optional() })),
   gate_loops: z.array(
     z.object({
@@ -43,6 +46,14 @@ export const RunRecord = z.object({
   gate_failure: z
     .object({ gate: z.string(), repair_attempts: z.int(), stdout: z.string(), stderr: z.string() })
     .nullable(),
+  /** For each gate that failed in the gate loop: its outcome on the base, and what its last failure printed anew. */
+  baselines: z.array(z.object({ gate: z.string(), outcome: z.enum(['PASS', 'FAIL']), new_output: z.string() })),
+  /** Gates that failed and then passed on the same tree. */
+  flakes: z.array(z.object({ gate: z.string(), tree: z.string() })),
+  /** The judge files that the change touches, if any: the first hundred, and how many there are. */
+  guard: z.object({ files: z.array(JudgeChange), file_count: z.int() }).nullable(),
+  /** Why the run needs review: the gate that fails with the judge files as they were, and the agent's reason. */
+  review: z.object({ gate: z.string(), stdout: z.string(), stderr: z.string(), reason: z.string() }).nullable(),
   setup_failure: z.object({ stdout: z.string(), stderr: z.string() }).nullable(),
   budget_breach: z
     .object({

@@ -6,12 +6,27 @@ const Command = z.string().refine((text) => !text.includes('\0'), 'must not cont
 const Env = z.record(EnvName, Command);
 const Repairs = z.int().min(0).max(100);
 
+/** A server that the repo's tests need. It is started inside the sandbox, and `ready` succeeds once it serves. */
+export const Service = z.object({ command: Command, ready: Command.optional() });
+export type Service = z.infer<typeof Service>;
+
+const confinement = {
+  /** For the Docker sandbox. */
+  image: z.string().min(1).optional(),
+  cpus: z.number().positive().optional(),
+  pids: z.int().positive().optional(),
+  services: z.array(Service).optional(),
+};
+
 /** What a profile or a repo's .zombie.yaml says about building the repo. Absent means "not said". */
 export const RepoSettings = z.object({
   /** An empty string means no set-up at all. */
   setup: Command.optional(),
   env: Env,
   memory_bytes: z.int().positive().optional(),
+  ...confinement,
+  guard: z.boolean().optional(),
+  judge_files: z.array(z.string()).optional(),
   max_repair_loops: Repairs.optional(),
   gates: z
     .array(
@@ -48,7 +63,12 @@ export const Plan = z.object({
   setup: Command.nullable(),
   env: Env,
   memory_bytes: z.int().positive(),
+  ...confinement,
+  /** `network.allow`, for commands, gates and a second set-up. */
+  allow: z.array(z.string()).optional(),
   gates: z.array(Gate),
+  /** Absent when there is no guard pass. `judge_files` are globs that add to the usual ones. */
+  guard: z.object({ judge_files: z.array(z.string()) }).optional(),
 });
 export type Plan = z.infer<typeof Plan>;
 
@@ -56,14 +76,22 @@ export type Plan = z.infer<typeof Plan>;
 export const Base = z.object({ commit: GitId, tree: GitId, pack: BlobRef });
 export type Base = z.infer<typeof Base>;
 
+/** Where a local repo's branch is pushed, and the branch there that its pull request targets. */
+export const Upstream = z.object({ url: z.string().min(1), ref: z.string().min(1).optional() });
+export type Upstream = z.infer<typeof Upstream>;
+
 export const Source = z.discriminatedUnion('kind', [
   /** `path` is for people: it means nothing on the server. */
-  z.object({ kind: z.literal('local'), path: z.string(), base: Base }),
-  z.object({ kind: z.literal('remote'), url: z.string().min(1), ref: z.string().min(1).optional() }),
+  z.object({ kind: z.literal('local'), path: z.string(), base: Base, upstream: Upstream.optional() }),
+  z.object({ kind: z.literal('remote'), ...Upstream.shape }),
   /** No repo: the sandbox tools get an empty folder, no gate runs and nothing is delivered. */
   z.object({ kind: z.literal('scratch') }),
 ]);
 export type Source = z.infer<typeof Source>;
+
+/** Where the run's branch is pushed, if anywhere. */
+export const upstreamOf = (source: Source): Upstream | undefined =>
+  source.kind === 'remote' ? source : source.kind === 'local' ? source.upstream : undefined;
 
 /** The run's code at one moment. */
 export const Snapshot = z.object({
@@ -92,3 +120,7 @@ export const Execution = z.object({
   duration_ms: z.int().nonnegative(),
 });
 export type Execution = z.infer<typeof Execution>;
+
+/** A judge file that the change touches. */
+export const JudgeChange = z.object({ path: z.string(), change: z.enum(['changed', 'added', 'removed']) });
+export type JudgeChange = z.infer<typeof JudgeChange>;

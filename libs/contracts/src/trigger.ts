@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { ModelSpec } from './model';
 import { RunId, ZombieName } from './names';
 import { Payload } from './payload';
-import { Profile } from './profile';
-import { RepoFlags, Source } from './repo';
+import { Caps, Profile } from './profile';
+import { Base, RepoFlags, Source } from './repo';
 
 export const TriggerSource = z.enum(['webhook', 'cron', 'steer', 'nats', 'grpc']);
 export type TriggerSource = z.infer<typeof TriggerSource>;
@@ -50,12 +50,33 @@ export const RunRequest = z.object({
 });
 export type RunRequest = z.infer<typeof RunRequest>;
 
+/** An order to go on with a run that has ended. */
+export const Resumption = z.object({
+  /** 1 for the run's first. */
+  number: z.int().positive(),
+  /** The same id is the same order. */
+  id: z.string(),
+  actor: z.string(),
+  message: z.string().nullable(),
+  /** The caps from here on. */
+  budget: Caps,
+  /** The head of the run's branch, where that is only in a local repo. */
+  head: Base.optional(),
+  key_id: z.string().optional(),
+});
+export type Resumption = z.infer<typeof Resumption>;
+
 /** An accepted run, in its zombie's waiting line. */
 export const Arrival = z.object({
   run: RunId,
   zombie: ZombieName,
   traceparent: z.string(),
-  origin: z.union([z.object({ request: RunRequest }), z.object({ trigger: Trigger })]),
+  origin: z.union([
+    z.object({ request: RunRequest }),
+    z.object({ trigger: Trigger }),
+    /** `concurrency` is that of a run which brought its own profile. */
+    z.object({ resumption: Resumption, concurrency: z.int().positive().optional() }),
+  ]),
 });
 export type Arrival = z.infer<typeof Arrival>;
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ModelSpec } from './model';
-import { ZombieName } from './names';
+import { Resumes, ZombieName } from './names';
 import { Profile } from './profile';
 
 export const WebhookTrigger = z.object({
@@ -60,7 +60,7 @@ export type Zombie = z.infer<typeof Zombie>;
 
 /** A zombie's runs that hold a slot, and how far into its waiting line slots have been given out. */
 export const Slots = z.object({
-  active: z.array(z.object({ run: z.string(), position: z.int() })),
+  active: z.array(z.object({ run: z.string(), position: z.int(), resumes: Resumes })),
   position: z.int(),
 });
 export type Slots = z.infer<typeof Slots>;

@@ -16,11 +16,11 @@ export function titleOf({ agent, trigger }: RunRequest): string {
   return oneLine(trigger?.title ?? firstLine(agent.task), TITLE_LENGTH) || 'Change';
 }
 
-type Work = Pick<RunState, 'request' | 'answer'>;
+type Work = Pick<RunState, 'request' | 'answer'> & { isFollowUp?: boolean };
 
 /** Where no message said what to do, only the agent's answer says what the change is. */
-function subjectOf({ request, answer }: Work): string {
-  if (request.trigger?.title === undefined) return titleOf(request);
+export function subjectOf({ request, answer, isFollowUp }: Work): string {
+  if (request.trigger?.title === undefined && !isFollowUp) return titleOf(request);
   const line = firstLine(answer ?? '')
     .replaceAll('**', '')
     .trim();

@@ -5,12 +5,14 @@ import {
   Execution,
   GatePurpose,
   GitId,
+  JudgeChange,
   ModelFailure,
   ModelReply,
   Nanos,
   Payload,
   Plan,
   Refusal,
+  Resumption,
   RunRequest,
   Sha256,
   Snapshot,
@@ -58,6 +60,7 @@ export const EventBody = z.discriminatedUnion('type', [
         'reply_unusable',
         'steer',
         'joined',
+        'stuck',
       ]),
       text: z.string(),
     }),
@@ -106,11 +109,24 @@ export const EventBody = z.discriminatedUnion('type', [
 
   event('gate_started', z.object({ gate: z.string(), command: z.string(), purpose: GatePurpose })),
   event('gate_finished', Execution.extend({ gate: z.string(), purpose: GatePurpose, tree: GitId })),
+  /** `loop` is the failed one's place among the run's loops. `outcome` is the gate's on the base. */
+  event(
+    'base_compared',
+    z.object({ gate: z.string(), loop: Count, outcome: Execution.shape.outcome, new_output: z.string() }),
+  ),
   event('repair_requested', z.object({ gate: z.string(), attempt: Count, limit: Count, text: z.string() })),
 
+  /** `snapshot` is `tree` with its judge files as they were, or null if the change touches none. */
+  event(
+    'judges_found',
+    z.object({ tree: GitId, files: z.array(JudgeChange), file_count: z.int(), snapshot: Snapshot.nullable() }),
+  ),
+  event('guard_raised', z.object({ gate: z.string(), text: z.string() })),
   event('commit_recorded', z.object({ branch: z.string(), commit: GitId, tree: GitId, pack: BlobRef })),
   event('push_finished', z.object({ problem: z.string().nullable() })),
 
+  /** With neither, the remote is not GitHub, and the pushed branch is all that it gets. */
+  event('pull_request_finished', z.object({ url: z.string().nullable(), problem: z.string().nullable() })),
   /** `position` is the message's place in the inbox. */
   event('steer_received', z.object({ position: Count, id: z.string(), actor: z.string(), text: z.string() })),
   /** Later deliveries of the run's group. Past a run's first thousand, they are only counted. */
@@ -119,6 +135,9 @@ export const EventBody = z.discriminatedUnion('type', [
   /** A step failed for a reason inside the runtime. The run is taken up again. */
   event('fault_recorded', z.object({ message: z.string() })),
   event('run_ended', Ending),
+  /** What the inbox held up to `inbox_position` was dealt with when the run ended. */
+  event('run_resumed', Resumption.extend({ inbox_position: z.int().nonnegative() })),
+  event('branch_rejoined', z.object({ head: Base, snapshot: Snapshot, overridden: z.array(z.string()) })),
 ]);
 export type EventBody = z.infer<typeof EventBody>;
 export type EventType = EventBody['type'];

@@ -3,6 +3,8 @@ import { callLine } from './checkpoint';
 import { newStage, textOf, withReply, withUserBlock } from './conversation';
 import type { DatedEvent, EventData } from './events';
 import { problemWithFailure, problemWithReply } from './model-problems';
+import { afterWarning, noRepeats, withCall } from './repeats';
+import { rejoined, resumed } from './resume';
 import { openStage, present, type RunState, type Stage } from './state';
 import { hasOutsideEffect, readCall } from './tools';
 
@@ -28,6 +30,7 @@ const begin = (request: RunRequest, at: string): RunState => ({
   findings: null,
   answer: null,
   toolCalls: 0,
+  repeats: noRepeats,
   outputs: [],
   requests: 0,
   costNanos: 0,
@@ -37,8 +40,20 @@ const begin = (request: RunRequest, at: string): RunState => ({
   gateLoops: [],
   repairs: [],
   unrepaired: false,
+  comparisons: [],
+  guard: null,
+  raised: null,
   delivery: null,
   push: null,
+  pullRequest: null,
+  resumed: null,
+  stagesBefore: 0,
+  delivered: null,
+  pullRequestUrl: null,
+  head: null,
+  rejoining: false,
+  overridden: [],
+  byPeople: [],
   refusal: null,
   breach: null,
   modelProblem: null,
@@ -97,11 +112,13 @@ function toolFinished(state: RunState, result: EventData<'tool_finished'>): RunS
   const { call_id, text, is_error } = result;
   const toolCalls = state.toolCalls + 1;
   const line = callLine(toolCalls, call, result);
+  const snapshot = result.snapshot ?? state.snapshot;
   return {
     ...state,
     started: false,
     toolCalls,
-    snapshot: result.snapshot ?? state.snapshot,
+    repeats: withCall(state.repeats, call, result, snapshot?.tree ?? state.repo?.base.tree ?? ''),
+    snapshot,
     outputs: result.output ? [...state.outputs, { call: toolCalls, payload: result.output }] : state.outputs,
     effects: state.started && known && hasOutsideEffect(known) ? [...state.effects, line] : state.effects,
     findings: done?.name === 'memory_store' ? done.input.content : state.findings,
@@ -125,13 +142,19 @@ function noticed(state: RunState, { reason, text }: EventData<'notice_added'>): 
     reply_unusable: { unusable: null },
     steer: { answered: false },
     joined: {},
+    stuck: {},
   };
   const told = {
     steers: state.told.steers + (reason === 'steer' ? 1 : 0),
     joined: reason === 'joined' ? state.joined.count : state.told.joined,
   };
-  return { ...state, told, stage: { ...stage, ...changes[reason] } };
+  const repeats = reason === 'stuck' ? afterWarning(state.repeats) : state.repeats;
+  return { ...state, told, repeats, stage: { ...stage, ...changes[reason] } };
 }
+
+/** The agent had said that it was done, and gets another turn. */
+const handedBack = (state: RunState, text: string): RunState =>
+  withStage(state, { ...withUserBlock(openStage(state), { type: 'text', text }), answered: false });
 
 function apply(state: RunState, { type, data, at }: DatedEvent): RunState {
   switch (type) {
@@ -193,17 +216,30 @@ function apply(state: RunState, { type, data, at }: DatedEvent): RunState {
     case 'tool_finished':
       return toolFinished(state, data);
     case 'gate_finished': {
-      const unrepaired = data.purpose === 'gate' && data.outcome === 'FAIL';
+      const unrepaired = data.purpose === 'gate' ? data.outcome === 'FAIL' : state.unrepaired;
       return { ...state, started: false, gateLoops: [...state.gateLoops, data], unrepaired };
     }
-    case 'repair_requested': {
-      const stage = { ...withUserBlock(openStage(state), { type: 'text', text: data.text }), answered: false };
-      return { ...state, stage, repairs: [...state.repairs, data.gate], unrepaired: false };
-    }
+    case 'base_compared':
+      return { ...state, comparisons: [...state.comparisons, data] };
+    case 'repair_requested':
+      return { ...handedBack(state, data.text), repairs: [...state.repairs, data.gate], unrepaired: false };
+    case 'judges_found':
+      return {
+        ...state,
+        guard: { ...data, number: (state.guard?.number ?? 0) + 1, loopsBefore: state.gateLoops.length },
+      };
+    case 'guard_raised':
+      return {
+        ...handedBack(state, data.text),
+        guard: { ...present(state.guard, 'guard pass'), loopsBefore: state.gateLoops.length },
+        raised: { text: data.text, answer: state.answer },
+      };
     case 'commit_recorded':
       return { ...state, delivery: data };
     case 'push_finished':
       return { ...state, push: data };
+    case 'pull_request_finished':
+      return { ...state, pullRequest: data };
     case 'steer_received':
       return { ...state, inboxPosition: data.position, steers: [...state.steers, data] };
     case 'deliveries_joined': {
@@ -224,6 +260,10 @@ function apply(state: RunState, { type, data, at }: DatedEvent): RunState {
       };
     case 'run_ended':
       return { ...state, ending: { ...data, at } };
+    case 'run_resumed':
+      return resumed(state, data, at);
+    case 'branch_rejoined':
+      return rejoined(state, data);
   }
 }
 
@@ -234,7 +274,11 @@ const PROGRESS: ReadonlySet<DatedEvent['type']> = new Set([
   'model_replied',
   'tool_finished',
   'gate_finished',
+  'judges_found',
+  'branch_rejoined',
   'commit_recorded',
+  'push_finished',
+  'pull_request_finished',
 ]);
 
 /** A run's state is its events, folded by this function from `undefined`. */

@@ -1,8 +1,9 @@
-import { byteLength, type Gate } from '@zombie/contracts';
+import { byteLength, type Gate, type GatePurpose, type Workspace } from '@zombie/contracts';
+import { comparisonOf, describeBase, type Comparison } from './baseline';
 import { resultRoom } from './context';
 import type { EventBody } from './events';
-import { fitSections } from './excerpt';
-import { hasRepo, present, treeOf, type GateLoop, type RunState } from './state';
+import { fitSections, type Section } from './excerpt';
+import { hasRepo, present, treeOf, workspaceOf, type GateLoop, type RunState } from './state';
 
 /** A loop with its place among the run's loops, from 1. That number names its output. */
 export type NumberedLoop = GateLoop & { number: number };
@@ -16,11 +17,13 @@ export const gatesOf = (state: RunState): readonly Gate[] => state.repo?.plan.ga
 export const repairsOf = (state: RunState, gate: string): number =>
   state.repairs.filter((each) => each === gate).length;
 
-const limitOf = (state: RunState, name: string): number =>
+export const gateNamed = (state: RunState, name: string): Gate =>
   present(
     gatesOf(state).find((gate) => gate.name === name),
     `gate "${name}"`,
-  ).max_repair_loops;
+  );
+
+const limitOf = (state: RunState, name: string): number => gateNamed(state, name).max_repair_loops;
 
 /** A spec asks for a change. A trigger may need none, and then there is nothing to gate or deliver. */
 export function isAnswerOnly(state: RunState): boolean {
@@ -36,6 +39,17 @@ export function nextGate(state: RunState): Gate | undefined {
   const loops = state.gateLoops.filter((loop) => loop.purpose === 'gate');
   const round = loops.slice(loops.findLastIndex((loop) => loop.tree !== tree) + 1);
   return gatesOf(state).find(({ name }) => !round.some((loop) => loop.gate === name && loop.outcome === 'PASS'));
+}
+
+/** The code that a gate runs on. */
+export function workspaceFor(state: RunState, purpose: GatePurpose): Workspace {
+  const snapshots = {
+    gate: state.snapshot,
+    agent: state.snapshot,
+    baseline: null,
+    guard: state.guard?.snapshot ?? null,
+  };
+  return { ...workspaceOf(state), snapshot: snapshots[purpose] };
 }
 
 /** The gate loop's last execution, if that failed. */
@@ -56,27 +70,46 @@ export const howItFailed = (loop: Pick<GateLoop, 'problem' | 'exit_code'>): stri
 
 export const gateOutputId = (loop: number, stream: keyof GateOutput): string => `gate-${loop}-${stream}`;
 
-function withOutput(headline: string, loop: NumberedLoop, output: GateOutput, maxBytes: number): string {
-  const sections = (['stdout', 'stderr'] as const).map((stream) => ({
+export const newOutputId = (loop: number): string => `gate-${loop}-new`;
+
+export function withOutput(
+  headline: string,
+  loop: NumberedLoop,
+  output: GateOutput,
+  maxBytes: number,
+  base?: Comparison,
+): string {
+  const sections: Section[] = (['stdout', 'stderr'] as const).map((stream) => ({
     heading: `--- ${stream} ---`,
     id: gateOutputId(loop.number, stream),
     text: output[stream],
   }));
+  if (base?.outcome === 'FAIL') {
+    sections.push({ heading: '--- new since the base ---', id: newOutputId(loop.number), text: base.new_output });
+  }
   return `${headline}\n${fitSections(sections, maxBytes - byteLength(headline) - 1)}`.trimEnd();
 }
 
 /** A loop as the agent reads it, from `run_gate` or in a continuation. */
-export function gateReport(loop: NumberedLoop, output: GateOutput, maxBytes: number): string {
+export function gateReport(loop: NumberedLoop, output: GateOutput, maxBytes: number, base?: Comparison): string {
   const verdict = loop.outcome === 'PASS' ? 'passed.' : `failed: ${howItFailed(loop)}`;
-  return withOutput(`Gate "${loop.gate}" ${verdict}`, loop, output, maxBytes);
+  return withOutput(
+    `Gate "${loop.gate}" ${verdict}${base ? `\n${describeBase(base)}` : ''}`,
+    loop,
+    output,
+    maxBytes,
+    base,
+  );
 }
 
 export function repairOf(state: RunState, loop: NumberedLoop, output: GateOutput): EventBody {
   const attempt = repairsOf(state, loop.gate) + 1;
   const limit = limitOf(state, loop.gate);
+  const base = present(comparisonOf(state, loop), 'base comparison');
   const headline =
     `[Runtime: gate "${loop.gate}" failed (${howItFailed(loop)}). This is repair ${attempt} of ${limit}. ` +
-    `Fix the cause, then say that you are done.]`;
-  const text = withOutput(headline, loop, output, resultRoom(state));
+    `${describeBase(base)} ${base.outcome === 'FAIL' ? 'It must pass all the same. ' : ''}` +
+    `Fix the cause, then give your account of the whole change again.]`;
+  const text = withOutput(headline, loop, output, resultRoom(state), base);
   return { type: 'repair_requested', data: { gate: loop.gate, attempt, limit, text } };
 }

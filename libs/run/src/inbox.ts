@@ -12,7 +12,8 @@ export const steerLines = (steers: RunState['steers']): string =>
 export const hasUntoldSteer = (state: RunState): boolean => state.told.steers < state.steers.length;
 
 /** The agent has seen every steer up to this place in the inbox, and none after it. */
-export const untoldFrom = (state: RunState): number => state.steers[state.told.steers - 1]?.position ?? 0;
+export const untoldFrom = (state: RunState): number =>
+  Math.max(state.steers[state.told.steers - 1]?.position ?? 0, state.resumed?.inbox_position ?? 0);
 
 /** The group's first delivery is the run's own event, so those that joined count from 2. */
 export function joinedDelivery(state: RunState, id: string): Payload | undefined {

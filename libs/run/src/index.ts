@@ -1,16 +1,29 @@
-export { titleOf } from './branch';
+export { baselineOf, compareWithBase, comparisonOf, describeBase } from './baseline';
+export { subjectOf, titleOf } from './branch';
 export { resultRoom } from './context';
 export { handOffKey, textOf } from './conversation';
+export { deliveredBy, verdictOf } from './delivery';
 export { MAX_FAULTS } from './endings';
 export { EVENT_VERSION, EventBody, EventPage, LogPage, RunEvent, type EventData } from './events';
 export { evolve } from './evolve';
-export { FENCE_BYTES, fenced, page } from './excerpt';
+export { cutMark, excerpt, FENCE_BYTES, fenced, page } from './excerpt';
 export { joinedDelivery, MAX_JOINED_PAYLOADS, untoldFrom } from './inbox';
-export { gateReport, howItFailed, openFailure, repairOf, type GateOutput, type NumberedLoop } from './gate-loop';
+export {
+  gateReport,
+  howItFailed,
+  openFailure,
+  repairOf,
+  workspaceFor,
+  type GateOutput,
+  type NumberedLoop,
+} from './gate-loop';
+export { flakesOf } from './flakes';
+export { explanationOf, nameJudges, raiseGuard } from './guard';
 export { nextStep } from './next-step';
 export { modelEvent, shownResult, storedOutput } from './outcomes';
 export { contextProblem, openingSections, RENDERER_VERSION, renderRequest, stageOpening, type Carried } from './prompt';
 export { reportedFailure, toRecord } from './record';
-export { openStage, present, treeOf, workspaceOf, type RunState } from './state';
+export { branchTreeOf, capsAfterResume, firstWorkOf, resumeProblem } from './resume';
+export { openStage, present, resumesOf, treeOf, workspaceOf, type RunState } from './state';
 export type { HandOver, Step } from './steps';
 export { gistOf, isUnsafeRequest, type PlainCall } from './tools';

@@ -11,6 +11,12 @@ export const checkpointRequired: Notice = notice(
   'the context is full. Call stage_checkpoint now, with what you found, what is done and what comes next.',
 );
 
+export const stuckWarning: Notice = notice(
+  'stuck',
+  'you are repeating the same calls with the same results. Try something else, or say what blocks you. If you are ' +
+    'waiting for something, put a sleep between your looks. If you go on like this, the run ends.',
+);
+
 export const replyUnusable = (why: NonNullable<Stage['unusable']>): Notice =>
   notice(
     'reply_unusable',

@@ -3,7 +3,7 @@ import { plainText, type ModelOutcome, type Payload } from '@zombie/contracts';
 import { resultRoom } from './context';
 import type { EventBody, EventData } from './events';
 import { excerpt, readOnMark } from './excerpt';
-import { gateOutputId } from './gate-loop';
+import { gateOutputId, newOutputId } from './gate-loop';
 import { modelOf, openStage, present, type RunState } from './state';
 
 /** The event for how the request in flight turned out, with its cost. */
@@ -31,6 +31,8 @@ export function shownResult(state: RunState, name: string, output: string): stri
 
 /** The stored output that `read_output` knows as `id`. Offsets count in its plain text. */
 export function storedOutput(state: RunState, id: string): Payload | undefined {
+  const comparison = state.comparisons.find(({ loop }) => newOutputId(loop) === id);
+  if (comparison) return { text: comparison.new_output };
   const streams = ['stdout', 'stderr'] as const;
   const ofLoop = (loop: EventData<'gate_finished'>, index: number): Payload[] =>
     streams.filter((stream) => gateOutputId(index + 1, stream) === id).map((stream) => loop[stream]);

@@ -1,9 +1,13 @@
 import { toDollars } from '@zombie/budget';
 import { limits, type Execution, type RunRecord } from '@zombie/contracts';
+import { baselinesOf } from './baseline';
 import { titleOf } from './branch';
+import { deliveredBy } from './delivery';
 import { excerpt } from './excerpt';
+import { flakesOf } from './flakes';
 import { exhaustedGate, repairsOf, type GateOutput } from './gate-loop';
-import type { GateLoop, RunState } from './state';
+import { guardFailure, guardOf } from './guard';
+import { resumesOf, type GateLoop, type RunState } from './state';
 
 /** The loop that the record reports as `gate_failure`. */
 function failedLoop(state: RunState): GateLoop | undefined {
@@ -17,9 +21,15 @@ function failedLoop(state: RunState): GateLoop | undefined {
   }
 }
 
+/** The guard pass's failure, once the agent has had its say. */
+const loopInReview = (state: RunState): GateLoop | undefined =>
+  state.raised && state.stage === null && !failedLoop(state) ? guardFailure(state) : undefined;
+
 /** The execution whose output the record holds. */
 export const reportedFailure = (state: RunState): Execution | undefined =>
-  state.ending?.failure_label === 'setup_failed' ? (state.setup?.execution ?? undefined) : failedLoop(state);
+  state.ending?.failure_label === 'setup_failed'
+    ? (state.setup?.execution ?? undefined)
+    : (failedLoop(state) ?? loopInReview(state));
 
 const bounded = (text: string): string =>
   excerpt(text, limits.recordOutputBytes, (missing) => `[${missing} bytes cut. "zombiectl replay --json" has them.]`);
@@ -30,7 +40,8 @@ export function toRecord(state: RunState, output: GateOutput | undefined): RunRe
   const { source } = request;
   const failure = failedLoop(state);
   const shown = output && { stdout: bounded(output.stdout), stderr: bounded(output.stderr) };
-  const delivery = ending?.status === 'COMPLETED' ? state.delivery : null;
+  const delivery = deliveredBy(state);
+  const [guard, reviewed] = [guardOf(state), loopInReview(state)];
   const stages: RunRecord['stages'] = [
     ...state.closedStages.map(({ ended, exit_ok, checkpoint_id }) => ({ ended, exit_ok, checkpoint_id })),
     ...(state.stage ? [{ ended: null, exit_ok: false }] : []),
@@ -48,7 +59,8 @@ export function toRecord(state: RunState, output: GateOutput | undefined): RunRe
     model: request.agent?.model.id ?? null,
     cost_dollars: toDollars(state.costNanos),
     estimated_dollars: toDollars(state.estimatedNanos),
-    continuations: Math.max(0, stages.length - 1),
+    continuations: Math.max(0, stages.length - state.stagesBefore - 1),
+    resumes: resumesOf(state),
     stages,
     gate_loops: state.gateLoops.map(({ gate, purpose, outcome, exit_code, problem, tree }) => ({
       gate,
@@ -60,7 +72,11 @@ export function toRecord(state: RunState, output: GateOutput | undefined): RunRe
     })),
     gate_failure:
       failure && shown ? { gate: failure.gate, repair_attempts: repairsOf(state, failure.gate), ...shown } : null,
-    setup_failure: !failure && shown ? shown : null,
+    baselines: baselinesOf(state),
+    flakes: flakesOf(state),
+    guard: guard?.snapshot ? { files: guard.files, file_count: guard.file_count } : null,
+    review: reviewed && shown ? { gate: reviewed.gate, ...shown, reason: state.answer ?? '' } : null,
+    setup_failure: ending?.failure_label === 'setup_failed' && shown ? shown : null,
     budget_breach: breach && {
       cap: breach.cap,
       cap_dollars: toDollars(breach.cap_nanos),
@@ -77,7 +93,7 @@ export function toRecord(state: RunState, output: GateOutput | undefined): RunRe
           },
     branch: delivery?.branch ?? null,
     commit: delivery?.commit ?? null,
-    pull_request: null,
+    pull_request: state.pullRequest?.url ?? state.pullRequestUrl,
     created_at: state.requestedAt,
     ended_at: ending?.at ?? null,
   };

@@ -1,14 +1,16 @@
 import { affordableTokens, toNanos, worstCase } from '@zombie/budget';
 import { byteLength, oneLine, type StageEnd, type ToolCall } from '@zombie/contracts';
+import { baselineOf, comparisonOf } from './baseline';
 import { checkpointOf } from './checkpoint';
 import { windowOf } from './context';
 import { BLOCK_OVERHEAD_TOKENS } from './conversation';
 import { MAX_FAULTS } from './endings';
 import type { Ending, EventBody } from './events';
-import { gatesOf, nextGate, openFailure } from './gate-loop';
+import { gateNamed, gatesOf, nextGate, openFailure, type NumberedLoop } from './gate-loop';
+import { guardStep } from './guard';
 import { hasUntoldSteer, newsFor } from './inbox';
 import { retryDelayMs } from './model-problems';
-import { checkpointRequired, reminder, replyUnusable, type Notice } from './notices';
+import { checkpointRequired, reminder, replyUnusable, stuckWarning, type Notice } from './notices';
 import { modelOf, openStage, present, type RunState } from './state';
 import { gateStep, record, type Step } from './steps';
 import { needsSandbox, readCall } from './tools';
@@ -67,12 +69,18 @@ function toolStep(state: RunState, toolCall: ToolCall): Step {
   return state.started ? { kind: 'run_gate', gate, purpose: 'agent', call: toolCall } : gateStep(false, gate, 'agent');
 }
 
+/** A gate runs on the base once in a run. Each of its failures is compared with that. */
+function failureStep(state: RunState, loop: NumberedLoop): Step {
+  if (!baselineOf(state, loop.gate)) return gateStep(state.started, gateNamed(state, loop.gate), 'baseline');
+  return { kind: comparisonOf(state, loop) ? 'request_repair' : 'compare_with_base', loop };
+}
+
 function gateLoopStep(state: RunState): Step {
-  if (state.unrepaired) return { kind: 'request_repair', loop: present(openFailure(state), 'gate failure') };
   // Gates can take minutes, in which other runs can use the money.
   if (mayHoldMoney(state)) return returnAllowance;
+  if (state.unrepaired) return failureStep(state, present(openFailure(state), 'gate failure'));
   const gate = nextGate(state);
-  return gate ? gateStep(state.started, gate, 'gate') : closeStage(state, 'finished');
+  return gate ? gateStep(state.started, gate, 'gate') : (guardStep(state) ?? closeStage(state, 'finished'));
 }
 
 /**
@@ -123,6 +131,7 @@ function turnStep(state: RunState): Step {
     return { kind: 'await_retry', until: Date.parse(stage.retryAfter.at) + delay, attempt: stage.failedAttempts + 1 };
   }
   if (stage.unusable) return tell(replyUnusable(stage.unusable));
+  if (state.repeats.cycle) return tell(stuckWarning);
   const news = newsFor(state);
   if (news) return tell(news);
   if (stage.demand === 'none' && stage.replies > 0) {

@@ -1,4 +1,5 @@
 import type {
+  Base,
   Breach,
   Charge,
   Message,
@@ -11,6 +12,7 @@ import type {
   Workspace,
 } from '@zombie/contracts';
 import type { Ending, EventData } from './events';
+import type { Repeats } from './repeats';
 
 export interface Stage {
   number: number;
@@ -50,6 +52,8 @@ export type GateLoop = EventData<'gate_finished'>;
 /** `unknown`: an earlier holder may have left a hold open. `fresh`: nothing was sent since the ledger gave its best. */
 export type Allowance = { kind: 'none' | 'unknown' | 'awaited' } | { kind: 'held'; nanos: number; fresh: boolean };
 
+export type Delivered = Pick<EventData<'commit_recorded'>, 'branch' | 'commit' | 'tree'>;
+
 export interface RunState {
   request: RunRequest;
   requestedAt: string;
@@ -81,6 +85,7 @@ export interface RunState {
   findings: string | null;
   answer: string | null;
   toolCalls: number;
+  repeats: Repeats;
   /** Tool outputs that the agent saw an excerpt of, by the number of the call. */
   outputs: readonly { call: number; payload: Payload }[];
 
@@ -96,9 +101,29 @@ export interface RunState {
   repairs: readonly string[];
   /** The gate loop's last execution failed, and no repair has been asked for. */
   unrepaired: boolean;
+  comparisons: readonly EventData<'base_compared'>[];
+  /** The last look for judge files, its place among all such looks, and how many loops came before its pass. */
+  guard: (EventData<'judges_found'> & { number: number; loopsBefore: number }) | null;
+  /** What the agent was told when the guard pass failed, and its answer until then. */
+  raised: { text: string; answer: string | null } | null;
 
   delivery: EventData<'commit_recorded'> | null;
   push: EventData<'push_finished'> | null;
+  pullRequest: EventData<'pull_request_finished'> | null;
+
+  /** The last resume, the next stage's number then, and how the run had ended before it. */
+  resumed: (EventData<'run_resumed'> & { at: string; stage: number; after: Ending }) | null;
+  /** Stages that count for nothing, since the run was resumed after them. */
+  stagesBefore: number;
+  /** What was on the run's branch, and its pull request, when it was last resumed. */
+  delivered: Delivered | null;
+  pullRequestUrl: string | null;
+  /** The branch's head, which the next commit follows, and whether it must be looked at again. */
+  head: Base | null;
+  rejoining: boolean;
+  overridden: readonly string[];
+  /** What people did on the branch, each time from one tree to another. */
+  byPeople: readonly { from: string; to: string }[];
 
   refusal: Refusal | null;
   breach: Breach | null;
@@ -119,6 +144,11 @@ export const hasRepo = (state: RunState): boolean => state.request.source.kind !
 export const openStage = (state: RunState): Stage => present(state.stage, 'open stage');
 export const modelOf = (state: RunState): ModelSpec => present(state.request.agent, 'agent').model;
 export const treeOf = (state: RunState): string => state.snapshot?.tree ?? present(state.repo, 'repo').base.tree;
+
+export const resumesOf = (state: RunState): number => state.resumed?.number ?? 0;
+/** The stages since the run began, or was last resumed. */
+export const currentStages = (state: RunState): RunState['closedStages'] =>
+  state.closedStages.slice(state.stagesBefore);
 
 export function workspaceOf(state: RunState): Workspace {
   const { base, plan } = present(state.repo, 'repo');

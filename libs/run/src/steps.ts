@@ -1,5 +1,5 @@
 import type { Ask, Gate, GatePurpose, ToolCall } from '@zombie/contracts';
-import type { EventBody, EventData } from './events';
+import type { Ending, EventBody, EventData } from './events';
 import type { NumberedLoop } from './gate-loop';
 import type { PlainCall } from './tools';
 
@@ -15,17 +15,24 @@ export type Step =
   | { kind: 'await_retry'; until: number; attempt: number }
   | { kind: 'run_tool'; id: string; call: PlainCall }
   | { kind: 'run_gate'; gate: Gate; purpose: GatePurpose; call?: ToolCall }
+  | { kind: 'compare_with_base'; loop: NumberedLoop }
   | { kind: 'request_repair'; loop: NumberedLoop }
+  | { kind: 'find_judges' }
+  | { kind: 'raise_guard'; loop: NumberedLoop }
+  | { kind: 'rejoin' }
   /** `events` are recorded once the memory service has the checkpoint. */
   | { kind: 'save_checkpoint'; checkpoint: EventData<'checkpoint_saved'>; events: EventBody[] }
   | { kind: 'commit'; branch: string; message: string }
   | { kind: 'push'; url: string }
+  | { kind: 'pull_request' }
   | HandOver;
 
 /** The holder of the work message has nothing more to write. */
 export type HandOver = { kind: 'continue'; stage: number } | { kind: 'done' };
 
 export const record = (...events: EventBody[]): Step => ({ kind: 'record', events });
+
+export const end = (ending: Ending): Step => record({ type: 'run_ended', data: ending });
 
 /** A gate's start is on record before it runs. */
 export const gateStep = (started: boolean, gate: Gate, purpose: GatePurpose): Step =>

@@ -1,3 +1,5 @@
+import type { Service } from '@zombie/contracts';
+
 /** Host folders. `checkout` is /repo inside, `home` is the writable $HOME, `gitDir` is read-only. */
 export interface Site {
   checkout: string;
@@ -5,10 +7,17 @@ export interface Site {
   gitDir: string;
   /** The checkout has a .git folder of its own, which commands may write. */
   ownsGit?: boolean;
-  /** More host folders, each at its own path: git alternates. */
+  /** More host folders, each at its own path. */
   readOnly?: readonly string[];
   env: Readonly<Record<string, string>>;
   memoryBytes: number;
+  /** The Docker sandbox's image. */
+  image?: string;
+  cpus?: number;
+  pids?: number;
+  /** What shell calls, gates and a second set-up may reach, and what is started for the first two. */
+  allow?: readonly string[];
+  services?: readonly Service[];
 }
 
 export interface Command {

@@ -2,11 +2,12 @@ import { isUtf8 } from 'node:buffer';
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { patchFromBase, pushCommit, removeFolder, Store } from '@zombie/checkout';
+import { patchFromBase, pushCommit, rejoin, removeFolder, Store } from '@zombie/checkout';
 import { BadInput, limits, messageOf, RunId, toPayload } from '@zombie/contracts';
 import type { Base, Blobs, Execution, JobInput, JobOutput, Payload, Workspace } from '@zombie/contracts';
 import type { Sandbox, Verdict } from '@zombie/sandbox';
 import { Bench } from './bench';
+import { guard } from './guard';
 import { baseOf, describeRepo } from './inspect';
 import { Turns } from './turns';
 
@@ -78,15 +79,37 @@ export class Workshop {
     });
   }
 
-  commit({ workspace, message, at }: JobInput<'commit'>, signal: AbortSignal): Promise<JobOutput<'commit'>> {
+  guard(input: JobInput<'guard'>, signal: AbortSignal): Promise<JobOutput<'guard'>> {
+    return this.atBench(input.workspace, signal, ({ store }, signal) => guard(store, input, signal));
+  }
+
+  rejoin({ workspace, since, from }: JobInput<'rejoin'>, signal: AbortSignal): Promise<JobOutput<'rejoin'>> {
     return this.atBench(workspace, signal, async ({ store }, signal) => {
-      const commit = await store.commit(await store.load(workspace.snapshot, signal), message, new Date(at), signal);
-      return { commit, pack: await store.saveDelivery(commit, signal) };
+      try {
+        const scratch = join(this.folderOf(workspace.run), 'fetch');
+        const head =
+          'url' in from ? await baseOf({ kind: 'remote', ...from }, { ...this.options, scratch }, signal) : from;
+        return { head, ...(await rejoin(store, { work: workspace.snapshot, since, head }, signal)) };
+      } catch (error) {
+        if (!(error instanceof BadInput)) throw error;
+        const message = `The run's branch cannot be read. If it was merged or deleted, start a new run.\n${error.message}`;
+        return { refusal: { label: 'repo_invalid', message } };
+      }
+    });
+  }
+
+  commit({ workspace, message, at, parent }: JobInput<'commit'>, signal: AbortSignal): Promise<JobOutput<'commit'>> {
+    return this.atBench(workspace, signal, async ({ store }, signal) => {
+      if (parent) await store.loadHead(parent, signal);
+      const tree = await store.load(workspace.snapshot, signal);
+      const commit = await store.commit(tree, message, new Date(at), signal, parent);
+      return { commit, pack: await store.saveDelivery(commit, signal, parent) };
     });
   }
 
   push(input: JobInput<'push'>, signal: AbortSignal): Promise<JobOutput<'push'>> {
     return this.atBench(input.workspace, signal, async ({ store }, signal) => {
+      if (input.parent) await store.loadHead(input.parent, signal);
       await store.loadDelivery(input.pack, signal);
       return { problem: await pushCommit(store.gitDir, input, { hostEnv: this.options.hostEnv, signal }) };
     });

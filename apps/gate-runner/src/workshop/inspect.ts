@@ -1,6 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { DEFAULT_MEMORY_BYTES, planRepo } from '@zombie/bundle';
+import { confinementOf, planRepo } from '@zombie/bundle';
 import { emptyBase, fetchBase, removeFolder, type Store } from '@zombie/checkout';
 import { limits, type Base, type Blobs, type JobInput, type JobOutput, type Source } from '@zombie/contracts';
 
@@ -31,7 +31,7 @@ export async function baseOf(
 
 export async function describeRepo(
   store: Store,
-  { source, flags, profile }: JobInput<'inspect'>,
+  { source, flags, profile, allow }: JobInput<'inspect'>,
   signal: AbortSignal,
 ): Promise<JobOutput<'inspect'>> {
   const { base } = store;
@@ -39,7 +39,8 @@ export async function describeRepo(
     const plan = {
       setup: null,
       env: profile.env,
-      memory_bytes: profile.memory_bytes ?? DEFAULT_MEMORY_BYTES,
+      ...confinementOf(profile),
+      allow,
       gates: [],
     };
     return { base, plan, agents_md: null };
@@ -51,7 +52,7 @@ export async function describeRepo(
   });
   if ('refusal' in planned) return planned;
   const agents = await store.read(base.tree, 'AGENTS.md', READ_BYTES, signal);
-  return { base, plan: planned.plan, agents_md: agents ? agentsText(agents) : null };
+  return { base, plan: { ...planned.plan, allow }, agents_md: agents ? agentsText(agents) : null };
 }
 
 function agentsText(bytes: Uint8Array): string {

@@ -42,4 +42,9 @@ const siteOf = (store: Store, checkout: Checkout, plan: Plan): Site => ({
   gitDir: store.gitDir,
   env: plan.env,
   memoryBytes: plan.memory_bytes,
+  image: plan.image,
+  cpus: plan.cpus,
+  pids: plan.pids,
+  allow: plan.allow,
+  services: plan.services,
 });

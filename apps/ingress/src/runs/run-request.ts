@@ -1,15 +1,26 @@
-import { coderBundle, parseBundle, parseSpec, unsupportedProblem } from '@zombie/bundle';
+import { A_HOST, coderBundle, parseBundle, parseSpec, readHost, unsupportedProblem } from '@zombie/bundle';
 import { remoteProblem } from '@zombie/checkout';
 import { BadInput, type ModelSpec, type NewRun, type Profile, type RunRequest } from '@zombie/contracts';
 import { contextProblem } from '@zombie/run';
 import { runIdFor } from '@zombie/zombies';
 
-export function profileOf({ profile: files, budget_dollars }: NewRun): Profile {
+function hostOf(typed: string): string {
+  const host = readHost(typed);
+  if (!host) throw new BadInput(`--allow-host ${JSON.stringify(typed)}: give ${A_HOST}.`);
+  return host;
+}
+
+export function profileOf({ profile: files, budget_dollars, allow_hosts = [], pull_request }: NewRun): Profile {
   const bundle = parseBundle(files ?? coderBundle);
   const { profile } = bundle;
   const problem = unsupportedProblem(bundle);
   if (problem) throw new BadInput(problem);
-  return { ...profile, budget: { ...profile.budget, run_dollars: budget_dollars ?? profile.budget.run_dollars } };
+  return {
+    ...profile,
+    allow: [...new Set([...profile.allow, ...allow_hosts.map(hostOf)])],
+    budget: { ...profile.budget, run_dollars: budget_dollars ?? profile.budget.run_dollars },
+    delivery: { ...profile.delivery, pull_request: pull_request ?? profile.delivery?.pull_request },
+  };
 }
 
 /** Refuses all that can be known to be wrong before the run exists. `model` is null for a check. */

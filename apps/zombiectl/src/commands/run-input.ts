@@ -13,6 +13,8 @@ export interface RunOptions {
   setup?: string;
   gate?: string[];
   env?: string[];
+  allowHost?: string[];
+  pullRequest?: boolean;
   maxRepairLoops?: string;
   budget?: string;
   timeout?: string;
@@ -61,7 +63,7 @@ function repairsOf(text: string): number {
   throw new BadInput(`--max-repair-loops ${text}: give a whole number from 0 to 100.`);
 }
 
-function dollarsOf(text: string): number {
+export function dollarsOf(text: string): number {
   const dollars = /^\$?(\d+\.?\d*|\.\d+)$/.test(text) ? Number(text.replace('$', '')) : 0;
   if (dollars > 0 && dollars <= 1_000_000) return dollars;
   throw new BadInput(`--budget ${text}: give dollars above 0 and up to 1000000, such as 2.50.`);
@@ -107,6 +109,8 @@ export async function readRunInput(options: RunOptions): Promise<RunInput> {
     check: options.check,
     profile,
     flags: flagsOf(options),
+    allow_hosts: options.allowHost,
+    pull_request: options.pullRequest,
     model: options.model || undefined,
     budget_dollars: given(options.budget, dollarsOf),
     timeout_ms: given(options.timeout, timeoutOf),

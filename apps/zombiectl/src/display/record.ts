@@ -1,24 +1,45 @@
 import { formatDollars } from '@zombie/budget';
-import type { RunRecord } from '@zombie/contracts';
-import { headedTable, indented, lastLines, table, type Line } from './output';
+import type { GatePurpose, RunRecord, RunStatus } from '@zombie/contracts';
+import { nameJudges } from '@zombie/run';
+import { headedTable, indented, lastLines, table, type Line, type Tone } from './output';
 
 const OUTPUT_LINES = 40;
 
-/** Each gate's executions in the gate loop: `lint FAIL PASS, test PASS`. */
-function gateSummary({ gate_loops }: RunRecord): string {
-  const loops = gate_loops.filter(({ purpose }) => purpose !== 'agent');
+const TONES: Partial<Record<RunStatus, Tone>> = {
+  COMPLETED: 'good',
+  NEEDS_REVIEW: 'warning',
+  FAILED: 'bad',
+  CANCELLED: 'bad',
+};
+export const toneOf = (status: RunStatus): Tone => TONES[status] ?? 'strong';
+
+/** Each gate's executions for one purpose: `lint FAIL PASS, test PASS`. */
+function gateSummary({ gate_loops }: RunRecord, wanted: GatePurpose): string {
+  const loops = gate_loops.filter(({ purpose }) => purpose === wanted);
   const outcomes = (name: string): string[] => loops.filter(({ gate }) => gate === name).map(({ outcome }) => outcome);
   return [...new Set(loops.map(({ gate }) => gate))].map((name) => [name, ...outcomes(name)].join(' ')).join(', ');
 }
 
-function failureLines({ gate_failure, setup_failure, model }: RunRecord): Line[] {
-  const output = gate_failure ?? setup_failure;
+function failureHeading({ gate_failure, review, model }: RunRecord): string {
+  if (review) return `Gate that fails in the guard pass: ${review.gate}`;
+  if (!gate_failure) return 'Failed set-up';
+  return `Failed gate: ${gate_failure.gate}${model ? `, repair attempts: ${gate_failure.repair_attempts}` : ''}`;
+}
+
+function failureLines(record: RunRecord): Line[] {
+  const output = record.gate_failure ?? record.review ?? record.setup_failure;
   if (!output) return [];
-  const repairs = model ? `, repair attempts: ${gate_failure?.repair_attempts}` : '';
-  const streams = (['stdout', 'stderr'] as const).filter((stream) => output[stream].trim() !== '');
+  const base = record.baselines.find(({ gate, outcome }) => gate === record.gate_failure?.gate && outcome === 'FAIL');
+  const parts = {
+    'Last stdout': output.stdout,
+    'Last stderr': output.stderr,
+    'New since the base': base?.new_output ?? '',
+  };
   return [
-    { text: gate_failure ? `\nFailed gate: ${gate_failure.gate}${repairs}` : '\nFailed set-up', tone: 'strong' },
-    ...streams.map((stream) => ({ text: `Last ${stream}:\n${indented(lastLines(output[stream], OUTPUT_LINES), 2)}` })),
+    { text: `\n${failureHeading(record)}`, tone: 'strong' },
+    ...Object.entries(parts)
+      .filter(([, text]) => text.trim() !== '')
+      .map(([name, text]) => ({ text: `${name}:\n${indented(lastLines(text, OUTPUT_LINES), 2)}` })),
   ];
 }
 
@@ -29,14 +50,19 @@ export function recordLines(record: RunRecord): Line[] {
     ['Run', `${record.id}: ${record.title}`],
     ['Repo', record.repo?.location ?? ''],
     ['Branch', record.branch ?? ''],
-    ['Gates', gateSummary(record)],
+    ['Pull request', record.pull_request ?? ''],
+    ['Gates', gateSummary(record, record.model ? 'gate' : 'baseline')],
+    ['On the base', record.model ? gateSummary(record, 'baseline') : ''],
+    ['Flaky', [...new Set(record.flakes.map(({ gate }) => gate))].join(', ')],
+    ['Judge files', record.guard ? nameJudges(record.guard) : ''],
+    ['Guard pass', gateSummary(record, 'guard')],
     ['Stages', stages.map(({ ended }) => ended ?? 'running').join(', ')],
     ['Cost', record.model ? `${formatDollars(record.cost_dollars)}${estimated} on ${record.model}` : ''],
   ].filter(([, value]) => value);
   return [
     {
       text: `${status}${failure_label ? ` (${failure_label})` : ''}`,
-      tone: status === 'COMPLETED' ? 'good' : record.ended_at ? 'bad' : 'strong',
+      tone: toneOf(status),
     },
     ...(record.failure_message ? [{ text: `${record.failure_message.trimEnd()}\n` }] : []),
     ...table(facts).map((text) => ({ text })),

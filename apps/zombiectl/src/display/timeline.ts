@@ -1,9 +1,12 @@
 import { formatDollars, promptTokens, toDollars } from '@zombie/budget';
 import { oneLine, type Execution, type Payload } from '@zombie/contracts';
 import {
+  describeBase,
   evolve,
+  flakesOf,
   gistOf,
   howItFailed,
+  nameJudges,
   textOf,
   titleOf,
   type EventData,
@@ -11,6 +14,7 @@ import {
   type RunState,
 } from '@zombie/run';
 import { indented, lastLines, type Line, type Tone } from './output';
+import { toneOf } from './record';
 
 /** `live` leaves out the bookkeeping that only an audit needs. */
 type Detail = 'live' | 'full';
@@ -22,6 +26,7 @@ interface Entry extends Line {
 }
 
 const OUTPUT_LINES = 12;
+const PURPOSES = { gate: '', agent: ' (asked by the agent)', baseline: ' (on the base)', guard: ' (guard pass)' };
 
 const money = (nanos: number): string => formatDollars(toDollars(nanos));
 const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
@@ -35,6 +40,14 @@ function executionEntry(what: string, execution: Execution): Entry {
     'text' in payload ? lastLines(payload.text, OUTPUT_LINES) : `[${payload.bytes} bytes: see zombiectl replay]`;
   const more = [tail(execution.stdout), tail(execution.stderr)].filter(Boolean).join('\n');
   return { text: `${what} FAIL (${howItFailed(execution)}, ${took})`, tone: 'bad', more };
+}
+
+function gateEntry(loop: EventData<'gate_finished'>, before: RunState | undefined, after: RunState): Entry {
+  const entry = executionEntry(`gate ${loop.gate}`, loop);
+  // The comparison that follows shows what matters of it.
+  if (loop.purpose === 'baseline' && after.request.agent) return quiet(entry.text);
+  const isFlake = before !== undefined && flakesOf(after).length > flakesOf(before).length;
+  return isFlake ? { text: `${entry.text}: a flake, since it failed on the same tree`, tone: 'warning' } : entry;
 }
 
 function replyEntry(reply: EventData<'model_replied'>, after: RunState): Entry {
@@ -114,10 +127,28 @@ function entryOf({ type, data }: RunEvent, before: RunState | undefined, after: 
       return toolEntry(data, before);
     case 'gate_started':
       return {
-        text: `gate ${data.gate}: ${oneLine(data.command, 120)}${data.purpose === 'agent' ? ' (asked by the agent)' : ''}`,
+        text: `gate ${data.gate}: ${oneLine(data.command, 120)}${PURPOSES[data.purpose]}`,
       };
     case 'gate_finished':
-      return executionEntry(`gate ${data.gate}`, data);
+      return gateEntry(data, before, after);
+    case 'base_compared':
+      return {
+        text: `gate ${data.gate}: ${describeBase(data)}`,
+        more: data.outcome === 'FAIL' ? lastLines(data.new_output, OUTPUT_LINES) : '',
+      };
+    case 'judges_found':
+      return data.snapshot
+        ? { text: `guard pass, with these as they were: ${nameJudges(data)}` }
+        : quiet('no judge file is touched', 'full');
+    case 'guard_raised':
+      return { text: `the agent is told that ${data.gate} fails in the guard pass`, tone: 'warning' };
+    case 'pull_request_finished':
+      if (data.problem !== null) return { text: 'no pull request', tone: 'bad', more: data.problem };
+      return { text: data.url ? `pull request ${data.url}` : 'no pull request, since the remote is not on GitHub' };
+    case 'run_resumed':
+      return { text: `resumed by ${data.actor}`, tone: 'strong', more: oneLine(data.message ?? '', 300) };
+    case 'branch_rejoined':
+      return { text: `going on from ${short(data.head.commit)}, the branch's head` };
     case 'repair_requested':
       return { text: `repair ${data.attempt} of ${data.limit} for ${data.gate}`, tone: 'warning' };
     case 'commit_recorded':
@@ -129,7 +160,7 @@ function entryOf({ type, data }: RunEvent, before: RunState | undefined, after: 
     case 'fault_recorded':
       return { text: `fault: ${data.message}`, tone: 'bad' };
     case 'run_ended': {
-      const tone: Tone = data.status === 'COMPLETED' ? 'good' : 'bad';
+      const tone: Tone = toneOf(data.status);
       const label = data.failure_label ? ` (${data.failure_label})` : '';
       return {
         text: `${data.status}${label}, ${money(after.costNanos)}`,

@@ -42,6 +42,7 @@ export const starters: Record<ServiceName, Starter> = {
     (await import('@zombie/ingress')).startIngress(context, {
       ...listening,
       vaultKey: vaultKeyOf(settings),
+      github: settings.github,
       modelsFile: inHome(settings, 'models.yaml'),
       defaultModel: settings.defaultModel,
       uploads: inHome(settings, 'uploads'),
@@ -57,6 +58,7 @@ export const starters: Record<ServiceName, Starter> = {
       pays: ({ key_id, run, trigger, profile }) =>
         context.alwaysOn || key_id === own || adopts === run || (trigger !== undefined && adopts === profile.name),
       provider: modelAccess && anthropicProvider(modelAccess),
+      github: settings.github,
       vaultKey: vaultKeyOf(settings),
     });
   },

@@ -12,7 +12,7 @@ type WrittenGate = NonNullable<RepoSettings['gates']>[number];
 const DEFAULT_GATES: WrittenGate[] = [{ name: 'lint' }, { name: 'test' }, { name: 'build' }];
 const DEFAULT_REPAIRS = 3;
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
-export const DEFAULT_MEMORY_BYTES = 4 * 1024 ** 3;
+const DEFAULT_MEMORY_BYTES = 4 * 1024 ** 3;
 
 export interface PlanInput {
   flags: RepoFlags;
@@ -35,6 +35,18 @@ async function impliedSetup(repo: RepoFiles): Promise<string> {
   if (await hasSetupRule(repo)) return repo.files.includes('setup') ? 'make -B setup' : 'make setup';
   return (await detectToolchains(repo)).flatMap(({ setup }) => setup).join(' && ');
 }
+
+/** The sandbox's settings. The profile wins over the repo's file. */
+export const confinementOf = (
+  profile: RepoSettings,
+  file: RepoSettings = { env: {} },
+): Pick<Plan, 'memory_bytes' | 'image' | 'cpus' | 'pids' | 'services'> => ({
+  memory_bytes: profile.memory_bytes ?? file.memory_bytes ?? DEFAULT_MEMORY_BYTES,
+  image: profile.image ?? file.image,
+  cpus: profile.cpus ?? file.cpus,
+  pids: profile.pids ?? file.pids,
+  services: profile.services ?? file.services,
+});
 
 async function settle({ flags, profile, repo }: PlanInput, file: RepoSettings): Promise<Planned> {
   const byName = new Map((profile.gates ?? file.gates ?? DEFAULT_GATES).map((gate) => [gate.name, gate]));
@@ -62,12 +74,14 @@ async function settle({ flags, profile, repo }: PlanInput, file: RepoSettings): 
     return gateMissing(`${cause}\n${fix}`);
   }
 
+  const guarded = profile.guard ?? file.guard ?? true;
   const loopRepairs = profile.max_repair_loops ?? file.max_repair_loops ?? DEFAULT_REPAIRS;
   return {
     plan: {
       setup: script(setup ?? (await impliedSetup(repo))) || null,
       env: { ...file.env, ...profile.env, ...flags.env },
-      memory_bytes: profile.memory_bytes ?? file.memory_bytes ?? DEFAULT_MEMORY_BYTES,
+      ...confinementOf(profile, file),
+      ...(guarded && { guard: { judge_files: [...(file.judge_files ?? []), ...(profile.judge_files ?? [])] } }),
       gates: gates.map((gate) => ({
         name: gate.name,
         command: script(gate.command ?? `make ${gate.name}`),

@@ -12,16 +12,8 @@ const RepoFile = section(
   {
     setup: optional(setup),
     env: optional(env),
-    services: optional(services).refine(
-      (listed) => !listed?.length,
-      "services are not supported yet. Start what the tests need in the gate's own command.",
-    ),
-    sandbox: optional(
-      sandbox.refine((written) => written.image === undefined, {
-        path: ['image'],
-        error: "images are not supported yet. Remove it: the sandbox uses this machine's toolchains.",
-      }),
-    ),
+    services: optional(services),
+    sandbox: optional(sandbox),
     gate_loop: optional(gateLoop),
   },
   {

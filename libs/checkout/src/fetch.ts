@@ -1,40 +1,11 @@
 import { BadInput } from '@zombie/contracts';
 import { writeBasePack } from './base-pack';
-import { Git, userEnv, type GitResult } from './git';
-import { hideUser, PROTOCOLS, remoteProblem } from './remote-url';
-
-export type Access = { hostEnv: NodeJS.ProcessEnv; signal: AbortSignal };
+import { Git, type GitResult } from './git';
+import { reach, type Access } from './reach';
+import { hideUser, remoteProblem } from './remote-url';
 
 const FETCH_DEPTH = 250;
-const MINUTES = 15;
 const FETCHED = 'refs/zombie/base';
-
-/** Uses the host's git config, SSH keys and proxy, and never asks a question. */
-async function reach(gitDir: string, args: string[], { hostEnv, signal }: Access): Promise<GitResult> {
-  const timeout = AbortSignal.timeout(MINUTES * 60_000);
-  const git = new Git({
-    cwd: gitDir,
-    unattended: true,
-    signal: AbortSignal.any([signal, timeout]),
-    env: {
-      GIT_HTTP_LOW_SPEED_LIMIT: '1',
-      GIT_HTTP_LOW_SPEED_TIME: '120',
-      ...userEnv(hostEnv),
-      GIT_DIR: gitDir,
-      GIT_ALLOW_PROTOCOL: PROTOCOLS.join(':'),
-      GIT_TERMINAL_PROMPT: '0',
-      GIT_ASKPASS: '',
-      GCM_INTERACTIVE: 'never',
-      SSH_ASKPASS_REQUIRE: 'never',
-    },
-  });
-  try {
-    return await git.attempt(args);
-  } catch (error) {
-    if (signal.aborted || !timeout.aborted) throw error;
-    return { code: null, stdout: Buffer.alloc(0), stderr: `It did not finish in ${MINUTES} minutes.` };
-  }
-}
 
 /** Writes the base pack of a remote's ref to `file`, using the empty folder `scratch`. */
 export async function fetchBase(
@@ -78,22 +49,4 @@ export async function fetchBase(
   const [commit = '', tree = ''] = ids.stdout.toString().split('\n');
   await writeBasePack(clone, commit, file);
   return { commit, tree };
-}
-
-/** Never forces. Gives the reason when the remote does not take the commit. */
-export async function pushCommit(
-  gitDir: string,
-  { url, branch, commit }: { url: string; branch: string; commit: string },
-  access: Access,
-): Promise<string | null> {
-  const problem = remoteProblem(url) ?? (/[:\0]/.test(branch) ? 'The branch name is not valid.' : undefined);
-  if (problem) return problem;
-  const flags = ['--no-verify', '--no-follow-tags', '--no-signed', '--recurse-submodules=no'];
-  const quiet = ['-c', 'advice.pushUpdateRejected=false'];
-  const { code, stderr } = await reach(
-    gitDir,
-    [...quiet, 'push', ...flags, '--', url, `${commit}:refs/heads/${branch}`],
-    access,
-  );
-  return code === 0 ? null : hideUser(`The branch ${branch} could not be pushed to ${url}.\n${stderr}`);
 }

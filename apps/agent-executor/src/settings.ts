@@ -1,0 +1,12 @@
+import type { GitHubAccess, ModelProvider, RunRequest } from '@zombie/contracts';
+
+export const SETTINGS = Symbol('settings');
+
+export interface ExecutorSettings {
+  /** Without one, the executor runs checks and ends cancelled runs, and leaves all other work to others. */
+  provider: ModelProvider | undefined;
+  /** Which runs the provider's key may be spent on. */
+  pays: (request: RunRequest) => boolean;
+  vaultKey: () => Buffer;
+  github: GitHubAccess;
+}

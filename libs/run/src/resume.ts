@@ -1,0 +1,108 @@
+import { formatDollars, toDollars, toNanos } from '@zombie/budget';
+import { upstreamOf, type Caps, type ResumeRun, type Work } from '@zombie/contracts';
+import { deliveredBy, hasLanded } from './delivery';
+import type { EventData } from './events';
+import { noRepeats } from './repeats';
+import { present, resumesOf, type RunState } from './state';
+
+type Order = Pick<ResumeRun, 'message' | 'budget_dollars' | 'head'>;
+
+/** The work is done and gated, and only has to get there. A branch that has moved may need more than that. */
+const needsOnlyDelivery = (state: RunState, message: string | null | undefined): boolean =>
+  !message && state.ending?.status === 'FAILED' && state.delivery !== null && (hasLanded(state) || !state.head);
+
+/** Why the run cannot be resumed like this, if it cannot. */
+export function resumeProblem(state: RunState, { message, budget_dollars, head }: Order): string | undefined {
+  const { ending, request, breach } = state;
+  const { run, source } = request;
+  const delivered = deliveredBy(state);
+  if (!ending) return `${run} has not ended. "zombiectl run wait ${run}" follows it.`;
+  if (!request.agent) return `${run} is a check, which has no work to go on with. Run it again.`;
+  if ((state.refusal && !delivered) || request.trigger?.base_problem) {
+    return `${run} was refused before its agent began (${ending.failure_label}). Mend the cause and start a new run.`;
+  }
+  if (!message && (ending.failure_label === 'no_changes' || ['COMPLETED', 'NEEDS_REVIEW'].includes(ending.status))) {
+    return `The agent of ${run} has finished. Say what it is to do next, with --message.`;
+  }
+  if (breach?.cap === 'run' && !budget_dollars) {
+    return `${run} has used up its budget of ${formatDollars(toDollars(breach.cap_nanos))}. Add to it with --budget.`;
+  }
+  if (delivered && !upstreamOf(source) && !head) {
+    return `The branch of ${run} is in a local repo. Resume it from there, with "zombiectl run resume".`;
+  }
+  return undefined;
+}
+
+/** `current` are the profile's caps today. Where the run had no cap of its own, `added` is what it may still spend. */
+export function capsAfterResume(state: RunState, current: Caps, added: number | undefined): Caps {
+  const { run_dollars } = state.request.profile.budget;
+  const before = run_dollars === undefined ? state.costNanos : toNanos(run_dollars);
+  return { ...current, run_dollars: added ? Math.min(1_000_000, toDollars(before + toNanos(added))) : run_dollars };
+}
+
+export function resumed(state: RunState, order: EventData<'run_resumed'>, at: string): RunState {
+  const { request } = state;
+  const { id, actor, message, inbox_position: position } = order;
+  const told = state.steers.slice(0, state.told.steers);
+  const again: RunState = {
+    ...state,
+    request: { ...request, key_id: order.key_id, profile: { ...request.profile, budget: order.budget } },
+    resumed: { ...order, at, stage: state.closedStages.length + 1, after: present(state.ending, 'end') },
+    startedAt: null,
+    started: false,
+    inboxPosition: position,
+    steers: message ? [...told, { position, id, actor, text: message }] : told,
+    push: hasLanded(state) ? state.push : null,
+    pullRequest: null,
+    pullRequestUrl: state.pullRequest?.url ?? state.pullRequestUrl,
+    ...{ refusal: null, breach: null, modelProblem: null, stop: null, faults: [], ending: null },
+  };
+  if (needsOnlyDelivery(state, message)) return again;
+  const delivered = deliveredBy(state);
+  return {
+    ...again,
+    stagesBefore: state.closedStages.length,
+    repairs: [],
+    unrepaired: false,
+    repeats: noRepeats,
+    guard: state.guard && { ...state.guard, loopsBefore: state.gateLoops.length },
+    raised: null,
+    delivery: null,
+    push: null,
+    delivered,
+    head: hasLanded(state) ? null : state.head,
+    rejoining: delivered !== null,
+  };
+}
+
+/** The branch's tree when the run last saw it. */
+export const branchTreeOf = (state: RunState): string => (state.head ?? present(state.delivered, 'branch')).tree;
+
+export function rejoined(state: RunState, { head, snapshot, overridden }: EventData<'branch_rejoined'>): RunState {
+  const from = branchTreeOf(state);
+  const byPeople = from === head.tree ? state.byPeople : [...state.byPeople, { from, to: head.tree }];
+  return { ...state, head, snapshot, overridden, byPeople, rejoining: false };
+}
+
+/** The work message that starts a run, or starts it again after its last resume. */
+export const firstWorkOf = (state: RunState): Work => ({
+  run: state.request.run,
+  stage: state.resumed?.stage ?? 1,
+  resumes: resumesOf(state),
+});
+
+/** What a stage is told of the resume that led to it. */
+export function resumeNote({ resumed: last, delivered, overridden }: RunState): string {
+  if (!last) return '';
+  const how = last.after.failure_label ?? last.after.status;
+  return [
+    `The run had ended (${how}), and ${last.actor} resumed it.${last.message ? ' Their message is the last one above.' : ''}`,
+    delivered &&
+      `Your earlier work is on the branch ${delivered.branch}. /repo has that branch's current files, with any changes ` +
+        `by others. What you change now becomes one more commit: begin your last reply with a line that can be its title.`,
+    overridden.length > 0 &&
+      `Others changed these files too, so your last edits to them are gone: ${overridden.join(', ')}`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
