@@ -3,7 +3,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import type { Signal, Work } from '@zombie/contracts';
 import { EventStore, Fenced, type Journal } from '@zombie/event-store';
 import { Bus, LOG, RUN_ENDED, type Disposition } from '@zombie/messaging';
-import { nextStep, untoldFrom, type HandOver, type RunState } from '@zombie/run';
+import { nextStep, resumesOf, untoldFrom, type HandOver, type RunState } from '@zombie/run';
 import type { Log } from '@zombie/telemetry';
 import { cancelOf, Echoes, Intake, recordReceipt, Registry } from '@zombie/zombies';
 import { Holder } from './holder';
@@ -29,6 +29,8 @@ export class Executor {
   async take(work: Work, draining: AbortSignal): Promise<Disposition> {
     const [journal, cancel] = await Promise.all([this.events.load(work.run), cancelOf(this.bus.streams, work.run)]);
     if (!journal) return 'invalid';
+    // Its holder died after the run's end, and the run has been resumed since. Only its slot is left to give back.
+    if ((work.resumes ?? 0) < resumesOf(journal.state)) return this.freeSlot(journal.state, work.resumes);
     const step = nextStep(journal.state);
     // A holder that died after its last commit left only this to do.
     if (step.kind === 'done' || (step.kind === 'continue' && step.stage > work.stage)) {
@@ -70,17 +72,23 @@ export class Executor {
     const { request, ending } = state;
     const { run } = request;
     const { streams, calls } = this.bus;
+    const resumes = resumesOf(state);
     if (step.kind === 'continue') {
-      await streams.add('signals', run, { kind: 'continuation', run, stage: step.stage } satisfies Signal);
+      await streams.add('signals', run, { kind: 'continuation', run, stage: step.stage, resumes } satisfies Signal);
       return 'done';
     }
-    await streams.add('signals', run, { kind: 'ended', run, zombie: request.profile.name } satisfies Signal);
     await Promise.all([
       this.forwardSteers(state),
       streams.purge('results', `${run}.*`),
       calls.broadcast(RUN_ENDED, run),
     ]);
     this.log.info({ run, status: ending?.status, failure_label: ending?.failure_label }, 'run ended');
+    // Last, since a resume waits for the slot, and must not have its jobs cleared away.
+    return this.freeSlot(state, resumes);
+  }
+
+  private async freeSlot({ request: { run, profile } }: RunState, resumes: number | undefined): Promise<Disposition> {
+    await this.bus.streams.add('signals', run, { kind: 'ended', run, zombie: profile.name, resumes } satisfies Signal);
     return 'done';
   }
 

@@ -1,5 +1,5 @@
 import { upstreamOf } from '@zombie/contracts';
-import { branchTreeOf, present, resumesOf, treeOf, workspaceOf, type EventBody } from '@zombie/run';
+import { branchTreeOf, present, treeOf, workspaceOf, type EventBody } from '@zombie/run';
 import { job, type StepContext } from './step-context';
 
 export async function inspect(context: StepContext): Promise<EventBody[]> {
@@ -20,7 +20,7 @@ export async function rejoin(context: StepContext): Promise<EventBody[]> {
   const { branch } = present(state.delivered, 'branch');
   const from = url ? { url, ref: `refs/heads/${branch}` } : present(state.resumed?.head, "branch's head");
   const input = { workspace: workspaceOf(state), since: branchTreeOf(state), from };
-  const found = await job(context, 'rejoin', resumesOf(state), input);
+  const found = await job(context, 'rejoin', 1, input);
   return ['refusal' in found ? { type: 'run_refused', data: found.refusal } : { type: 'branch_rejoined', data: found }];
 }
 
@@ -28,7 +28,7 @@ export async function commit(context: StepContext, branch: string, message: stri
   const { state } = context;
   const at = state.resumed?.at ?? state.requestedAt;
   const input = { workspace: workspaceOf(state), message, at, parent: state.head ?? undefined };
-  const made = await job(context, 'commit', resumesOf(state) + 1, input);
+  const made = await job(context, 'commit', 1, input);
   return [{ type: 'commit_recorded', data: { ...made, branch, tree: treeOf(state) } }];
 }
 
@@ -40,5 +40,5 @@ export async function push(context: StepContext, url: string): Promise<EventBody
     url,
     parent: state.head ?? undefined,
   };
-  return [{ type: 'push_finished', data: await job(context, 'push', resumesOf(state) + 1, input) }];
+  return [{ type: 'push_finished', data: await job(context, 'push', 1, input) }];
 }

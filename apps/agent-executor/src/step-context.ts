@@ -21,6 +21,9 @@ export interface StepContext {
 
 export const ownerOf = ({ request }: RunState): MemoryOwner => ({ zombie: request.profile.name, run: request.run });
 
+/** A job that was cut short by the run's end must not pass for one of the resumed run. */
+const suffixOf = ({ resumed }: RunState): string => (resumed ? `-after-${resumed.number}` : '');
+
 /** `number` tells a run's jobs of one kind apart. It derives from the log, so a new holder names the same job. */
 export const job = <Kind extends JobKind>(
   { bus, state, position, signal }: StepContext,
@@ -28,4 +31,9 @@ export const job = <Kind extends JobKind>(
   number: number,
   input: JobInput<Kind>,
 ): Promise<JobOutput<Kind>> =>
-  runJob(bus.streams, { run: state.request.run, id: `${kind}-${number}`, kind, input }, position, signal);
+  runJob(
+    bus.streams,
+    { run: state.request.run, id: `${kind}-${number}${suffixOf(state)}`, kind, input },
+    position,
+    signal,
+  );

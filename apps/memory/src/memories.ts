@@ -5,6 +5,9 @@ import { allOf, ANY, lastsOneRun, NARROWEST_FIRST, pathOf, type Category } from 
 
 const DAILY_MS = 72 * 60 * 60_000;
 
+/** An ended run's notes are hidden, and wait this long for it to be resumed. */
+const RESUMABLE_MS = 7 * 24 * 60 * 60_000;
+
 const isExpired = ({ category, stored_at }: MemoryEntry): boolean =>
   category === 'daily' && Date.now() - Date.parse(stored_at) >= DAILY_MS;
 
@@ -74,7 +77,7 @@ export class Memories {
     await Promise.all(own.map((category) => this.stream.drop(allOf({ zombie, run: ANY }, category))));
   }
 
-  /** Deletes expired entries and those of ended runs. Each drop has a bound, so it spares what is written meanwhile. */
+  /** Deletes expired entries and those of runs that ended long ago. Each drop has a bound, so it spares what is written meanwhile. */
   async sweep(signal: AbortSignal): Promise<void> {
     const anyone = { zombie: ANY, run: ANY };
     let expiredThrough: number | undefined;
@@ -91,7 +94,8 @@ export class Memories {
       scopes.set(allOf(value, value.category), { run: value.run, revision });
     }
     for (const [filter, { run, revision }] of scopes) {
-      if (!signal.aborted && (await this.hasEnded(run))) await this.stream.drop(filter, revision);
+      const head = signal.aborted ? undefined : await this.events.head(run);
+      if (head?.ended && Date.now() - head.storedAt.getTime() >= RESUMABLE_MS) await this.stream.drop(filter, revision);
     }
   }
 

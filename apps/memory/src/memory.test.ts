@@ -135,12 +135,13 @@ test('whatever the categories, what was stored last is what is recalled', async 
 });
 
 test("expired entries and those of ended runs are hidden, then deleted, and a zombie's own go with it", async () => {
-  vi.useFakeTimers({ toFake: ['Date'], now: Date.UTC(2030, 0, 1) });
+  const [now, day] = [Date.now(), 24 * 3_600_000];
+  vi.useFakeTimers({ toFake: ['Date'], now: now - 4 * day });
   onTestFinished(() => void vi.useRealTimers());
   const [ended, live] = [agent('swept', 71), agent('swept', 72)];
   await ended.store('expired', '', 'daily');
   await ended.store('renewed', '', 'daily');
-  vi.setSystemTime(Date.UTC(2030, 0, 5));
+  vi.setSystemTime(now);
   await ended.store('renewed', '', 'daily');
   await ended.store('lasting', '');
   for (const [name, each] of Object.entries({ ended, live })) {
@@ -154,10 +155,14 @@ test("expired entries and those of ended runs are hidden, then deleted, and a zo
 
   expect((await page('swept')).items.map(({ key }) => key)).toEqual(['renewed', 'lasting', 'live note']);
   expect(await stored('swept')).toHaveLength(7);
+  const sweep = async () => (await Memories.open(bus, events)).sweep(new AbortController().signal);
+  await sweep();
+  // The run may yet be resumed.
+  expect(await stored('swept')).toEqual(expect.arrayContaining(['renewed', 'ended note', 'ended checkpoint']));
+  expect(await stored('swept')).not.toContain('expired');
+  vi.setSystemTime(now + 8 * day);
   const restarted = await startMemory(context);
-  await expect
-    .poll(() => stored('swept'), { timeout: 20_000 })
-    .toEqual(['renewed', 'lasting', 'live note', 'live checkpoint']);
+  await expect.poll(() => stored('swept'), { timeout: 20_000 }).toEqual(['lasting', 'live note', 'live checkpoint']);
   await restarted.close();
 
   await live.store('shared', '', 'workspace');

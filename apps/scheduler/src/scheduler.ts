@@ -1,14 +1,25 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { Arrival, type RunRequest, type Signal, type Slots, type Work, type Zombie } from '@zombie/contracts';
-import { EventStore } from '@zombie/event-store';
+import {
+  Arrival,
+  type Resumption,
+  type RunRequest,
+  type Signal,
+  type Slots,
+  type Work,
+  type Zombie,
+} from '@zombie/contracts';
+import { EventStore, Fenced } from '@zombie/event-store';
 import { Bucket, Bus } from '@zombie/messaging';
-import { postCancel, Registry } from '@zombie/zombies';
+import { firstWorkOf, present, resumesOf } from '@zombie/run';
+import { dropCancel, postCancel, Registry } from '@zombie/zombies';
 import { Binder } from './binder';
 import { isFull, turnOf } from './turn';
 
 const noSlots: Slots = { active: [], position: 0 };
 const STORM_PAUSE_MS = 25;
+
+type Beginning = Exclude<Arrival['origin'], { resumption: unknown }>;
 
 /** A zombie and its slots, as a look at its line left them. */
 interface Look {
@@ -33,13 +44,14 @@ export class Scheduler {
   ) {}
 
   async arrive(arrival: Arrival): Promise<void> {
-    const { zombie: name, run } = arrival;
+    const { zombie: name, run, origin } = arrival;
     const look = this.nextLook.get(name) ?? this.pause(name).then(() => this.admit(name));
     this.nextLook.set(name, look);
     // The line comes first, so that a run whose turn it is loses no time. One that has to wait gets its log here.
     const { zombie, slots } = await look;
+    if ('resumption' in origin) return this.resume(run, origin.resumption);
     if (slots.active.some((slot) => slot.run === run)) return;
-    const request = await this.requestOf(arrival, zombie);
+    const request = await this.requestOf(run, origin, zombie);
     await this.events.begin(request, arrival.traceparent);
     if (!request.agent) await this.enqueue({ run, stage: 1 });
   }
@@ -50,11 +62,11 @@ export class Scheduler {
         return this.admit(signal.zombie);
       case 'continuation':
         // It keeps the slot that its run has.
-        return this.enqueue({ run: signal.run, stage: signal.stage });
+        return this.enqueue({ run: signal.run, stage: signal.stage, resumes: signal.resumes });
       case 'inbox':
         return this.ring(signal.run);
       case 'ended':
-        return this.admit(signal.zombie, signal.run);
+        return this.admit(signal.zombie, signal);
     }
   }
 
@@ -63,17 +75,32 @@ export class Scheduler {
     if (this.full.has(zombie)) await sleep(STORM_PAUSE_MS);
   }
 
-  private async requestOf({ run, origin }: Arrival, zombie: Zombie | undefined): Promise<RunRequest> {
+  private async requestOf(run: string, origin: Beginning, zombie: Zombie | undefined): Promise<RunRequest> {
     if ('request' in origin) return origin.request;
     if (!zombie) throw new Error(`The zombie of ${run} is not in the registry.`);
     return this.binder.bind(run, zombie, origin.trigger);
   }
 
-  private admit(name: string, ended?: string): Promise<Look> {
+  /** Writes the order to the log of a run that has ended. Nobody holds such a run. */
+  private async resume(run: string, resumption: Resumption): Promise<void> {
+    const { streams } = this.bus;
+    const journal = present(await this.events.load(run), 'beginning');
+    if (resumesOf(journal.state) >= resumption.number) return;
+    await dropCancel(streams, run);
+    const inbox_position = (await streams.last('inbox', `${run}.*`))?.position ?? 0;
+    journal.add({ type: 'run_resumed', data: { ...resumption, inbox_position } });
+    await journal.commit().catch((error: unknown) => {
+      if (!(error instanceof Fenced)) throw error;
+    });
+  }
+
+  private admit(name: string, ended?: Pick<Work, 'run' | 'resumes'>): Promise<Look> {
     const looked = this.slots.update(name, async (before = noSlots) => {
       this.nextLook.delete(name);
       const zombie = await this.registry.lastKnown(name);
-      const active = before.active.filter(({ run }) => run !== ended);
+      const active = before.active.filter(
+        ({ run, resumes = 0 }) => run !== ended?.run || resumes > (ended.resumes ?? 0),
+      );
       for (const { run, position } of active) if (position <= (zombie?.cancel_through ?? 0)) await this.cancel(run);
       const slots = await this.serveLine(name, zombie, { ...before, active });
       if (isFull(zombie, slots)) this.full.add(name);
@@ -97,7 +124,9 @@ export class Scheduler {
       const next = await this.bus.streams.after('arrivals', `${name}.*`, slots.position);
       if (!next) return slots;
       const [arrival, { position }] = [await next.read(Arrival), next];
-      const { run } = arrival;
+      const { run, origin } = arrival;
+      const resumption = 'resumption' in origin ? origin.resumption : undefined;
+      if (resumption) await this.resume(run, resumption);
       const turn = turnOf(arrival, position, zombie, slots);
       const head = await this.events.head(run);
       // A run that was cancelled in line has told its end already, and would never give a slot back.
@@ -106,32 +135,40 @@ export class Scheduler {
         continue;
       }
       if (turn === 'wait') return slots;
-      const request = await this.requestOf(arrival, zombie);
-      if (!head) await this.events.begin(request, arrival.traceparent);
+      const request = 'resumption' in origin ? undefined : await this.requestOf(run, origin, zombie);
+      if (request && !head) await this.events.begin(request, arrival.traceparent);
       if (turn === 'cancel') {
         await this.cancel(run);
         slots = { ...slots, position };
         continue;
       }
-      if (head && request.trigger) await this.events.rebind(request);
-      await this.enqueue({ run, stage: 1 });
-      slots = { active: [...slots.active, { run, position }], position };
+      if (head && request?.trigger) await this.events.rebind(request);
+      // A run that was cancelled in line and then resumed has a later place in it as well.
+      const work = head ? await this.firstWork(run) : { run, stage: 1 };
+      const isCurrent = (work.resumes ?? 0) === (resumption?.number ?? 0);
+      if (isCurrent) await this.enqueue(work);
+      slots = { active: [...slots.active, ...(isCurrent ? [{ run, position, resumes: work.resumes }] : [])], position };
     }
   }
 
   /** For a run that has a holder, this work is stale. An ended run's last work may still be there, unacknowledged. */
   private async ring(run: string): Promise<void> {
-    const work: Work = { run, stage: 1 };
+    const work = await this.firstWork(run);
     if (!(await this.enqueue(work)) && (await this.events.head(run))?.ended)
       await this.bus.streams.add('work', `${run}.late`, work);
   }
 
   private async cancel(run: string): Promise<void> {
     await postCancel(this.bus.streams, run, 'kill');
-    await this.enqueue({ run, stage: 1 });
+    await this.enqueue(await this.firstWork(run));
+  }
+
+  private async firstWork(run: string): Promise<Work> {
+    const journal = await this.events.load(run);
+    return journal ? firstWorkOf(journal.state) : { run, stage: 1 };
   }
 
   private enqueue(work: Work): Promise<boolean> {
-    return this.bus.streams.addOnce('work', `${work.run}.${work.stage}`, work);
+    return this.bus.streams.addOnce('work', `${work.run}.${work.stage}${work.resumes ? `-${work.resumes}` : ''}`, work);
   }
 }

@@ -4,10 +4,13 @@ import type { Arrival, Slots, Zombie } from '@zombie/contracts';
 export type Turn = 'start' | 'wait' | 'cancel' | 'pass';
 
 /** What becomes of the run that is next in its zombie's line, at `position`. */
-export function turnOf({ origin }: Arrival, position: number, zombie: Zombie | undefined, slots: Slots): Turn {
+export function turnOf({ run, origin }: Arrival, position: number, zombie: Zombie | undefined, slots: Slots): Turn {
   if (position <= (zombie?.cancel_through ?? 0)) return 'cancel';
   const within = (concurrency: number): Turn => (slots.active.length < concurrency ? 'start' : 'wait');
   if ('request' in origin) return origin.request.agent ? within(origin.request.profile.concurrency) : 'pass';
+  // A resumed run's last holder has to be done with it first.
+  if (slots.active.some((slot) => slot.run === run)) return 'wait';
+  if ('resumption' in origin && origin.concurrency) return within(origin.concurrency);
   if (zombie?.state === 'active') return within(zombie.profile.concurrency);
   return zombie?.state === 'stopped' ? 'wait' : 'cancel';
 }

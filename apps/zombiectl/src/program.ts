@@ -3,6 +3,7 @@ import { SERVICES, type ServiceName } from '@zombie/contracts';
 import { Argument, Command, InvalidArgumentError } from 'commander';
 import { version } from '../../../package.json';
 import { actionFor, collect } from './action';
+import type { ResumeOptions } from './commands/resume';
 import type { RunOptions } from './commands/run-input';
 import type { ListOptions } from './commands/runs';
 import type { ServeOptions } from './commands/serve';
@@ -77,6 +78,16 @@ export function createProgram(finish: (exitCode: number) => void): Command {
   action<{ repo?: string }>(
     run.command('wait <run>').description('follow a run to its end and create its branch, in --repo if that is given'),
     async (settings, options, id) => (await runs()).wait(settings, id, options),
+  );
+  action<ResumeOptions>(
+    run
+      .command('resume <run>')
+      .description('go on with a run that has ended, or add commits to its branch')
+      .option('--message <text>', 'what to tell the agent')
+      .option('--budget <dollars>', "dollars to add to the run's cap")
+      .option('--repo <dir>', "the clone that has the run's branch (default: the one that it began in)")
+      .option('--detach', 'print the record and leave; needs "zombiectl up"'),
+    async (settings, options, id) => (await import('./commands/resume')).resume(settings, id, options),
   );
   action(run.command('diff <run>').description("print a run's changes as a patch"), async (settings, options, id) =>
     (await runs()).diff(settings, id, options),

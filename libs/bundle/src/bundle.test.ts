@@ -89,10 +89,13 @@ describe('a valid bundle', () => {
         repo: {
           setup: 'npm ci',
           env: { PORT: '8080', DEBUG: 'true', V: '1.10', MODE: '007', EMPTY: '' },
+          services: [{ command: 'scripts/start-db', ready: 'pg_isready' }],
+          image: 'node:22',
           memory_bytes: 2 * 1024 ** 3,
           max_repair_loops: 0,
           gates: [{ name: 'lint' }, { name: 'test', ...gate }, { name: 'e2e', ...gate }],
         },
+        delivery: { credential: 'github', pull_request: true },
       },
       description: 'Mends builds.',
       metadata: {},
@@ -111,11 +114,7 @@ describe('a valid bundle', () => {
       repo: {
         url: 'https://example.com/shop.git',
         base: '${event.run.branch}',
-        credential: 'github',
-        pull_request: true,
-        services: [{ command: 'scripts/start-db', ready: 'pg_isready' }],
       },
-      sandbox: { image: 'node:22' },
       approvals: [{ tool: 'http_request', method: 'POST' }],
       mcp: { tracker: { url: 'https://mcp.example.com/mcp' } },
     });

@@ -11,6 +11,7 @@ export const Commit = z.array(RunEvent).min(1);
 export interface Head {
   position: number;
   ended: boolean;
+  storedAt: Date;
 }
 
 /** One message is one atomic commit. Gives its position, or undefined if another writer has moved the log on. */
@@ -44,5 +45,5 @@ export async function* commitsAfter(
 
 export async function headOf(streams: Streams, run: string): Promise<Head | undefined> {
   const last = await streams.last('events', run);
-  return last && { position: last.position, ended: last.header(ENDED) !== undefined };
+  return last && { position: last.position, ended: last.header(ENDED) !== undefined, storedAt: last.storedAt };
 }

@@ -30,7 +30,7 @@ test('the stored events form a hash chain, and fold to the state that their writ
   const { run, journal } = await begin();
   journal.add(claim('a'), fault('half a pair \ud83e, NUL \0 and 🧟'));
   await journal.commit();
-  expect(await store.head(run)).toEqual({ position: journal.position, ended: false });
+  expect(await store.head(run)).toMatchObject({ position: journal.position, ended: false });
   journal.add(end);
   await journal.commit();
 
@@ -41,7 +41,7 @@ test('the stored events form a hash chain, and fold to the state that their writ
     expect(hash).toBe(createHash('sha256').update(covered).digest('hex'));
   });
   expect((await store.load(run))?.state).toEqual(journal.state);
-  expect(await store.head(run)).toEqual({ position: journal.position, ended: true });
+  expect(await store.head(run)).toMatchObject({ position: journal.position, ended: true });
 });
 
 test('a run begins once, and an unknown one has nothing', async () => {

@@ -45,15 +45,15 @@ export class EventStore {
     for await (const { events } of commitsAfter(this.streams, run, 0)) yield* events;
   }
 
-  /** Every event from the first, as it is stored, until the run ends. Rejects when `signal` fires. */
+  /** Every event from the first, as it is stored, until the log ends with the run's end. Rejects when `signal` fires. */
   async *follow(run: string, signal: AbortSignal): AsyncGenerator<RunEvent> {
     using watch = this.streams.watch('events', run);
-    for (let seen = 0; ; await watch.changed(signal)) {
+    for (let seen = 0, ended = false; ; await watch.changed(signal)) {
       for await (const { position, events } of commitsAfter(this.streams, run, seen)) {
         yield* events;
-        if (events.at(-1)?.type === 'run_ended') return;
-        seen = position;
+        [seen, ended] = [position, events.at(-1)?.type === 'run_ended'];
       }
+      if (ended) return;
     }
   }
 }

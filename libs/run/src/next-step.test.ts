@@ -10,6 +10,8 @@ import { base, blob, gitId, model, runRequest } from './test-support';
 const START = Date.UTC(2027, 0, 15);
 const GATES = ['lint', 'test', 'build'];
 
+const snapshotOf = (tree: string) => ({ tree, changes: blob, files: ['a.ts'], file_count: 1 });
+
 /** How often each thing happens, from 0 to 1. */
 const calm = {
   answer: 0.2,
@@ -21,6 +23,9 @@ const calm = {
   fault: 0,
   message: 0,
   cancel: 0,
+  judges: 0,
+  resume: 0,
+  rejected: 0,
 };
 type Odds = typeof calm;
 
@@ -40,6 +45,8 @@ class World {
   /** What the provider has charged for the replies that it gave. */
   billed = 0;
   pushed = false;
+  readonly endings: string[] = [];
+  private remoteHead = base;
   private sent: readonly Message[] = [];
   private readonly runnable = new Set<string>();
   private calls = 0;
@@ -62,8 +69,9 @@ class World {
       const step = run.nextStep(this.state);
       const scripted = script(step);
       if (scripted) this.add(...scripted);
-      else if (step.kind === 'done') return this;
-      else if (step.kind === 'continue') this.claim(step.stage);
+      else if (step.kind === 'done') {
+        if (!this.resume()) return this;
+      } else if (step.kind === 'continue') this.claim(step.stage);
       else if (step.kind === 'record') this.add(...step.events);
       else this.attempt(step);
     }
@@ -83,7 +91,7 @@ class World {
     switch (step.kind) {
       case 'inspect': {
         const gates = GATES.map((name) => ({ name, command: name, max_repair_loops: this.repairs, timeout_ms: 1 }));
-        const plan = { setup: null, env: {}, memory_bytes: 1, gates };
+        const plan = { setup: null, env: {}, memory_bytes: 1, gates, guard: { judge_files: [] } };
         return [{ type: 'repo_inspected', data: { base, plan, agents_md: this.text() } }];
       }
       case 'setup':
@@ -107,13 +115,14 @@ class World {
         const { name } = step.call;
         const text = run.shownResult(state, name, this.text());
         const tree = gitId(this.upTo(3));
-        const snapshot = name === 'shell' ? { tree, changes: blob, files: ['a.ts'], file_count: 1 } : undefined;
+        const snapshot = name === 'shell' ? snapshotOf(tree) : undefined;
         return [{ type: 'tool_finished', data: { call_id: step.id, name, is_error: false, text, snapshot } }];
       }
       case 'run_gate': {
         const fails = this.chance(this.odds.gateFails);
         const verdict = { outcome: fails ? 'FAIL' : 'PASS', exit_code: Number(fails), duration_ms: 1 } as const;
-        const about = { gate: step.gate.name, purpose: step.purpose, tree: run.treeOf(state) };
+        const { tree } = run.workspaceFor(state, step.purpose).snapshot ?? base;
+        const about = { gate: step.gate.name, purpose: step.purpose, tree };
         const loop = { ...verdict, ...about, stdout: blob, stderr: blob };
         const finished: EventBody = { type: 'gate_finished', data: loop };
         if (!step.call) return [finished];
@@ -123,16 +132,69 @@ class World {
       }
       case 'request_repair':
         return [run.repairOf(state, step.loop, this.output())];
+      case 'compare_with_base': {
+        const { outcome } = run.baselineOf(state, step.loop.gate)!;
+        return [run.compareWithBase(step.loop, this.output(), { ...this.output(), outcome })];
+      }
+      case 'find_judges': {
+        const files = this.chance(this.odds.judges) ? [{ path: 'Makefile', change: 'changed' as const }] : [];
+        const snapshot = files.length > 0 ? snapshotOf(gitId(50)) : null;
+        return [{ type: 'judges_found', data: { tree: run.treeOf(state), files, file_count: files.length, snapshot } }];
+      }
+      case 'raise_guard':
+        return [run.raiseGuard(state, step.loop, this.output())];
+      case 'rejoin': {
+        // A person may have pushed.
+        if (this.chance(0.3))
+          this.remoteHead = { ...base, commit: gitId(1000 + this.log.length), tree: gitId(1 + this.upTo(4)) };
+        const head = state.request.source.kind === 'remote' ? this.remoteHead : state.resumed!.head!;
+        return [{ type: 'branch_rejoined', data: { head, snapshot: snapshotOf(head.tree), overridden: [] } }];
+      }
+      case 'pull_request':
+        assert(run.deliveredBy(state), 'a pull request needs its branch');
+        return [{ type: 'pull_request_finished', data: { url: 'https://example.com/1', problem: null } }];
       case 'save_checkpoint':
         return step.events;
       case 'commit': {
-        const data = { branch: step.branch, commit: gitId(99), tree: run.treeOf(state), pack: blob };
+        const data = {
+          branch: step.branch,
+          commit: gitId(99 + run.resumesOf(state)),
+          tree: run.treeOf(state),
+          pack: blob,
+        };
         return [{ type: 'commit_recorded', data }];
       }
       case 'push':
-        this.pushed = true;
-        return [{ type: 'push_finished', data: { problem: null } }];
+        return [{ type: 'push_finished', data: { problem: this.push() } }];
     }
+  }
+
+  private push() {
+    const { delivery, head } = this.state;
+    if (this.remoteHead.commit === delivery!.commit) return null;
+    // The rest are a lost answer to an earlier push, after which the run was resumed with a message.
+    if (this.chance(this.odds.rejected) || (head ?? base).commit !== this.remoteHead.commit) return 'rejected';
+    this.pushed = true;
+    this.remoteHead = { ...base, commit: delivery!.commit, tree: delivery!.tree };
+    return null;
+  }
+
+  /** Checks how the run ended, and perhaps has an operator resume it. */
+  private resume() {
+    const { state } = this;
+    this.endings.push(state.ending!.failure_label ?? state.ending!.status);
+    if (run.resumesOf(state) >= 3 || !this.chance(this.odds.resume)) return false;
+    checkEnd(this);
+    const delivered = run.deliveredBy(state);
+    const head = delivered ? { ...delivered, pack: blob } : undefined;
+    const order = { message: this.pick(undefined, 'Go on.'), budget_dollars: this.pick(undefined, 0.2), head };
+    if (run.resumeProblem(state, order)) return false;
+    const budget = run.capsAfterResume(state, state.request.profile.budget, order.budget_dollars);
+    const about = { number: run.resumesOf(state) + 1, id: 'id', actor: 'test', inbox_position: this.log.length };
+    this.add({ type: 'run_resumed', data: { ...about, message: order.message ?? null, budget, head } });
+    this.pushed = false;
+    this.claim(run.firstWorkOf(this.state).stage);
+    return true;
   }
 
   private get now() {
@@ -274,22 +336,43 @@ function checkEnd(world: World) {
   const { state, account } = world;
   const { budget } = state.request.profile;
   expect(state.stage).toBeNull();
-  expect(state.closedStages.length).toBeLessThanOrEqual(11);
+  const sinceResume = world.log.slice(world.log.findLastIndex(({ type }) => type === 'run_resumed') + 1);
+  const countOf = (wanted: string) => sinceResume.filter(({ type }) => type === wanted).length;
+  expect(countOf('stage_started')).toBeLessThanOrEqual(11);
+  expect(countOf('guard_raised')).toBeLessThanOrEqual(1);
 
   expect(account.holds).toEqual([]);
   expect(account.spend.months['2027-01'] ?? 0).toBe(state.costNanos);
   expect(state.costNanos).toBeGreaterThanOrEqual(world.billed);
   expect(state.costNanos).toBeLessThanOrEqual(toNanos(Math.min(budget.daily_dollars, budget.run_dollars ?? Infinity)));
 
-  const failures = GATES.map((name) => gateLoops(world).filter((l) => l.gate === name && l.outcome === 'FAIL').length);
+  const failed = sinceResume.flatMap(({ type, data }) =>
+    type === 'gate_finished' && data.purpose === 'gate' && data.outcome === 'FAIL' ? [data.gate] : [],
+  );
+  const failures = GATES.map((name) => failed.filter((gate) => gate === name).length);
+  const onBase = state.gateLoops.filter(({ purpose }) => purpose === 'baseline').map(({ gate }) => gate);
+  expect(onBase).toEqual([...new Set(onBase)]);
   expect(Math.max(...failures)).toBeLessThanOrEqual(world.repairs + 1);
   if (state.ending?.failure_label === 'gate_exhausted') expect(failures).toContain(world.repairs + 1);
 
-  if (state.ending?.status === 'COMPLETED') expect(state.delivery).not.toBeNull();
   if (world.pushed) expect(state.ending?.status).not.toBe('CANCELLED');
-  if (!state.delivery) return;
-  const { tree } = state.delivery;
-  expect(tree).not.toBe(base.tree);
+  const isDelivered = ['COMPLETED', 'NEEDS_REVIEW'].includes(state.ending!.status);
+  if (isDelivered) expect(run.deliveredBy(state)).not.toBeNull();
+  if (!state.delivery && !isDelivered) return;
+  const tree = run.treeOf(state);
+  expect(state.delivery?.tree ?? state.head?.tree).toBe(tree);
+  if (!state.resumed) expect(tree).not.toBe(base.tree);
+  if (isDelivered && tree !== base.tree) {
+    expect(state.guard?.tree).toBe(tree);
+    const pass = state.guard?.snapshot ? state.gateLoops.filter(({ purpose }) => purpose === 'guard') : undefined;
+    const passed =
+      !pass ||
+      pass
+        .slice(-3)
+        .map(({ gate, outcome }) => gate + outcome)
+        .join() === 'lintPASS,testPASS,buildPASS';
+    expect(state.ending?.status).toBe(passed ? 'COMPLETED' : 'NEEDS_REVIEW');
+  }
   const lastOf = (name: string) => gateLoops(world).findLast(({ gate }) => gate === name);
   expect(GATES.map(lastOf)).toMatchObject(GATES.map(() => ({ outcome: 'PASS', tree })));
 }
@@ -310,6 +393,9 @@ test('whatever happens, a run ends within its limits and delivers only what pass
       obey: fc.constantFrom(0, 1),
       gateFails: fc.constantFrom(0, 0.3, 1),
       cancel: fc.constantFrom(0, 0, 0.03),
+      judges: fc.constantFrom(0, 1),
+      resume: fc.constantFrom(0, 1),
+      rejected: fc.constantFrom(0, 0.5),
       oddReply: rarely,
       failure: rarely,
       takeover: rarely,
@@ -322,20 +408,20 @@ test('whatever happens, a run ends within its limits and delivers only what pass
     fc.property(worlds, ({ seed, cap, threshold, daily_dollars, run_dollars, taskBytes, isRemote, repairs, odds }) => {
       const request = runRequest(
         { agent: { task: 't'.repeat(taskBytes), model }, ...(isRemote && { source: remote }) },
-        { context: context(cap, threshold), budget: { daily_dollars, run_dollars } },
+        { context: context(cap, threshold), budget: { daily_dollars, run_dollars }, delivery: { pull_request: true } },
       );
       expect(run.contextProblem(request, model)).toBeUndefined();
       const world = new World(request, odds, seed, repairs).play();
       checkEnd(world);
-      endings.add(world.state.ending?.failure_label ?? world.state.ending?.status);
+      for (const ending of world.endings) endings.add(ending);
     }),
-    { seed: 1, numRuns: 200, endOnFailure: true },
+    { seed: 1, numRuns: 300, endOnFailure: true },
   );
   // Otherwise the checks above could hold only because the runs never got far.
   expect([...endings]).toEqual(
     expect.arrayContaining([
       ...['COMPLETED', 'CANCELLED', 'no_changes', 'gate_exhausted', 'budget_breach'],
-      ...['chunk_chain_escalate_human', 'model_error', 'internal_error'],
+      ...['chunk_chain_escalate_human', 'model_error', 'internal_error', 'NEEDS_REVIEW', 'delivery_failed'],
     ]),
   );
 });
@@ -356,7 +442,9 @@ describe('examples', () => {
   test('a gate that never passes gets three repairs and four executions, and later gates never run', () => {
     const world = new World(runRequest(), { ...calm, gateFails: 1 }).play();
     expect(gateLoops(world).map(({ gate }) => gate)).toEqual(['lint', 'lint', 'lint', 'lint']);
-    expect(world.state.ending?.message).toBe('Gate "lint" still fails after 3 repairs: exit code 1.');
+    expect(world.state.ending?.message).toBe(
+      'Gate "lint" still fails after 3 repairs: exit code 1. It fails on the base too, but some of its output is new.',
+    );
   });
 
   test('an endless job that ignores every request to checkpoint stops after ten continuations', () => {

@@ -10,6 +10,9 @@ const cancelKey = (run: string): string => `${run}.cancel`;
 export const postCancel = (streams: Streams, run: string, actor: string): Promise<boolean> =>
   streams.addOnce('inbox', cancelKey(run), { kind: 'cancel', actor } satisfies InboxMessage);
 
+/** For a run that is about to be resumed. */
+export const dropCancel = (streams: Streams, run: string): Promise<void> => streams.purge('inbox', cancelKey(run));
+
 export async function cancelOf(
   streams: Streams,
   run: string,

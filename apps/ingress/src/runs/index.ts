@@ -2,6 +2,7 @@ import { Bucket, Bus } from '@zombie/messaging';
 import type { Feature } from '../feature';
 import { BlobsController } from './blobs.controller';
 import { CachedRecord, Records } from './records';
+import { Resumes } from './resumes';
 import { RunsController } from './runs.controller';
 import { Submissions } from './submissions';
 
@@ -9,6 +10,7 @@ export const runsFeature: Feature = {
   controllers: [RunsController, BlobsController],
   providers: [
     Records,
+    Resumes,
     Submissions,
     { provide: Bucket, useFactory: (bus: Bus) => bus.bucket('records', CachedRecord), inject: [Bus] },
   ],

@@ -3,8 +3,8 @@ import { NotFound, readPayload, RunRecord, type RunPage, type RunQuery } from '@
 import { EventStore, type Head, type Journal } from '@zombie/event-store';
 import { Bucket, Bus, Unanswered, type Stored } from '@zombie/messaging';
 import { present, reportedFailure, toRecord } from '@zombie/run';
+import { isResumption, runOf } from '@zombie/zombies';
 import { z } from 'zod';
-import { runOf } from '../zombies/lines';
 
 /** An ended run's record, good while its log ends at `position`. The bucket can be dropped at any time. */
 export const CachedRecord = z.object({ position: z.int(), record: RunRecord }).nullable().catch(null);
@@ -23,20 +23,23 @@ export class Records {
 
   /** Resolves once the run has a log. One that was accepted a moment ago is waited for. */
   async begun(run: string): Promise<Head> {
-    const { streams } = this.bus;
-    let head = await this.events.head(run);
+    const head = await this.events.head(run);
     if (head) return head;
-    using watch = streams.watch('events', run);
-    if (!(await streams.last('arrivals', `*.${run}`))) {
-      throw new NotFound(`There is no run ${run}. "zombiectl runs list" shows the runs.`);
-    }
+    if (await this.bus.streams.last('arrivals', `*.${run}`)) return this.moved(run, 0);
+    throw new NotFound(`There is no run ${run}. "zombiectl runs list" shows the runs.`);
+  }
+
+  /** Waits for the scheduler to write to the run's log, which ended at `position`. */
+  async moved(run: string, position: number): Promise<Head> {
+    using watch = this.bus.streams.watch('events', run);
     const deadline = AbortSignal.timeout(SCHEDULER_WAIT_MS);
-    while (!(head = await this.events.head(run))) {
+    for (;;) {
+      const head = await this.events.head(run);
+      if (head && head.position > position) return head;
       await watch.changed(deadline).catch(() => {
         throw new Unanswered(`${run} is accepted, and begins when a scheduler is running.`);
       });
     }
-    return head;
   }
 
   async journal(run: string): Promise<Journal> {
@@ -67,6 +70,7 @@ export class Records {
   async list({ zombie, status, limit, cursor }: RunQuery): Promise<RunPage> {
     const items: RunRecord[] = [];
     for await (const arrival of this.arrivals(`${zombie ?? '*'}.*`, Number(cursor ?? Infinity), limit + 1)) {
+      if (isResumption(arrival)) continue;
       const run = runOf(arrival);
       const [cached, head] = await Promise.all([this.cache.get(run), this.events.head(run)]);
       // With no scheduler running, the newest arrivals are not runs yet.

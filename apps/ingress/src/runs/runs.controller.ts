@@ -1,5 +1,5 @@
 import { Body, Controller, Headers, Param, Query, Res, StreamableFile } from '@nestjs/common';
-import { CancelRun, EventQuery, NewRun, rpc, RunId, RunQuery, RunPage, RunRecord } from '@zombie/contracts';
+import { CancelRun, EventQuery, NewRun, ResumeRun, rpc, RunId, RunQuery, RunPage, RunRecord } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
 import { Bus } from '@zombie/messaging';
 import { EventPage, workspaceOf, RunEvent } from '@zombie/run';
@@ -10,6 +10,7 @@ import { checked, valid } from '../http/problems';
 import { Route } from '../http/route';
 import type { Caller } from '../http/tokens';
 import { Records } from './records';
+import { Resumes } from './resumes';
 import { Submissions } from './submissions';
 
 const DIFF_MS = 5 * 60_000;
@@ -21,6 +22,7 @@ export class RunsController {
     private readonly bus: Bus,
     private readonly events: EventStore,
     private readonly records: Records,
+    private readonly resumes: Resumes,
     private readonly submissions: Submissions,
   ) {}
 
@@ -72,6 +74,21 @@ export class RunsController {
     const record = await this.records.get(run);
     if (!record.ended_at) await this.submissions.cancel(run, caller.name ?? actor);
     return record;
+  }
+
+  @Route({
+    method: 'POST',
+    path: '/v1/runs/:run/resume',
+    access: 'admin',
+    summary: 'Go on with a run that has ended',
+    status: 202,
+    body: ResumeRun,
+    response: RunRecord,
+  })
+  async resume(@Param('run', runId) run: string, @Body() body: unknown, @Who() caller: Caller): Promise<RunRecord> {
+    const order = checked(ResumeRun, body ?? {});
+    await this.resumes.order(run, { ...order, actor: caller.name ?? order.actor });
+    return this.records.get(run);
   }
 
   @Route({

@@ -1,8 +1,9 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { Slots, ZombieStatus } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
-import { Bus, type Bucket, type Stored } from '@zombie/messaging';
+import { Bus, type Bucket } from '@zombie/messaging';
 import type { RunEvent } from '@zombie/run';
+import { runOf } from '@zombie/zombies';
 
 export const SLOTS = Symbol('slots');
 
@@ -10,10 +11,8 @@ export type Standing = NonNullable<ZombieStatus['last_run']>;
 
 const AT_ONCE = 100;
 
-/** All that a run's log holds while it waits for its turn. */
-export const isInLine = ({ type }: RunEvent): boolean => type === 'run_requested' || type === 'run_rebound';
-
-export const runOf = ({ key }: Stored): string => key.slice(key.indexOf('.') + 1);
+/** What a run's log ends with while it waits for its turn. */
+export const isInLine = ({ type }: RunEvent): boolean => ['run_requested', 'run_rebound', 'run_resumed'].includes(type);
 
 /** Reads each zombie's line of runs, which the scheduler serves. */
 @Injectable()
@@ -47,7 +46,7 @@ export class Lines {
     for await (const arrival of this.bus.streams.scan('arrivals', `${zombie}.*`, { after: position })) {
       runs.push(runOf(arrival));
     }
-    const standings = await this.standings(runs);
+    const standings = await this.standings([...new Set(runs)]);
     const count = (wanted: Standing['status']): number => standings.filter(({ status }) => status === wanted).length;
     return { running: count('RUNNING'), waiting: count('QUEUED') };
   }
@@ -68,7 +67,7 @@ export class Lines {
     const { active, position } = await this.slotsOf(zombie);
     const runs: string[] = [];
     for await (const arrival of this.bus.streams.scan('arrivals', `${zombie}.*`, { before: position + 1 })) {
-      if (runs.unshift(runOf(arrival)) === count) break;
+      if (!runs.includes(runOf(arrival)) && runs.unshift(runOf(arrival)) === count) break;
     }
     return [...active.map(({ run }) => run).filter((run) => !runs.includes(run)), ...runs];
   }

@@ -11,6 +11,7 @@ import {
   RunPage,
   RunRecord,
   type NewRunInput,
+  type ResumeRun,
 } from '@zombie/contracts';
 import { EventPage, RunEvent } from '@zombie/run';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
@@ -70,6 +71,10 @@ export class Api {
     return this.json(RunRecord, `/v1/runs/${run}/cancel`, { actor });
   }
 
+  resume(run: string, order: ResumeRun): Promise<RunRecord> {
+    return this.json(RunRecord, `/v1/runs/${run}/resume`, order);
+  }
+
   diff(run: string): Promise<Buffer> {
     return this.request(`/v1/runs/${run}/diff`, {}, async (response) => Buffer.from(await response.arrayBuffer()));
   }
@@ -87,23 +92,21 @@ export class Api {
   /** Hands over each event once, from the first, and resolves after the last. */
   async follow(run: string, onEvent: (event: RunEvent) => void): Promise<void> {
     let last: RunEvent | undefined;
-    const read = async (response: Response): Promise<void> => {
+    /** Whether the stream ended, as against broke. The end of a run that has been resumed is not its last event. */
+    const read = async (response: Response): Promise<boolean> => {
       const messages = bodyOf(response).pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream());
       const reader = messages.getReader();
       // A stream that breaks is opened again, which is no failed attempt.
-      const next = (): Promise<string | undefined> =>
-        reader.read().then(
-          ({ value }) => value?.data,
-          () => undefined,
-        );
-      for (let data = await next(); data !== undefined; data = await next()) {
-        onEvent((last = RunEvent.parse(JSON.parse(data))));
+      for (;;) {
+        const next = await reader.read().catch(() => undefined);
+        if (!next?.value) return next !== undefined;
+        onEvent((last = RunEvent.parse(JSON.parse(next.value.data))));
       }
     };
     for (;;) {
       const headers = { accept: 'text/event-stream', 'last-event-id': String(last?.seq ?? 0) };
-      await this.request(`/v1/runs/${run}/events`, { headers }, read);
-      if (last?.type === 'run_ended') return;
+      const ended = await this.request(`/v1/runs/${run}/events`, { headers }, read);
+      if (ended && last?.type === 'run_ended') return;
       await sleep(RETRY_MS);
       this.link.forget();
     }

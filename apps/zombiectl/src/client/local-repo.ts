@@ -25,7 +25,11 @@ function leftOut(commit: string, paths: readonly string[]): string {
   return `Starting from commit ${commit.slice(0, 10)}, without your uncommitted changes.${fix}`;
 }
 
-export const uploadBase = (api: Api, repo: string, ref: string | undefined): Promise<Source> =>
+export const uploadBase = (
+  api: Api,
+  repo: string,
+  ref: string | undefined,
+): Promise<Extract<Source, { kind: 'local' }>> =>
   withPackFile(async (file) => {
     const { commit, tree, uncommitted } = await packBase(repo, ref ?? 'HEAD', file);
     if (uncommitted.length > 0 && ref === undefined) note(leftOut(commit, uncommitted));
@@ -45,11 +49,17 @@ export const isBranchOwed = (settings: Settings, record: RunRecord): boolean =>
 
 /** Creates an ended run's branch in `repo`, if the run has one. */
 export async function deliverBranch(settings: Settings, api: Api, record: RunRecord, repo: string): Promise<void> {
-  const recorded = record.branch && (await api.events(record.id)).findLast((event) => event.type === 'commit_recorded');
+  const events = record.branch ? await api.events(record.id) : [];
+  const recorded = events
+    .filter((event) => event.type === 'commit_recorded')
+    .find(({ data }) => data.commit === record.commit);
   if (recorded) {
+    const rejoined = events.slice(0, recorded.seq).findLast((event) => event.type === 'branch_rejoined');
     await withPackFile(async (packFile) => {
+      const headFile = rejoined && `${packFile}-head`;
       await api.download(recorded.data.pack, packFile);
-      await createBranch(repo, { ...recorded.data, packFile });
+      if (headFile) await api.download(rejoined.data.head.pack, headFile);
+      await createBranch(repo, { ...recorded.data, packFile, headFile });
     });
   }
   await rm(promiseFile(settings, record.id), { force: true });

@@ -7,6 +7,7 @@ import {
   gistOf,
   howItFailed,
   nameJudges,
+  resumesOf,
   textOf,
   titleOf,
   type EventData,
@@ -184,15 +185,20 @@ export class Timeline {
   constructor(
     private readonly detail: Detail,
     private readonly words: 'gist' | 'whole' = 'gist',
+    /** Nothing is told of what came before the resume with this number. */
+    private readonly fromResume = 0,
   ) {}
 
   tell(event: RunEvent): Line[] {
     const before = this.state;
     const after = (this.state = evolve(before, event));
     const entry = entryOf(event, before, after);
-    if (!entry || (entry.only && entry.only !== this.detail)) return [];
+    if (!entry || resumesOf(after) < this.fromResume || (entry.only && entry.only !== this.detail)) return [];
     if (this.words === 'whole' && event.type === 'model_replied') entry.more = textOf(event.data.blocks).trim();
-    const elapsed = Math.max(0, Math.floor((Date.parse(event.at) - Date.parse(after.requestedAt)) / 1000));
+    const elapsed = Math.max(
+      0,
+      Math.floor((Date.parse(event.at) - Date.parse(after.resumed?.at ?? after.requestedAt)) / 1000),
+    );
     const clock = `${String(Math.floor(elapsed / 60)).padStart(3)}:${String(elapsed % 60).padStart(2, '0')}`;
     const margin = `${this.detail === 'full' ? String(event.seq).padStart(4) : ''}${clock}  ${before?.stage && after.stage ? '  ' : ''}`;
     const more: Line[] = entry.more ? [{ text: indented(entry.more, margin.length + 2), tone: 'quiet' }] : [];

@@ -45,10 +45,22 @@ gate_loop:
   gates: [unit, { name: e2e, command: ./e2e, max_repair_loops: 7, timeout: 1h }]`,
   };
 
+  test("judge files add up, and the profile's sandbox, services and guard win", async () => {
+    const file =
+      'services: [{ command: db }]\nsandbox: { image: a, cpus: 0.5 }\ngate_loop: { judge_files: [checks/**] }';
+    const files = { Makefile, '.zombie.yaml': file };
+    expect(await planOf(files, {}, { image: 'b', judge_files: ['golden'] })).toMatchObject({
+      ...{ services: [{ command: 'db' }], image: 'b', cpus: 0.5 },
+      guard: { judge_files: ['checks/**', 'golden'] },
+    });
+    expect(await planOf(files, {}, { guard: false, services: [] })).not.toHaveProperty('guard');
+  });
+
   test('the defaults', async () => {
     expect(await planOf({ Makefile })).toEqual({
       setup: null,
       env: {},
+      guard: { judge_files: [] },
       memory_bytes: 4 * 1024 ** 3,
       gates: ['lint', 'test', 'build'].map((name) => ({
         name,
@@ -64,6 +76,7 @@ gate_loop:
     const flags = { env: { A: 'flag' }, gates: [{ name: 'e2e', command: 'flag' }] };
     expect(await planOf(described, flags, profile)).toEqual({
       setup: 'profile',
+      guard: { judge_files: [] },
       env: { A: 'flag', B: 'profile', C: '1.10' },
       memory_bytes: 1024 ** 3,
       gates: [

@@ -1,0 +1,75 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { Arrival, BadInput, Conflict, rpc, type Caps, type ResumeRun } from '@zombie/contracts';
+import { Bus } from '@zombie/messaging';
+import { capsAfterResume, resumeProblem, resumesOf, type RunState } from '@zombie/run';
+import { traceparentFor } from '@zombie/telemetry';
+import { Vault } from '@zombie/vault';
+import { Registry, resumptionKey } from '@zombie/zombies';
+import { Records } from './records';
+
+/** Puts an ended run back in its zombie's line. The scheduler writes that to the run's log. */
+@Injectable()
+export class Resumes {
+  constructor(
+    private readonly bus: Bus,
+    private readonly records: Records,
+    private readonly registry: Registry,
+    private readonly vault: Vault,
+  ) {}
+
+  /** Resolves once the order is in the run's log. Throws a Conflict if the run is in no state for it. */
+  async order(run: string, body: ResumeRun): Promise<void> {
+    const { state, position } = await this.records.journal(run);
+    if (await this.hasTaken(state, body.event_id, resumesOf(state))) return;
+    const problem = resumeProblem(state, body);
+    if (problem) throw new Conflict(problem);
+
+    const arrival = await this.arrivalOf(state, body);
+    const number = resumesOf(state) + 1;
+    const added = await this.bus.streams.addOnce('arrivals', resumptionKey(arrival.zombie, run, number), arrival);
+    if (!added && !(await this.hasTaken(state, body.event_id, number))) {
+      throw new Conflict(`Someone else has just resumed ${run}. "zombiectl run wait ${run}" follows it.`);
+    }
+    await this.records.moved(run, position);
+  }
+
+  /** Whether one of the run's first `count` resumes had this id. */
+  private async hasTaken({ request }: RunState, id: string | undefined, count: number): Promise<boolean> {
+    for (let number = count; id !== undefined && number > 0; number--) {
+      const stored = await this.bus.streams.last('arrivals', resumptionKey(request.profile.name, request.run, number));
+      const origin = (await stored?.read(Arrival))?.origin;
+      if (origin && 'resumption' in origin && origin.resumption.id === id) return true;
+    }
+    return false;
+  }
+
+  private async arrivalOf(state: RunState, body: ResumeRun): Promise<Arrival> {
+    const { run, profile, trigger } = state.request;
+    const { message, head, key_id } = body;
+    if (head && !(await this.bus.blobs.find(head.pack.blob))) {
+      throw new BadInput('head.pack: there is no such blob. Upload it to /v1/blobs first.');
+    }
+    const access = await this.bus.calls.once(rpc.modelAccess, {}, { timeoutMs: 2000 }).catch(() => undefined);
+    if (access?.problem) throw new BadInput(access.problem);
+    const resumption = {
+      number: resumesOf(state) + 1,
+      id: body.event_id ?? randomUUID(),
+      actor: `resume:${body.actor}`,
+      message: message ? (await this.vault.read()).mask(message) : null,
+      budget: capsAfterResume(state, await this.currentCaps(state), body.budget_dollars),
+      head,
+      key_id,
+    };
+    const origin = { resumption, concurrency: trigger ? undefined : profile.concurrency };
+    return { run, zombie: profile.name, traceparent: traceparentFor(undefined), origin };
+  }
+
+  /** An installed zombie's caps may have been raised, or lowered, since the run began. */
+  private async currentCaps({ request: { profile, trigger } }: RunState): Promise<Caps> {
+    if (!trigger) return profile.budget;
+    const zombie = await this.registry.get(profile.name);
+    if (zombie.state !== 'killed') return zombie.profile.budget;
+    throw new Conflict(`The zombie "${zombie.name}" was killed. Install it again to resume its runs.`);
+  }
+}
