@@ -98,7 +98,7 @@ test('the narrowest entry of a key is recalled, and forgotten first, however oft
 });
 
 test('a daily entry lasts 72 hours, and a list can be narrowed', async () => {
-  const start = Date.UTC(2027, 0, 15);
+  const start = Date.UTC(2020, 0, 15);
   vi.useFakeTimers({ toFake: ['Date'], now: start });
   onTestFinished(() => void vi.useRealTimers());
   const writer = agent('daily', 1);
@@ -106,7 +106,7 @@ test('a daily entry lasts 72 hours, and a list can be narrowed', async () => {
   vi.setSystemTime(start + 72 * 3_600_000 - 1);
   await writer.store('lasting', 'text', 'core', ['a']);
   expect(await writer.keys({ tags: ['a', 'b'] })).toEqual(['fleeting']);
-  expect(await writer.keys({ since: '2027-01-16' })).toEqual(['lasting']);
+  expect(await writer.keys({ since: '2020-01-16' })).toEqual(['lasting']);
   vi.setSystemTime(start + 72 * 3_600_000);
   expect([await writer.recall('fleeting'), await writer.keys()]).toEqual([undefined, ['lasting']]);
 });
@@ -136,12 +136,12 @@ test('whatever the categories, what was stored last is what is recalled', async 
 
 test("expired entries and those of ended runs are hidden, then deleted, and a zombie's own go with it", async () => {
   const [now, day] = [Date.now(), 24 * 3_600_000];
-  vi.useFakeTimers({ toFake: ['Date'], now: now - 4 * day });
+  vi.useFakeTimers({ toFake: ['Date'], now });
   onTestFinished(() => void vi.useRealTimers());
   const [ended, live] = [agent('swept', 71), agent('swept', 72)];
   await ended.store('expired', '', 'daily');
   await ended.store('renewed', '', 'daily');
-  vi.setSystemTime(now);
+  vi.setSystemTime(now + 4 * day);
   await ended.store('renewed', '', 'daily');
   await ended.store('lasting', '');
   for (const [name, each] of Object.entries({ ended, live })) {
