@@ -22,6 +22,15 @@ const protosBesideBundle = {
   },
 };
 
+// dockerode loads these at once: SSH, with its native parts, for engines that are refused, and gRPC for building images.
+const withoutUnusedDocker = {
+  name: 'without-unused-docker',
+  load: {
+    filter: { id: /node_modules\/(docker-modem\/lib\/ssh|dockerode\/lib\/(session|buildkit))\.js$/ },
+    handler: () => 'module.exports = undefined;',
+  },
+};
+
 // The end-to-end tests run the build that is here.
 const dist = process.env.ZOMBIE_DIST ?? 'dist';
 
@@ -32,7 +41,7 @@ await build({
   moduleTypes: { '.md': 'text' },
   tsconfig: 'tsconfig.json',
   external: optionalNestPeers,
-  plugins: [protosBesideBundle],
+  plugins: [protosBesideBundle, withoutUnusedDocker],
   transform: { target: 'node20.19', define: { __dirname: 'import.meta.dirname' } },
   output: { dir: dist, format: 'esm', keepNames: true },
 });

@@ -27,23 +27,24 @@ function distributionSources(targets: string, codename: string): Source[] {
   return complete ? official : sources;
 }
 
-/** The lists to try, in order: the machine's own release, then on Debian a newer one at the same mirror. */
-export function planSources(name: Program, system: System, targets: string): SourcePlan[] {
+/** The list for one release, at the machine's own mirror. */
+export function planSource(suite: string, system: System, targets: string): SourcePlan {
   const ubuntu = system.ids.includes('ubuntu');
   const keyring = `/usr/share/keyrings/${ubuntu ? 'ubuntu' : 'debian'}-archive-keyring.gpg`;
   const components = ubuntu ? 'main universe' : 'main';
   const sources = distributionSources(targets, system.codename);
   if (sources.length === 0) throw new Error(`apt's sources name no ${ubuntu ? 'Ubuntu' : 'Debian'} mirror`);
+  const lines = sources.map(({ uri, release, pocket }) => {
+    const wanted = suite === system.codename ? release : suite;
+    return `deb [signed-by=${keyring} target=Packages] ${uri} ${wanted}${pocket} ${components}\n`;
+  });
+  return { suite, list: [...new Set(lines)].join('') };
+}
 
-  const plan = (suite: string): SourcePlan => {
-    const lines = sources.map(({ uri, release, pocket }) => {
-      const wanted = suite === system.codename ? release : suite;
-      return `deb [signed-by=${keyring} target=Packages] ${uri} ${wanted}${pocket} ${components}\n`;
-    });
-    return { suite, list: [...new Set(lines)].join('') };
-  };
+/** The lists to try, in order: the machine's own release, then on Debian a newer one at the same mirror. */
+export function planSources(name: Program, system: System, targets: string): SourcePlan[] {
   const own = programs[name].tooOldIn.includes(system.codename) ? [] : [system.codename];
-  const suites = new Set(ubuntu ? own : [...own, FALLBACK_SUITE]);
+  const suites = new Set(system.ids.includes('ubuntu') ? own : [...own, FALLBACK_SUITE]);
   if (suites.size === 0) throw new Error(`Ubuntu ${system.codename} has no version that is new enough`);
-  return [...suites].map(plan);
+  return [...suites].map((suite) => planSource(suite, system, targets));
 }

@@ -58,8 +58,13 @@ export async function readTargets(emptyFolder: string, env: NodeJS.ProcessEnv): 
   return stdout;
 }
 
-/** Downloads and unpacks the program's package, keeping all of apt's state in `folder`. Gives the program's path. */
-export async function unpack(name: Program, list: string, folder: string, env: NodeJS.ProcessEnv): Promise<string> {
+/** Downloads and unpacks packages, keeping all of apt's state in `folder`. Gives the root of their files. */
+export async function unpackPackages(
+  packages: readonly string[],
+  list: string,
+  folder: string,
+  env: NodeJS.ProcessEnv,
+): Promise<string> {
   const at = (path: string): string => join(folder, path);
   for (const path of ['lists/partial', 'archives/partial', 'none']) await mkdir(at(path), { recursive: true });
   await writeFile(at('sources.list'), list);
@@ -79,13 +84,23 @@ export async function unpack(name: Program, list: string, folder: string, env: N
 
   // One source may fail while another has the package. An index that fails its signature check is never kept.
   const update = await apt('update');
-  const download = await apt('download', programs[name].packageName);
-  const archive = (await readdir(folder)).find((file) => file.endsWith('.deb'));
-  if (!download.ok || !archive) throw new Error([update.complaint, download.complaint].filter(Boolean).join('; '));
+  const download = await apt('download', ...packages);
+  const archives = (await readdir(folder)).filter((file) => file.endsWith('.deb'));
+  if (!download.ok || archives.length === 0) {
+    throw new Error([update.complaint, download.complaint].filter(Boolean).join('; '));
+  }
+  for (const archive of archives) {
+    const extraction = await run('dpkg-deb', ['-x', at(archive), at('root')], folder, env);
+    if (!extraction.ok) throw new Error(extraction.complaint);
+  }
+  return at('root');
+}
 
-  const extraction = await run('dpkg-deb', ['-x', at(archive), at('root')], folder, env);
-  if (!extraction.ok) throw new Error(extraction.complaint);
-  const path = ['usr/bin', 'usr/sbin'].map((bin) => at(join('root', bin, name))).find((file) => existsSync(file));
-  if (!path) throw new Error(`${archive} holds no ${name}`);
+/** Gives the program's path. */
+export async function unpack(name: Program, list: string, folder: string, env: NodeJS.ProcessEnv): Promise<string> {
+  const { packageName } = programs[name];
+  const root = await unpackPackages([packageName], list, folder, env);
+  const path = ['usr/bin', 'usr/sbin'].map((bin) => join(root, bin, name)).find((file) => existsSync(file));
+  if (!path) throw new Error(`the package ${packageName} holds no ${name}`);
   return path;
 }

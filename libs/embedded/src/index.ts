@@ -1,5 +1,7 @@
+export { ensurePackages } from './fetch-packages';
 export { ensureProgram } from './fetch-program';
 export { findProgram } from './find-program';
 export { tryLock } from './lock';
 export { startNats } from './nats';
 export type { Program } from './programs';
+export { spawnTethered } from './tether';

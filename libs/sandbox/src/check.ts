@@ -12,24 +12,34 @@ export interface Machine {
   setting(name: string): string | undefined;
 }
 
-/** Why the sandbox cannot start on this machine and the fix, or undefined if it can. */
-export async function checkSandbox(sandbox: Sandbox): Promise<string | undefined> {
-  const folder = await mkdtemp(join(tmpdir(), 'zombie-check-'));
+/** Runs a command that does nothing, on a site beneath `parent`. Rejects if it fails. */
+export async function tryCommand(sandbox: Sandbox, parent: string): Promise<void> {
+  await mkdir(parent, { recursive: true, mode: 0o700 });
+  const folder = await mkdtemp(join(parent, 'zombie-check-'));
   const folders = { checkout: join(folder, 'repo'), home: join(folder, 'home'), gitDir: join(folder, 'git') };
   try {
     await Promise.all(Object.values(folders).map((path) => mkdir(path)));
     const site = { ...folders, env: {}, memoryBytes: 2 ** 28 };
     const { exitCode, stopped, stderr } = await sandbox.run(site, { script: 'true', timeoutMs: 30_000 });
-    if (exitCode === 0) return undefined;
-    return `The sandbox could not run a command (${stopped ?? `exit code ${exitCode}`}). ${stderr.toString()}`.trim();
+    if (exitCode === 0) return;
+    const ending = stopped ?? `exit code ${exitCode}`;
+    throw new Error(`The sandbox could not run a command (${ending}). ${stderr.toString()}`.trim());
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+/** Why the local sandbox cannot start on this machine and the fix, or undefined if it can. */
+export async function checkSandbox(sandbox: Sandbox): Promise<string | undefined> {
+  try {
+    await tryCommand(sandbox, tmpdir());
+    return undefined;
   } catch (error) {
     const fix = fixFor(messageOf(error), {
       inContainer: ['/.dockerenv', '/run/.containerenv', '/run/secrets/kubernetes.io'].some(existsSync),
       setting: (name) => hostDisk.text(`/proc/sys/${name.replaceAll('.', '/')}`)?.trim(),
     });
     return `${messageOf(error)}\n${fix}`;
-  } finally {
-    await rm(folder, { recursive: true, force: true });
   }
 }
 
@@ -46,7 +56,7 @@ export function fixFor(error: string, machine: Machine): string {
     'This is a container, which must allow namespaces. Start it with --security-opt seccomp=unconfined ' +
     '--security-opt apparmor=unconfined --security-opt systempaths=unconfined, or run on the host.';
   const appArmor =
-    'AppArmor restricts user namespaces, as Ubuntu does by default. Give bubblewrap a profile with the rule "userns,", ' +
+    'AppArmor restricts user namespaces, as on Ubuntu and its hosted CI runners. Give bubblewrap a profile with the rule "userns,", ' +
     'or lift the restriction on the host: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0';
   const fixes = [
     ...(machine.inContainer ? [container] : []),

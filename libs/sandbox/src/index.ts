@@ -1,4 +1,6 @@
 export { checkSandbox } from './check';
+export { dockerSandbox } from './docker/docker-sandbox';
+export { examineDocker } from './docker/examine';
 export { checkGates, runGate } from './gates/gate';
 export { runSetup, type Verdict } from './gates/verdict';
 export { localSandbox } from './local/local-sandbox';

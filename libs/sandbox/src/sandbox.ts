@@ -14,6 +14,7 @@ export interface Site {
   /** The Docker sandbox's image. */
   image?: string;
   cpus?: number;
+  /** Processes and threads together. */
   pids?: number;
   /** What shell calls, gates and a second set-up may reach, and what is started for the first two. */
   allow?: readonly string[];
@@ -32,7 +33,7 @@ export interface Command {
 export interface Finished {
   /** Null when the command was stopped. */
   exitCode: number | null;
-  stopped?: 'timeout' | 'memory' | 'aborted';
+  stopped?: 'timeout' | 'memory' | 'pids' | 'aborted';
   stdout: Buffer;
   stderr: Buffer;
   durationMs: number;
@@ -51,6 +52,11 @@ export class SandboxUnavailable extends Error {
 export const REPO = '/repo';
 export const HOME = '/sandbox/home';
 
+export const pidsOf = (site: Site): number => site.pids ?? 4096;
+
+/** A longer delay would make a timer fire at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 /** Why a command was stopped, to follow "it". */
 export function whyStopped(stopped: NonNullable<Finished['stopped']>, site: Site, timeoutMs: number): string {
   switch (stopped) {
@@ -58,6 +64,8 @@ export function whyStopped(stopped: NonNullable<Finished['stopped']>, site: Site
       return `timed out after ${timeoutMs / 1000} s`;
     case 'memory':
       return `passed the memory limit of ${Math.round(site.memoryBytes / 2 ** 20)} MiB`;
+    case 'pids':
+      return `passed the limit of ${pidsOf(site)} processes and threads`;
     case 'aborted':
       return 'was cancelled';
   }

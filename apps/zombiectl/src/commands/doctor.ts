@@ -7,7 +7,7 @@ import { Api } from '../client/api';
 import { missingServices } from '../client/hold-ups';
 import { indented, note, print, printJson } from '../display/output';
 import { EXIT } from '../exit-codes';
-import { openSandbox } from '../host/sandbox';
+import { examineSandbox } from '../host/sandbox';
 import { inHome, type Settings } from '../settings';
 import type { Common } from './common';
 
@@ -40,6 +40,16 @@ const keyFinding = ({ modelAccess }: Settings): Finding =>
         detail: 'Set ANTHROPIC_API_KEY for real runs. The demo and --check need none.',
       };
 
+const sandboxFinding = (settings: Settings): Promise<Finding> =>
+  examineSandbox(settings).then(
+    ({ summary, warnings }) => ({
+      name: 'sandbox',
+      status: warnings.length > 0 ? 'warning' : 'ok',
+      detail: [summary, ...warnings].join('\n'),
+    }),
+    (error: unknown) => ({ name: 'sandbox', status: 'problem', detail: messageOf(error) }),
+  );
+
 const runtimeFinding = (settings: Settings): Promise<Finding> =>
   check('runtime', () =>
     Api.use(settings, 'read', async (api) => {
@@ -54,11 +64,12 @@ const runtimeFinding = (settings: Settings): Promise<Finding> =>
 
 /** What the services need of the machine that they run on. */
 const machineFindings = async (settings: Settings): Promise<Finding[]> => [
-  await check('make', () => versionOf('make')),
+  // A container has its image's make.
+  ...(settings.sandbox === 'local' ? [await check('make', () => versionOf('make'))] : []),
   ...(settings.natsUrl
     ? []
     : [await check('nats-server', async () => versionOf(await ensureProgram('nats-server', settings.env, note)))]),
-  await check('sandbox', () => openSandbox(settings).then(() => 'bubblewrap runs a command')),
+  await sandboxFinding(settings),
   await check('model', async () => {
     const { id, prices } = await loadModel(settings.defaultModel ?? DEFAULT_MODEL, inHome(settings, 'models.yaml'));
     return `${id}, $${prices.input} in and $${prices.output} out per million tokens`;

@@ -1,15 +1,46 @@
+import { messageOf } from '@zombie/contracts';
 import { ensureProgram } from '@zombie/embedded';
-import { checkSandbox, localSandbox, type Sandbox } from '@zombie/sandbox';
+import { checkSandbox, dockerSandbox, examineDocker, localSandbox, type Sandbox } from '@zombie/sandbox';
 import { note } from '../display/output';
 import type { Settings } from '../settings';
 
-/** Rejects with the fix if no sandbox can start here. */
-export async function openSandbox({ env, home }: Settings): Promise<Sandbox> {
+interface Opened {
+  sandbox: Sandbox;
+  examine(): Promise<{ summary: string; warnings: string[] }>;
+}
+
+async function openLocal({ env, home }: Settings): Promise<Opened> {
+  if (process.platform !== 'linux') throw new Error('The local sandbox runs only on Linux.');
   const sandbox = localSandbox({ program: await ensureProgram('bwrap', env, note), hostEnv: env, hidden: [home] });
   const problem = await checkSandbox(sandbox);
   if (problem) throw new Error(problem);
-  return sandbox;
+  return { sandbox, examine: () => Promise.resolve({ summary: 'bubblewrap runs a command', warnings: [] }) };
 }
+
+async function openDocker({ env, home }: Settings): Promise<Opened> {
+  const sandbox = dockerSandbox({ hostEnv: env, dataFolder: home, say: note });
+  const engine = await sandbox.open();
+  return { sandbox, examine: () => examineDocker(sandbox, engine, home) };
+}
+
+const WAY_OUT = {
+  local: 'Or use the Docker sandbox: set ZOMBIE_SANDBOX=docker.',
+  docker: 'Or, on Linux, use the local sandbox, which needs no engine: set ZOMBIE_SANDBOX=local.',
+};
+
+async function withOpened<T>(settings: Settings, use: (opened: Opened) => T | Promise<T>): Promise<T> {
+  try {
+    return await use(await (settings.sandbox === 'docker' ? openDocker : openLocal)(settings));
+  } catch (cause) {
+    throw new Error(`${messageOf(cause)}\n${WAY_OUT[settings.sandbox]}`, { cause });
+  }
+}
+
+/** Rejects with the fix if the chosen sandbox cannot start here. */
+export const openSandbox = (settings: Settings): Promise<Sandbox> => withOpened(settings, ({ sandbox }) => sandbox);
+
+export const examineSandbox = (settings: Settings): ReturnType<Opened['examine']> =>
+  withOpened(settings, (opened) => opened.examine());
 
 /** Opens it on first use, and again after a failure, so that a server need not restart once the machine is mended. */
 export function lazySandbox(settings: Settings): () => Promise<Sandbox> {

@@ -1,6 +1,7 @@
-import { dirname, join } from 'node:path';
+import { homedir } from 'node:os';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { REPO } from '../sandbox';
-import { type Disk, within } from './disk';
+import { type Disk, hostDisk, within } from './disk';
 
 export interface Host {
   env: NodeJS.ProcessEnv;
@@ -9,6 +10,13 @@ export interface Host {
   hidden: readonly string[];
   disk: Disk;
 }
+
+export const hostOf = (env: NodeJS.ProcessEnv, hidden: readonly string[]): Host => ({
+  env,
+  home: resolve(env.HOME && isAbsolute(env.HOME) ? env.HOME : homedir()),
+  hidden: hidden.map((folder) => resolve(folder)),
+  disk: hostDisk,
+});
 
 /** A part of the host that commands get. */
 export interface Share {

@@ -1,48 +1,19 @@
-import { homedir } from 'node:os';
-import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { messageOf } from '@zombie/contracts';
-import { quote } from '../quote';
-import { type Command, type Finished, HOME, REPO, type Sandbox, SandboxUnavailable, type Site } from '../sandbox';
+import { accounts, BASHES, ENV, notRun, OFFLINE_ENV, SCRIPT, START, startScript, USER } from '../inside';
+import { type Command, pidsOf, REPO, type Sandbox, SandboxUnavailable, type Site } from '../sandbox';
 import { hostDisk } from './disk';
-import type { Host } from './host';
+import { type Host, hostOf } from './host';
 import { hostMounts, type Mount } from './mounts';
 import { chooseRegistries } from './registries';
 import { siteMounts } from './site-mounts';
 import { FIRST_INPUT_FD, type Launch, STARTED_FD, supervise } from './supervise';
 import { chooseToolchains } from './toolchains';
 
-const START = '/sandbox/start';
-const SCRIPT = '/sandbox/command';
 /** Never root inside: tar and npm would try to change owners, and PostgreSQL would refuse to run. */
-const USER = { name: 'sandbox', id: '1000' };
-const HOSTS = `127.0.0.1 localhost ${USER.name}\n::1 localhost\n`;
+const UID = 1000;
+const HOSTS = `127.0.0.1 localhost ${USER}\n::1 localhost\n`;
 /** How long one look at the host's toolchains and settings serves. */
 const VIEW_MS = 2000;
-
-const ENV = {
-  HOME,
-  USER: USER.name,
-  LANG: 'C.UTF-8',
-  TERM: 'dumb',
-  CI: 'true',
-  PAGER: 'cat',
-  GIT_OPTIONAL_LOCKS: '0',
-  GIT_TERMINAL_PROMPT: '0',
-  NO_UPDATE_NOTIFIER: '1',
-  COREPACK_ENABLE_DOWNLOAD_PROMPT: '0',
-  COREPACK_ENABLE_AUTO_PIN: '0',
-  PIP_DISABLE_PIP_VERSION_CHECK: '1',
-  PIP_NO_INPUT: '1',
-};
-
-/** With no network, installers use what set-up cached and fail at once on the rest, where they would retry for minutes. */
-const OFFLINE_ENV = {
-  npm_config_prefer_offline: 'true',
-  npm_config_fetch_retries: '0',
-  npm_config_audit: 'false',
-  PIP_RETRIES: '0',
-  CARGO_NET_RETRY: '0',
-};
 
 interface View {
   mounts: Mount[];
@@ -58,9 +29,8 @@ export function localSandbox(options: {
   hostEnv: NodeJS.ProcessEnv;
   hidden: readonly string[];
 }): Sandbox {
-  const { program, hostEnv: env } = options;
-  const home = resolve(env.HOME && isAbsolute(env.HOME) ? env.HOME : homedir());
-  const host: Host = { env, home, hidden: options.hidden.map((folder) => resolve(folder)), disk: hostDisk };
+  const { program } = options;
+  const host = hostOf(options.hostEnv, options.hidden);
   let last: { view: View; at: number; hidden: string } | undefined;
   const currentView = (): View => {
     // A hidden folder that has appeared since must be covered at once.
@@ -72,11 +42,9 @@ export function localSandbox(options: {
   };
   return {
     async run(site, command) {
-      if (command.signal?.aborted) return unrun({ exitCode: null, stopped: 'aborted' });
-      if ([command.script, ...Object.entries(site.env).flat()].some((text) => text.includes('\0'))) {
-        const stderr = Buffer.from('Not run: a command and its environment cannot hold a NUL character.\n');
-        return unrun({ exitCode: 126, stderr });
-      }
+      const result = notRun(site, command);
+      if (result) return result;
+      refuseDockerSettings(site);
       const own = await siteMounts(host, site).catch((error) => {
         throw new SandboxUnavailable(`The sandbox could not start: ${messageOf(error)}`);
       });
@@ -89,8 +57,13 @@ export function localSandbox(options: {
   };
 }
 
-function unrun(result: Pick<Finished, 'exitCode'> & Partial<Finished>): Finished {
-  return { stdout: Buffer.alloc(0), stderr: Buffer.alloc(0), durationMs: 0, ...result };
+/** A gate that passed with the machine's toolchains would say nothing about the image that the user named. */
+function refuseDockerSettings({ image, cpus }: Site): void {
+  const names = [...(image ? ['sandbox.image'] : []), ...(cpus ? ['sandbox.cpus'] : [])].join(' and ');
+  if (!names) return;
+  throw new SandboxUnavailable(
+    `The local sandbox cannot apply ${names}. Set ZOMBIE_SANDBOX=docker, or remove ${names} from the profile or .zombie.yaml.`,
+  );
 }
 
 function viewOf(host: Host): View {
@@ -100,7 +73,7 @@ function viewOf(host: Host): View {
     env: { ...ENV, ...registries.env, ...toolchains.env },
     proxyEnv: registries.proxyEnv,
     homeFiles: { ...registries.homeFiles, ...toolchains.homeFiles },
-    shell: ['/bin/bash', '/usr/bin/bash', '/usr/local/bin/bash'].find((path) => host.disk.kind(path)) ?? '/bin/sh',
+    shell: BASHES.find((path) => host.disk.kind(path)) ?? '/bin/sh',
   };
 }
 
@@ -108,30 +81,10 @@ function files(view: View, site: Site, command: Command): Mount[] {
   const online = command.network === 'setup';
   const hosts = (path: string): string => (online ? (hostDisk.text(path) ?? '') : '');
   const env = { ...view.env, ...(online ? view.proxyEnv : OFFLINE_ENV), ...site.env };
-  // Written from inside, where a link that an earlier command left in $HOME leads nowhere that matters.
-  const homeFiles = Object.entries(view.homeFiles)
-    .filter(([, text]) => text)
-    .map(([name, text]) => {
-      const [path, folder] = [quote(join(HOME, name)), quote(dirname(join(HOME, name)))];
-      return `[ -e ${path} ] || { mkdir -p ${folder} && printf %s ${quote(text)} > ${path}; } 2>/dev/null`;
-    });
-  const start = [
-    `echo >&${STARTED_FD}; exec ${STARTED_FD}>&-`,
-    // If the machine runs short before the limit is seen, the kernel ends the command and not the runtime.
-    '{ echo 1000 > /proc/self/oom_score_adj; } 2>/dev/null',
-    'ulimit -c 0',
-    ...homeFiles,
-    `exec env -i -- ${Object.entries(env)
-      .map(([name, value]) => quote(`${name}=${value}`))
-      .join(' ')} ${view.shell} ${SCRIPT}`,
-  ];
   return Object.entries({
-    [START]: `${start.join('\n')}\n`,
-    // As a file, a script has no limit of length.
+    [START]: `echo >&${STARTED_FD}; exec ${STARTED_FD}>&-\n${startScript(env, view.homeFiles)}`,
     [SCRIPT]: command.script,
-    // Java takes the home folder from here, not from $HOME.
-    '/etc/passwd': `root:x:0:0::/root:/bin/sh\n${USER.name}:x:${USER.id}:${USER.id}::${HOME}:${view.shell}\n`,
-    '/etc/group': `root:x:0:\n${USER.name}:x:${USER.id}:\n`,
+    ...accounts(UID, UID, view.shell),
     '/etc/hosts': HOSTS + hosts('/etc/hosts'),
     '/etc/resolv.conf': hosts('/etc/resolv.conf'),
   }).map(([at, text]) => ({ type: 'text', at, text }));
@@ -160,7 +113,7 @@ function launchOf(program: string, mounts: readonly Mount[], site: Site, command
   const flags = [
     ...['--unshare-all', '--unshare-user', '--disable-userns', '--die-with-parent', '--cap-drop', 'ALL'],
     ...(command.network === 'setup' ? ['--share-net'] : []),
-    ...['--uid', USER.id, '--gid', USER.id, '--hostname', USER.name],
+    ...['--uid', `${UID}`, '--gid', `${UID}`, '--hostname', USER],
     ...['--proc', '/proc', '--ro-bind', '/proc/sys', '/proc/sys', '--dev', '/dev'],
     ...['--size', scratch, '--tmpfs', '/tmp', '--size', scratch, '--tmpfs', '/dev/shm'],
     ...mounts.toSorted((a, b) => depth(a) - depth(b)).flatMap(flagsOf),
@@ -173,5 +126,5 @@ function launchOf(program: string, mounts: readonly Mount[], site: Site, command
   // With a session of its own, the command's `kill 0` does not reach the watchdog.
   const first = ['/bin/sh', '-c', `setsid /bin/sh ${START}; exit`];
   const args = ['--args', input(flags.map((flag) => `${flag}\0`).join('')), '--', ...first];
-  return { program, args, inputs, memoryBytes: site.memoryBytes };
+  return { program, args, inputs, memoryBytes: site.memoryBytes, pids: pidsOf(site) };
 }

@@ -3,9 +3,11 @@ import { within } from './disk';
 import { type Host, realOf } from './host';
 import { SYSTEM } from './toolchains';
 
-export type Mount =
+export type Mount = SiteMount | { type: 'link'; at: string; to: string };
+
+/** The kinds that both sandboxes have. */
+export type SiteMount =
   | { type: 'read' | 'write'; at: string; from: string }
-  | { type: 'link'; at: string; to: string }
   | { type: 'text'; at: string; text: string }
   /** An empty, read-only folder. Other mounts may lie beneath it. */
   | { type: 'cover'; at: string };
@@ -67,12 +69,16 @@ export function hostMounts(host: Host, shared: readonly string[], scriptFolders:
 }
 
 /** Covers each of the real `paths` wherever one of the mounts would show it. */
-export function covers(host: Host, mounts: readonly { at: string; from: string }[], paths: readonly string[]): Mount[] {
+export function covers(
+  host: Host,
+  mounts: readonly { at: string; from: string }[],
+  paths: readonly string[],
+): SiteMount[] {
   return mounts.flatMap(({ at, from }) => {
     const shown = paths.filter((path) => path !== from && within(from, path));
     return shown
       .filter((path) => !shown.some((outer) => outer !== path && within(outer, path)))
-      .map((path): Mount => {
+      .map((path): SiteMount => {
         const inside = join(at, relative(from, path));
         if (host.disk.kind(path) === 'folder') return { type: 'cover', at: inside };
         return { type: 'text', at: inside, text: path.endsWith('.xml') ? '<settings/>\n' : '' };

@@ -3,11 +3,11 @@ import { join, resolve } from 'node:path';
 import { HOME, REPO, SandboxUnavailable, type Site } from '../sandbox';
 import { within } from './disk';
 import { type Host, realOf, RESERVED } from './host';
-import { covers, type Mount } from './mounts';
+import { covers, type SiteMount } from './mounts';
 
 const GIT = `${REPO}/.git`;
 
-export async function siteMounts(host: Host, site: Site): Promise<Mount[]> {
+export async function siteMounts(host: Host, site: Site): Promise<SiteMount[]> {
   const gitDir = resolve(site.gitDir);
   const readOnly = [...new Set([gitDir, ...(site.readOnly ?? []).map((path) => resolve(path))])];
   const clash = readOnly.find((path) => RESERVED.some((folder) => within(folder, path)));
@@ -43,7 +43,7 @@ async function reopen(folder: string): Promise<void> {
  * The only mount point in a folder that sandboxed code writes, and bubblewrap would follow a link there. While a
  * command runs it is mounted, so that command cannot swap it between this check and another's start.
  */
-async function gitFolder(checkout: string, gitDir: string): Promise<Mount> {
+async function gitFolder(checkout: string, gitDir: string): Promise<SiteMount> {
   const path = join(checkout, '.git');
   const found = await lstat(path).catch(() => undefined);
   if (found && !found.isDirectory()) await rm(path, { force: true });

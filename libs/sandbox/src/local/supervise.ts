@@ -4,9 +4,9 @@ import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { limits, messageOf } from '@zombie/contracts';
 import { Capture } from '../capture';
-import { type Command, type Finished, SandboxUnavailable } from '../sandbox';
+import { type Command, type Finished, LONGEST_TIMER_MS, SandboxUnavailable } from '../sandbox';
 import { hostDisk } from './disk';
-import { isOverMemory } from './memory';
+import { limitPassed } from './usage';
 
 const LIFELINE_FD = 3;
 const STATUS_FD = 4;
@@ -14,9 +14,8 @@ const STATUS_FD = 4;
 export const STARTED_FD = 5;
 export const FIRST_INPUT_FD = 6;
 
-const MEMORY_POLL_MS = 50;
+const POLL_MS = 50;
 const BLIND_POLLS = 40;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /**
  * The watchdog ends the group when this process dies, also in the moments before --die-with-parent takes hold.
@@ -36,6 +35,7 @@ export interface Launch {
   /** What bubblewrap reads from FIRST_INPUT_FD on. */
   inputs: readonly string[];
   memoryBytes: number;
+  pids: number;
 }
 
 /** Runs bubblewrap under the limits, and returns once all its processes are gone. */
@@ -83,13 +83,14 @@ export async function supervise(launch: Launch, command: Command): Promise<Finis
     else kill(first);
   };
   const ended = new AbortController();
-  const watchMemory = async (): Promise<void> => {
+  const watchUsage = async (): Promise<void> => {
     for (let failures = 0; !stopped;) {
-      await sleep(MEMORY_POLL_MS, undefined, { signal: ended.signal });
+      await sleep(POLL_MS, undefined, { signal: ended.signal });
       const first = reported('child-pid');
       if (!started || first === undefined) continue;
       try {
-        if (await isOverMemory(first, launch.memoryBytes)) stop('memory');
+        const passed = await limitPassed(first, launch);
+        if (passed) stop(passed);
         failures = 0;
       } catch (error) {
         // A sandbox that is ending has no root any more. One that cannot be watched must not go on.
@@ -103,7 +104,7 @@ export async function supervise(launch: Launch, command: Command): Promise<Finis
   const timer = setTimeout(() => stop('timeout'), Math.min(command.timeoutMs, LONGEST_TIMER_MS));
   command.signal?.addEventListener('abort', abort);
   if (command.signal?.aborted) abort();
-  watchMemory().catch(() => {});
+  watchUsage().catch(() => {});
   try {
     await closed;
   } finally {

@@ -1,5 +1,5 @@
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
-import { HOME } from '../sandbox';
+import { HOME_BINS } from '../inside';
 import { within } from './disk';
 import { type Host, inProject, mayShare, realOf, type Share } from './host';
 import { chosenVersions, type Manager, managersOf } from './managers';
@@ -7,7 +7,6 @@ import { chosenVersions, type Manager, managersOf } from './managers';
 export const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64'];
 
 /** Where set-up installs programs. */
-const HOME_BINS = ['.local/bin', '.cargo/bin', 'go/bin'].map((folder) => join(HOME, folder));
 /** Any of these shows that a folder is one installation and nothing else: a JDK, Go, conda, a virtualenv, Maven. */
 const INSTALLATION_MARKS = ['lib/jvm.cfg', 'jre/lib', 'pkg/tool', 'conda-meta', 'pyvenv.cfg', 'bin/m2.conf'];
 const PREFIX_PARTS = ['bin', 'sbin', 'lib', 'lib64', 'libexec', 'include', 'share'];

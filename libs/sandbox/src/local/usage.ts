@@ -5,6 +5,7 @@ export const SCRATCH_FOLDERS = ['/tmp', '/dev/shm'];
 interface Use {
   own: number;
   shared: number;
+  threads?: number;
 }
 
 const sum = (numbers: readonly number[]): number => numbers.reduce((total, each) => total + each, 0);
@@ -18,7 +19,8 @@ const report = (path: string): Promise<string> => readFile(path, 'latin1').catch
 
 async function resident(folder: string): Promise<Use> {
   const status = await report(`${folder}/status`);
-  return { own: bytesOf(status, 'RssAnon', 'VmSwap', 'VmPTE'), shared: bytesOf(status, 'RssShmem') };
+  const threads = Number(/^Threads:\s*(\d+)/m.exec(status)?.[1] ?? 0);
+  return { own: bytesOf(status, 'RssAnon', 'VmSwap', 'VmPTE'), shared: bytesOf(status, 'RssShmem'), threads };
 }
 
 /** Slower, but counts once the pages that forked processes share. */
@@ -29,25 +31,31 @@ async function proportional(folder: string): Promise<Use> {
 }
 
 /**
- * Whether the sandbox whose first process is `pid` uses more than `limit`. Its own /proc lists all its processes,
+ * The limit that the sandbox whose first process is `pid` has passed. Its own /proc lists all its processes,
  * wherever they were reparented. Address-space limits would crash runtimes that reserve more than they use, and an
  * ordinary user often has no cgroup to write to.
  */
-export async function isOverMemory(pid: number, limit: number): Promise<boolean> {
+export async function limitPassed(
+  pid: number,
+  limits: { memoryBytes: number; pids: number },
+): Promise<'memory' | 'pids' | undefined> {
   const root = `/proc/${pid}/root`;
   const processes = (await readdir(`${root}/proc`)).filter((name) => /^\d+$/.test(name));
+  if (processes.length > limits.pids) return 'pids';
   const scratch = await Promise.all(SCRATCH_FOLDERS.map((folder) => statfs(root + folder)));
   const files = sum(scratch.map(({ blocks, bfree, bsize }) => (blocks - bfree) * bsize));
   for (const measure of [resident, proportional]) {
-    const total: Use = { own: 0, shared: 0 };
+    const total = { own: 0, shared: 0, threads: 0 };
     // In turn, so that thousands of processes do not take thousands of file descriptors.
     for (const name of processes) {
-      const { own, shared } = await measure(`${root}/proc/${name}`);
+      const { own, shared, threads = 0 } = await measure(`${root}/proc/${name}`);
       total.own += own;
       total.shared += shared;
+      total.threads += threads;
     }
+    if (total.threads > limits.pids) return 'pids';
     // Shared pages are mostly those same files, mapped.
-    if (total.own + Math.max(total.shared, files) <= limit) return false;
+    if (total.own + Math.max(total.shared, files) <= limits.memoryBytes) return undefined;
   }
-  return true;
+  return 'memory';
 }

@@ -1,0 +1,92 @@
+import type Docker from 'dockerode';
+import { START, USER } from '../inside';
+import { type Command, pidsOf, REPO, SandboxUnavailable, type Site } from '../sandbox';
+import { DELEGATE, type EngineInfo } from './engine';
+import type { User } from './owner';
+
+export const INIT = '/sandbox/init';
+export const STDIN = '/sandbox/stdin';
+export const REPORT = '/sandbox/report';
+
+const DEFAULT_CPUS = 4;
+
+/**
+ * The first process. The container's own input is only a lifeline: the engine closes it when the runtime dies, and the
+ * watchdog then kills the command. The kernel's counters are read here, because they go with the container.
+ */
+export const INIT_SCRIPT = `exec 3<&0 4>${REPORT} 5>&2 2>/dev/null
+(trap '' HUP INT QUIT TERM; while read -r _; do :; done <&3; while :; do kill -KILL -1; done) >/dev/null 4>&- 5>&- &
+echo started >&4
+command -v setsid >/dev/null && set -- setsid
+(exec "$@" /bin/sh ${START} <${STDIN} 2>&5 3<&- 4>&- 5>&-)
+set -- $?
+kill -KILL -1
+cd /sys/fs/cgroup
+for file in memory.events memory/memory.oom_control pids.events pids/pids.events; do
+  [ -r $file ] && while read -r line; do echo "\${file##*/} $line"; done <$file
+done >&4
+echo ended >&4
+exit $1
+`;
+
+export function readReport(text: string): { started: boolean; ended: boolean; passed?: 'memory' | 'pids' } {
+  const state = { started: text !== '', ended: /^ended$/m.test(text) };
+  if (/^memory\.\w+ oom_kill [1-9]/m.test(text)) return { ...state, passed: 'memory' };
+  return /^pids\.events max [1-9]/m.test(text) ? { ...state, passed: 'pids' } : state;
+}
+
+function nanoCpus(site: Site, info: EngineInfo): number {
+  if (info.CpuCfsQuota) return Math.round(Math.min(site.cpus ?? DEFAULT_CPUS, info.NCPU) * 1e9);
+  if (site.cpus) throw new SandboxUnavailable(`The Docker engine cannot apply sandbox.cpus.\n${DELEGATE}`);
+  return 0;
+}
+
+export interface Parts {
+  info: EngineInfo;
+  image: string;
+  user: User;
+  labels: Record<string, string>;
+  mounts: Docker.MountSettings[];
+}
+
+/** It holds no variable and no script, since the engine keeps it on disk and shows it to all its users. */
+export function containerFor(site: Site, command: Command, parts: Parts): Docker.ContainerCreateOptions {
+  const { info, user } = parts;
+  const scratch = Math.ceil(site.memoryBytes / 2);
+  return {
+    Image: parts.image,
+    Entrypoint: ['/bin/sh', INIT],
+    Cmd: [],
+    Healthcheck: { Test: ['NONE'] },
+    User: `${user.uid}:${user.gid}`,
+    Hostname: USER,
+    WorkingDir: REPO,
+    Labels: parts.labels,
+    OpenStdin: true,
+    StdinOnce: true,
+    AttachStdin: true,
+    AttachStdout: true,
+    AttachStderr: true,
+    HostConfig: {
+      AutoRemove: true,
+      Init: false,
+      LogConfig: { Type: 'none', Config: {} },
+      CapDrop: ['ALL'],
+      SecurityOpt: ['no-new-privileges'],
+      ReadonlyRootfs: true,
+      NetworkMode: command.network === 'setup' ? 'host' : 'none',
+      ExtraHosts: [`${USER}:127.0.0.1`],
+      IpcMode: 'private',
+      // With ids remapped, no user inside could write the checkout.
+      ...(info.SecurityOptions?.includes('name=userns') && { UsernsMode: 'host' }),
+      ...(info.CgroupVersion === '2' && { CgroupnsMode: 'private' }),
+      Memory: site.memoryBytes,
+      MemorySwap: site.memoryBytes,
+      PidsLimit: pidsOf(site),
+      NanoCpus: nanoCpus(site, info),
+      ShmSize: scratch,
+      Tmpfs: { '/tmp': `exec,mode=1777,size=${scratch}` },
+      Mounts: parts.mounts,
+    },
+  };
+}
