@@ -1,0 +1,2 @@
+export type { Read } from './change';
+export { restoreJudges, type Restored } from './restore';
