@@ -15,7 +15,7 @@ function ranges(...subnets: string[]): (address: string) => boolean {
   return (address) => list.check(address, isIP(address) === 6 ? 'ipv6' : 'ipv4');
 }
 
-const isLoopback = ranges('127.0.0.0/8', '::1/128');
+export const isLoopback = ranges('127.0.0.0/8', '::1/128');
 const isForbidden = ranges(
   ...['169.254.0.0/16', 'fe80::/10'],
   // The clouds' metadata services that are not link-local.

@@ -1,2 +1,3 @@
-export { credentialProblems } from './hosts';
+export { addressProblem, isLoopback } from './addresses';
+export { credentialProblems, hostOfUrl, matchOf, urlOfHost } from './hosts';
 export { send } from './send';

@@ -18,7 +18,8 @@ export type Built = { layer: Layer; verdict: Verdict | null } | { layer: null; v
 export class Layers {
   private first: (Built & { layer: Layer }) | undefined;
   private second: { inputs: string; layer: Layer } | undefined;
-  private offline: boolean | undefined;
+  /** Whether set-up can run again on the base, with only `network.allow`. */
+  private repeatable: boolean | undefined;
 
   constructor(
     private readonly store: Store,
@@ -46,19 +47,19 @@ export class Layers {
 
     this.second = undefined;
     const isHarmless = await this.installTheSame(paths.filter(isManifest), tree, job.signal);
-    if (isHarmless && this.offline === false) return { layer: first, verdict: null };
+    if (isHarmless && this.repeatable === false) return { layer: first, verdict: null };
     const built = await this.build('second', tree, homeOf(first), job);
     // Some installers want the network every time. A new script, version or source must not fail for that.
-    if (!built.layer && (!isHarmless || (await this.worksOffline(first, job)))) {
-      return { layer: null, verdict: { ...built.verdict, problem: explain(paths, job.plan.setup, built.verdict) } };
+    if (!built.layer && (!isHarmless || (await this.isRepeatable(first, job)))) {
+      return { layer: null, verdict: { ...built.verdict, problem: explain(paths, job.plan, built.verdict) } };
     }
     const layer = built.layer ?? first;
     this.second = { inputs: JSON.stringify(inputsOf(layer)), layer };
     return { layer, verdict: null };
   }
 
-  private async worksOffline(first: Layer, job: Job): Promise<boolean> {
-    return (this.offline ??= (await this.build('second', this.store.base.tree, homeOf(first), job)).layer !== null);
+  private async isRepeatable(first: Layer, job: Job): Promise<boolean> {
+    return (this.repeatable ??= (await this.build('second', this.store.base.tree, homeOf(first), job)).layer !== null);
   }
 
   private async build(which: 'first' | 'second', tree: string, start: Layer, job: Job): Promise<Built> {
@@ -101,12 +102,14 @@ export class Layers {
 
 export const failureOf = ({ problem, exitCode }: Verdict): string => problem ?? `It exited with code ${exitCode}.`;
 
-function explain(paths: string[], command: string, verdict: Verdict): string {
+function explain(paths: string[], { setup, allow = [] }: Plan, verdict: Verdict): string {
   const named = paths.slice(0, NAMED_MANIFESTS).join(', ') + (paths.length > NAMED_MANIFESTS ? ' and more' : '');
   return [
-    `The gate did not run. Since ${named} changed, set-up (${command}) ran again, and failed.`,
+    `The gate did not run. Since ${named} changed, set-up (${setup}) ran again, and failed.`,
     failureOf(verdict),
-    'It has no network now, so only packages that the first set-up fetched can be installed.',
+    allow.length === 0
+      ? 'It has no network now, since network.allow is empty, so only packages that the first set-up fetched can be installed.'
+      : 'It reaches only the hosts in network.allow now. From elsewhere, only packages that the first set-up fetched can be installed.',
     'Mend the error in its output, or undo the change of dependencies.',
   ].join(' ');
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import type { Gate } from '@zombie/contracts';
+import { runCommand } from '../network/run-command';
 import { type Finished, HOME, REPO, type Sandbox, type Site } from '../sandbox';
 import { inspect, type Run } from './inspect';
 import { type Invocation, NO_OP_LETTER, parseMake, withoutNoOps } from './invocation';
@@ -12,6 +13,8 @@ import { type Verdict, verdictOf } from './verdict';
 const SHORTEST_LOOK_MS = 10_000;
 // Or `make test | tee log` would always pass. A plain sh may lack the option.
 const PIPEFAIL = '(set -o pipefail) 2>/dev/null && set -o pipefail; ';
+const WITHOUT_PROXY =
+  '\n[sandbox] The gate failed with the proxy variables set, and passed on a fresh checkout without them.\n';
 const NAMED_TARGETS = 30;
 const FOR_EVERY_RUN = `For every run, list the gates in .zombie.yaml and commit it, in this form:
   gate_loop: { gates: [{ name: test, command: make test }] }`;
@@ -44,16 +47,38 @@ export async function checkGates(
   return [...lines, FOR_EVERY_RUN].join('\n');
 }
 
-/** `added` are the files that the work under test adds to the repo. */
-export async function runGate(
+interface GateOptions {
+  /** The files that the work under test adds to the repo. */
+  added?: ReadonlySet<string>;
+  /** Lays the site out afresh. */
+  reset?: () => Promise<unknown>;
+  signal?: AbortSignal;
+}
+
+export async function runGate(sandbox: Sandbox, site: Site, gate: Gate, options: GateOptions = {}): Promise<Verdict> {
+  let metProxy = false;
+  const attempt = (proxied: boolean): Promise<Verdict> =>
+    judged(sandbox, site, gate, options, async (script) => {
+      const command = { script: PIPEFAIL + script, timeoutMs: gate.timeout_ms, signal: options.signal };
+      const ran = await runCommand(sandbox, forMake(site), command, { forShell: false, proxied });
+      metProxy = ran.metProxy && !ran.stopped && !ran.serviceProblem;
+      return verdictOf(ran, site, gate.timeout_ms);
+    });
+  const verdict = await attempt(true);
+  if (verdict.passed || !metProxy || !options.reset) return verdict;
+  // Tests that mock HTTP, as with nock and axios, can fail for the proxy variables alone.
+  await options.reset();
+  const plain = await attempt(false);
+  return plain.passed ? { ...plain, stderr: `${plain.stderr}${WITHOUT_PROXY}` } : verdict;
+}
+
+async function judged(
   sandbox: Sandbox,
   site: Site,
   gate: Gate,
-  { added, signal }: { added?: ReadonlySet<string>; signal?: AbortSignal } = {},
+  { added, signal }: GateOptions,
+  execute: (script: string) => Promise<Verdict>,
 ): Promise<Verdict> {
-  const timeoutMs = gate.timeout_ms;
-  const execute = async (script: string): Promise<Verdict> =>
-    verdictOf(await sandbox.run(forMake(site), { script: PIPEFAIL + script, timeoutMs, signal }), site, timeoutMs);
   const call = parseMake(gate.command, site.env);
   if (!call && !/\bg?make\b/.test(gate.command)) return execute(gate.command);
 

@@ -1,3 +1,4 @@
+import { type Ran, runCommand } from '../network/run-command';
 import { type Finished, type Sandbox, type Site, whyStopped } from '../sandbox';
 
 export interface Verdict {
@@ -13,11 +14,20 @@ export interface Verdict {
 
 const MISSING = /([^\s:]+): (?:command )?(?:not found|No such file or directory)\s*$/i;
 
-export function verdictOf(done: Finished, site: Site, timeoutMs: number): Verdict {
-  const { exitCode, stopped, durationMs } = done;
+export function verdictOf(done: Finished & Partial<Ran>, site: Site, timeoutMs: number): Verdict {
+  const { exitCode, stopped, durationMs, serviceProblem, blocked = [] } = done;
   const [stdout, stderr] = [done.stdout.toString(), done.stderr.toString()];
-  const problem = stopped ? `The command ${whyStopped(stopped, site, timeoutMs)}.` : missingProgram(exitCode, stderr);
-  return { passed: exitCode === 0, exitCode, ...(problem ? { problem } : {}), stdout, stderr, durationMs };
+  const passed = exitCode === 0 && !serviceProblem;
+  const causes = [
+    serviceProblem,
+    stopped ? `The command ${whyStopped(stopped, site, timeoutMs)}.` : missingProgram(exitCode, stderr),
+  ].filter(Boolean);
+  if (!passed && blocked.length > 0) {
+    if (causes.length === 0) causes.push(`It exited with code ${exitCode}.`);
+    causes.push(`The sandbox blocked ${blocked.join(', ')}: see network.allow and --allow-host.`);
+  }
+  const problem = causes.join(' ');
+  return { passed, exitCode, ...(problem ? { problem } : {}), stdout, stderr, durationMs };
 }
 
 function missingProgram(exitCode: number | null, stderr: string): string | undefined {
@@ -30,10 +40,15 @@ function missingProgram(exitCode: number | null, stderr: string): string | undef
   return `${what} was not found (exit code 127). Install it in set-up, or on this machine's PATH.`;
 }
 
+/** With the network `none`, it reaches `site.allow`. No service runs: what they need may not be installed yet. */
 export async function runSetup(
   sandbox: Sandbox,
   site: Site,
   { command, ...options }: { command: string; timeoutMs: number; network: 'none' | 'setup'; signal?: AbortSignal },
 ): Promise<Verdict> {
-  return verdictOf(await sandbox.run(site, { script: command, ...options }), site, options.timeoutMs);
+  const call = { script: command, ...options };
+  const done = await (options.network === 'setup'
+    ? sandbox.run(site, call)
+    : runCommand(sandbox, { ...site, services: [] }, call, { forShell: false }));
+  return verdictOf(done, site, options.timeoutMs);
 }

@@ -1,4 +1,5 @@
 import { limits, type SandboxCall } from '@zombie/contracts';
+import { runCommand } from '../network/run-command';
 import { type Sandbox, type Site, whyStopped } from '../sandbox';
 import { decideEdit, MANY_MATCHES } from './edit';
 import { SandboxFile, ToolError } from './files';
@@ -75,7 +76,8 @@ function mismatch({ path, old }: Input<'edit_file'>, matches: number): string {
 
 async function shell(sandbox: Sandbox, site: Site, input: Input<'shell'>, signal?: AbortSignal): Promise<ToolResult> {
   const timeoutMs = Math.ceil((input.timeout_seconds ?? SHELL_SECONDS) * 1000);
-  const { exitCode, stopped, stdout, stderr } = await sandbox.run(site, { script: input.command, timeoutMs, signal });
+  const command = { script: input.command, timeoutMs, signal };
+  const { exitCode, stopped, stdout, stderr } = await runCommand(sandbox, site, command, { forShell: true });
   const advice = stopped === 'timeout' ? ' If it needs longer, raise timeout_seconds.' : '';
   const status = stopped ? `Stopped: it ${whyStopped(stopped, site, timeoutMs)}.${advice}` : `Exit code: ${exitCode}`;
   const streams = Object.entries({ stdout, stderr })

@@ -1,0 +1,103 @@
+import { once } from 'node:events';
+import { chmod, mkdir, mkdtemp, open, rm, symlink, writeFile } from 'node:fs/promises';
+import { createServer, type Socket } from 'node:net';
+import { join, resolve } from 'node:path';
+import { quote } from '../quote';
+import type { Sandbox, Site } from '../sandbox';
+import { FilteringProxy } from './proxy';
+import { nodeFiles, startRelay } from './relay';
+import { forwardsOf } from './targets';
+import { javaOptions, proxyVariables } from './variables';
+
+/** Below the ports that the kernel hands out, and no known server's. */
+const PROXY_PORT = 31287;
+/** They use the runtime's own file descriptors, which other runs need too. */
+const CONNECTIONS = 256;
+const NO_RELAY =
+  "[sandbox] No host of network.allow can be reached: neither /usr/bin/perl nor the runtime's Node runs in this sandbox. " +
+  'Install perl on the machine, or in the image.';
+
+export interface Traffic {
+  /** The proxy's port in the sandbox. */
+  port: number;
+  refused: FilteringProxy['refused'];
+}
+
+type Way = { address: string; port: number; serve: (socket: Socket) => unknown };
+
+/** Gives `work` a sandbox whose commands reach `site.allow` and nothing else. */
+export async function withNetwork<T>(
+  sandbox: Sandbox,
+  site: Site,
+  work: (connected: Sandbox) => Promise<T>,
+): Promise<{ result: T; traffic: Traffic }> {
+  const { allow = [] } = site;
+  const proxy = new FilteringProxy(allow);
+  const forwards = forwardsOf(allow);
+  let port = PROXY_PORT;
+  while (forwards.some((forward) => forward.port === port)) port++;
+  const ways: Way[] = [
+    { address: '127.0.0.1', port, serve: (socket) => proxy.serve(socket) },
+    ...forwards.map((forward) => ({ ...forward, serve: (socket: Socket) => proxy.forward(socket, forward) })),
+  ];
+
+  // Beside the checkout: as private as that, and swept with it after a crash.
+  const folder = await mkdtemp(`${resolve(site.home)}-network-`);
+  const [sockets, kit] = [join(folder, 'sockets'), join(folder, 'kit')];
+  const start = join(sockets, 'start');
+  const node = nodeFiles();
+  const names = [...node.keys()];
+  try {
+    await Promise.all([sockets, kit].map((path) => mkdir(path)));
+    // Each is mounted where its link is. At its own path, it would replace the image's library.
+    await Promise.all([...node].map(([name, path]) => symlink(path, join(kit, name))));
+    const args = ways.map(({ address, port }, index) => `${address},${port},${index}`);
+    await writeFile(start, startScript(startRelay(args, sockets, kit, names), port, site));
+    // A container's user may not be the runtime's.
+    await Promise.all([sockets, start].map((path) => chmod(path, 0o755)));
+    const readOnly = [...(site.readOnly ?? []), sockets, ...names.map((name) => join(kit, name))];
+    const connected: Sandbox = {
+      // On the command's first line, so that its errors keep their line numbers.
+      run: (at, command) =>
+        sandbox.run({ ...at, readOnly }, { ...command, script: `. ${quote(start)}; ${command.script}` }),
+    };
+    const result = await listening(sockets, ways, () => work(connected));
+    return { result, traffic: { port, refused: proxy.refused } };
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+function startScript(relay: string, port: number, { env, allow = [] }: Site): string {
+  const variables = [
+    ...Object.entries(proxyVariables(port, env, allow.length > 0)).map(([name, value]) => `${name}=${quote(value)}`),
+    ...['MAVEN_OPTS', 'GRADLE_OPTS'].map((name) => `${name}="${javaOptions(port)} \${${name}-}"`),
+  ];
+  const otherwise = allow.length > 0 ? `echo ${quote(NO_RELAY)} >&2` : ':';
+  return `if ${relay}\nthen export ${variables.join(' ')}\nelse ${otherwise}\nfi\n`;
+}
+
+/** Serves each way on a Unix socket in `folder`, named by its index, until `work` ends. */
+async function listening<T>(folder: string, ways: readonly Way[], work: () => Promise<T>): Promise<T> {
+  const handle = await open(folder);
+  const connected = new Set<Socket>();
+  const servers = ways.map(({ serve }) =>
+    createServer({ allowHalfOpen: true }, (socket) => {
+      if (connected.size >= CONNECTIONS) return void socket.destroy();
+      connected.add(socket.on('error', () => {}).on('close', () => connected.delete(socket)));
+      serve(socket);
+    }),
+  );
+  try {
+    for (const [index, server] of servers.entries()) {
+      // The path of a socket holds 107 bytes, and the folder's may be longer.
+      await once(server.listen({ path: `/proc/self/fd/${handle.fd}/${index}`, writableAll: true }), 'listening');
+      server.on('error', () => {});
+    }
+    return await work();
+  } finally {
+    for (const server of servers) server.close();
+    for (const socket of connected) socket.destroy();
+    await handle.close();
+  }
+}

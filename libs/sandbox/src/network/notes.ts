@@ -1,0 +1,71 @@
+import { hostOfUrl, matchOf } from '@zombie/egress';
+import { isLocal, urlOfTunnel } from './targets';
+
+export const NAMED_HOSTS = 10;
+const LONGEST_HOST = 270;
+const SEARCHED_BYTES = 64 * 1024;
+const CURL_CANNOT_CONNECT = 7;
+
+/** How Node, curl, git, ssh, Go and Java say that a name has no address. The sandbox has no resolver. */
+const UNRESOLVED =
+  /(?:getaddrinfo (?:EAI_AGAIN|ENOTFOUND)|Could not resolve host(?:name|:)|dial tcp: lookup|UnknownHostException:) ([\w.-]{1,253})/g;
+const REFUSED = /ECONNREFUSED|connection refused|could(?:n't| not) connect/i;
+const LOCAL_PORT = /\b(localhost|127\.0\.0\.1)(?::| port |', port=)(\d{2,5})\b/g;
+const LOCAL_URL = /\bhttp:\/\/(localhost|127\.0\.0\.1):(\d{2,5})\b/g;
+
+export interface Seen {
+  allow: readonly string[];
+  /** What the proxy turned down, and why if the host is on the list. */
+  refused: ReadonlyMap<string, string | undefined>;
+  script: string;
+  exitCode: number | null;
+  outputs: readonly Buffer[];
+  /** That explains a closed port. */
+  serviceBroke: boolean;
+}
+
+const word = (host: string): string => host.slice(0, LONGEST_HOST).replace(/[^\w.:/[\]-]/g, '?');
+
+export const howToAllow = (hosts: readonly string[]): string =>
+  `The user can add ${hosts.length > 1 ? 'them' : 'it'} to network.allow in the profile, or run with ` +
+  hosts.map((host) => `--allow-host ${word(host)}`).join(' ');
+
+/** What to tell about the hosts that a command did not reach. */
+export function notesOn(seen: Seen): { blocked: string[]; notes: string[] } {
+  const { allow, refused } = seen;
+  const blocked = new Set([...refused].flatMap(([host, problem]) => (problem ? [] : [host])));
+  const notes = [...refused].flatMap(([host, problem]) =>
+    problem ? [`${word(host)} was not reached. ${problem}`] : [],
+  );
+  // A program that went past the proxy can only be known by its complaint.
+  const text = seen.exitCode === 0 ? '' : seen.outputs.map((bytes) => bytes.subarray(-SEARCHED_BYTES)).join('\n');
+  for (const name of new Set([...text.matchAll(UNRESOLVED)].map(([, name = '']) => name).slice(0, NAMED_HOSTS))) {
+    const url = urlOfTunnel(allow, name, 443);
+    if (!url || isLocal(url) || !name.includes('.')) continue;
+    if (!matchOf(allow, url)) blocked.add(hostOfUrl(url));
+    else notes.push(`${name} is allowed, but only through the proxy in $HTTPS_PROXY, which this program did not use.`);
+  }
+  const named = [...blocked].slice(0, NAMED_HOSTS).map(word);
+  if (named.length > 0) {
+    const more = blocked.size > NAMED_HOSTS ? ' and more' : '';
+    notes.unshift(`Blocked, not in network.allow: ${named.join(', ')}${more}. ${howToAllow(named)}`);
+  }
+  const [local] = seen.serviceBroke ? [] : closedPorts(seen, text);
+  if (local) {
+    notes.push(
+      `Nothing answered at ${local}: localhost is the sandbox's own. If the machine's port was meant, it is blocked. ` +
+        howToAllow([local]),
+    );
+  }
+  return { blocked: named, notes };
+}
+
+function closedPorts({ allow, script, exitCode }: Seen, text: string): string[] {
+  const complaints = text.split('\n').filter((line) => REFUSED.test(line));
+  return [
+    ...complaints.flatMap((line) => [...line.matchAll(LOCAL_PORT)]),
+    ...(exitCode === CURL_CANNOT_CONNECT ? script.matchAll(LOCAL_URL) : []),
+  ]
+    .map(([, name, port]) => `http://${name}:${port}`)
+    .filter((origin) => URL.canParse(origin) && !matchOf(allow, new URL(origin)));
+}

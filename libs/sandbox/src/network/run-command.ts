@@ -1,0 +1,43 @@
+import type { Command, Finished, Sandbox, Site } from '../sandbox';
+import { runServed, type Served, type Serving } from '../services/services';
+import { withNetwork } from './network';
+import { notesOn } from './notes';
+
+export interface Ran extends Finished {
+  serviceProblem?: string;
+  /** The first hosts that it asked for and `network.allow` lacks. */
+  blocked: string[];
+  /** The proxy turned something down, or the output speaks of it. */
+  metProxy: boolean;
+}
+
+/** Runs a command with the site's services and network. What went wrong with either is told at the end of stderr. */
+export async function runCommand(
+  sandbox: Sandbox,
+  site: Site,
+  command: Command,
+  { proxied = true, ...serving }: Serving & { proxied?: boolean },
+): Promise<Ran> {
+  const run = (inside: Sandbox): Promise<Served> => runServed(inside, site, command, serving);
+  if (!proxied) return { ...withNotes(await run(sandbox), []), blocked: [], metProxy: false };
+  const { result, traffic } = await withNetwork(sandbox, site, run);
+  const outputs = [result.stdout, result.stderr];
+  const { blocked, notes } = notesOn({
+    allow: site.allow ?? [],
+    refused: traffic.refused,
+    script: command.script,
+    exitCode: result.exitCode,
+    outputs,
+    serviceBroke: result.serviceProblem !== undefined,
+  });
+  const metProxy = traffic.refused.size > 0 || outputs.some((bytes) => bytes.includes(`:${traffic.port}`));
+  return { ...withNotes(result, notes), blocked, metProxy };
+}
+
+/** At the end, where every excerpt keeps them. */
+function withNotes({ notes, ...done }: Served, more: readonly string[]): Omit<Served, 'notes'> {
+  const lines = [...notes, ...more].map((note) => `[sandbox] ${note}\n`).join('');
+  if (!lines) return done;
+  const gap = done.stderr.length === 0 || done.stderr.at(-1) === 0x0a ? '' : '\n';
+  return { ...done, stderr: Buffer.concat([done.stderr, Buffer.from(gap + lines)]) };
+}

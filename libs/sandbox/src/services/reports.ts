@@ -1,0 +1,48 @@
+import type { Service } from '@zombie/contracts';
+
+export interface Report {
+  kind: string;
+  index: number;
+  code: string;
+  text: string;
+}
+
+const QUOTED_CHARS = 200;
+
+/** Takes the wrapping script's reports out of the command's stderr. */
+export function splitReports(stderr: Buffer, mark: string): { stderr: Buffer; reports: Report[] } {
+  const reports: Report[] = [];
+  // latin1 keeps every byte of the rest as it is.
+  const rest = stderr
+    .toString('latin1')
+    .replace(new RegExp(`\n${mark} (.*)\n([^]*?)\n${mark}\n`, 'g'), (_all, head: string, body: string) => {
+      const [kind = '', index, code = ''] = head.split(' ');
+      reports.push({ kind, index: Number(index), code, text: Buffer.from(body, 'latin1').toString() });
+      return '';
+    });
+  return { stderr: Buffer.from(rest, 'latin1'), reports };
+}
+
+function inBrief(command: string): string {
+  const line = command.trim().replace(/\s+/g, ' ');
+  return line.length > QUOTED_CHARS ? `${line.slice(0, QUOTED_CHARS)}...` : line;
+}
+
+/** What went wrong with a service, if the report is of that. */
+export function problemOf(report: Report, services: readonly Service[], readyMs: number): string | undefined {
+  const service = services[report.index];
+  if (!service) return undefined;
+  const [name, ready] = [`The service (${inBrief(service.command)})`, inBrief(service.ready ?? '')];
+  switch (report.kind) {
+    case 'late':
+      return `${name} was not ready within ${Math.ceil(readyMs / 1000)} s: "${ready}" did not succeed.`;
+    case 'early':
+      return `${name} ended with exit code ${report.code} before it was ready.`;
+    case 'died':
+      return `${name} ended with exit code ${report.code} while the command ran.`;
+    case 'gone':
+      return `${name} was no longer ready when the command ended: "${ready}" did not succeed.`;
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,208 @@
+import { execFileSync } from 'node:child_process';
+import { createHash, randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { readdirSync, readFileSync, realpathSync } from 'node:fs';
+import { createServer, type RequestListener } from 'node:http';
+import { createServer as createHttpsServer } from 'node:https';
+import type { AddressInfo } from 'node:net';
+import { dirname, join } from 'node:path';
+import { runGate, runTool, type Site } from '@zombie/sandbox';
+import { inOrder, say } from '@zombie/scripted-model';
+import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { bothSandboxes } from '../support/both-sandboxes';
+import { createRepo, git, makefile, scratch } from '../support/repo';
+import { shell, write } from '../support/scripts';
+
+// No query leaves the machine: names under here.test are this machine, and no other has an address.
+const lookedUp = vi.hoisted(() => [] as string[]);
+vi.mock('node:dns/promises', () => ({
+  lookup: (name: string) => {
+    lookedUp.push(name);
+    return /(^|\.)(here\.test|localhost)$/.test(name)
+      ? Promise.resolve([{ address: '127.0.0.1', family: 4 }])
+      : Promise.reject(new Error('ENOTFOUND'));
+  },
+}));
+afterEach(() => void vi.unstubAllEnvs());
+
+const which = (name: string) =>
+  realpathSync(execFileSync('sh', ['-c', `command -v ${name}`], { encoding: 'utf8' }).trim());
+const NPM = `node ${which('npm')}`;
+const sandboxes = bothSandboxes({
+  programs: [process.execPath, '/usr/bin/curl'],
+  folders: [join(which('npm'), '../..')],
+  path: dirname(process.execPath),
+});
+
+async function serve(listener: RequestListener) {
+  const visits: string[] = [];
+  const server = createServer((request, response) => {
+    visits.push(`${request.headers.host} ${request.url}`);
+    listener(request, response);
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  onTestFinished(() => void server.close().closeAllConnections());
+  const { port } = server.address() as AddressInfo;
+  return { server, port, origin: `http://127.0.0.1:${port}`, visits };
+}
+
+/** An npm registry with the one package "answer". */
+function serveRegistry() {
+  const manifest = { name: 'answer', version: '1.0.0' };
+  const files = { 'package/package.json': JSON.stringify(manifest), 'package/index.js': 'module.exports = 42;' };
+  const tarball = execFileSync('tar', ['-cz', '-C', scratch(files), 'package']);
+  const integrity = `sha512-${createHash('sha512').update(tarball).digest('base64')}`;
+  return serve(({ url, headers }, response) => {
+    const dist = { tarball: `http://${headers.host}/answer.tgz`, integrity };
+    const versions = { '1.0.0': { ...manifest, dist } };
+    response.end(url === '/answer' ? JSON.stringify({ versions, 'dist-tags': { latest: '1.0.0' } }) : tarball);
+  });
+}
+
+describe.each(sandboxes)('in the $kind sandbox', ({ sandbox, site, yaml, installation }) => {
+  const sh = async (at: Site, command: string) =>
+    (await runTool(sandbox(), at, { name: 'shell', input: { command } }, { maxBytes: 1000 })).text;
+  const gate = (command: string) => ({ name: 'test', command, timeout_ms: 60_000, max_repair_loops: 0 });
+
+  test('with an empty list, a host is named although the program says nothing, and is never looked up', async () => {
+    const at = site({});
+    const text = await sh(at, 'curl -s https://quiet.test/; curl -so /dev/null http://plain.test:8080/; wait');
+    expect(text).toBe(
+      'Exit code: 0\n--- stderr ---\n[sandbox] Blocked, not in network.allow: quiet.test, http://plain.test:8080. ' +
+        'The user can add them to network.allow in the profile, or run with ' +
+        '--allow-host quiet.test --allow-host http://plain.test:8080\n',
+    );
+    expect(await runGate(sandbox(), at, gate('curl -s https://quiet.test/'))).toMatchObject({
+      passed: false,
+      problem: expect.stringMatching(/blocked quiet\.test: see network\.allow and --allow-host/),
+    });
+    expect(lookedUp.filter((name) => /quiet|plain/.test(name))).toEqual([]);
+    expect(readdirSync(dirname(at.home)).sort()).toEqual(['checkout', 'git', 'home']);
+  });
+
+  test('the list means what it means for http_request', async () => {
+    const { port, origin, visits } = await serve((_request, response) => response.end('served'));
+    const allow = [origin, `http://here.test:${port}`, `http://*.wild.here.test:${port}`, 'bare.here.test'];
+    const text = await sh(
+      site({ allow }),
+      `curl -s -H 'Host: other.test' http://here.test:${port}/plain; curl -sp http://here.test:${port}/tunnel
+      for url in a.wild.here.test:${port} wild.here.test:${port} bare.here.test here.test:1; do curl -sf http://$url/no; done`,
+    );
+    expect(visits).toEqual([`here.test:${port} /plain`, `here.test:${port} /tunnel`]);
+    expect(text).toContain('servedserved');
+    expect(text).toContain(`allow: http://wild.here.test:${port}, http://bare.here.test, http://here.test:1. `);
+    expect(text).toMatch(/a\.wild\.here\.test leads to 127\.0\.0\.1, which is not public/);
+  });
+
+  test('an https URL that is asked for with no tunnel, as by axios, is filtered, and its certificate checked', async () => {
+    const folder = scratch();
+    const certificate = '-x509 -newkey rsa:2048 -nodes -subj /CN=here.test -keyout key -out cert';
+    execFileSync('openssl', ['req', ...certificate.split(' ')], { cwd: folder, stdio: 'ignore' });
+    const [key, cert] = ['key', 'cert'].map((name) => readFileSync(join(folder, name)));
+    const server = createHttpsServer({ key, cert }, (_request, response) => response.end('secure;'));
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void server.close().closeAllConnections());
+    const { port } = server.address() as AddressInfo;
+    const text = await sh(
+      site({ allow: [`here.test:${port}`, `127.0.0.1:${port}`] }, { cert }),
+      `curl -s --cacert cert https://here.test:${port}
+      for host in here.test:${port} axios.test; do
+        curl -so /dev/null -w '%{http_code};' --request-target https://$host/ $https_proxy
+      done`,
+    );
+    expect(text).toMatch(/^secure;599;403;\n[^]*--allow-host axios\.test$/m);
+  });
+
+  test("two lists hold at once, and each sandbox's own localhost works beside the machine's port", async () => {
+    const body = randomBytes(8 * 2 ** 20);
+    const sum = createHash('sha256').update(body).digest('hex');
+    // Neither answers before both commands are running.
+    const waiting: (() => void)[] = [];
+    const [one, two] = await Promise.all(
+      [1, 2].map(() =>
+        serve((_request, response) => {
+          if (waiting.push(() => response.end(body)) === 2) for (const answer of waiting) answer();
+        }),
+      ),
+    );
+    const own = `node -e "require('http').createServer((_, r) => r.end('own')).listen(3000, '127.0.0.1')" &`;
+    const texts = await Promise.all(
+      [
+        [one!, two!],
+        [two!, one!],
+      ].map(([mine, other]) =>
+        sh(
+          site({ allow: [mine!.origin] }),
+          `${own} curl -s ${mine!.origin}/mine | sha256sum; until curl -s localhost:3000; do sleep 0.05; done
+          curl -s --noproxy '' ${other!.origin}/other`,
+        ),
+      ),
+    );
+    expect(texts[0]).toMatch(new RegExp(`${sum} +-\nown[^]*--allow-host ${two!.origin}\n$`));
+    expect(texts[1]).toMatch(new RegExp(`${sum} +-\nown[^]*--allow-host ${one!.origin}\n$`));
+    for (const { port, visits } of [one!, two!]) expect(visits).toEqual([`127.0.0.1:${port} /mine`]);
+  });
+
+  test("the machine's proxy carries allowed hosts, and its password stays outside", async () => {
+    const direct = await serve((_request, response) => response.end('direct;'));
+    const logins: unknown[] = [];
+    const upstream = await serve(({ headers }, response) => {
+      logins.push(headers['proxy-authorization']);
+      response.end('upstream;');
+    });
+    upstream.server.on('connect', ({ url, headers }, socket) => {
+      upstream.visits.push(`CONNECT ${url}`);
+      logins.push(headers['proxy-authorization']);
+      socket.on('error', () => {}).end('HTTP/1.1 200 OK\r\n\r\n');
+    });
+    for (const name of ['http_proxy', 'https_proxy']) vi.stubEnv(name, `http://ana:hunter2@127.0.0.1:${upstream.port}`);
+    vi.stubEnv('no_proxy', 'here.test');
+    const here = `http://here.test:${direct.port}`;
+    const text = await sh(
+      site({ allow: ['http://far.test', 'secure.test', here, direct.origin] }),
+      `curl -s http://far.test/a ${here} ${direct.origin} https://secure.test https://other.test; env; cat /proc/*/environ /proc/*/cmdline`,
+    );
+    expect(text).toContain('upstream;direct;direct;');
+    expect(upstream.visits).toEqual(['far.test http://far.test/a', 'CONNECT secure.test:443']);
+    expect(logins).toEqual(Array(2).fill(`Basic ${btoa('ana:hunter2')}`));
+    expect(text).not.toContain('hunter2');
+  });
+
+  test('a gate that fails only for the proxy variables passes without them, on a fresh checkout', async () => {
+    const reset = vi.fn(() => Promise.resolve());
+    const mocked = gate('[ -z "$https_proxy" ] || curl -s https://mocked.test');
+    expect(await runGate(sandbox(), site({}), mocked, { reset })).toMatchObject({
+      passed: true,
+      stderr: expect.stringContaining('without them'),
+    });
+    expect(await runGate(sandbox(), site({}), gate('false'), { reset })).toMatchObject({ passed: false });
+    expect(reset).toHaveBeenCalledOnce();
+  });
+
+  test('the agent adds a dependency from an allowed registry, and is told when it is not allowed', async () => {
+    const { origin, visits } = await serveRegistry();
+    const manifest = (dependencies = {}) => JSON.stringify({ name: 'app', version: '1.0.0', dependencies });
+    const repo = createRepo({
+      Makefile: makefile({ test: `test ! -e use.js || node use.js` }),
+      'package.json': manifest(),
+      '.npmrc': `registry=${origin}\npackage-lock=false\n`,
+      '.gitignore': 'node_modules\n',
+      '.zombie.yaml': `${yaml}setup: ${NPM} install\n`,
+    });
+    const flags = ['--gate', 'lint=', '--gate', 'build=', '--max-repair-loops', '0'];
+    const [denied, allowed] = [installation(), installation()];
+    await denied.model(inOrder(write('package.json', manifest({ answer: '1.0.0' })), say('Done.')));
+    const failed = await denied.run(repo, flags);
+    expect(failed.record.status).toBe('FAILED');
+    expect(failed.stderr).toContain(`--allow-host ${origin}`);
+    expect(visits).toEqual([]);
+
+    await allowed.model(
+      inOrder(shell(`${NPM} install answer && echo "console.log(require('answer'))" > use.js`), say('Done.')),
+    );
+    const { record } = await allowed.run(repo, [...flags, '--allow-host', origin]);
+    expect(record.status).toBe('COMPLETED');
+    expect(git(repo, 'show', `${record.branch}:package.json`)).toContain('"answer":"^1.0.0"');
+    expect((await allowed.replay(record.id)).of('gate_finished')[0].stdout).toBe('42\n');
+  });
+});
