@@ -20,6 +20,8 @@ bench: build
 	node test/bench/footprint.mjs
 	npx rolldown test/bench/triggers.ts --platform node --file node_modules/.cache/triggers.mjs >/dev/null
 	node node_modules/.cache/triggers.mjs
+	npx rolldown test/bench/repo-size.ts --platform node --file node_modules/.cache/repo-size.mjs >/dev/null
+	node node_modules/.cache/repo-size.mjs
 
 node_modules/.package-lock.json: package.json package-lock.json
 	npm ci --include=dev --ignore-scripts --no-audit --no-fund

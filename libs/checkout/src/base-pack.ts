@@ -1,23 +1,46 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
+import { borrowing, NO_SUBMODULES, type Gathered } from './gather-submodules';
 import type { Git } from './git';
 import { boundary, chooseHistory, HISTORY, type Commit } from './history';
-import { writePack } from './pack-file';
+import { PackTooLarge, writePack, type Submodule } from './pack-file';
 
 type Tag = { name: string; id: string; commit: string };
 
-/** Packs a commit with a bounded part of its own history and the tags on that. */
-export async function writeBasePack(git: Git, commit: string, file: string): Promise<void> {
+/** From about here, compressing every object again takes a tenth of a second. */
+const MANY_OBJECTS = 1000;
+
+/**
+ * Packs a commit with a bounded part of its own history, the tags on that, and its submodules, which it gives back as
+ * packed. A repo that `stays` for later runs gives the same bytes again without its objects being compressed anew.
+ */
+export async function writeBasePack(
+  git: Git,
+  commit: string,
+  file: string,
+  { gathered = NO_SUBMODULES, stays = false }: { gathered?: Gathered; stays?: boolean } = {},
+): Promise<Submodule[]> {
   const [log, tags, alreadyShallow] = await Promise.all([readLog(git, commit), readTags(git), readShallow(git)]);
   const wanted = chooseHistory(log, new Set(tags.map((tag) => tag.commit)));
   const objects = (await objectsWithinBudget(git, wanted)) ?? (await objectsOf(git, commit));
   const packed = new Set(objects);
   const kept = new Set(wanted.filter((id) => packed.has(id)));
   const keptTags = tags.filter((tag) => kept.has(tag.commit)).map(({ name, id }) => ({ name, id }));
-  await writePack(git, file, {
-    kind: 'base',
-    header: { commit, shallow: boundary(log, kept, alreadyShallow), tags: keptTags },
-    content: { objects: [...objects, ...keptTags.map((tag) => tag.id)] },
+  const header = { commit, shallow: boundary(log, kept, alreadyShallow), tags: keptTags };
+  const write = async ({ submodules, objects: more, objectDirs }: Gathered): Promise<Submodule[]> => {
+    const all = [...objects, ...keptTags.map((tag) => tag.id), ...more];
+    await writePack(borrowing(git, objectDirs), file, {
+      kind: 'base',
+      header: { ...header, ...(submodules.length > 0 && { submodules }) },
+      content: { objects: all, asStored: stays && all.length > MANY_OBJECTS },
+    });
+    return submodules;
+  };
+  return write(gathered).catch((error: unknown) => {
+    if (!(error instanceof PackTooLarge) || gathered.objects.length === 0) throw error;
+    const without = { state: 'missing' as const, reason: 'with its submodules, the repo is too large', nested: [] };
+    const submodules = gathered.submodules.map((one) => (one.state === 'packed' ? { ...one, ...without } : one));
+    return write({ ...NO_SUBMODULES, submodules });
   });
 }
 

@@ -77,6 +77,51 @@ test('any series of edits gives the tree that git itself would', async () => {
   );
 });
 
+test('recording one written file gives what a walk would', async () => {
+  const repo = makeRepo(
+    { '.gitignore': '*.log\nout\n', 'd/a': 'a', 'out/kept': 'k', 'old.log': 'o' },
+    `ln -s d link; ln -s d/a alias; git add -A; git update-index --add --cacheinfo 160000,${'1'.repeat(40)},d/sub`,
+  );
+  const { checkout } = await open(repo);
+  const paths = 'a d/a d/e/f x.log old.log out/kept out/new link/b alias d/sub/x d/.gitignore m.pyc'.split(' ');
+  let last: Snapshot | null = null;
+  await fc.assert(
+    fc.asyncProperty(fc.constantFrom(...paths), fc.constantFrom('e', 'b', '\\177ELF'), async (path, text) => {
+      sh(checkout.repo, `mkdir -p $(dirname ${path}); printf '${text}' >${path}`);
+      last = (await checkout.snapshot(last, signal, path)) ?? last;
+      const leftOut = checkout.leftOutFiles.sort();
+      expect(await checkout.snapshot(last, signal)).toBeNull();
+      expect(checkout.leftOutFiles.sort()).toEqual(leftOut);
+    }),
+    { seed: 1, numRuns: 40 },
+  );
+
+  sh(checkout.repo, 'echo >waiting; truncate -s 2G large');
+  await expect(checkout.snapshot(last, signal)).rejects.toBeInstanceOf(SnapshotProblem);
+  sh(checkout.repo, 'echo >large');
+  expect((await checkout.snapshot(last, signal, 'large'))?.files).toContain('waiting');
+});
+
+test.each(['sha1', 'sha256'])("git takes a %s checkout's index for its own", async (format) => {
+  const names = { a: '', 'a.b': '1', 'a-/b': '2', é: '3', ['n'.repeat(200)]: '4' };
+  const repo = makeRepo(names, 'ln -s a link; chmod +x a.b; git add -A', `--object-format=${format}`);
+  const { base, store, checkout } = await open(repo);
+  await checkout.present(base, signal);
+  const git = (args: string) => sh(checkout.repo, `git --git-dir="${store.gitDir}" ${args}`);
+  expect(git('ls-files --stage')).toBe(sh(repo, 'git ls-files --stage'));
+  expect(git('fsck --no-dangling') + git('diff-index HEAD')).toBe('');
+  sh(checkout.repo, 'echo -n 2 >a.b');
+  expect(git('diff-index --name-only HEAD')).toBe('a.b');
+});
+
+test('a large clone is packed as it is stored, and gives the same bytes each time', async () => {
+  const repo = makeRepo(Object.fromEntries(Array.from({ length: 1100 }, (_, n) => [n, `${n}`.padEnd(500)])));
+  sh(repo, 'git repack -adq');
+  const [first, second] = [await open(repo), await open(repo)];
+  expect(first.base).toEqual(second.base);
+  expect(sh(first.checkout.repo, 'cat * | cksum')).toBe(sh(repo, 'cat * | cksum'));
+});
+
 test('.gitattributes changes no byte', async () => {
   const attributes = '* text eol=crlf ident export-ignore working-tree-encoding=UTF-16\n';
   const repo = makeRepo(

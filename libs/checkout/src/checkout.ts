@@ -1,10 +1,11 @@
-import type { Stats } from 'node:fs';
+import { lstatSync, type Stats } from 'node:fs';
 import { cp, mkdir, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { Snapshot } from '@zombie/contracts';
 import { Folder, nextTick, sameStamp, stampOf } from './disk';
 import { fill, type Seals } from './fill';
 import { IgnoreRules } from './ignore';
+import { indexFile } from './index-file';
 import { captureLayer, markUnread } from './layer';
 import { HOME, isTracked, layOut, outputRoots, REPO, type Layer, type Layout } from './layout';
 import { PackTooLarge } from './pack-file';
@@ -12,10 +13,23 @@ import { storeFiles } from './record';
 import { scan } from './scan';
 import { SnapshotProblem } from './snapshot-problem';
 import type { Store } from './store';
-import { bytesOf, differences, MODE, nulList, parentOf, toRaw, toText, withoutFolders } from './tree';
+import { SubmoduleEdits } from './submodule-edits';
+import { MISSING_CONFIG } from './submodules';
+import { differences, gitlinksIn, isWithin, MODE, parentOf, sameEntry, toRaw, toText, withoutFolders } from './tree';
 import type { Entries, Entry, RawPath } from './tree';
 
-type Content = { tree: string; files: Entries; layer: Layer; layout: Layout; outputs: ReadonlySet<RawPath> };
+/** What the last reset laid out. `index` shows that to git, with the tree `head` checked out. */
+type Laid = {
+  tree: string;
+  files: Entries;
+  layer: Layer;
+  layout: Layout;
+  outputs: RawPath[];
+  submodules: RawPath[];
+  index?: { head: string; bytes: Buffer };
+};
+/** `isWhole` is false while the folder holds changes that could not be recorded. */
+type Content = { laid: Laid; tree: string; files: Entries; isWhole: boolean };
 
 /** A repo folder and a home folder for sandboxed code to write. No such code may run during a method. */
 export class Checkout {
@@ -23,6 +37,8 @@ export class Checkout {
   readonly home: string;
   private readonly folder: Folder;
   private readonly seals: Seals = new Map();
+  private readonly submoduleEdits: SubmoduleEdits;
+  private laid: Laid | undefined;
   private content: Content | undefined;
   private leftOut: RawPath[] = [];
 
@@ -31,13 +47,14 @@ export class Checkout {
     path: string,
   ) {
     this.folder = new Folder(path);
+    this.submoduleEdits = new SubmoduleEdits(this.folder, this.seals);
     this.repo = join(path, REPO);
     this.home = join(path, HOME);
   }
 
   /** Whether this is the tree that was last laid out or recorded here. */
   isAt(tree: string, layer: Layer): boolean {
-    return this.content?.tree === tree && this.content.layer === layer;
+    return this.content?.tree === tree && this.content.laid.layer === layer;
   }
 
   /** Whether the last snapshot has a regular file at this path. */
@@ -51,6 +68,17 @@ export class Checkout {
     return this.leftOut.map(toText);
   }
 
+  /** The submodule that this path is in. */
+  submoduleOf(path: string): string | undefined {
+    const found = this.current.laid.submodules.find((folder) => isWithin(folder, parentOf(toRaw(path))));
+    return found && toText(found);
+  }
+
+  /** The submodules in which something has changed since this was last asked. */
+  async editedSubmodules(signal: AbortSignal): Promise<string[]> {
+    return (await this.submoduleEdits.fresh(this.current.laid.submodules, signal)).map(toText);
+  }
+
   /** For when the folder may hold half of a command's work. */
   distrust(): void {
     this.content = undefined;
@@ -59,39 +87,44 @@ export class Checkout {
   /** Leaves exactly `tree` on top of `layer`. */
   async reset(tree: string, layer: Layer, signal: AbortSignal): Promise<void> {
     this.content = undefined;
-    const entries = await this.store.entries(tree, signal);
-    const layout = layOut(tree, entries, layer);
-    const git = this.store.git(signal).with({ cwd: this.repo });
-    await this.store.index.hold(tree, signal);
-    await fill({
-      folder: this.folder,
-      layout,
-      seals: this.seals,
-      signal,
-      checkOut: async (paths) => void (await git.bytes(['checkout-index', '-z', '--stdin'], { input: nulList(paths) })),
-    });
-    // Without file times in the index, "git diff-index" in the sandbox takes every file for changed.
-    // The folder holds only what the host just put there, so git may look at it.
-    await git.bytes(['update-index', '-q', '--ignore-submodules', '--refresh']);
-    await nextTick(join(this.folder.path, 'clock'));
-    this.content = { tree, files: withoutFolders(entries), layer, layout, outputs: new Set(outputRoots(layout)) };
+    if (this.laid?.tree !== tree || this.laid.layer !== layer) {
+      const entries = await this.store.entries(tree, signal);
+      const layout = layOut(tree, entries, layer, this.store.submodules);
+      const submodules = gitlinksIn(entries).map(([path]) => path);
+      this.laid = { tree, files: withoutFolders(entries), layer, layout, outputs: outputRoots(layout), submodules };
+    }
+    const { laid, folder, seals } = this;
+    const checkOut = (paths: RawPath[]): Promise<void> =>
+      this.store.draft.checkOut(tree, { folder: this.repo, paths }, signal);
+    await fill({ folder, layout: laid.layout, seals, signal, checkOut });
+    await nextTick(join(folder.path, 'clock'));
+    this.content = { laid, tree, files: laid.files, isWhole: true };
   }
 
   /** Readies the store's git folder for a sandbox on this checkout, with `head` checked out. */
   async present(head: { commit: string; tree: string }, signal: AbortSignal): Promise<void> {
-    const patterns = [...this.current.outputs]
+    const { laid } = this.current;
+    const patterns = laid.outputs
       .filter((path) => !/[\r\n]/.test(path))
       .map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&')}\n`);
-    await writeFile(join(this.store.gitDir, 'info/exclude'), bytesOf(patterns.join('')));
-    await writeFile(join(this.store.gitDir, 'HEAD'), `${head.commit}\n`);
-    await this.store.index.hold(head.tree, signal);
+    await this.store.show('info/exclude', patterns.join(''));
+    if (laid.index?.head !== head.tree) {
+      const bytes = indexFile(head.tree, await this.store.entries(head.tree, signal), (path, entry) => {
+        const seal = this.seals.get(`${REPO}/${path}`);
+        return isTracked(seal?.item) && sameEntry(seal.item.entry, entry) ? seal.stamp : undefined;
+      });
+      laid.index = { head: head.tree, bytes };
+    }
+    await this.store.show('HEAD', `${head.commit}\n`);
+    await this.store.show('index', laid.index.bytes);
   }
 
   /** Readies a presented checkout for set-up. It gets a .git folder to write, as for hooks, which the host never reads. */
   async openForSetup(signal: AbortSignal): Promise<void> {
-    await markUnread(this.folder, this.current.layout, signal);
+    await markUnread(this.folder, this.current.laid.layout, signal);
     const [objects, copy] = [join(this.store.gitDir, 'objects'), join(this.repo, '.git')];
-    await cp(this.store.gitDir, copy, { recursive: true, filter: (path) => path !== objects });
+    const filter = (path: string): boolean => path !== objects && basename(path) !== MISSING_CONFIG;
+    await cp(this.store.gitDir, copy, { recursive: true, filter });
     for (const folder of ['hooks', 'objects/info']) await mkdir(join(copy, folder), { recursive: true });
     await writeFile(join(copy, 'objects/info/alternates'), `${objects}\n`);
   }
@@ -99,22 +132,26 @@ export class Checkout {
   /** What was added since the reset, as a layer. This checkout then holds its pristine copy, and must stay unused. */
   async freeze(signal: AbortSignal): Promise<Layer> {
     try {
-      return await captureLayer(this.folder, this.current.layout, signal);
+      return await captureLayer(this.folder, this.current.laid.layout, signal);
     } catch (error) {
       throw this.explained(error);
     }
   }
 
-  /** Records the working files, or gives null when they are still `previous`. SnapshotProblem when they cannot be. */
-  async snapshot(previous: Snapshot | null, signal: AbortSignal): Promise<Snapshot | null> {
+  /**
+   * Records the working files, or gives null when they are still `previous`. SnapshotProblem when they cannot be.
+   * `written` says that one file was written at this path and nothing else has changed, which saves the walk.
+   */
+  async snapshot(previous: Snapshot | null, signal: AbortSignal, written?: string): Promise<Snapshot | null> {
     const before = this.current;
+    const only = written !== undefined && this.standsAlone(toRaw(written)) ? toRaw(written) : undefined;
+    this.content = { ...before, isWhole: false };
     try {
-      const files = await this.workingFiles(signal);
+      const files = await this.workingFiles(only, signal);
       const changed = differences(before.files, files);
-      if (changed.length === 0) return null;
-      const tree = await this.store.draft.derive(before.tree, files, changed, signal);
-      const snapshot = await this.store.save(tree, files, previous, signal);
-      this.content = { ...before, tree, files };
+      const tree = changed.length > 0 ? await this.store.draft.derive(before.tree, files, changed, signal) : undefined;
+      const snapshot = tree ? await this.store.save(tree, files, previous, signal) : null;
+      this.content = { ...before, tree: tree ?? before.tree, files, isWhole: true };
       return snapshot;
     } catch (error) {
       throw this.explained(error);
@@ -126,10 +163,22 @@ export class Checkout {
     return this.content;
   }
 
-  private async workingFiles(signal: AbortSignal): Promise<Entries> {
+  /** Whether writing this path can have changed no other's place in a snapshot, as a link or a rule would. */
+  private standsAlone(path: RawPath): boolean {
+    const { isWhole, laid } = this.current;
+    if (!isWhole || /(^|\/)(\.\.?|\.gitignore|)(\/|$)/.test(path)) return false;
+    if (laid.submodules.some((folder) => isWithin(folder, path) || isWithin(path, folder))) return false;
+    let at = REPO;
+    return path.split('/').every((name, index, names) => {
+      const stats = lstatSync(this.folder.at((at += `/${name}`)), { throwIfNoEntry: false });
+      return index === names.length - 1 ? stats?.isFile() : stats?.isDirectory();
+    });
+  }
+
+  private async workingFiles(only: RawPath | undefined, signal: AbortSignal): Promise<Entries> {
     const { store, seals } = this;
     const repo = new Folder(this.repo);
-    const { layout } = this.current;
+    const { layout } = this.current.laid;
     const isOutput = (path: RawPath): boolean => {
       const item = layout.get(`${REPO}/${path}`);
       return item !== undefined && !isTracked(item);
@@ -139,14 +188,15 @@ export class Checkout {
       return seal !== undefined && !isTracked(seal.item) && sameStamp(seal.stamp, stats);
     };
     // What `present` hides from git in the sandbox would also hide the agent's files in a folder that set-up made.
-    await writeFile(join(store.gitDir, 'info/exclude'), '');
+    await store.show('info/exclude', '');
     const { files: found, leftOut } = await store.withScratch((scratch) => {
       const rules = new IgnoreRules(store.git(signal), repo, scratch);
-      return scan({ repo, base: store.baseEntries, isOutput, isPristine, rules }, signal);
+      return scan({ repo, base: store.groundEntries, isOutput, isPristine, rules, only }, signal);
     });
-    this.leftOut = leftOut;
+    this.leftOut = only === undefined ? leftOut : [...this.leftOut.filter((path) => path !== only), ...leftOut];
 
-    const files = new Map<RawPath, Entry>();
+    const files = new Map<RawPath, Entry>(only === undefined ? [] : this.current.files);
+    if (only !== undefined) files.delete(only);
     const unknown: [RawPath, Stats][] = [];
     for (const [path, stats] of found) {
       const seal = seals.get(`${REPO}/${path}`);
@@ -162,8 +212,8 @@ export class Checkout {
     if (unknown.length > 0) await nextTick(join(this.folder.path, 'clock'));
 
     const isDisplaced = (path: RawPath): boolean => path !== '' && (found.has(path) || isDisplaced(parentOf(path)));
-    for (const [path, entry] of store.baseEntries) {
-      if (entry.mode === MODE.submodule && !isDisplaced(path)) files.set(path, entry);
+    for (const [path, entry] of only === undefined ? gitlinksIn(store.groundEntries) : []) {
+      if (!isDisplaced(path)) files.set(path, entry);
     }
     return files;
   }

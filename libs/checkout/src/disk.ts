@@ -6,21 +6,25 @@ import { bytesOf, toRaw, type RawPath } from './tree';
 
 const run = promisify(execFile);
 const SLICE_MS = 10;
+/** Other paths need no Buffer, which takes as long to make as a file takes to look at. */
+const NOT_ASCII = /[\x80-\xff]/;
 
 /** A folder whose content is addressed by raw paths. */
 export class Folder {
   private readonly prefix: RawPath;
+  private readonly isAscii: boolean;
 
   constructor(readonly path: string) {
     this.prefix = toRaw(path);
+    this.isAscii = !NOT_ASCII.test(this.prefix);
   }
 
   raw(path: RawPath): RawPath {
     return path ? `${this.prefix}/${path}` : this.prefix;
   }
 
-  at(path: RawPath): Buffer {
-    return bytesOf(this.raw(path));
+  at(path: RawPath): Buffer | string {
+    return this.isAscii && !NOT_ASCII.test(path) ? this.raw(path) : bytesOf(this.raw(path));
   }
 
   stat(path: RawPath): Stats {

@@ -1,6 +1,6 @@
+import { AUTHOR } from './author';
 import { writeBasePack } from './base-pack';
 import { Git } from './git';
-import { AUTHOR } from './store';
 
 const NOBODY = `${AUTHOR} 0 +0000`;
 

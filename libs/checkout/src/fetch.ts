@@ -1,6 +1,8 @@
 import { BadInput } from '@zombie/contracts';
 import { writeBasePack } from './base-pack';
+import { gatherSubmodules } from './gather-submodules';
 import { Git, type GitResult } from './git';
+import { declaredIn, trustedDeclaration } from './gitmodules';
 import { reach, type Access } from './reach';
 import { hideUser, remoteProblem } from './remote-url';
 
@@ -47,6 +49,8 @@ export async function fetchBase(
   const ids = await clone.attempt(['rev-parse', `${FETCHED}^{commit}`, `${FETCHED}^{tree}`]);
   if (ids.code !== 0) throw unknownRef;
   const [commit = '', tree = ''] = ids.stdout.toString().split('\n');
-  await writeBasePack(clone, commit, file);
+  const declared = await declaredIn(clone, commit, await trustedDeclaration(clone, commit, ref));
+  const gathered = declared.length > 0 ? await gatherSubmodules(declared, { url }, scratch, access) : undefined;
+  await writeBasePack(clone, commit, file, { gathered });
   return { commit, tree };
 }

@@ -72,8 +72,10 @@ async function prune({ folder, layout, seals, signal }: Filling): Promise<Record
       const parent = parentOf(path);
       if (parent && !touched.has(parent)) open(folder, parent, touched);
       if (!stats.isDirectory()) return fs.unlinkSync(folder.at(path));
-      fs.mkdirSync(trash, { recursive: true });
       fs.chmodSync(folder.at(path), 0o700);
+      // Every sandbox leaves an empty .git, which is not worth a process.
+      if (folder.names(path).length === 0) return fs.rmdirSync(folder.at(path));
+      fs.mkdirSync(trash, { recursive: true });
       return fs.renameSync(folder.at(path), `${trash}/${trashed++}`);
     }
     kept.add(path);
@@ -87,7 +89,7 @@ function open(folder: Folder, path: RawPath, touched: Set<RawPath>): void {
   touched.add(path);
 }
 
-function copy(output: Output, to: Buffer): Promise<void> | void {
+function copy(output: Output, to: fs.PathLike): Promise<void> | void {
   const from = bytesOf(output.source);
   if (output.kind === 'link') return fs.symlinkSync(fs.readlinkSync(from, 'buffer'), to);
   const setMode = (): void => fs.chmodSync(to, output.mode);

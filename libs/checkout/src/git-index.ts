@@ -1,12 +1,16 @@
 import { rm } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
 import { GitError, type Git } from './git';
 import { SnapshotProblem } from './snapshot-problem';
 import { nulList, type Entries, type RawPath } from './tree';
+
+const WORKERS = Math.min(availableParallelism(), 8);
 
 /** An index file that knows which tree it holds, which saves reading that tree for each tool call. */
 export class GitIndex {
   private readonly git: Git;
   private tree: string | undefined;
+  private reading: Promise<unknown> = Promise.resolve();
 
   constructor(
     git: Git,
@@ -15,14 +19,29 @@ export class GitIndex {
     this.git = git.with({ env: { GIT_INDEX_FILE: file } });
   }
 
-  /** Entries that stay keep their file times. */
-  async hold(tree: string, signal: AbortSignal): Promise<void> {
-    // An aborted job may have left the lock.
-    await rm(`${this.file}.lock`, { force: true });
-    if (this.tree === tree) return;
-    this.tree = undefined;
-    await this.git.bytes(['read-tree', '--reset', '-i', tree], { signal });
-    this.tree = tree;
+  /** Several callers may ask for the same tree at once. */
+  hold(tree: string, signal: AbortSignal): Promise<void> {
+    const held = this.reading.then(async () => {
+      // An aborted job may have left the lock.
+      await rm(`${this.file}.lock`, { force: true });
+      if (this.tree === tree) return;
+      this.tree = undefined;
+      await this.git.bytes(['read-tree', '--reset', '-i', tree], { signal });
+      this.tree = tree;
+    });
+    this.reading = held.catch(() => undefined);
+    return held;
+  }
+
+  /** Writes the tree's files, or only `paths`, into a folder that lacks them. */
+  async checkOut(
+    tree: string,
+    { folder, paths }: { folder: string; paths?: RawPath[] },
+    signal: AbortSignal,
+  ): Promise<void> {
+    await this.hold(tree, signal);
+    const args = ['-c', `checkout.workers=${WORKERS}`, 'checkout-index', ...(paths ? ['-z', '--stdin'] : ['--all'])];
+    await this.git.bytes(args, { cwd: folder, input: paths && nulList(paths), signal });
   }
 
   /** Writes the tree that is `tree` with the `changed` paths as in `files`. */

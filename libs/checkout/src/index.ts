@@ -2,6 +2,7 @@ export { commitAt, findRepo, gitIn, packBase } from './local';
 export { createBranch } from './local-branch';
 export { isRemote, remoteProblem } from './remote-url';
 
+export { allDone } from './all-done';
 export { Checkout } from './checkout';
 export { removeFolder } from './disk';
 export { emptyBase } from './empty-base';

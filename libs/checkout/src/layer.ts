@@ -3,7 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 import { paced, type Folder } from './disk';
 import { HOME, isTracked, layOut, NO_LAYER, REPO, type Layer, type Layout, type Output, type Tracked } from './layout';
 import type { Store } from './store';
-import { parentOf, toText, type RawPath } from './tree';
+import { MODE, parentOf, toText, type RawPath } from './tree';
 
 const SECOND_MS = 1000;
 /** Sources that changed are later than every output by up to this much. */
@@ -20,15 +20,19 @@ export async function captureLayer(folder: Folder, layout: Layout, signal: Abort
   const sources = trackedIn(layout);
   const outputs = new Map<RawPath, Output>();
   const read = new Set<string>();
+  const submodules = new Map<RawPath, string>();
   const nowMs = Date.now();
   const queue = [REPO, HOME];
   await paced(queue, signal, (path) => {
     const stats = folder.stat(path);
     const kind = stats.isDirectory() ? 'folder' : stats.isSymbolicLink() ? 'link' : stats.isFile() ? 'file' : undefined;
     const source = sources.get(path);
-    if (source?.kind === 'file' && stats.atimeMs > 0) read.add(toText(path.slice(REPO.length + 1)));
+    const name = path.slice(REPO.length + 1);
+    const pinned = source?.entry.mode === MODE.submodule ? source.entry.id : undefined;
+    if (pinned || (source?.kind === 'file' && stats.atimeMs > 0)) read.add(toText(name));
+    if (pinned && kind === 'folder') submodules.set(name, pinned);
     // A submodule's .git points into the repo's, which is not kept.
-    const isGit = path.endsWith('/.git') && sources.has(parentOf(path));
+    const isGit = path.endsWith('/.git') && layout.has(parentOf(path));
     if (!kind || isGit || (source && (source.kind !== 'folder' || kind !== 'folder'))) return;
     const readable = kind === 'folder' ? 0o500 : 0o400;
     if (kind !== 'link' && (stats.mode & readable) !== readable) chmodSync(folder.at(path), stats.mode | readable);
@@ -38,7 +42,7 @@ export async function captureLayer(folder: Folder, layout: Layout, signal: Abort
     }
     if (kind === 'folder') for (const name of folder.names(path)) queue.push(`${path}/${name}`);
   });
-  return { ...(await layerAfter(sources, outputs, nowMs)), read };
+  return { ...(await layerAfter(sources, outputs, nowMs)), read, submodules };
 }
 
 async function layerAfter(sources: Layer['sources'], outputs: Layer['outputs'], nowMs: number): Promise<Layer> {
@@ -50,8 +54,11 @@ async function layerAfter(sources: Layer['sources'], outputs: Layer['outputs'], 
   return { sources, outputs, read: new Set(), endedMs };
 }
 
-const trackedIn = (layout: Layout): Layer['sources'] =>
-  new Map([...layout].filter((pair): pair is [RawPath, Tracked] => isTracked(pair[1])));
+function trackedIn(layout: Layout): Layer['sources'] {
+  const tracked = new Map<RawPath, Tracked>();
+  layout.forEach((item, path) => isTracked(item) && tracked.set(path, item));
+  return tracked;
+}
 
 /** The layer of a repo that has no set-up. */
 export const emptyLayer = ({ base, baseEntries }: Store): Promise<Layer> =>

@@ -1,12 +1,12 @@
-import { MODE, parentOf, sameEntry, type Entries, type Entry, type RawPath } from './tree';
+import { gitlinksIn, isWithin, MODE, parentOf, sameEntry, type Entries, type Entry, type RawPath } from './tree';
 
 // Paths here start with one of a checkout's two folders.
 export const REPO = 'repo';
 export const HOME = 'home';
 
-/** Something that git holds. A submodule is an empty folder. */
+/** Something that git holds. A submodule is a folder, whose files are outputs. */
 export type Tracked = { kind: 'file' | 'folder'; entry: Entry; mtimeMs: number };
-/** Something that set-up left, and where its pristine copy is. */
+/** Something that set-up left or that a submodule holds, and where its pristine copy is. */
 export type Output = {
   kind: 'file' | 'folder' | 'link';
   source: RawPath;
@@ -23,6 +23,8 @@ export type Layer = {
   sources: ReadonlyMap<RawPath, Tracked>;
   outputs: ReadonlyMap<RawPath, Output>;
   read: ReadonlySet<string>;
+  /** The commits of the submodules whose files are among the outputs. */
+  submodules?: ReadonlyMap<RawPath, string>;
   endedMs: number;
 };
 
@@ -37,11 +39,14 @@ export const NO_LAYER: Layer = {
 /** The layer's home folder alone, for a set-up that starts over with warm caches. */
 export const homeOf = (layer: Layer): Layer => ({
   ...layer,
+  submodules: undefined,
   outputs: new Map([...layer.outputs].filter(([path]) => path.startsWith(HOME))),
 });
 
+type SubmoduleFiles = { filesOf(path: RawPath, commit: string): ReadonlyMap<RawPath, Output> | undefined };
+
 /** A tree on top of a layer. A file keeps the time that set-up saw, unless it has changed since: then it is newer than every output. */
-export function layOut(tree: string, entries: Entries, layer: Layer): Layout {
+export function layOut(tree: string, entries: Entries, layer: Layer, submodules?: SubmoduleFiles): Layout {
   const layout = new Map<RawPath, Item>();
   const track = (path: RawPath, entry: Entry): void => {
     const seen = layer.sources.get(path);
@@ -57,19 +62,35 @@ export function layOut(tree: string, entries: Entries, layer: Layer): Layout {
   for (const [path, entry] of entries) track(`${REPO}/${path}`, entry);
   layout.set(HOME, { kind: 'folder', source: '', mode: 0o700, bytes: 0, mtimeMs: layer.endedMs });
   // An output goes with the folder that it was in: a deleted package must not live on as its __pycache__.
-  for (const [path, output] of layer.outputs) {
+  const place = (path: RawPath, output: Output): void => {
     if (!layout.has(path) && layout.get(parentOf(path))?.kind === 'folder') layout.set(path, output);
+  };
+  const moved = [...(layer.submodules ?? [])]
+    .filter(([path, commit]) => entries.get(path)?.id !== commit)
+    .map(([path]) => `${REPO}/${path}`);
+  for (const [path, output] of layer.outputs) if (!moved.some((folder) => isWithin(folder, path))) place(path, output);
+  for (const [path, { id }] of gitlinksIn(entries)) {
+    // Set-up may patch a submodule, so the layer has it as set-up left it, but for the links to git's folders.
+    const isInLayer = layer.submodules?.get(path) === id;
+    const isNewer = moved.includes(`${REPO}/${path}`);
+    for (const [at, file] of submodules?.filesOf(path, id) ?? []) {
+      if (!isInLayer || at.endsWith('/.git')) place(at, isNewer ? { ...file, mtimeMs: layer.endedMs } : file);
+    }
   }
   return layout;
 }
 
 export const isTracked = (item: Item | undefined): item is Tracked => item !== undefined && 'entry' in item;
 
-/** The topmost outputs in the repo, relative to it. */
-export const outputRoots = (layout: Layout): RawPath[] =>
-  [...layout]
-    .filter(([path, item]) => !isTracked(item) && isTracked(layout.get(parentOf(path))))
-    .map(([path]) => path.slice(REPO.length + 1));
+/** The topmost outputs in the repo, relative to it, but for those in submodules. */
+export function outputRoots(layout: Layout): RawPath[] {
+  const roots: RawPath[] = [];
+  layout.forEach((item, path) => {
+    const parent = isTracked(item) ? undefined : layout.get(parentOf(path));
+    if (isTracked(parent) && parent.entry.mode === MODE.folder) roots.push(path.slice(REPO.length + 1));
+  });
+  return roots;
+}
 
 /** Whether a file made for `had` can stay for `wanted`. */
 export function sameItem(had: Item, wanted: Item): boolean {

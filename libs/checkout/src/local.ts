@@ -1,8 +1,18 @@
-import { stat } from 'node:fs/promises';
-import { resolve } from 'node:path';
+import { mkdtemp, stat } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { unescape } from 'node:querystring';
 import { BadInput } from '@zombie/contracts';
+import { allDone } from './all-done';
 import { writeBasePack } from './base-pack';
+import { removeFolder } from './disk';
+import { gatherSubmodules } from './gather-submodules';
 import { Git, userEnv } from './git';
+import { declaredIn, submoduleSettings, trustedDeclaration } from './gitmodules';
+import type { Submodule } from './pack-file';
+import type { Access } from './reach';
+import { hideUser, isRemote } from './remote-url';
+import { missingIn, whyMissing } from './submodules';
 
 // The user's own repo. Only objects and one new branch are ever written to it.
 
@@ -33,12 +43,16 @@ export async function findRepo(dir: string): Promise<string> {
   return top;
 }
 
-/** Writes the base pack of `ref` to `file`. `uncommitted` are paths with changes that the run will not see. */
+/**
+ * Writes the base pack of `ref` to `file`. `uncommitted` are paths with changes that the run will not see, and `notes`
+ * tell of submodules that it will not have. `login` is for fetching those that the clone lacks.
+ */
 export async function packBase(
   repo: string,
   ref: string,
   file: string,
-): Promise<{ commit: string; tree: string; uncommitted: string[] }> {
+  login?: Access['login'],
+): Promise<{ commit: string; tree: string; uncommitted: string[]; notes: string[] }> {
   const git = gitIn(repo);
   const commit = await commitAt(git, ref);
   if (!commit) {
@@ -46,14 +60,45 @@ export async function packBase(
       `${JSON.stringify(ref)} names no commit in ${repo}. Give --base a branch, tag or commit; "git branch --all" lists the branches.`,
     );
   }
-  const [tree, status] = await Promise.all([
+  const [tree, status, submodules] = await allDone([
     git.text(['rev-parse', `${commit}^{tree}`]),
     // Fails with no output in a bare repo, which has none.
     git.attempt(['status', '--porcelain', '-z', '--no-renames', '--untracked-files=normal']),
-    writeBasePack(git, commit, file),
+    packWithSubmodules(git, { repo, ref, commit, file }, login),
   ]);
   const entries = status.stdout.toString().split('\0').filter(Boolean);
-  return { commit, tree, uncommitted: entries.map((entry) => entry.slice(3)) };
+  const notes = missingIn(submodules).map(whyMissing);
+  return { commit, tree, uncommitted: entries.map((entry) => entry.slice(3)), notes };
+}
+
+async function packWithSubmodules(
+  git: Git,
+  { repo, ref, commit, file }: { repo: string; ref: string; commit: string; file: string },
+  login: Access['login'],
+): Promise<Submodule[]> {
+  const declared = await declaredIn(git, commit, await trustedDeclaration(git, commit, ref));
+  if (declared.length === 0) return writeBasePack(git, commit, file, { stays: true });
+  const [gitDirs, settings, url] = await Promise.all([
+    git.lines(['rev-parse', '--path-format=absolute', '--git-dir', '--git-common-dir']),
+    git.bytes(['config', '-z', '-l']).then(submoduleSettings),
+    git.attempt(['ls-remote', '--get-url']).then(({ stdout }) => stdout.toString().trim()),
+  ]);
+  const parent = { url: isRemote(url) ? hideUser(url) : resolve(repo, url), gitDirs, workTree: repo, settings };
+  const scratch = await mkdtemp(join(tmpdir(), 'zombie-submodules-'));
+  try {
+    const access = { hostEnv: process.env, signal: new AbortController().signal, login: loginIn(url) ?? login };
+    const gathered = await gatherSubmodules(declared, parent, scratch, access);
+    return await writeBasePack(git, commit, file, { gathered, stays: true });
+  } finally {
+    await removeFolder(scratch);
+  }
+}
+
+/** A CI job often has its token in the remote's URL, from where it would reach git's command line. */
+function loginIn(url: string): Access['login'] {
+  if (!/^https?:/.test(url) || !URL.canParse(url)) return undefined;
+  const { origin, username, password } = new URL(url);
+  return password ? { origin, username: unescape(username), token: unescape(password) } : undefined;
 }
 
 export async function commitAt(git: Git, ref: string): Promise<string | undefined> {

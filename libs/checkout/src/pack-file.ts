@@ -2,12 +2,27 @@ import { createReadStream, createWriteStream } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { BadInput, BlobRef, GitId, limits } from '@zombie/contracts';
+import { BadInput, Base, BlobRef, GitId, limits } from '@zombie/contracts';
 import { z } from 'zod';
 import type { Git } from './git';
 
 // A pack file is one line of JSON, then a git pack that needs no other pack to be read. Stored runs hold these files,
 // so every version that was ever written stays readable.
+
+/** `path` is from the top of the repo. It, `name` and `url` are raw bytes, as in .gitmodules. */
+const Submodule = z.object({
+  path: z.string(),
+  name: z.string(),
+  url: z.string(),
+  commit: GitId,
+  /** Skipped on purpose, or missing for a `reason`. */
+  state: z.enum(['packed', 'skipped', 'missing']),
+  reason: z.string().optional(),
+  get nested(): z.ZodArray<typeof Submodule> {
+    return z.array(Submodule);
+  },
+});
+export type Submodule = z.infer<typeof Submodule>;
 
 const headers = {
   base: z.object({
@@ -15,8 +30,10 @@ const headers = {
     /** Commits whose parents were left out. */
     shallow: z.array(GitId),
     tags: z.array(z.object({ name: z.string().regex(/^[^ \n]+$/), id: GitId })),
+    submodules: z.array(Submodule).optional(),
   }),
-  changes: z.object({ tree: GitId, previous: BlobRef.nullable() }),
+  /** `head` is set when the tree is that of a later head of the run's branch. */
+  changes: z.object({ tree: GitId, previous: BlobRef.nullable(), head: Base.optional() }),
   delivery: z.object({ commit: GitId, base: GitId }),
 };
 
@@ -27,16 +44,19 @@ const VERSION = 1;
 const HEADER_BYTES = 4 * 1024 * 1024;
 const Mark = z.object({ zombie_pack: z.int(), kind: z.string() });
 
-/** The same objects give the same bytes, however the repo happens to store them. Finding deltas would take most of the time. */
+/** Finding deltas would take most of the time. */
 const PACK_OBJECTS = [
-  ...['-c', 'pack.useBitmaps=false', '-c', 'pack.packSizeLimit=0'],
-  ...['-c', 'core.bigFileThreshold=16m', 'pack-objects', '--stdout', '--quiet'],
-  ...['--no-reuse-object', '--window=0', '--compression=1'],
+  ...['-c', 'pack.useBitmaps=false', '-c', 'pack.packSizeLimit=0', '-c', 'core.bigFileThreshold=16m'],
+  ...['pack-objects', '--stdout', '--quiet', '--window=0', '--compression=1'],
 ];
 
 export class PackTooLarge extends BadInput {}
 
-export type PackContent = { objects: string[] } | { revisions: string[] };
+/**
+ * The same objects give the same bytes, and so one blob, however the repo happens to store them. `asStored` gives that
+ * up, to copy them many times faster.
+ */
+export type PackContent = { objects: string[]; asStored?: boolean } | { revisions: string[] };
 
 export async function writePack<K extends Kind>(
   git: Git,
@@ -58,8 +78,9 @@ export async function writePack<K extends Kind>(
     }
   }
   const [flags, lines] = 'objects' in content ? [[], content.objects] : [['--revs'], content.revisions];
+  const form = 'objects' in content && content.asStored ? '--delta-base-offset' : '--no-reuse-object';
   try {
-    await git.bytes([...PACK_OBJECTS, ...flags], {
+    await git.bytes([...PACK_OBJECTS, form, ...flags], {
       input: `${lines.join('\n')}\n`,
       sink: (chunks) => pipeline(framed(chunks), createWriteStream(file)),
     });
@@ -75,7 +96,7 @@ export async function readPack<K extends Kind>(git: Git, file: string, kind: K):
   const header = parseHeader(line.toString(), kind);
   // A run makes many small packs, and git slows down with each one that it keeps.
   const command = kind === 'changes' ? ['unpack-objects', '-q'] : ['index-pack', '--stdin'];
-  await git.bytes(command, { input: createReadStream(file, { start: line.length + 1 }) });
+  await git.bytes(command, { input: createReadStream(file, { start: line.length + 1, highWaterMark: 2 ** 20 }) });
   return header;
 }
 

@@ -19,6 +19,8 @@ export type Scan = {
   /** Whether such a file is as set-up left it. */
   isPristine: (path: RawPath, stats: Stats) => boolean;
   rules: IgnoreRules;
+  /** A file to look at alone. Its parents are folders. */
+  only?: RawPath;
 };
 /** `leftOut` are files that nothing ignores: a compiler's new output, and set-up's output that has changed. */
 export type Found = { files: Map<RawPath, Stats>; leftOut: RawPath[] };
@@ -27,21 +29,26 @@ export type Found = { files: Map<RawPath, Stats>; leftOut: RawPath[] };
  * Finds the files and symlinks that belong in a snapshot. This walk stands in for git's, which runs a nested repo's
  * filters and blocks on FIFOs. It enters no symlink and opens only regular files.
  */
-export async function scan({ repo, base, isOutput, isPristine, rules }: Scan, signal: AbortSignal): Promise<Found> {
+export async function scan(
+  { repo, base, isOutput, isPristine, rules, only }: Scan,
+  signal: AbortSignal,
+): Promise<Found> {
+  const namesIn = (folder: RawPath): RawPath[] =>
+    only === undefined ? repo.names(folder) : only.slice(folder ? folder.length + 1 : 0).split('/', 1);
   const files = new Map<RawPath, Stats>();
   const leftOut: RawPath[] = [];
-  let queue = repo.names('');
+  let queue = namesIn('');
   let newPaths = 0;
   const take = (path: RawPath, stats: Stats): void => {
     if (!stats.isDirectory()) files.set(path, stats);
-    else for (const name of repo.names(path)) queue.push(childOf(path, name));
+    else for (const name of namesIn(path)) queue.push(childOf(path, name));
   };
 
   // One round for each depth of new folders, so that an ignored folder is never entered.
   while (queue.length > 0) {
     const untracked: { path: RawPath; stats: Stats; isFolder: boolean }[] = [];
     await paced(queue, signal, (path) => {
-      if (/(^|\/)\.git$/.test(path)) return;
+      if (path === '.git' || path.endsWith('/.git')) return;
       const stats = repo.stat(path);
       const isFolder = stats.isDirectory();
       const isManaged = (): boolean => MANAGED.test(path) || isOutput(`${path}/pyvenv.cfg`);

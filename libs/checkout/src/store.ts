@@ -1,30 +1,19 @@
 import { randomUUID } from 'node:crypto';
-import { appendFile, mkdir, rm, writeFile } from 'node:fs/promises';
+import { appendFile, mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { BadInput, type Base, type BlobRef, type Blobs, type Snapshot } from '@zombie/contracts';
+import { AUTHOR } from './author';
+import { allDone } from './all-done';
 import { Git, GitError } from './git';
+import { createGitFolder } from './git-folder';
 import { GitIndex } from './git-index';
 import { readPack, writePack } from './pack-file';
-import { differences, fromNulList, toText, withoutFolders, type Entries } from './tree';
+import { Submodules } from './submodules';
+import { differences, listTree, toText, withoutFolders, type Entries, type RawPath } from './tree';
 
 const LISTED_FILES = 100;
-export const AUTHOR = 'Zombie Runtime <zombie-runtime@localhost>';
 
-/** A file's bytes on disk are its bytes in git, whatever .gitattributes says. */
-const ATTRIBUTES = '* -text -filter -ident -working-tree-encoding\n';
-
-/** The sandbox sees other owners and inodes than the host, so git compares only times and sizes. */
-const configFor = (commit: string): string => `[core]
-\trepositoryformatversion = 1
-\tbare = false
-\tcheckStat = minimal
-\ttrustctime = false
-\tprotectHFS = true
-\tattributesFile = /dev/null
-\texcludesFile = /dev/null
-[extensions]
-\tobjectformat = ${commit.length === 64 ? 'sha256' : 'sha1'}
-`;
+type Change = { path: string; id: string | undefined; isNew: boolean };
 
 export type StoreOptions = { folder: string; base: Base; blobs: Blobs; hostEnv: NodeJS.ProcessEnv };
 
@@ -33,15 +22,19 @@ export class Store {
   readonly gitDir: string;
   readonly scratch: string;
   readonly base: Base;
-  /** The one that git uses in the sandbox. */
-  readonly index: GitIndex;
-  /** The one that snapshots are made in. */
+  /** The index that snapshots are made in, and files are checked out from. */
   readonly draft: GitIndex;
+  readonly submodules: Submodules;
   private readonly blobs: Blobs;
   private readonly loaded = new Set<string>();
   private readonly plainGit: Git;
   private knownBaseEntries: Entries = new Map();
   private knownBaseFiles: Entries = new Map();
+  private readonly heads = new Map<string, Base>();
+  private joined: Entries | undefined;
+  /** The gates ask for one tree again and again. */
+  private latest: { tree: string; entries: Entries; changes?: Change[] } | undefined;
+  private readonly shown = new Map<string, string | Buffer>();
 
   private constructor({ folder, base, blobs, hostEnv }: StoreOptions) {
     this.gitDir = join(folder, 'git');
@@ -52,7 +45,7 @@ export class Store {
       cwd: this.scratch,
       env: { PATH: hostEnv.PATH, GIT_DIR: this.gitDir, GIT_CONFIG_NOSYSTEM: '1', GIT_ATTR_NOSYSTEM: '1' },
     });
-    this.index = new GitIndex(this.plainGit, join(this.gitDir, 'index'));
+    this.submodules = new Submodules(join(folder, 'submodules'), this.gitDir);
     this.draft = new GitIndex(this.plainGit, join(folder, 'draft-index'));
   }
 
@@ -65,6 +58,21 @@ export class Store {
 
   get baseEntries(): Entries {
     return this.knownBaseEntries;
+  }
+
+  /** What the work stands on: the base, or the head of the run's branch that it was last moved onto. */
+  get groundEntries(): Entries {
+    return this.joined ?? this.knownBaseEntries;
+  }
+
+  /** Sets a file that git in the sandbox reads. Another checkout's git may be reading it now, so it is replaced whole. */
+  async show(name: 'HEAD' | 'index' | 'info/exclude', content: RawPath | Buffer): Promise<void> {
+    if (this.shown.get(name) === content) return;
+    await this.withScratch(async (file) => {
+      await writeFile(file, content, 'latin1');
+      await rename(file, join(this.gitDir, name));
+    });
+    this.shown.set(name, content);
   }
 
   /** Git with no config but the store's. */
@@ -85,10 +93,17 @@ export class Store {
   /** Fetches what the store lacks of a snapshot, and gives its tree. */
   async load(snapshot: Snapshot | null, signal: AbortSignal): Promise<string> {
     const chain: string[] = [];
+    const heads: Base[] = [];
     for (let link = snapshot?.changes ?? null; link && !this.loaded.has(link.blob);) {
       const ref: BlobRef = link;
-      link = (await this.withBlob(ref, (file) => readPack(this.git(signal), file, 'changes'))).previous;
+      const { previous, head } = await this.withBlob(ref, (file) => readPack(this.git(signal), file, 'changes'));
+      link = previous;
       chain.push(ref.blob);
+      if (head) heads.unshift(head);
+    }
+    for (const head of heads) {
+      await this.loadHead(head, signal);
+      this.joined = await this.entries(head.tree, signal);
     }
     for (const blob of chain) this.loaded.add(blob);
     return snapshot?.tree ?? this.base.tree;
@@ -96,42 +111,42 @@ export class Store {
 
   /** Stores what is new in `tree`, whose entries other than folders are `files`. */
   async save(tree: string, files: Entries, previous: Snapshot | null, signal: AbortSignal): Promise<Snapshot> {
+    const head = this.heads.get(tree);
     const changes = await this.withScratch(async (file) => {
       await writePack(this.git(signal), file, {
         kind: 'changes',
-        header: { tree, previous: previous?.changes ?? null },
+        header: { tree, previous: previous?.changes ?? null, head },
         content: { revisions: [tree, `^${this.base.tree}`, ...(previous ? [`^${previous.tree}`] : [])] },
       });
       return this.blobs.putFile(file);
     });
     this.loaded.add(changes.blob);
+    if (head) this.joined = await this.entries(tree, signal);
     const changed = differences(this.knownBaseFiles, files);
     return { tree, changes, files: changed.slice(0, LISTED_FILES).map(toText), file_count: changed.length };
   }
 
   async entries(tree: string, signal: AbortSignal): Promise<Entries> {
     if (tree === this.base.tree && this.knownBaseEntries.size > 0) return this.knownBaseEntries;
-    const records = fromNulList(await this.git(signal).bytes(['ls-tree', '-r', '-t', '-z', tree]));
-    return new Map(
-      records.map((record) => {
-        const tab = record.indexOf('\t');
-        const [mode = '', , id = ''] = record.slice(0, tab).split(' ');
-        return [record.slice(tab + 1), { mode, id }];
-      }),
-    );
+    if (this.latest?.tree === tree) return this.latest.entries;
+    const entries = await listTree(this.git(signal), tree);
+    this.latest = { tree, entries };
+    return entries;
   }
 
   /** The paths of files, symlinks and submodules that differ between the base and `tree`. */
-  async changedFiles(
-    tree: string,
-    signal: AbortSignal,
-  ): Promise<{ path: string; id: string | undefined; isNew: boolean }[]> {
-    const files = withoutFolders(await this.entries(tree, signal));
-    return differences(this.knownBaseFiles, files).map((path) => ({
+  async changedFiles(tree: string, signal: AbortSignal): Promise<Change[]> {
+    if (tree === this.base.tree) return [];
+    if (this.latest?.tree === tree && this.latest.changes) return this.latest.changes;
+    const entries = await this.entries(tree, signal);
+    const files = withoutFolders(entries);
+    const changes = differences(this.knownBaseFiles, files).map((path) => ({
       path: toText(path),
       id: files.get(path)?.id,
       isNew: !this.knownBaseFiles.has(path),
     }));
+    this.latest = { tree, entries, changes };
+    return changes;
   }
 
   topLevelNames(): string[] {
@@ -185,10 +200,14 @@ export class Store {
   }
 
   /** Adds a later head of the run's branch. */
-  async loadHead({ pack }: Base, signal: AbortSignal): Promise<void> {
+  async loadHead(head: Base, signal: AbortSignal): Promise<void> {
+    const { pack } = head;
     if (this.loaded.has(pack.blob)) return;
-    const { shallow } = await this.withBlob(pack, (file) => readPack(this.git(signal), file, 'base'));
+    const git = this.git(signal);
+    const { shallow, submodules = [] } = await this.withBlob(pack, (file) => readPack(git, file, 'base'));
     await appendFile(join(this.gitDir, 'shallow'), shallow.map((id) => `${id}\n`).join(''));
+    await this.submodules.add(git, submodules, signal);
+    this.heads.set(head.tree, head);
     this.loaded.add(pack.blob);
   }
 
@@ -207,23 +226,21 @@ export class Store {
     const { commit, tree, pack } = this.base;
     const write = (name: string, text: string): Promise<void> => writeFile(join(this.gitDir, name), text);
     await mkdir(this.scratch, { recursive: true });
-    for (const name of ['objects', 'refs', 'info']) await mkdir(join(this.gitDir, name), { recursive: true });
-    await write('config', configFor(commit));
-    await write('info/attributes', ATTRIBUTES);
-    await write('HEAD', `${commit}\n`);
+    await createGitFolder(this.gitDir, commit);
 
     const git = this.git(signal);
-    const { shallow, tags } = await this.withBlob(pack, (file) => readPack(git, file, 'base'));
+    const { shallow, tags, submodules = [] } = await this.withBlob(pack, (file) => readPack(git, file, 'base'));
     if (shallow.length > 0) await write('shallow', shallow.map((id) => `${id}\n`).join(''));
     await write('packed-refs', tags.map(({ name, id }) => `${id} refs/tags/${name}\n`).join(''));
     const packed = await git.attempt(['rev-parse', `${commit}^{tree}`]);
     if (packed.stdout.toString().trim() !== tree) throw new BadInput(`The base pack does not hold commit ${commit}.`);
     // Git refuses paths such as "../x" and ".git/config" here.
-    await this.index.hold(tree, signal).catch((error: unknown) => {
+    const held = this.draft.hold(tree, signal).catch((error: unknown) => {
       if (!(error instanceof GitError)) throw error;
       throw new BadInput(`The base commit cannot be checked out (${error.reason}). Remove that path from the repo.`);
     });
-    this.knownBaseEntries = await this.entries(tree, signal);
+    [, this.knownBaseEntries] = await allDone([held, listTree(git, tree)]);
     this.knownBaseFiles = withoutFolders(this.knownBaseEntries);
+    await this.submodules.add(git, submodules, signal);
   }
 }

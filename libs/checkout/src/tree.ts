@@ -1,3 +1,5 @@
+import type { Git } from './git';
+
 /**
  * A path as its bytes, one Latin-1 character each, since file names need not be UTF-8.
  * Every path in a tree, a layer or a checkout is one of these.
@@ -27,8 +29,28 @@ export type Entries = ReadonlyMap<RawPath, Entry>;
 
 export const sameEntry = (a?: Entry, b?: Entry): boolean => a?.id === b?.id && a?.mode === b?.mode;
 
-export const withoutFolders = (entries: Entries): Entries =>
-  new Map([...entries].filter(([, entry]) => entry.mode !== MODE.folder));
+export function withoutFolders(entries: Entries): Entries {
+  const files = new Map<RawPath, Entry>();
+  entries.forEach((entry, path) => entry.mode === MODE.folder || files.set(path, entry));
+  return files;
+}
+
+export function gitlinksIn(entries: Entries): [RawPath, Entry][] {
+  const links: [RawPath, Entry][] = [];
+  entries.forEach((entry, path) => entry.mode === MODE.submodule && links.push([path, entry]));
+  return links;
+}
+
+export const isWithin = (folder: RawPath, path: RawPath): boolean => `${path}/`.startsWith(`${folder}/`);
+
+export async function listTree(git: Git, tree: string): Promise<Entries> {
+  const entries = new Map<RawPath, Entry>();
+  for (const record of fromNulList(await git.bytes(['ls-tree', '-r', '-t', '-z', '--full-tree', tree]))) {
+    const tab = record.indexOf('\t');
+    entries.set(record.slice(tab + 1), { mode: record.slice(0, 6), id: record.slice(tab - tree.length, tab) });
+  }
+  return entries;
+}
 
 /** The paths that were added, changed or removed, sorted. */
 export function differences(before: Entries, after: Entries): RawPath[] {

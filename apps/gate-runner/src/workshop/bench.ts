@@ -1,6 +1,6 @@
 import { join, posix } from 'node:path';
-import { Checkout, SnapshotProblem, type Layer, type Store } from '@zombie/checkout';
-import type { Gate, JobInput, Refusal, SandboxCall, Snapshot } from '@zombie/contracts';
+import { allDone, Checkout, NO_LAYER, SnapshotProblem, type Layer, type Store } from '@zombie/checkout';
+import type { Gate, JobInput, Refusal, Snapshot } from '@zombie/contracts';
 import { checkGates, runGate, runTool, type Verdict } from '@zombie/sandbox';
 import { failureOf, Layers, type Job } from './layers';
 import { committedSite, workingSite } from './site';
@@ -26,14 +26,22 @@ export class Bench {
 
   async setup(job: Job): Promise<{ verdict: Verdict | null; refusal: Refusal | null }> {
     const { sandbox, plan, signal } = job;
-    const { layer, verdict } = await this.layers.ofBase(job);
+    const { tree } = this.store.base;
+    // Both checkouts get their tracked files while set-up runs.
+    const early = plan.setup ? [this.agent, this.gates].map((checkout) => checkout.reset(tree, NO_LAYER, signal)) : [];
+    const [{ layer, verdict }] = await allDone([this.layers.ofBase(job), ...early]);
     if (!layer) {
       const message = `Set-up (${plan.setup}) failed on the base commit. ${failureOf(verdict)} Make it pass in a fresh clone, or name another command with --setup or with "setup" in .zombie.yaml.`;
-      return { verdict, refusal: { label: 'setup_failed', message } };
+      return { verdict, refusal: { label: 'setup_failed', message: this.withSubmoduleNotes(message, NO_LAYER) } };
     }
-    const site = await committedSite(this.store, this.gates, { tree: this.store.base.tree, layer, plan }, signal);
-    const message = await checkGates(sandbox, site, plan.gates, signal);
-    return { verdict, refusal: message ? { label: 'gate_missing', message } : null };
+    const [message] = await allDone([
+      committedSite(this.store, this.gates, { tree, layer, plan }, signal).then((site) =>
+        checkGates(sandbox, site, plan.gates, signal),
+      ),
+      this.agent.reset(tree, layer, signal),
+    ]);
+    if (!message) return { verdict, refusal: null };
+    return { verdict, refusal: { label: 'gate_missing', message: this.withSubmoduleNotes(message, layer) } };
   }
 
   async tool(
@@ -49,11 +57,16 @@ export class Bench {
     if (call.name === 'read_file') return { ...result, snapshot: null };
     try {
       const known = new Set(this.agent.leftOutFiles);
-      const snapshot = await this.agent.snapshot(workspace.snapshot, signal);
-      const note =
-        noteOnBuilt(this.agent.leftOutFiles.filter((path) => !known.has(path))) ??
-        (result.isError ? undefined : await this.noteIfLeftOut(call, snapshot?.tree ?? tree, signal));
-      return { text: note ? withLine(result.text, note) : result.text, isError: result.isError, snapshot };
+      const written = call.name === 'shell' || result.isError ? undefined : inRepo(call.input.path);
+      const snapshot = await this.agent.snapshot(workspace.snapshot, signal, written);
+      const notes = [
+        ...noteOnBuilt(this.agent.leftOutFiles.filter((path) => !known.has(path))),
+        ...noteOnSubmodules(call.name === 'shell' ? await this.agent.editedSubmodules(signal) : []),
+      ];
+      if (written !== undefined && notes.length === 0) {
+        notes.push(...(await this.notesIfLeftOut(written, snapshot?.tree ?? tree, signal)));
+      }
+      return { text: notes.reduce(withLine, result.text), isError: result.isError, snapshot };
     } catch (error) {
       if (!(error instanceof SnapshotProblem)) throw error;
       // The files stay, so that the agent can mend them.
@@ -75,7 +88,13 @@ export class Bench {
     const site = await committedSite(this.store, this.gates, { tree, layer, plan }, signal);
     const changed = await this.store.changedFiles(tree, signal);
     const added = new Set(changed.flatMap(({ path, isNew }) => (isNew ? [path] : [])));
-    return runGate(sandbox, site, gate, { added, signal });
+    const judged = await runGate(sandbox, site, gate, { added, signal });
+    return judged.passed ? judged : { ...judged, stderr: this.withSubmoduleNotes(judged.stderr, layer) };
+  }
+
+  /** A missing submodule is the likely cause of a failure, and the build's own error would not say why it is missing. */
+  private withSubmoduleNotes(text: string, layer: Layer): string {
+    return this.store.submodules.notes(layer).slice(0, NAMED_FILES).reduce(withLine, text);
   }
 
   /** A failure here is not the agent's to repair, so it is thrown and costs no repair. */
@@ -88,18 +107,38 @@ export class Bench {
     );
   }
 
-  private async noteIfLeftOut(call: SandboxCall, tree: string, signal: AbortSignal): Promise<string | undefined> {
-    if (call.name === 'shell') return undefined;
-    const path = posix.relative(REPO_IN_SANDBOX, posix.resolve(REPO_IN_SANDBOX, call.input.path));
-    if (this.agent.holds(path) || (await this.store.read(tree, path, 0, signal))) return undefined;
-    return 'This file will not reach the gates or the branch: its path is ignored by .gitignore, was made by set-up, or is not part of this repo.';
+  private async notesIfLeftOut(path: string, tree: string, signal: AbortSignal): Promise<string[]> {
+    if (this.agent.holds(path)) return [];
+    const submodule = this.agent.submoduleOf(path);
+    if (submodule !== undefined) {
+      // So that the next command is not blamed for it.
+      await this.agent.editedSubmodules(signal);
+      return noteOnSubmodules([submodule]);
+    }
+    if (await this.store.read(tree, path, 0, signal)) return [];
+    return [
+      'This file will not reach the gates or the branch: its path is ignored by .gitignore, was made by set-up, or is not part of this repo.',
+    ];
   }
 }
 
-function noteOnBuilt(paths: string[]): string | undefined {
-  if (paths.length === 0) return undefined;
-  const named = paths.slice(0, NAMED_FILES).join(', ') + (paths.length > NAMED_FILES ? ' and more' : '');
-  return `New compiled files and changes to set-up's output will not reach the gates or the branch: ${named}. If one belongs there, add "!" and its path to .gitignore.`;
+const inRepo = (path: string): string => posix.relative(REPO_IN_SANDBOX, posix.resolve(REPO_IN_SANDBOX, path));
+
+const named = (paths: string[]): string =>
+  paths.slice(0, NAMED_FILES).join(', ') + (paths.length > NAMED_FILES ? ' and more' : '');
+
+function noteOnSubmodules(paths: string[]): string[] {
+  if (paths.length === 0) return [];
+  return [
+    `Changes inside a submodule will not reach the gates or the branch, which get its pinned commit: ${named(paths)}. Work outside it, or say in your answer what it needs.`,
+  ];
+}
+
+function noteOnBuilt(paths: string[]): string[] {
+  if (paths.length === 0) return [];
+  return [
+    `New compiled files and changes to set-up's output will not reach the gates or the branch: ${named(paths)}. If one belongs there, add "!" and its path to .gitignore.`,
+  ];
 }
 
 const withLine = (text: string, line: string): string =>

@@ -153,6 +153,52 @@ describe('git as in a clone', () => {
   });
 });
 
+describe('submodules', () => {
+  const ADD = 'git -c protocol.file.allow=always submodule';
+  const UPDATE = 'git submodule update --init --recursive';
+  function withSubmodules(script = '') {
+    const library = makeRepo({ x: 'x\n', gone: '' }, `${ADD} add -q "${makeRepo({ y: 'y\n' })}" deep`);
+    return makeRepo({ Makefile }, `${ADD} add -q "${library}" lib; ${ADD} update -q --init --recursive\n${script}`);
+  }
+
+  test('are as in a clone for set-up, the agent and the gates, also beside ones that are left out', async () => {
+    const declare = (name: string, more: string) =>
+      `printf '[submodule "${name}"]\\npath = ${name}\\n${more}\\n' >>.gitmodules; git add .gitmodules
+       git update-index --add --cacheinfo 160000,${'1'.repeat(40)},${name}`;
+    const repo = withSubmodules(declare('optional', 'url = ../optional\\nupdate = none'));
+    const GIT = `${UPDATE} 2>/dev/null && cat lib/x lib/deep/y && git status -s && git -C lib diff-index HEAD`;
+    const run = await start(repo, `git submodule sync --recursive && ${GIT}`);
+    expect((await run.workshop.setup(run, signal)).refusal).toBeNull();
+    expect((await run.shell(GIT)).text).toBe('Exit code: 0\n--- stdout ---\nx\ny\n');
+    expect((await run.gate('git submodule foreach -q --recursive git rev-parse HEAD')).text).toBe(
+      sh(repo, 'git submodule foreach -q --recursive git rev-parse HEAD'),
+    );
+
+    sh(repo, `${declare('lost', 'url = ../lost')}; git commit -qm lost`);
+    const lacking = await start(repo);
+    expect(await lacking.gate(GIT)).toMatchObject({ outcome: 'PASS', text: 'x\ny' });
+    expect((await lacking.gate('cat lost/a')).text).toMatch(/submodule lost is left empty.*could not be fetched/);
+    const needing = await start(repo, UPDATE);
+    expect((await needing.workshop.setup(needing, signal)).refusal?.message).toContain('lost is left empty');
+  });
+
+  test("keep set-up's changes and never the agent's, who is told", async () => {
+    const run = await start(withSubmodules(), 'echo patched >>lib/x; rm lib/gone; echo built >lib/deep/out');
+    const STATE = 'cat lib/x lib/deep/*; ls lib; git -C lib/deep status -s';
+    const pristine = 'x\npatched\nbuilt\ny\ndeep\nx\n?? out';
+    const told = { snapshot: null, text: expect.stringMatching(/inside a submodule will not reach.*: lib\./) };
+    expect(await run.tool({ name: 'write_file', input: { path: 'lib/deep/y', content: 'mine' } })).toMatchObject(told);
+    expect((await run.shell('true')).text).toBe('Exit code: 0');
+    expect(await run.shell('echo mine >lib/x')).toMatchObject(told);
+    expect((await run.gate(`${STATE}; echo gate >lib/x`)).text).toBe(pristine);
+    expect(await run.shell('rm -r lib')).toMatchObject(told);
+    expect((await run.shell('echo >package.json')).snapshot?.files).toEqual(['package.json']);
+    expect((await run.gate(STATE)).text).toBe(pristine);
+    run.workshop = run.open();
+    expect((await run.gate(STATE)).text).toBe(pristine);
+  });
+});
+
 describe('a gate does its work', () => {
   const CHECK = '\n\t@grep -q good a && touch $@\n';
   test.each([

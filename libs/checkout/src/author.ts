@@ -1,0 +1,1 @@
+export const AUTHOR = 'Zombie Runtime <zombie-runtime@localhost>';
