@@ -42,7 +42,7 @@ export function bothSandboxes(contents: Contents) {
       site: (settings: Partial<Site>, files = {}): Site => ({ ...siteWith(files), image, ...settings }),
       /** A line for .zombie.yaml. */
       yaml: image ? `sandbox: { image: ${image} }\n` : '',
-      installation() {
+      installation: () => {
         const zombie = new Installation();
         Object.assign(zombie.env, env());
         return zombie;
