@@ -1,10 +1,10 @@
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { chownSync, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -59,6 +59,19 @@ describe.skipIf(withoutDocker)('with an engine', () => {
       inside: at(engine.host, home),
     });
     expect(done.stdout).toBe(`registry=https://npm.example/\n${kept}certificate`);
+  });
+
+  test('a runtime that is an ordinary user runs commands as that user, and owns what they leave', async () => {
+    const [site, socket, id] = [siteWith({ 'a.txt': '' }), engine.host.replace('unix://', ''), 4242];
+    spawnSync('chown', ['-R', `${id}`, dirname(site.checkout)]);
+    for (const path of [socket, dirname(socket)]) chownSync(path, id, 0);
+    const inside = at(engine.host);
+    process.seteuid!(id);
+    const done = await sh(site, 'id -u; echo x | tee a.txt > made; git status -s', { inside }).finally(() =>
+      process.seteuid!(0),
+    );
+    expect(done.stdout).toBe(`${id}\n M a.txt\n?? made\n`);
+    expect(statSync(join(site.checkout, 'made')).uid).toBe(id);
   });
 
   test('the kernel has the limits on CPU and swap, and more cores than there are mean all', async () => {

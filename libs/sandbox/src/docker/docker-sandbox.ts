@@ -76,7 +76,7 @@ async function runContainer(
   { engine, image, host, labels }: { engine: Engine; image: Image; host: Host; labels: Labels },
 ): Promise<Finished> {
   const { docker, info } = engine;
-  const user = userFor(info, { uid: process.getuid?.() ?? 0, gid: process.getgid?.() ?? 0 });
+  const user = userFor(info, { uid: process.geteuid?.() ?? 0, gid: process.getegid?.() ?? 0 });
   const own = await siteMounts(host, site);
   await admit(user, site, [...new Set(own.flatMap((mount) => (mount.type === 'read' ? [mount.from] : [])))]);
   // Beside the site, it is where the engine can see it, and goes with the run's folder if the runtime is killed.
