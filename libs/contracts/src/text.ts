@@ -3,7 +3,9 @@ export const byteLength = (text: string): number => new TextEncoder().encode(tex
 // eslint-disable-next-line no-control-regex
 const TERMINAL_CODES = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\x1b[()][0-9A-Z]/g;
 // eslint-disable-next-line no-control-regex
-const CONTROLS = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+const CONTROLS = /[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
+// eslint-disable-next-line no-control-regex
+const COLOURS = /\x1b\[[\d;:]*m/g;
 
 /** All that `plainText` drops or changes, for whoever must see a text as it will be shown. */
 export const NOT_PLAIN = new RegExp(`${TERMINAL_CODES.source}|${CONTROLS.source}`, 'g');
@@ -11,6 +13,14 @@ export const NOT_PLAIN = new RegExp(`${TERMINAL_CODES.source}|${CONTROLS.source}
 /** Drops colours and whatever else could drive a terminal. Line breaks and tabs stay. */
 export const plainText = (text: string): string =>
   text.replace(TERMINAL_CODES, '').replace(/\r\n?/g, '\n').replace(CONTROLS, '').toWellFormed();
+
+/** Spells out what a terminal would obey, as JSON does. JSON stays the same value. */
+export const escapeControls = (text: string): string =>
+  text.replace(CONTROLS, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
+/** As harmless as `plainText`, for a reviewer: only colours are dropped, so nothing hides in a control sequence. */
+export const visibleText = (text: string): string =>
+  escapeControls(text.replace(COLOURS, '').replaceAll('\r\n', '\n')).toWellFormed();
 
 /** Plain text on one line, cut to `length` characters. */
 export function oneLine(text: string, length: number): string {

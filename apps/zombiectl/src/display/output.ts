@@ -1,5 +1,6 @@
 import { styleText } from 'node:util';
-import { plainText } from '@zombie/contracts';
+import { escapeControls, plainText, visibleText } from '@zombie/contracts';
+import { wrapped } from './wrap';
 
 export type Tone = 'plain' | 'quiet' | 'strong' | 'good' | 'bad' | 'warning';
 
@@ -13,8 +14,9 @@ const STYLES = { quiet: 'dim', strong: 'bold', good: 'green', bad: 'red', warnin
 /** All that is shown to a person passes here, so nothing that a model or a tool wrote can drive the terminal. */
 function write(stream: NodeJS.WriteStream, lines: readonly Line[]): void {
   const coloured = stream.isTTY && stream.hasColors();
+  const fit = (text: string): string => (stream.isTTY ? wrapped(visibleText(text), stream.columns) : visibleText(text));
   const paint = ({ text, tone = 'plain' }: Line): string =>
-    coloured && tone !== 'plain' ? styleText(STYLES[tone], plainText(text)) : plainText(text);
+    coloured && tone !== 'plain' ? styleText(STYLES[tone], fit(text)) : fit(text);
   stream.write(lines.map((line) => `${paint(line)}\n`).join(''));
 }
 
@@ -24,10 +26,8 @@ export const print = (lines: readonly Line[]): void => write(process.stdout, lin
 export const progress = (lines: readonly Line[]): void => write(process.stderr, lines);
 export const note = (text: string): void => progress([{ text }]);
 
-/** JSON escapes most control characters itself, and these are the rest that a terminal obeys. */
 export function printJson(value: unknown, indent?: number): void {
-  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  process.stdout.write(`${JSON.stringify(value, null, indent).replace(/[\x7f-\x9f]/g, escape)}\n`);
+  process.stdout.write(`${escapeControls(JSON.stringify(value, null, indent))}\n`);
 }
 
 export const indented = (text: string, by: number): string => text.replace(/^(?=.)/gm, ' '.repeat(by));
@@ -41,7 +41,9 @@ export function lastLines(text: string, count: number): string {
   return [...(lines.length > count ? ['…'] : []), ...shown].join('\n');
 }
 
-export function table(rows: readonly (readonly string[])[]): string[] {
+/** A cell stays on its line, or it could pass for rows of its own. */
+export function table(cells: readonly (readonly string[])[]): string[] {
+  const rows = cells.map((row) => row.map((cell) => visibleText(cell).replace(/[\n\t]+/g, ' ')));
   const widths = rows[0]?.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0))) ?? [];
   return rows.map((row) =>
     row
