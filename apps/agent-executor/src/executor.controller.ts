@@ -2,7 +2,9 @@ import { Controller } from '@nestjs/common';
 import { Ctx, Payload } from '@nestjs/microservices';
 import { rpc, Work } from '@zombie/contracts';
 import { Answers, Bus, FromQueue, type Delivery, type Disposition } from '@zombie/messaging';
+import { secretsRpc } from '@zombie/vault';
 import { Executor } from './executor';
+import { Secrets } from './secrets';
 
 const RUNS_AT_ONCE = 256;
 const NO_KEY = 'The server has no model key. Start it again with ANTHROPIC_API_KEY set.';
@@ -12,6 +14,7 @@ export class ExecutorController {
   constructor(
     private readonly bus: Bus,
     private readonly executor: Executor,
+    private readonly secrets: Secrets,
   ) {}
 
   @FromQueue('work', Work, RUNS_AT_ONCE)
@@ -24,5 +27,15 @@ export class ExecutorController {
     return this.bus.calls.answer(rpc.modelAccess, message, () => ({
       problem: this.executor.settings.provider ? null : NO_KEY,
     }));
+  }
+
+  @Answers(secretsRpc.find)
+  findSecrets(message: unknown): Promise<unknown> {
+    return this.bus.calls.answer(secretsRpc.find, message, ({ text }) => this.secrets.find(text));
+  }
+
+  @Answers(secretsRpc.login)
+  gitLogin(message: unknown): Promise<unknown> {
+    return this.bus.calls.answer(secretsRpc.login, message, (request) => this.secrets.loginFor(request));
   }
 }

@@ -1,7 +1,23 @@
 import { Inject, Injectable } from '@nestjs/common';
-import type { GitHubAccess, GitLogin, Profile } from '@zombie/contracts';
-import { gitLoginFor, Vault, type Mask } from '@zombie/vault';
+import {
+  BadInput,
+  httpOrigin,
+  upstreamOf,
+  type GitHubAccess,
+  type GitLogin,
+  type Profile,
+  type RunRequest,
+} from '@zombie/contracts';
+import { EventStore } from '@zombie/event-store';
+import { nextStep, type Step } from '@zombie/run';
+import { gitLoginFor, Vault, type Findings, type LoginAnswer, type LoginRequest, type Mask } from '@zombie/vault';
 import { SETTINGS, type ExecutorSettings } from './settings';
+
+const REACH_THE_REMOTE: readonly Step['kind'][] = ['inspect', 'rejoin', 'push'];
+
+/** A zombie with no tool for editing is there to read, and may well have a token that only reads. */
+const pushes = ({ agent, trigger, profile }: RunRequest): boolean =>
+  agent !== null && (!trigger || profile.tools.some((tool) => tool === 'write_file' || tool === 'edit_file'));
 
 /** The executor's secrets, for the steps that take one to the network's edge. */
 @Injectable()
@@ -10,6 +26,7 @@ export class Secrets {
 
   constructor(
     private readonly vault: Vault,
+    private readonly events: EventStore,
     @Inject(SETTINGS) settings: ExecutorSettings,
   ) {
     this.github = settings.github;
@@ -19,7 +36,26 @@ export class Secrets {
     return gitLoginFor(profile, origin, (await this.vault.read()).credentials, this.github);
   }
 
+  /** For a gate-runner, which gets a login only where the run's log calls for one. */
+  async loginFor({ run, url }: LoginRequest): Promise<LoginAnswer> {
+    const state = (await this.events.load(run))?.state;
+    const origin = httpOrigin(url);
+    if (!state || !origin || upstreamOf(state.request.source)?.url !== url) return { kind: 'denied' };
+    if (!REACH_THE_REMOTE.includes(nextStep(state).kind)) return { kind: 'denied' };
+    try {
+      const { request } = state;
+      return { kind: 'granted', login: await this.loginAt(origin, request.profile), pushes: pushes(request) };
+    } catch (error) {
+      if (error instanceof BadInput) return { kind: 'unfit', message: error.message };
+      throw error;
+    }
+  }
+
   async mask(): Promise<Mask> {
     return (await this.vault.read()).mask;
+  }
+
+  async find(text: string): Promise<Findings> {
+    return (await this.vault.read()).find(text);
   }
 }

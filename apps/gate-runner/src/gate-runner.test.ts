@@ -7,6 +7,7 @@ import { testBus } from '../../../libs/messaging/src/test-support';
 import { base, runRequest } from '../../../libs/run/src/test-support';
 import { GateRunner } from './gate-runner';
 import type { Workshop } from './workshop';
+import { Secrets } from './workshop/secrets';
 
 const bus = await testBus();
 const events = new EventStore(bus.streams);
@@ -29,7 +30,12 @@ test.each([
   const job: Job = { run, id, kind: 'tool', input: { workspace, call, max_bytes: 100 } };
   const delivery = { draining: new AbortController().signal };
   const takeWith = (workshop: object) =>
-    new GateRunner(bus, events, workshop as Workshop, pino({ level: 'silent' })).take(job, delivery);
+    new GateRunner(
+      bus,
+      events,
+      { ...workshop, secrets: new Secrets(undefined) } as Workshop,
+      pino({ level: 'silent' }),
+    ).take(job, delivery);
   // This gate-runner never comes back from it.
   if (begun) await new Promise((reached) => void takeWith({ tool: () => new Promise(() => reached(true)) }));
   expect([await takeWith({ tool }), await takeWith({ tool })]).toEqual(['done', 'done']);

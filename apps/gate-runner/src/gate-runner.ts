@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Inject, Injectable } from '@nestjs/common';
-import { jobs, messageOf, type Job, type JobResult } from '@zombie/contracts';
+import { jobs, messageOf, plainText, type Job, type JobResult } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
 import { Bus, LOG, type Delivery, type Disposition } from '@zombie/messaging';
 import type { Log } from '@zombie/telemetry';
@@ -102,9 +102,13 @@ export class GateRunner {
     try {
       return { kind: 'done', output: await perform(this.workshop, job, signal) };
     } catch (error) {
-      if (!signal.aborted) this.log.error({ err: error, run: job.run, job: job.id }, 'a job failed');
+      // An error may quote git or a command. Masking fails only when the job is aborted.
+      const hidden = (text: string): Promise<string> =>
+        this.workshop.secrets.mask(text, signal).then(plainText, () => '');
+      const [message, stack] = await Promise.all([hidden(messageOf(error)), hidden((error as Error).stack ?? '')]);
+      if (!signal.aborted) this.log.error({ err: { message, stack }, run: job.run, job: job.id }, 'a job failed');
       // A failed job is tried again, but the command may have run.
-      return isShellCall(job) ? { kind: 'interrupted' } : { kind: 'failed', message: messageOf(error) };
+      return isShellCall(job) ? { kind: 'interrupted' } : { kind: 'failed', message };
     }
   }
 }

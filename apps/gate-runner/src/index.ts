@@ -4,6 +4,7 @@ import { startService, type Service, type ServiceContext } from '@zombie/messagi
 import type { Sandbox } from '@zombie/sandbox';
 import { GateRunner } from './gate-runner';
 import { GateRunnerController } from './gate-runner.controller';
+import { KeyHolders } from './key-holders';
 import { Workshop } from './workshop';
 
 export interface GateRunnerSettings {
@@ -19,13 +20,15 @@ const SWEEP_MS = 30_000;
 class GateRunnerModule {}
 
 export async function startGateRunner(context: ServiceContext, settings: GateRunnerSettings): Promise<Service> {
-  const workshop = new Workshop({ ...settings, blobs: context.bus.blobs });
+  const keys = new KeyHolders(context.bus.calls, context.log);
+  const workshop = new Workshop({ ...settings, blobs: context.bus.blobs, keys });
   const service = await startService(GateRunnerModule, context, [{ provide: Workshop, useValue: workshop }]);
   if (!context.takesWork) return service;
   const runner = service.get(GateRunner);
   const sweeping = setInterval(() => void runner.sweep(), SWEEP_MS);
   return {
     async close(): Promise<void> {
+      keys.stopping = true;
       clearInterval(sweeping);
       await runner.sweep();
       await service.close();

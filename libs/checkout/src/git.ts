@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { Readable } from 'node:stream';
+import { Readable, type Duplex } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { BadInput } from '@zombie/contracts';
 
@@ -12,6 +12,8 @@ export type GitOptions = {
   signal?: AbortSignal;
   /** For commands that reach a remote: no terminal to prompt on, and no helper that outlives this process. */
   unattended?: boolean;
+  /** What an unattended git and its helpers can read from file descriptor 4. */
+  secret?: string;
 };
 
 export type GitResult = { code: number | null; stdout: Buffer; stderr: string };
@@ -63,18 +65,24 @@ export class Git {
   }
 
   async attempt(args: string[], options: GitOptions = {}): Promise<GitResult> {
-    const { input, sink, env, cwd, signal, unattended } = this.with(options).defaults;
+    const { input, sink, env, cwd, signal, unattended, secret } = this.with(options).defaults;
     signal?.throwIfAborted();
     const argv = [...RUN_NOTHING.flatMap((setting) => ['-c', setting]), ...args];
     const child = spawn(unattended ? '/bin/sh' : 'git', unattended ? ['-c', WATCHDOG, 'sh', 'git', ...argv] : argv, {
       cwd,
       env: { ...env, LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', GIT_NO_REPLACE_OBJECTS: '1' },
       detached: unattended,
-      stdio: unattended ? ['pipe', 'pipe', 'pipe', 'pipe'] : 'pipe',
+      stdio: unattended ? ['pipe', 'pipe', 'pipe', 'pipe', 'pipe'] : 'pipe',
     });
+    // Git leaves it unread if nobody asks for a password.
+    if (unattended)
+      (child.stdio[4] as Duplex)
+        .on('error', () => undefined)
+        .resume()
+        .end(secret);
     const stop = (): void => void (unattended ? child.stdio[3]?.destroy() : child.kill());
     signal?.addEventListener('abort', stop);
-    child.once('exit', stop);
+    child.once('exit', stop).once('exit', () => child.stdio[4]?.destroy());
 
     const chunks: Buffer[] = [];
     const collect = async (stdout: AsyncIterable<Buffer>): Promise<void> => {
@@ -98,6 +106,8 @@ export class Git {
       throw error.code === 'ENOENT' ? new BadInput('git could not be started. Install it and put it on PATH.') : error;
     }
     if (read.status === 'rejected') throw read.reason;
+    // Half a secret could not be masked.
+    if (stderr.length === STDERR_CHARS) stderr = stderr.replace(/^.*/, '');
     return { code: closed.value, stdout: Buffer.concat(chunks), stderr: stderr.trim() };
   }
 }

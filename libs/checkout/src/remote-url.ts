@@ -8,11 +8,11 @@ export const isRemote = (repoArgument: string): boolean => /^[^/:]+:/.test(repoA
 export function remoteProblem(url: string): string | undefined {
   // The first form lets a port through: host:8080/path@1.
   if (/:\/\/(?!\[)[^/:]*:(?!\d*\/)[^@]*@/.test(url) || /^[^/@:]+:[^/@]*@[^/]+:/.test(url)) {
-    return 'The repo URL holds a password, which would be kept in the log. Remove it, and use SSH or a git credential helper.';
+    return 'The repo URL holds a password, which would be kept in the log. Remove it, and use repo.credential, GITHUB_TOKEN, SSH or a git credential helper.';
   }
   // People also put a token where the user name goes.
   if (/^https?:\/\/[^/]*@/i.test(url)) {
-    return 'The repo URL holds a user name or token, which would be kept in the log. Remove it, and use SSH or a git credential helper.';
+    return 'The repo URL holds a user name or token, which would be kept in the log. Remove it, and use repo.credential, GITHUB_TOKEN, SSH or a git credential helper.';
   }
   const scheme = SCHEME.exec(url)?.[1];
   const supported = scheme

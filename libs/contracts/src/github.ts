@@ -7,8 +7,18 @@ export interface GitHubAccess {
 }
 
 /** What git and GitHub's API are told, at one origin only. It is never stored. */
-export const GitLogin = z.object({ origin: z.string(), username: z.string(), token: z.string() });
+export const GitLogin = z.object({
+  origin: z.string(),
+  username: z.string(),
+  token: z.string(),
+  /** Its name in the vault. GITHUB_TOKEN has none. */
+  credential: z.string().optional(),
+});
 export type GitLogin = z.infer<typeof GitLogin>;
+
+/** Where a login for this repo would go. Remotes that are not HTTP take none. */
+export const httpOrigin = (url: string): string | undefined =>
+  /^https?:\/\//i.test(url) && URL.canParse(url) ? new URL(url).origin : undefined;
 
 /** The host of the repos that this API serves. */
 export function gitHostOf({ apiUrl }: GitHubAccess): string {

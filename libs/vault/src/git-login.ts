@@ -1,7 +1,57 @@
 import { BadInput, gitHostOf, type GitHubAccess, type GitLogin, type Profile } from '@zombie/contracts';
 import type { Credential } from './vault';
 
-const TOKEN_FIELDS = ['token', 'api_token', 'password'];
+/** Best first. Each is tried on a field's name without its "-" and "_". */
+const TOKEN_FIELDS = [
+  /^token$/i,
+  /^(git|github|gh|gitlab)(token|pat)$/i,
+  /^(access|api|personalaccess|private|oauth|auth|bearer)token$/i,
+  /^(pat|(app)?password|apikey)$/i,
+];
+const USER_FIELDS = [/^(git)?user(name)?$/i, /^login$/i];
+
+function fieldOf({ fields }: Credential, names: RegExp[]): string | undefined {
+  const named = (name: RegExp): [string, string][] =>
+    Object.entries(fields).filter(([field]) => name.test(field.replace(/[-_]/g, '')));
+  return names.flatMap(named)[0]?.[1].trim();
+}
+
+const isPrivateLine = ({ protocol, hostname }: URL): boolean =>
+  protocol === 'https:' || (protocol === 'http:' && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname));
+
+/** Sites that take an access token as the password each ask for a user name, and few mind which. */
+const usernameAt = ({ host }: URL): string => (host === 'bitbucket.org' ? 'x-token-auth' : 'x-access-token');
+
+function gitHubOrigins(github: GitHubAccess): string[] {
+  const { origin, protocol } = new URL(github.apiUrl);
+  return [origin, `${protocol}//${gitHostOf(github)}`];
+}
+
+/** GitHub's API and its repos count as one site. */
+function isBoundTo(host: string, origin: string, github: GitHubAccess): boolean {
+  const bound = host.includes('//') ? host : `https://${host}`;
+  const sites = [[origin], gitHubOrigins(github), ['https://api.github.com', 'https://github.com']];
+  return sites.some((site) => site.includes(bound) && site.includes(origin));
+}
+
+function namedLogin(name: string, url: URL, credentials: readonly Credential[], github: GitHubAccess): GitLogin {
+  const { origin } = url;
+  const add = `zombiectl credential add ${name} --host ${origin.replace('https://', '')} --data=@-`;
+  const unfit = (why: string): BadInput => new BadInput(`repo.credential names "${name}", ${why}`);
+  if (!isPrivateLine(url)) throw unfit(`which is not sent over plain HTTP to ${url.host}. Use an https:// URL.`);
+  const credential = credentials.find((each) => each.name === name);
+  if (!credential) throw unfit(`which is not in the vault. Add it, as {"token": "..."}: ${add}`);
+  if (credential.host !== null && !isBoundTo(credential.host, origin, github)) {
+    throw unfit(`which may be sent only to ${credential.host}. Name a credential for ${origin}.`);
+  }
+  const token = fieldOf(credential, TOKEN_FIELDS)?.replace(/^(bearer|token) +/i, '');
+  if (!token) throw unfit(`which has no "token" field. Enter it again, as {"token": "..."}: ${add} --force`);
+  const username = fieldOf(credential, USER_FIELDS) ?? usernameAt(url);
+  if (/\p{Cc}/u.test(username + token)) {
+    throw unfit(`whose token or user name is not one line of text. Enter it again: ${add} --force`);
+  }
+  return { origin, username, token, credential: name };
+}
 
 /** The profile's `repo.credential`, or else GITHUB_TOKEN if `origin` is GitHub's. BadInput if the named one is unfit. */
 export function gitLoginFor(
@@ -10,11 +60,9 @@ export function gitLoginFor(
   credentials: readonly Credential[],
   github: GitHubAccess,
 ): GitLogin | undefined {
+  const url = new URL(origin);
   const name = profile.delivery?.credential;
-  const isGitHub = [gitHostOf(github), new URL(github.apiUrl).host].includes(new URL(origin).host);
-  if (!name) return isGitHub && github.token ? { origin, username: 'x-access-token', token: github.token } : undefined;
-  const fields = credentials.find((each) => each.name === name)?.fields;
-  const token = TOKEN_FIELDS.map((field) => fields?.[field]).find(Boolean);
-  if (!token) throw new BadInput(`repo.credential names "${name}", which is not in the vault or has no "token" field.`);
-  return { origin, username: fields?.username ?? 'x-access-token', token };
+  if (name) return namedLogin(name, url, credentials, github);
+  if (!github.token || !isPrivateLine(url) || !gitHubOrigins(github).includes(url.origin)) return undefined;
+  return { origin: url.origin, username: usernameAt(url), token: github.token };
 }

@@ -1,4 +1,7 @@
 export { summaryOf, withCredential, withoutCredential } from './changes';
+export type { Span } from './finder';
 export { gitLoginFor } from './git-login';
-export { maskCut, maskFor, type Mask } from './mask';
+export { maskCut, maskFor, withMarks, type Mask } from './mask';
+export { OVERLAP, spansByPieces } from './pieces';
+export { secretsRpc, type Findings, type LoginAnswer, type LoginRequest } from './rpc';
 export { Vault, WrongKey, type Credential } from './vault';

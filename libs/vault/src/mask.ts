@@ -3,13 +3,14 @@ import { finderFor, type Span } from './finder';
 import { fitToJson, isJson } from './json-spans';
 import { LAYERS, peel, unpeel, type Layer } from './layers';
 import { needlesOf } from './needles';
+import type { Findings } from './rpc';
 import type { Credential } from './vault';
 
 /** Replaces each secret in a text, however it is spelt, with `[masked NAME.FIELD]`. JSON stays JSON. */
 export type Mask = (text: string) => string;
 
 /** In order, with those that overlap joined. */
-function merged(spans: Span[]): Span[] {
+export function merged(spans: Span[]): Span[] {
   const apart: Span[] = [];
   for (const span of spans.sort((a, b) => a.start - b.start || b.end - a.end)) {
     const last = apart.at(-1);
@@ -27,20 +28,29 @@ function spansIn(text: string, layers: readonly Layer[], find: (text: string) =>
   return merged(find(text).concat(unpeel(within, text, layer)));
 }
 
-export function maskFor(credentials: readonly Credential[]): Mask {
+export function withMarks(text: string, found: readonly Span[]): string {
+  if (found.length === 0) return text;
+  const spans = isJson(text) ? fitToJson(found, text) : found;
+  const pieces = spans.map(({ start, mark }, index) => text.slice(spans[index - 1]?.end ?? 0, start) + mark);
+  return pieces.join('') + text.slice(spans.at(-1)?.end);
+}
+
+type Named = Pick<Credential, 'name' | 'fields'>;
+
+export function searchFor(credentials: readonly Named[]): { mask: Mask; find: (text: string) => Findings } {
   const needles = credentials.flatMap(({ name, fields }) =>
     Object.entries(fields).flatMap(([field, value]) => needlesOf(name, field, value)),
   );
-  if (needles.length === 0) return (text) => text;
-  const find = finderFor(needles);
-  return (text) => {
-    const found = spansIn(text, LAYERS, find);
-    if (found.length === 0) return text;
-    const spans = isJson(text) ? fitToJson(found, text) : found;
-    const pieces = spans.map(({ start, mark }, index) => text.slice(spans[index - 1]?.end ?? 0, start) + mark);
-    return pieces.join('') + text.slice(spans.at(-1)?.end);
+  const marks = new Set(needles.map(({ mark }) => mark));
+  const finder = needles.length > 0 ? finderFor(needles) : undefined;
+  const spansOf = (text: string): Span[] => (finder ? spansIn(text, LAYERS, finder) : []);
+  return {
+    mask: (text) => withMarks(text, spansOf(text)),
+    find: (text) => ({ spans: spansOf(text), isMark: marks.has(text) }),
   };
 }
+
+export const maskFor = (credentials: readonly Credential[]): Mask => searchFor(credentials).mask;
 
 // The longest value, with each byte escaped twice over.
 const LONGEST_SPELLING = 16 * credentialLimits.valueBytes;

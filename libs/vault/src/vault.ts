@@ -1,7 +1,8 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import type { Bucket, Bus } from '@zombie/messaging';
 import { z } from 'zod';
-import { maskFor, type Mask } from './mask';
+import { searchFor, type Mask } from './mask';
+import type { Findings } from './rpc';
 
 export const Credential = z.object({
   name: z.string(),
@@ -18,11 +19,22 @@ type Sealed = z.infer<typeof Sealed>;
 const CIPHER = 'aes-256-gcm';
 const ENTRY = 'credentials';
 
+const ENV_SECRETS = ['GITHUB_TOKEN', 'ANTHROPIC_API_KEY'];
+/** A local gateway takes any word as its key, and masking "placeholder" would wreck text. */
+const SHORTEST_ENV_SECRET = 12;
+
+/** The runtime's own secrets. They are masked like the vault's, and no profile can name them. */
+function secretsIn(env: NodeJS.ProcessEnv): Record<string, string> {
+  const entries = ENV_SECRETS.map((name): [string, string] => [name, env[name]?.trim() ?? '']);
+  return Object.fromEntries(entries.filter(([, value]) => value.length >= SHORTEST_ENV_SECRET));
+}
+
 export class WrongKey extends Error {}
 
 export interface Contents {
   credentials: readonly Credential[];
   mask: Mask;
+  find: (text: string) => Findings;
 }
 
 /** All credentials, sealed as one document, so that one read tells whether anything has changed. */
@@ -43,7 +55,8 @@ export class Vault {
     const sealed = await this.bucket.get(ENTRY);
     if (!this.opened || this.opened.nonce !== sealed?.nonce) {
       const credentials = this.unseal(sealed);
-      this.opened = { nonce: sealed?.nonce, credentials, mask: maskFor(credentials) };
+      const search = searchFor([...credentials, { name: 'env', fields: secretsIn(process.env) }]);
+      this.opened = { nonce: sealed?.nonce, credentials, ...search };
     }
     return this.opened;
   }

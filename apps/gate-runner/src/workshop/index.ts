@@ -3,12 +3,13 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { patchFromBase, pushCommit, rejoin, removeFolder, Store } from '@zombie/checkout';
-import { BadInput, limits, messageOf, RunId, toPayload } from '@zombie/contracts';
-import type { Base, Blobs, Execution, JobInput, JobOutput, Payload, Workspace } from '@zombie/contracts';
+import { BadInput, messageOf, plainText, RunId, toPayload, upstreamOf } from '@zombie/contracts';
+import type { Base, Blobs, Execution, JobInput, JobOutput, Payload, Refusal, Workspace } from '@zombie/contracts';
 import type { Sandbox, Verdict } from '@zombie/sandbox';
 import { Bench } from './bench';
 import { guard } from './guard';
 import { baseOf, describeRepo } from './inspect';
+import { Secrets, type Keys } from './secrets';
 import { Turns } from './turns';
 
 export type WorkshopOptions = {
@@ -18,12 +19,14 @@ export type WorkshopOptions = {
   sandbox: () => Promise<Sandbox>;
   /** For git: its PATH, and the config and keys with which it reaches remotes. */
   hostEnv: NodeJS.ProcessEnv;
+  keys?: Keys;
 };
 
 const DIFF_PREFIX = 'diff-';
 
 /** The gate-runner's jobs. Its folders are a cache: each job rebuilds what it lacks from the workspace that it names. */
 export class Workshop {
+  readonly secrets: Secrets;
   private readonly root: string;
   private readonly benches = new Map<string, Bench>();
   private readonly turns = new Turns();
@@ -31,17 +34,26 @@ export class Workshop {
 
   constructor(private readonly options: WorkshopOptions) {
     this.root = resolve(options.root);
+    this.secrets = new Secrets(options.keys);
   }
 
   inspect(input: JobInput<'inspect'>, signal: AbortSignal): Promise<JobOutput<'inspect'>> {
-    return this.turns.take(input.run, signal, async (signal) => {
+    const { run, source } = input;
+    const url = upstreamOf(source)?.url ?? '';
+    return this.turns.take(run, signal, async (signal) => {
       try {
-        const scratch = join(this.folderOf(input.run), 'fetch');
-        const base = await baseOf(input.source, { ...this.options, scratch }, signal);
-        return await describeRepo((await this.benchOf(input.run, base, signal)).store, input, signal);
+        const { login, pushes } = await this.secrets.login({ run, url }, signal);
+        const scratch = join(this.folderOf(run), 'fetch');
+        const base = await baseOf(source, { ...this.options, scratch, login }, signal);
+        const { store } = await this.benchOf(run, base, signal);
+        const access = { hostEnv: this.options.hostEnv, signal, login };
+        const problem = pushes && (await pushCommit(store.gitDir, { url, commit: base.commit }, access));
+        if (problem) throw new BadInput(problem);
+        const found = await describeRepo(store, input, this.secrets, signal);
+        return 'refusal' in found ? { refusal: await this.masked(found.refusal, signal) } : found;
       } catch (error) {
         if (!(error instanceof BadInput)) throw error;
-        return { refusal: { label: 'repo_invalid', message: error.message } };
+        return { refusal: await this.masked({ label: 'repo_invalid', message: error.message }, signal) };
       }
     });
   }
@@ -55,16 +67,26 @@ export class Workshop {
         return { execution: null, refusal: { label: 'sandbox_unavailable', message: messageOf(error) } };
       }
       const { verdict, refusal } = await bench.setup({ sandbox, plan: workspace.plan, signal });
-      return { execution: verdict && (await this.executionOf(verdict)), refusal };
+      return {
+        execution: verdict && (await this.executionOf(verdict, signal)),
+        refusal: refusal && (await this.masked(refusal, signal)),
+      };
     });
   }
 
   tool(input: JobInput<'tool'>, signal: AbortSignal): Promise<JobOutput<'tool'>> {
     return this.atBench(input.workspace, signal, async (bench, signal) => {
+      const refusal = await this.secrets.refusalOf(input.call, signal);
+      if (refusal) return { output: { text: refusal }, is_error: true, snapshot: null };
       const job = { sandbox: await this.options.sandbox(), plan: input.workspace.plan, signal };
+      const reread = async (max_bytes: number): Promise<string> =>
+        (await bench.tool({ ...input, max_bytes }, job)).text;
       try {
         const { text, isError, snapshot } = await bench.tool(input, job);
-        return { output: await toPayload(this.options.blobs, text), is_error: isError, snapshot };
+        const masked = await (input.call.name === 'read_file'
+          ? this.secrets.maskPage(text, { maxBytes: input.max_bytes, reread }, signal)
+          : this.secrets.mask(text, signal));
+        return { output: await toPayload(this.options.blobs, masked), is_error: isError, snapshot };
       } catch (error) {
         bench.abandonTool();
         throw error;
@@ -75,7 +97,7 @@ export class Workshop {
   gate({ workspace, gate }: JobInput<'gate'>, signal: AbortSignal): Promise<JobOutput<'gate'>> {
     return this.atBench(workspace, signal, async (bench, signal) => {
       const job = { sandbox: await this.options.sandbox(), plan: workspace.plan, signal };
-      return this.executionOf(await bench.gate(workspace.snapshot, gate, job));
+      return this.executionOf(await bench.gate(workspace.snapshot, gate, job), signal);
     });
   }
 
@@ -86,14 +108,12 @@ export class Workshop {
   rejoin({ workspace, since, from }: JobInput<'rejoin'>, signal: AbortSignal): Promise<JobOutput<'rejoin'>> {
     return this.atBench(workspace, signal, async ({ store }, signal) => {
       try {
-        const scratch = join(this.folderOf(workspace.run), 'fetch');
-        const head =
-          'url' in from ? await baseOf({ kind: 'remote', ...from }, { ...this.options, scratch }, signal) : from;
+        const head = 'url' in from ? await this.fetchHead(workspace.run, from, signal) : from;
         return { head, ...(await rejoin(store, { work: workspace.snapshot, since, head }, signal)) };
       } catch (error) {
         if (!(error instanceof BadInput)) throw error;
         const message = `The run's branch cannot be read. If it was merged or deleted, start a new run.\n${error.message}`;
-        return { refusal: { label: 'repo_invalid', message } };
+        return { refusal: await this.masked({ label: 'repo_invalid', message }, signal) };
       }
     });
   }
@@ -111,7 +131,15 @@ export class Workshop {
     return this.atBench(input.workspace, signal, async ({ store }, signal) => {
       if (input.parent) await store.loadHead(input.parent, signal);
       await store.loadDelivery(input.pack, signal);
-      return { problem: await pushCommit(store.gitDir, input, { hostEnv: this.options.hostEnv, signal }) };
+      try {
+        const { login } = await this.secrets.login({ run: input.workspace.run, url: input.url }, signal);
+        const problem = await pushCommit(store.gitDir, input, { hostEnv: this.options.hostEnv, signal, login });
+        return { problem: problem && (await this.secrets.mask(problem, signal)) };
+      } catch (error) {
+        // The credential was changed while the agent worked.
+        if (error instanceof BadInput) return { problem: error.message };
+        throw error;
+      }
     });
   }
 
@@ -126,8 +154,9 @@ export class Workshop {
     try {
       const store = await Store.create({ folder, base, blobs, hostEnv }, signal);
       const patch = await patchFromBase(store, await store.load(snapshot, signal), signal);
-      const isText = patch.length <= limits.outputBytes && isUtf8(patch);
-      return await (isText ? toPayload(blobs, patch.toString()) : blobs.put(patch));
+      const text = patch.toString();
+      const masked = await this.secrets.maskPatch(text, signal);
+      return await (masked === text && !isUtf8(patch) ? blobs.put(patch) : toPayload(blobs, masked));
     } finally {
       await removeFolder(folder);
     }
@@ -167,6 +196,12 @@ export class Workshop {
     return bench;
   }
 
+  private async fetchHead(run: string, from: { url: string; ref: string }, signal: AbortSignal): Promise<Base> {
+    const { login } = await this.secrets.login({ run, url: from.url }, signal);
+    const scratch = join(this.folderOf(run), 'fetch');
+    return baseOf({ kind: 'remote', ...from }, { ...this.options, scratch, login }, signal);
+  }
+
   private folderOf(run: string): string {
     return join(this.root, RunId.parse(run));
   }
@@ -180,11 +215,23 @@ export class Workshop {
     return Promise.allSettled(old.map((name) => removeFolder(join(this.root, name))));
   }
 
-  private async executionOf({ passed, exitCode, problem, stdout, stderr, durationMs }: Verdict): Promise<Execution> {
+  private async masked({ label, message }: Refusal, signal: AbortSignal): Promise<Refusal> {
+    return { label, message: await this.secrets.mask(message, signal) };
+  }
+
+  private async executionOf(verdict: Verdict, signal: AbortSignal): Promise<Execution> {
+    const { passed, exitCode, durationMs } = verdict;
+    const mask = (text = ''): Promise<string> => this.secrets.mask(text, signal);
+    const [problem, stdout, stderr] = await Promise.all([
+      mask(verdict.problem),
+      mask(verdict.stdout),
+      mask(verdict.stderr),
+    ]);
     return {
       outcome: passed ? 'PASS' : 'FAIL',
       exit_code: exitCode,
-      ...(problem && { problem }),
+      // It quotes file names and make, and is shown among the runtime's own lines.
+      ...(problem && { problem: plainText(problem).trimEnd().replaceAll('\n', '\n| ') }),
       stdout: await toPayload(this.options.blobs, stdout),
       stderr: await toPayload(this.options.blobs, stderr),
       duration_ms: Math.round(durationMs),

@@ -2,7 +2,16 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { confinementOf, planRepo } from '@zombie/bundle';
 import { emptyBase, fetchBase, removeFolder, type Store } from '@zombie/checkout';
-import { limits, type Base, type Blobs, type JobInput, type JobOutput, type Source } from '@zombie/contracts';
+import {
+  limits,
+  type Base,
+  type Blobs,
+  type GitLogin,
+  type JobInput,
+  type JobOutput,
+  type Source,
+} from '@zombie/contracts';
+import type { Secrets } from './secrets';
 
 /** Above every limit that a reader applies, so that it can tell that a file is too large. */
 const READ_BYTES = limits.editBytes;
@@ -10,7 +19,7 @@ const READ_BYTES = limits.editBytes;
 /** The source's base pack, made in the folder `scratch` unless it came with the source. */
 export async function baseOf(
   source: Source,
-  { scratch, blobs, hostEnv }: { scratch: string; blobs: Blobs; hostEnv: NodeJS.ProcessEnv },
+  { scratch, blobs, hostEnv, login }: { scratch: string; blobs: Blobs; hostEnv: NodeJS.ProcessEnv; login?: GitLogin },
   signal: AbortSignal,
 ): Promise<Base> {
   if (source.kind === 'local') return source.base;
@@ -20,7 +29,7 @@ export async function baseOf(
     const file = join(scratch, 'base.pack');
     const [paths, access] = [
       { scratch, file },
-      { hostEnv, signal },
+      { hostEnv, signal, login },
     ];
     const ids = await (source.kind === 'remote' ? fetchBase(source, paths, access) : emptyBase(paths, access));
     return { ...ids, pack: await blobs.putFile(file) };
@@ -32,6 +41,7 @@ export async function baseOf(
 export async function describeRepo(
   store: Store,
   { source, flags, profile, allow }: JobInput<'inspect'>,
+  secrets: Secrets,
   signal: AbortSignal,
 ): Promise<JobOutput<'inspect'>> {
   const { base } = store;
@@ -52,11 +62,12 @@ export async function describeRepo(
   });
   if ('refusal' in planned) return planned;
   const agents = await store.read(base.tree, 'AGENTS.md', READ_BYTES, signal);
-  return { base, plan: { ...planned.plan, allow }, agents_md: agents ? agentsText(agents) : null };
+  const agents_md = agents ? cutToSize(await secrets.mask(new TextDecoder().decode(agents), signal)) : null;
+  return { base, plan: { ...planned.plan, allow }, agents_md };
 }
 
-function agentsText(bytes: Uint8Array): string {
-  const text = new TextDecoder().decode(bytes).replaceAll('\r\n', '\n');
+function cutToSize(whole: string): string {
+  const text = whole.replaceAll('\r\n', '\n');
   const { read } = new TextEncoder().encodeInto(text, new Uint8Array(limits.agentsFileBytes));
   if (read === text.length) return text;
   return `${text.slice(0, read)}\n\n[AGENTS.md is cut here, at ${limits.agentsFileBytes / 1024} KiB. The file has the rest.]\n`;

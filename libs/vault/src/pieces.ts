@@ -1,0 +1,19 @@
+import type { Span } from './finder';
+import { merged } from './mask';
+
+/** In characters. JSON can spell one as six bytes, and a message over 512 KiB would be stored as a blob. */
+export const PIECE = 80 * 1024;
+/** A spelling up to this long lies whole in one piece. The longest value in base64 does. */
+export const OVERLAP = 24 * 1024;
+
+/** The secrets in a text of any size, from a `find` that takes one piece at a time. */
+export async function spansByPieces(text: string, find: (piece: string) => Promise<Span[]>): Promise<Span[]> {
+  const spans: Span[] = [];
+  for (let from = 0, to = 0; to < text.length; from = to - OVERLAP) {
+    to = from + PIECE;
+    for (const { start, end, mark } of await find(text.slice(from, to))) {
+      spans.push({ start: from + start, end: from + end, mark });
+    }
+  }
+  return merged(spans);
+}
