@@ -62,7 +62,7 @@ async function kindsOf(
   plan: Plan,
   chosen: (path: string) => boolean | undefined,
 ): Promise<Map<string, Kind>> {
-  const { base, work, paths } = change;
+  const { base, paths } = change;
   const kinds = new Map<string, Kind>();
   let shadows: ((path: string) => boolean) | undefined;
   let ignoreFiles = 0;

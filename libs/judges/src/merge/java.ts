@@ -2,6 +2,8 @@ import { Parser } from 'htmlparser2';
 
 type Element = { name: string; start: number; end: number; children: Element[] };
 
+const MAX_DEPTH = 100;
+
 function rootOf(xml: string): Element {
   const top: Element = { name: '', start: 0, end: xml.length, children: [] };
   const open = [top];
@@ -10,7 +12,7 @@ function rootOf(xml: string): Element {
       onopentag(name) {
         const element = { name, start: parser.startIndex, end: xml.length, children: [] };
         open.at(-1)?.children.push(element);
-        open.push(element);
+        if (open.push(element) > MAX_DEPTH) throw new Error('Its elements nest too deeply.');
       },
       onclosetag(name, isImplied) {
         if (isImplied && xml[parser.endIndex - 1] !== '/') throw new Error(`<${name}> is not closed.`);
