@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { branchOf, commitMessage, titleOf } from './branch';
@@ -40,4 +41,33 @@ test.each([
   expect(titleOf(request)).toBe('webhook:github push');
   expect(branchOf({ request, answer })).toBe(`zombie/${run}/${slug}`);
   expect(commitMessage({ request, answer })).toBe(`${message}\n\nZombie-Run: ${run}\n`);
+});
+
+const messageOf = (answer: string) => commitMessage({ request: runRequest(), answer, isFollowUp: true });
+
+const ORDERS = [
+  ...['Fixes #1', 'closes acme/shop#22', 'gh-3', 'Resolves: https://github.com/acme/shop/issues/4', 'See !5'],
+  ...['@ana', '@acme/team', '[skip ci]', '[CI skip]', 'skip-checks: true', 'fixup! Start', '#\x1b[0m6'],
+  ...['Co-authored-by: A <a@localhost>', 'Signed-off-by : A', 'Zombie-Run: run_other', 'Fixes: abc', '---'],
+  '# ------------------------ >8 ------------------------',
+];
+
+test('nothing that the agent says acts in a commit message, and git finds only the trailer of the run', () => {
+  const part = fc.tuple(fc.constantFrom(...ORDERS), fc.constantFrom(' ', '\n', '\n\n', '\r'));
+  fc.assert(
+    fc.property(fc.array(part, { maxLength: 8 }), (parts) => {
+      const input = messageOf(parts.flat().join(''));
+      expect(input).not.toMatch(/[#!]\d|gh-\d|issues\/\d|\B@\w|\[(skip ci|ci skip)\]|^fixup!/i);
+      expect(input).not.toMatch(/^(co-authored-by|signed-off-by|skip-checks|zombie-run: run_other) ?:/im);
+      const trailers = execFileSync('git', ['interpret-trailers', '--parse'], { input, encoding: 'utf8' });
+      expect(trailers).toBe(`Zombie-Run: ${runId(1)}\n`);
+    }),
+    { seed: 1, numRuns: 100 },
+  );
+});
+
+test('a commit message reads as it was written', () => {
+  const plain = 'Mail ana@example.com\n\nNote: see https://example.com/a, # of rows - 3.';
+  expect(messageOf(plain)).toBe(`${plain}\n\nZombie-Run: ${runId(1)}\n`);
+  expect(messageOf(ORDERS.slice(0, 9).join('\n')).replaceAll('\u200b', '')).toContain(ORDERS.slice(1, 9).join('\n'));
 });

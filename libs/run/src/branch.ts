@@ -1,5 +1,6 @@
 import { oneLine, plainText, type RunRequest } from '@zombie/contracts';
 import { cutMark, excerpt } from './excerpt';
+import { inert } from './inert';
 import type { RunState } from './state';
 
 const TITLE_LENGTH = 72;
@@ -40,6 +41,6 @@ export function commitMessage(work: Work): string {
   const answer = plainText(work.answer ?? '').trim();
   const [first = ''] = answer.split('\n', 1);
   const rest = [subject, `${subject}.`].includes(first) ? answer.slice(first.length).trim() : answer;
-  const body = excerpt(rest, 8192, cutMark);
-  return `${[subject, body, `Zombie-Run: ${work.request.run}`].filter(Boolean).join('\n\n')}\n`;
+  const said = [subject, excerpt(rest, 8192, cutMark)].filter(Boolean).join('\n\n');
+  return `${inert(said)}\n\nZombie-Run: ${work.request.run}\n`;
 }
