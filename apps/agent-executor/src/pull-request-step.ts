@@ -1,7 +1,69 @@
-import type { EventBody } from '@zombie/run';
+import { BadInput, readPayload, upstreamOf } from '@zombie/contracts';
+import { describe, GitHub, markOf, NO_TOKEN, propose, repoAt } from '@zombie/github';
+import {
+  deliveredBy,
+  explanationOf,
+  present,
+  reportedFailure,
+  subjectOf,
+  toRecord,
+  verdictOf,
+  type EventBody,
+  type EventData,
+} from '@zombie/run';
+import { WrongKey } from '@zombie/vault';
 import type { StepContext } from './step-context';
 
-export function openPullRequest({ state }: StepContext): Promise<EventBody[]> {
-  const problem = `This version cannot open a pull request for ${state.request.run}.`;
-  return Promise.resolve([{ type: 'pull_request_finished', data: { url: null, problem } }]);
+/** Undefined if the remote is not on GitHub. Throws a BadInput if there is no token. */
+async function gitHubOf({ state, secrets, signal }: StepContext): Promise<GitHub | undefined> {
+  const { source, profile } = state.request;
+  const { apiUrl } = secrets.github;
+  const upstream = upstreamOf(source);
+  const repo = upstream && repoAt(upstream.url, secrets.github);
+  if (!repo) return undefined;
+  const login = await secrets.loginAt(new URL(apiUrl).origin, profile);
+  if (!login) throw new BadInput(NO_TOKEN);
+  return new GitHub({ apiUrl, token: login.token }, repo, signal);
+}
+
+function problemIn(error: unknown): string {
+  if (error instanceof BadInput || error instanceof WrongKey) return error.message;
+  throw error;
+}
+
+/** Why the pull request that the run is to open cannot be, as far as that is known before the work begins. */
+export async function pullRequestProblem(context: StepContext): Promise<string | undefined> {
+  const { agent, profile } = context.state.request;
+  if (!agent || !profile.delivery?.pull_request) return undefined;
+  return gitHubOf(context).then(() => undefined, problemIn);
+}
+
+async function deliver(context: StepContext): Promise<EventData<'pull_request_finished'>> {
+  const github = await gitHubOf(context);
+  if (!github) return { url: null, problem: null };
+  const { state, bus, secrets, echoes } = context;
+  const { request } = state;
+  const failure = reportedFailure(state);
+  const output = failure && {
+    stdout: await readPayload(bus.blobs, failure.stdout),
+    stderr: await readPayload(bus.blobs, failure.stderr),
+  };
+  const [record, explanation, mask] = [toRecord(state, output), explanationOf(state), await secrets.mask()];
+  const subject = subjectOf({ request, answer: explanation && mask(explanation) });
+  const { gates } = present(state.repo, 'repo').plan;
+  const isUnchanged = state.delivery === null && state.pullRequestUrl !== null;
+  const { url, problem } = await propose(github, {
+    ...describe({ record, subject, explanation, gates, isUnchanged }, mask),
+    ...present(deliveredBy(state), 'branch'),
+    ref: upstreamOf(request.source)?.ref,
+    needsReview: verdictOf(state).status === 'NEEDS_REVIEW',
+    mark: markOf(record),
+    beforePost: (texts) => echoes.remember(request.profile.name, texts),
+  });
+  return { url, problem: problem && mask(problem) };
+}
+
+export async function openPullRequest(context: StepContext): Promise<EventBody[]> {
+  const data = await deliver(context).catch((error: unknown) => ({ url: null, problem: problemIn(error) }));
+  return [{ type: 'pull_request_finished', data }];
 }

@@ -1,6 +1,6 @@
 import { A_HOST, coderBundle, parseBundle, parseSpec, readHost, unsupportedProblem } from '@zombie/bundle';
 import { remoteProblem } from '@zombie/checkout';
-import { BadInput, type ModelSpec, type NewRun, type Profile, type RunRequest } from '@zombie/contracts';
+import { BadInput, upstreamOf, type ModelSpec, type NewRun, type Profile, type RunRequest } from '@zombie/contracts';
 import { contextProblem } from '@zombie/run';
 import { runIdFor } from '@zombie/zombies';
 
@@ -23,11 +23,19 @@ export function profileOf({ profile: files, budget_dollars, allow_hosts = [], pu
   };
 }
 
+function pullRequestProblem({ check, pull_request, source }: NewRun, { delivery }: Profile): string | undefined {
+  if (check) return pull_request ? '--check makes no branch, so leave out --pull-request.' : undefined;
+  if (!delivery?.pull_request || upstreamOf(source)) return undefined;
+  return 'A pull request needs a remote. Give source.upstream, or a remote source.';
+}
+
 /** Refuses all that can be known to be wrong before the run exists. `model` is null for a check. */
 export function runRequestOf(input: NewRun, profile: Profile, model: ModelSpec | null): RunRequest {
   const { source, flags } = input;
+  const upstream = upstreamOf(source);
   const problem =
-    (source.kind === 'remote' ? remoteProblem(source.url) : undefined) ??
+    (upstream && remoteProblem(upstream.url)) ??
+    pullRequestProblem(input, profile) ??
     (model && contextProblem({ profile, source }, model));
   if (problem) throw new BadInput(problem);
   return {

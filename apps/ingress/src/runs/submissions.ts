@@ -1,9 +1,19 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { BadInput, rpc, type Arrival, type ModelSpec, type NewRun, type Profile } from '@zombie/contracts';
+import {
+  BadInput,
+  rpc,
+  upstreamOf,
+  type Arrival,
+  type ModelSpec,
+  type NewRun,
+  type Profile,
+  type RunRequest,
+} from '@zombie/contracts';
+import { repoAt } from '@zombie/github';
 import { Bus } from '@zombie/messaging';
 import { DEFAULT_MODEL, loadModel } from '@zombie/models';
 import { traceparentFor } from '@zombie/telemetry';
-import { Vault } from '@zombie/vault';
+import { gitLoginFor, Vault, type Credential } from '@zombie/vault';
 import { postCancel, ringInbox } from '@zombie/zombies';
 import { profileOf, runRequestOf } from './run-request';
 import { SETTINGS, type IngressSettings } from '../settings';
@@ -20,12 +30,13 @@ export class Submissions {
   /** Resolves to the run's id once the request is on disk. */
   async submit(input: NewRun, traceparent: string | undefined): Promise<string> {
     const profile = profileOf(input);
-    const { mask } = await this.vault.read();
+    const { credentials, mask } = await this.vault.read();
     const request = runRequestOf(
       { ...input, spec: input.spec && mask(input.spec) },
       profile,
       input.check ? null : await this.modelFor(input, profile),
     );
+    this.checkCredential(request, credentials);
     if (input.source.kind === 'local' && !(await this.bus.blobs.find(input.source.base.pack.blob))) {
       throw new BadInput('source.base.pack: there is no such blob. Upload it to /v1/blobs first.');
     }
@@ -43,6 +54,13 @@ export class Submissions {
   async cancel(run: string, actor: string): Promise<void> {
     await postCancel(this.bus.streams, run, actor);
     await ringInbox(this.bus.streams, run);
+  }
+
+  /** Throws if `repo.credential` cannot open the pull request. Only the executor knows whether it has a GITHUB_TOKEN. */
+  private checkCredential({ agent, profile, source }: RunRequest, credentials: readonly Credential[]): void {
+    const { github } = this.settings;
+    if (!agent || !profile.delivery?.pull_request || !repoAt(upstreamOf(source)?.url ?? '', github)) return;
+    gitLoginFor(profile, new URL(github.apiUrl).origin, credentials, github);
   }
 
   private async modelFor(input: NewRun, profile: Profile): Promise<ModelSpec> {

@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { nearest } from '@zombie/bundle';
+import { nearest, parseBundle } from '@zombie/bundle';
 import { findRepo, isRemote } from '@zombie/checkout';
 import { BadInput, type Source } from '@zombie/contracts';
+import { NO_TOKEN, repoAt } from '@zombie/github';
 import { Api } from '../client/api';
 import { promiseBranch, uploadBase } from '../client/local-repo';
+import { findUpstream } from '../client/upstream';
 import { fingerprint, type Settings } from '../settings';
 import { actorOf } from './common';
 import { follow, type Outcome } from './follow';
@@ -12,10 +14,20 @@ import { cancelOnInterrupt, checkDetachable, reportStarted } from './starting';
 
 export async function startRun(settings: Settings, { body, repo, base }: RunInput, detach = false): Promise<Outcome> {
   const local = isRemote(repo) ? undefined : await findRepo(repo);
+  const delivery = body.profile && parseBundle(body.profile).profile.delivery;
+  const proposes = !body.check && (body.pull_request ?? delivery?.pull_request);
+  const upstream = local && proposes ? await findUpstream(local, base) : undefined;
+  const lacksToken = proposes && !delivery?.credential && !settings.github.token;
   const actor = actorOf(settings);
   return Api.use(settings, body.check ? 'work' : 'model', async (api) => {
     if (detach) await checkDetachable(api);
-    const source: Source = local ? await uploadBase(api, local, base) : { kind: 'remote', url: repo, ref: base };
+    if (lacksToken && repoAt(upstream?.url ?? repo, settings.github)) {
+      await api.link.get();
+      // Another process that runs the agent has a GITHUB_TOKEN of its own, or not.
+      if (api.link.isHost) throw new BadInput(NO_TOKEN);
+    }
+    const uploaded = local && { ...(await uploadBase(api, local, base)), upstream };
+    const source: Source = uploaded || { kind: 'remote', url: repo, ref: base };
     const submitted = api.submit({
       ...body,
       source,

@@ -1,0 +1,95 @@
+import type { RunRecord } from '@zombie/contracts';
+import { maskFor } from '@zombie/vault';
+import fc from 'fast-check';
+import { fromMarkdown } from 'mdast-util-from-markdown';
+import { gfmFromMarkdown } from 'mdast-util-gfm';
+import { gfm } from 'micromark-extension-gfm';
+import { expect, test } from 'vitest';
+import { describe } from './description';
+
+/** With `said` wherever an agent or a repo has a say. */
+function described(said: string, { count = 1, mask = (text: string) => text } = {}) {
+  const many = <Item>(item: Item) => Array<Item>(count).fill(item);
+  const loop = { gate: 'test', purpose: 'gate', exit_code: 1, tree: 'b'.repeat(40) } as const;
+  const record: Partial<RunRecord> = {
+    id: `run_${'0'.repeat(20)}`,
+    commit: 'a'.repeat(40),
+    cost_dollars: 0.25,
+    stages: [{ ended: 'finished', exit_ok: true }],
+    gate_loops: [...many({ ...loop, outcome: 'FAIL' as const, problem: said }), { ...loop, outcome: 'PASS' }],
+    baselines: many({ gate: 'test', outcome: 'FAIL' as const, new_output: said }),
+    flakes: many(loop),
+    guard: { files: many({ path: said, change: 'changed' as const }), file_count: count },
+    review: { gate: 'test', stdout: said, stderr: said, reason: said },
+  };
+  const gates = many({ name: 'test', command: said });
+  return describe({ record: record as RunRecord, subject: said, explanation: said, gates, isUnchanged: false }, mask);
+}
+
+interface Node {
+  type: string;
+  value?: string;
+  lang?: string | null;
+  children?: Node[];
+}
+
+/** The document as a GFM parser reads it, without what is inside code. */
+const outline = ({ type, value, lang, children }: Node): unknown =>
+  type === 'code' || type === 'inlineCode' ? [type, lang] : [type, value, children?.map(outline)];
+const outlineOf = (body: string) =>
+  outline(fromMarkdown(body, { extensions: [gfm()], mdastExtensions: [gfmFromMarkdown()] }));
+
+const TRICKS = [
+  ...['@ana', '@acme/team', '#1', 'Fixes acme/shop#2', 'GH-3', 'https://github.com/acme/shop/pull/4', '&#64;ana'],
+  ...['![](https://example.com/a.png)', '<img src=x>', '<!--', '-->', '<details>', '</pre>', '[a]: b', '[^1]', '$$'],
+  ...['`', '``', '```', '````', '`'.repeat(300), '~~~', '```mermaid', '## Gates', '---', '===', '> [!NOTE]', '|', '\\'],
+  ...['\n', '\n\n', '\r', ' ', '    ', '\t', '\0', '\u2028', '\u202e', '\u200b', '\u{e0041}', '\x1b[2J', '\ud800'],
+  ...['#', '@', '5', 'x'.repeat(99), 'Co-authored-by: A', '[skip ci]'],
+];
+const texts = fc
+  .array(fc.oneof({ arbitrary: fc.constantFrom(...TRICKS), weight: 5 }, fc.string({ unit: 'binary' })), {
+    maxLength: 30,
+  })
+  .map((parts) => `${parts.join('')}.`);
+
+test('whatever is said stays inside code, and leaves the rest of the document as it is', () => {
+  const plain = outlineOf(described('Plain.').body);
+  fc.assert(
+    fc.property(texts, (said) => {
+      const { title, body } = described(said);
+      expect(outlineOf(body)).toEqual(plain);
+      // Also as plain text, which is how a squash merge and other bots read it.
+      expect(`${title}\n${body}`).not.toMatch(/#\d|gh-\d|\/pull\/\d|\B@\w|^co-authored-by:|\[skip ci\]/im);
+      expect(body).not.toContain('````');
+      expect(body).not.toMatch(/(?![\n\t\u200b])[\p{Cc}\p{Cs}\p{Default_Ignorable_Code_Point}]/u);
+    }),
+    { seed: 1, numRuns: 150 },
+  );
+});
+
+test('no word is lost, and none is out of sight', () => {
+  const said = `${'Some words. '.repeat(50)}\n\n  - indented\n${'é'.repeat(250)}${' '.repeat(300)}end`;
+  const [, shown = ''] = /explanation\n\n```text\n([^]*?)\n```/.exec(described(said).body)!;
+  expect(shown.replace(/\s/g, '')).toBe(said.replace(/\s/g, ''));
+  expect(shown).toContain('\n\n  - indented\n');
+  expect(Math.max(...shown.split('\n').map((line) => line.length))).toBe(100);
+});
+
+test.each([
+  ['#1'.repeat(40_000), 1],
+  ['😀\n'.repeat(40_000), 1],
+  ['`@a'.repeat(200), 150],
+])('a body fits, and keeps every section and its end (%#)', (said, count) => {
+  const { body } = described(said, { count });
+  expect(Buffer.byteLength(body)).toBeLessThan(65_000);
+  expect(body.match(/^## /gm)).toHaveLength(6);
+  expect(body).toMatch(/Run `run_0{20}`, stage 1, commit `a{12}`\. It has cost \$0\.25\.$/);
+});
+
+test('a secret is masked where it would be wrapped, split, or joined by dropping what is invisible', () => {
+  const token = 'made-up#1-0123456789abcdef';
+  const mask = maskFor([{ name: 'api', host: null, fields: { token }, added_at: '' }]);
+  const { title, body } = described(`${'x'.repeat(90)}${token} ${token.replace('5', '\u20605')}`, { mask });
+  expect(title + body).not.toMatch(/made-up|abcdef/);
+  expect(body).toContain('[masked api.token]');
+});

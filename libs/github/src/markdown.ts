@@ -1,0 +1,28 @@
+import { oneLine, plainText } from '@zombie/contracts';
+import { cutMark, excerpt } from '@zombie/run';
+import { inert } from './inert';
+
+// Text from an agent or a repo is shown only as code, where Markdown has no links, images or HTML. It is also made
+// inert, since a squash merge can turn the description into a commit message.
+
+const COLUMNS = 100;
+const ROW = new RegExp(`.{1,${COLUMNS}}(?: +|$)|.{${COLUMNS}}`, 'gu');
+
+/** Without the characters that show as nothing. */
+export const visible = (text: string): string =>
+  plainText(text)
+    .replace(/\p{Default_Ignorable_Code_Point}/gu, '')
+    .replace(/[\u2028\u2029]/g, '\n');
+
+/** GitHub does not wrap code, so the end of a long line would be out of sight. */
+const wrapped = (line: string): string => (line.match(ROW) ?? []).map((row) => row.trimEnd()).join('\n');
+
+/** At most `maxBytes` of the text, before the spaces that make it inert. Those at most double its length. */
+export function block(text: string, maxBytes: number): string {
+  const rows = excerpt(visible(text).trimEnd(), maxBytes, cutMark).split('\n').map(wrapped);
+  // No longer fence would do: GitHub's parser lets 255 backticks close any.
+  return `\`\`\`text\n${inert(rows.join('\n')).replace(/``(?=`)/g, '``\u200b')}\n\`\`\``;
+}
+
+export const span = (text: string, length = 100): string =>
+  `\`${inert(oneLine(visible(text).replaceAll('`', "'"), length)) || ' '}\``;

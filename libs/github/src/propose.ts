@@ -1,0 +1,103 @@
+import { z } from 'zod';
+import { GitHubError, type GitHub } from './client';
+import type { Description } from './description';
+import { span } from './markdown';
+
+const PATIENCE_MS = 5 * 60_000;
+/** Stands in for a draft, in a repo that has none. */
+const FLAG = '[Needs review]';
+const TO_DRAFT = 'mutation($id: ID!) { convertPullRequestToDraft(input: { pullRequestId: $id }) { clientMutationId } }';
+
+const Posted = z.object({ body: z.string().nullish() });
+const Pull = Posted.extend({
+  number: z.int(),
+  html_url: z.string(),
+  node_id: z.string().optional(),
+  state: z.string().default('open'),
+  title: z.string().default(''),
+  draft: z.boolean().default(false),
+  merged_at: z.string().nullish(),
+  head: z.object({ sha: z.string().optional() }).optional().catch(undefined),
+});
+type Pull = z.infer<typeof Pull>;
+
+export interface Proposal extends Description {
+  branch: string;
+  commit: string;
+  /** What the run started from: a branch, a tag or a commit. Undefined for the default branch. */
+  ref: string | undefined;
+  needsReview: boolean;
+  /** A text that holds this has told the news already. */
+  mark: string;
+  /** Called with what is about to be posted. */
+  beforePost: (texts: string[]) => Promise<void>;
+}
+
+export interface Proposed {
+  url: string | null;
+  problem: string | null;
+}
+
+const isRefusal = (error: unknown, words: RegExp): boolean =>
+  error instanceof GitHubError && error.status === 422 && words.test(error.message);
+
+async function create(github: GitHub, proposal: Proposal, draft = proposal.needsReview): Promise<Pull> {
+  const { branch, body, needsReview } = proposal;
+  const ref = proposal.ref === 'HEAD' ? undefined : proposal.ref?.replace(/^(refs\/)?heads\//, '');
+  const base = ref ?? (await github.ask('GET', '', z.object({ default_branch: z.string() }))).default_branch;
+  const title = needsReview && !draft ? `${FLAG} ${proposal.title}` : proposal.title;
+  await proposal.beforePost([body]);
+  try {
+    return await github.ask('POST', '/pulls', Pull, { title, body, head: branch, base, draft });
+  } catch (error) {
+    if (draft && isRefusal(error, /draft pull requests are not supported/i)) return create(github, proposal, false);
+    if (!ref || !isRefusal(error, /"field":"base"|base ref must be a branch/i)) throw error;
+    const note =
+      `The run started from ${span(ref)}, which is not a branch here. So this targets the default branch, and may ` +
+      "show commits that are not the run's.";
+    return create(github, { ...proposal, ref: undefined, body: `${note}\n\n${body}` }, draft);
+  }
+}
+
+async function holdBack(github: GitHub, { number, node_id, draft, title }: Pull): Promise<void> {
+  if (draft || (await github.mutate(TO_DRAFT, { id: node_id })) || title.includes(FLAG)) return;
+  await github.ask('PATCH', '/pulls/{number}', z.unknown(), { number, title: `${FLAG} ${title}`.slice(0, 256) });
+}
+
+function closedProblem({ html_url, merged_at }: Pull, branch: string): string {
+  const fix = merged_at ? 'Open one from that branch' : 'Reopen it';
+  return `${html_url} is ${merged_at ? 'merged' : 'closed'}, so the new work on ${branch} is in no pull request. ${fix}.`;
+}
+
+/** The description is a person's to edit from the moment it is there, so later news is a comment. */
+async function update(github: GitHub, pull: Pull, proposal: Proposal): Promise<string | null> {
+  const { number, state, head } = pull;
+  const tells = ({ body }: z.infer<typeof Posted>): boolean => body?.includes(proposal.mark) ?? false;
+  if (tells(pull) || (await github.list('/issues/{number}/comments', Posted, { number })).some(tells)) return null;
+  if (state !== 'open' && head?.sha !== proposal.commit) return closedProblem(pull, proposal.branch);
+  // The comment comes last, since it tells a later try that all is done.
+  if (state === 'open' && proposal.needsReview) await holdBack(github, pull);
+  await proposal.beforePost([proposal.body]);
+  await github.ask('POST', '/issues/{number}/comments', z.unknown(), { number, body: proposal.body });
+  return null;
+}
+
+/** Leaves the branch with one pull request that tells this news once, however often it is called or cut short. */
+export async function propose(github: GitHub, proposal: Proposal): Promise<Proposed> {
+  const { owner, repo } = github.repo;
+  let pull: Pull | undefined;
+  try {
+    return await github.persist(PATIENCE_MS, async () => {
+      const pulls = await github.list('/pulls', Pull, { head: `${owner}:${proposal.branch}`, state: 'all' });
+      pull = pulls.findLast(({ state }) => state === 'open') ?? pulls[0];
+      if (!pull) return { url: (await create(github, proposal)).html_url, problem: null };
+      return { url: pull.html_url, problem: await update(github, pull, proposal) };
+    });
+  } catch (error) {
+    if (!(error instanceof GitHubError)) throw error;
+    const isDenied = [401, 403, 404].includes(error.status ?? 0) && !/rate limit/i.test(error.message);
+    const fix = isDenied ? ` Use a token that may write the pull requests of ${owner}/${repo}.` : '';
+    const failed = `The branch is pushed, and its pull request could not be ${pull ? 'updated' : 'opened'}.`;
+    return { url: pull?.html_url ?? null, problem: `${failed} ${error.message}${fix}` };
+  }
+}

@@ -1,0 +1,36 @@
+import { gitHostOf, type GitHubAccess } from '@zombie/contracts';
+
+export type Repo = { owner: string; repo: string };
+
+export const NO_TOKEN =
+  "There is no token for GitHub's API. Set GITHUB_TOKEN where the runtime runs, or name a credential of the vault " +
+  "in the profile's repo.credential.";
+
+/** With the aliases that people give it in their SSH config, such as github.com-work. */
+const GITHUB_COM = /^(((www|ssh)\.)?github\.com([-_][\w-]+)?|github([-_][\w-]+)?)$/;
+const OTHER_HOST = /gitlab|bitbucket|codeberg|gitea|forgejo|dev\.azure\.com$|sr\.ht$/;
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+const SCP_STYLE = /^(?:[^/:@]+@)?([^/:]+):(?!\/\/)(.*)$/;
+
+function partsOf(url: string): { host: string; path: string } {
+  const [, host, path = ''] = SCP_STYLE.exec(url) ?? [];
+  if (host) return { host: host.toLowerCase(), path };
+  if (!URL.canParse(url)) return { host: '', path: url };
+  const { hostname, pathname } = new URL(url);
+  return { host: hostname.toLowerCase(), path: pathname };
+}
+
+function isServed(url: string, host: string, github: GitHubAccess): boolean {
+  const own = gitHostOf(github).replace(/:\d+$/, '');
+  if (host === own || GITHUB_COM.test(host)) return true;
+  if (own === 'github.com' || OTHER_HOST.test(host)) return false;
+  // Whoever names an API means it, whatever folder or SSH alias git uses. But another site's token must stay there.
+  return !/^https?:/i.test(url) || LOOPBACK.test(own);
+}
+
+/** The repo that a git remote is, if this API serves it. */
+export function repoAt(url: string, github: GitHubAccess): Repo | undefined {
+  const { host, path } = partsOf(url);
+  const [, owner, repo] = /(?:^|\/)(\w[\w.-]*)\/([\w.-]+)$/.exec(path.replace(/(\/?\.git)?\/*$/, '')) ?? [];
+  return owner && repo && /\w/.test(repo) && isServed(url, host, github) ? { owner, repo } : undefined;
+}
