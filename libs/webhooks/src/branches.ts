@@ -2,7 +2,7 @@ import { hasObject, listAt, textAt } from './payload';
 
 // These go by the payload's shape: event headers are not signed, and a relay may bring GitHub's payloads too.
 
-const ZOMBIE_BRANCH = /^(refs\/heads\/)?zombie\/run_[0-9a-z]+\//;
+const ZOMBIE_BRANCH = /^(?:refs\/heads\/)?zombie\/(run_[0-9a-z]+)\//;
 const BRANCH_PATHS = [
   'workflow_run.head_branch',
   'workflow_job.head_branch',
@@ -15,6 +15,8 @@ const BRANCH_PATHS = [
   'object_attributes.ref',
   'ref',
 ];
+
+export const runOfBranch = (branch: string): string | undefined => ZOMBIE_BRANCH.exec(branch)?.[1];
 
 /** Whether it happened on a branch that a run delivered. What people say about that branch is their own doing. */
 export function isOnZombieBranch(payload: unknown): boolean {

@@ -1,13 +1,28 @@
+import { EventStore } from '@zombie/event-store';
+import { Bus, LOG } from '@zombie/messaging';
 import type { Feature } from '../feature';
+import { Resumes } from '../runs/resumes';
 import { Admission } from './admission';
 import { Receiver } from './receiver';
 import { Refusals } from './refusals';
+import { Reviews } from './reviews';
+import { WaitingReviews } from './waiting-reviews';
 import { WEBHOOKS_PATH, WebhooksController } from './webhooks.controller';
 
 export const webhooksFeature: Feature = {
   controllers: [WebhooksController],
-  providers: [Admission, Receiver, Refusals],
-  start(app) {
+  providers: [
+    Admission,
+    Receiver,
+    Refusals,
+    Reviews,
+    {
+      provide: WaitingReviews,
+      useFactory: (...needs: Parameters<typeof WaitingReviews.open>) => WaitingReviews.open(...needs),
+      inject: [Bus, EventStore, Resumes, LOG],
+    },
+  ],
+  start(app, { alwaysOn }) {
     // Fastify leaves a body of this type unread. The request's `raw.headers` keep the type that was sent.
     app
       .getHttpAdapter()
@@ -18,6 +33,6 @@ export const webhooksFeature: Feature = {
         }
         done();
       });
-    return Promise.resolve(undefined);
+    return Promise.resolve(alwaysOn ? app.get(WaitingReviews).start() : undefined);
   },
 };

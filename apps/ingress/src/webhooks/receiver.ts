@@ -1,12 +1,13 @@
-import { Injectable } from '@nestjs/common';
+import { HttpException, Injectable } from '@nestjs/common';
 import { BadInput, oneLine, RunId, type WebhookTrigger } from '@zombie/contracts';
 import { Bus } from '@zombie/messaging';
-import { decide, ownReason, type Decision } from '@zombie/webhooks';
-import { digestOf, Echoes, pathsIn, recordReceipt } from '@zombie/zombies';
+import { decide, hearsReviews, ownReason, readReview, type Decision } from '@zombie/webhooks';
+import { digestOf, Echoes, pathsIn, recordReceipt, type Taken } from '@zombie/zombies';
 import { z } from 'zod';
 import { Triggers } from '../triggers';
 import { actorOf, type Admitted } from './admission';
 import { Refusals } from './refusals';
+import { Reviews } from './reviews';
 
 export const WebhookAnswer = z.union([
   z.object({ accepted: z.literal(true), run_id: RunId }),
@@ -25,6 +26,9 @@ interface Choice {
   decision: Decision;
 }
 
+const answerOf = (taken: Taken): WebhookAnswer =>
+  taken.outcome === 'filtered' ? { accepted: false, reason: taken.reason } : { accepted: true, run_id: taken.run_id };
+
 /** Takes a verified delivery to the intake, or records why not. */
 @Injectable()
 export class Receiver {
@@ -33,13 +37,35 @@ export class Receiver {
     private readonly echoes: Echoes,
     private readonly triggers: Triggers,
     private readonly refusals: Refusals,
+    private readonly reviews: Reviews,
   ) {}
 
   async receive(admitted: Admitted, onlyFailedRuns: boolean): Promise<Answer> {
+    const followed = await this.followReview(admitted);
+    if (followed) return { status: followed.outcome === 'filtered' ? 200 : 202, body: answerOf(followed) };
     const choice = await this.choose(admitted, onlyFailedRuns);
     const body = await this.act(admitted, choice);
     const { answer } = choice.decision;
     return { status: 'run_id' in body && !answer ? 202 : 200, body: answer === 'empty' ? undefined : body };
+  }
+
+  /** A review of one of the zombie's runs belongs to that run, whatever the triggers' filters say. */
+  private async followReview({ zombie, delivery, proofs }: Admitted): Promise<Taken | undefined> {
+    const trigger = proofs.find((each) => hearsReviews(each.trigger))?.trigger;
+    if (!trigger || !zombie.profile.delivery?.follow_reviews || zombie.state === 'killed') return undefined;
+    const actor = actorOf(trigger);
+    try {
+      const reading = readReview(delivery);
+      const taken = reading && (await this.reviews.take(zombie, reading, actor));
+      const about = { source: 'webhook', actor, event: reading?.event } as const;
+      if (taken) await recordReceipt(this.bus.streams, zombie.name, { ...about, ...taken });
+      return taken;
+    } catch (error) {
+      if (error instanceof BadInput || error instanceof HttpException) {
+        this.refusals.record(zombie.name, actor, error.message, true);
+      }
+      throw error;
+    }
   }
 
   /** The first trigger that takes the delivery, or else the reasons of all. */
@@ -56,7 +82,8 @@ export class Receiver {
       }
       if (decision.kind === 'offer') {
         const { unlessOwn, event, answer } = decision;
-        const mayBeEcho = unlessOwn && zombie.profile.tools.includes('http_request');
+        const { tools, delivery: settings } = zombie.profile;
+        const mayBeEcho = unlessOwn && (tools.includes('http_request') || settings?.pull_request);
         if (!mayBeEcho || !(await this.echoes.isOwn(zombie.name, [unlessOwn]))) return { trigger, decision };
         decision = { kind: 'filter', event, answer, reason: ownReason('The zombie posted this text itself.') };
       }
@@ -83,8 +110,6 @@ export class Receiver {
     };
     const traceparent = delivery.header('traceparent');
     const taken = await this.triggers.offer(zombie, { ...about, identity, payload: text, group, traceparent }, mask);
-    return taken.outcome === 'filtered'
-      ? { accepted: false, reason: taken.reason }
-      : { accepted: true, run_id: taken.run_id };
+    return answerOf(taken);
   }
 }

@@ -4,6 +4,7 @@ import type { ModelSpec, Source } from '@zombie/contracts';
 import { credentialProblems } from '@zombie/egress';
 import { contextProblem } from '@zombie/run';
 import type { Credential } from '@zombie/vault';
+import { hearsReviews } from '@zombie/webhooks';
 
 function repoProblem({ repo }: Bundle): string | undefined {
   const url = repo?.url;
@@ -18,6 +19,20 @@ function repoProblem({ repo }: Bundle): string | undefined {
   return problem && `repo.url: ${problem}`;
 }
 
+function deliveryProblems({ profile, repo, triggers }: Bundle): string[] {
+  const { pull_request, follow_reviews } = profile.delivery ?? {};
+  const hears = triggers.some((trigger) => trigger.type === 'webhook' && hearsReviews(trigger));
+  return [
+    pull_request && !repo?.url && 'repo.pull_request is set, and repo.url is not. Add the URL of the repo.',
+    follow_reviews &&
+      !pull_request &&
+      'repo.follow_reviews needs pull requests to follow. Set repo.pull_request: true.',
+    follow_reviews &&
+      !hears &&
+      'repo.follow_reviews needs signed webhooks from GitHub. Add a webhook trigger with "source: github" and a signature.',
+  ].filter((problem) => typeof problem === 'string');
+}
+
 /** All that can be known to be wrong before the zombie first wakes. */
 export function installProblems(bundle: Bundle, model: ModelSpec, credentials: readonly Credential[]): string[] {
   const { profile, repo } = bundle;
@@ -25,6 +40,7 @@ export function installProblems(bundle: Bundle, model: ModelSpec, credentials: r
   return [
     unsupportedProblem(bundle),
     repoProblem(bundle),
+    ...deliveryProblems(bundle),
     contextProblem({ profile, source }, model),
     ...credentialProblems(profile, credentials),
   ].filter((problem) => problem !== undefined);

@@ -1,10 +1,25 @@
 import { unfilledNote } from '@zombie/bundle';
-import type { Zombie } from '@zombie/contracts';
+import { messageOf, type Zombie } from '@zombie/contracts';
 import { credentialProblems } from '@zombie/egress';
-import type { Credential } from '@zombie/vault';
+import { gitLoginFor, type Credential } from '@zombie/vault';
+
+const GITHUB = { apiUrl: 'https://api.github.com', token: undefined };
+
+/** Where the credential may be sent depends on the executor's GITHUB_API_URL, so that is left to the run. */
+function loginProblems({ profile, repo }: Zombie, credentials: readonly Credential[]): string[] {
+  const unbound = credentials.map((credential) => ({ ...credential, host: null }));
+  const url = repo && /^https?:/.test(repo.url) && URL.canParse(repo.url) ? repo.url : GITHUB.apiUrl;
+  try {
+    gitLoginFor(profile, url, unbound, GITHUB);
+    return [];
+  } catch (error) {
+    return [messageOf(error)];
+  }
+}
 
 /** What an installed zombie still lacks, each with the command that supplies it. */
-export function warningsFor({ unfilled, profile, triggers }: Zombie, credentials: readonly Credential[]): string[] {
+export function warningsFor(zombie: Zombie, credentials: readonly Credential[]): string[] {
+  const { unfilled, profile, triggers } = zombie;
   const find = (name: string): Credential | undefined => credentials.find((credential) => credential.name === name);
   const refs = new Set(triggers.flatMap((each) => (each.type === 'webhook' && each.signature?.secret_ref) || []));
   const add = (name: string): string =>
@@ -18,6 +33,7 @@ export function warningsFor({ unfilled, profile, triggers }: Zombie, credentials
       .filter((name) => !find(name))
       .map((name) => `The credential "${name}" is not in the vault. Add it: ${add(name)}`),
     ...credentialProblems(profile, credentials),
+    ...loginProblems(zombie, credentials),
     ...[...new Set(profile.instructions.match(/\$\{secrets\.[\w-]+\.[\w-]+\}/g))].flatMap((placeholder) => {
       const [, name = '', field = ''] = placeholder.slice(2, -1).split('.');
       const fields = find(name)?.fields;
