@@ -9,6 +9,7 @@ import { text } from 'node:stream/consumers';
 import { call, say, type Turn } from '@zombie/scripted-model';
 import { expect, onTestFinished, test } from 'vitest';
 import { clockAt } from '../support/clock';
+import { startGitHub } from '../support/github';
 import { Installation, ROOT } from '../support/installation';
 import { createRepo, git, makefile, scratch, writeFiles } from '../support/repo';
 import { outcomes, write } from '../support/scripts';
@@ -179,16 +180,18 @@ test('incident-investigator: a storm of alerts is one report in Slack, and the n
   expect(JSON.stringify(exchanges)).not.toContain(BOT_TOKEN);
 });
 
-test('ci-medic: a failed workflow ends in a gated branch off the one that failed, and a fork wakes nothing', async () => {
+test('ci-medic: a failed workflow ends in a pull request against the branch that failed, and a fork wakes nothing', async () => {
   const zr = new Installation();
   const work = createRepo({ Makefile: makefile({ test: 'grep -qx 19 vat.txt' }), 'vat.txt': '19\n' });
   git(work, 'switch', '-c', 'feature/prices');
   writeFiles(work, { 'vat.txt': '91\n', 'prices.txt': 'new\n' });
   git(work, 'add', '.');
   git(work, 'commit', '-m', 'Add prices');
-  const [remote, head_sha] = [scratch(), git(work, 'rev-parse', 'HEAD')];
-  git(remote, 'init', '--bare', '-b', 'main');
-  git(work, 'push', remote, '--all');
+  const head_sha = git(work, 'rev-parse', 'HEAD');
+  git(work, 'switch', 'main');
+  const hub = await startGitHub(work);
+  const remote = hub.dir;
+  Object.assign(zr.env, hub.env);
   const github = await standIn(() => ({
     jobs: [{ name: 'check', steps: [{ name: 'make test', conclusion: 'failure' }] }],
   }));
@@ -210,7 +213,7 @@ test('ci-medic: a failed workflow ends in a gated branch off the one that failed
       github: { host: github.url, fields: { api_token: 'a-made-up-token' } },
       'github-webhook': { fields: { webhook_secret } },
     },
-    { repo: 'acme/shop', repo_url: `file://${remote}`, github_api_url: github.url },
+    { repo: 'acme/shop', repo_url: hub.url, github_api_url: github.url },
   );
   const deliver = async (change: object) => {
     const repository = { full_name: 'acme/shop' };
@@ -239,6 +242,7 @@ test('ci-medic: a failed workflow ends in a gated branch off the one that failed
   expect(outcomes(record)).toEqual(['test FAIL', 'lint PASS', 'test PASS', 'build PASS']);
   expect(git(remote, 'rev-parse', `${record.branch}^`, 'feature/prices')).toBe(`${head_sha}\n${head_sha}`);
   expect(git(remote, 'show', `${record.branch}:vat.txt`)).toBe('19');
+  expect(hub.pulls).toMatchObject([{ html_url: record.pull_request, base: { ref: 'feature/prices' }, draft: false }]);
   expect(github.requests).toMatchObject([
     { path: '/repos/acme/shop/actions/runs/4711/jobs?filter=latest', authorization: 'Bearer a-made-up-token' },
   ]);
