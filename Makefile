@@ -11,6 +11,7 @@ lint: node_modules/.package-lock.json
 	npx prettier --check --log-level warn .
 
 test: build
+	@[ "$$(id -u)" = 0 ] || [ -n "$$CI" ] || echo "The Docker sandbox's tests need root, and are left out."
 	npx vitest run
 
 build: node_modules/.package-lock.json

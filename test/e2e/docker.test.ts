@@ -63,10 +63,16 @@ test('with no engine, doctor and a run name the fix and the other sandbox', asyn
   });
 });
 
-test('the local sandbox refuses a run that names an image, before any model call', async () => {
+test('the local sandbox refuses a run that names an image before any model call, unless it was chosen', async () => {
   const zombie = new Installation();
   const model = await zombie.model(() => say('Done.'));
-  const { record } = await zombie.run(createRepo({ Makefile: makefile(), '.zombie.yaml': 'sandbox: { image: a }' }));
+  const repo = createRepo({
+    '.zombie.yaml': 'sandbox: { image: a }\ngate_loop: { gates: [{ name: a, command: ls }] }',
+  });
+  const { record } = await zombie.run(repo);
+  expect(record.failure_label).toBe('sandbox_unavailable');
   expect(record.failure_message).toContain('cannot apply sandbox.image. Set ZOMBIE_SANDBOX=docker');
   expect(model.exchanges).toEqual([]);
+  const env = { ZOMBIE_SANDBOX: 'local' };
+  expect((await zombie.json(['run', '--check', '--repo', repo], { env })).status).toBe('COMPLETED');
 });

@@ -1,8 +1,11 @@
 import { upstreamOf } from '@zombie/contracts';
 import { branchTreeOf, present, treeOf, workspaceOf, type EventBody } from '@zombie/run';
+import { pullRequestProblem } from './pull-request-step';
 import { job, type StepContext } from './step-context';
 
 export async function inspect(context: StepContext): Promise<EventBody[]> {
+  const message = await pullRequestProblem(context);
+  if (message) return [{ type: 'run_refused', data: { label: 'repo_invalid', message } }];
   const { run, source, profile, flags } = context.state.request;
   const found = await job(context, 'inspect', 1, { run, source, profile: profile.repo, flags, allow: profile.allow });
   return ['refusal' in found ? { type: 'run_refused', data: found.refusal } : { type: 'repo_inspected', data: found }];

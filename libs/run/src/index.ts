@@ -19,6 +19,7 @@ export {
 } from './gate-loop';
 export { flakesOf } from './flakes';
 export { explanationOf, nameJudges, raiseGuard } from './guard';
+export { inert } from './inert';
 export { nextStep } from './next-step';
 export { modelEvent, shownResult, storedOutput } from './outcomes';
 export { contextProblem, openingSections, RENDERER_VERSION, renderRequest, stageOpening, type Carried } from './prompt';

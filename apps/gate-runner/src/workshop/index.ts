@@ -5,7 +5,7 @@ import { join, resolve } from 'node:path';
 import { patchFromBase, pushCommit, rejoin, removeFolder, Store } from '@zombie/checkout';
 import { BadInput, messageOf, plainText, RunId, toPayload, upstreamOf } from '@zombie/contracts';
 import type { Base, Blobs, Execution, JobInput, JobOutput, Payload, Refusal, Workspace } from '@zombie/contracts';
-import type { Sandbox, Verdict } from '@zombie/sandbox';
+import { SandboxUnavailable, type Sandbox, type Verdict } from '@zombie/sandbox';
 import { Bench } from './bench';
 import { guard } from './guard';
 import { baseOf, describeRepo } from './inspect';
@@ -60,17 +60,19 @@ export class Workshop {
 
   setup({ workspace }: JobInput<'setup'>, signal: AbortSignal): Promise<JobOutput<'setup'>> {
     return this.atBench(workspace, signal, async (bench, signal) => {
-      let sandbox: Sandbox;
       try {
-        sandbox = await this.options.sandbox();
+        const sandbox = await this.options.sandbox().catch((error: unknown) => {
+          throw new SandboxUnavailable(messageOf(error));
+        });
+        const { verdict, refusal } = await bench.setup({ sandbox, plan: workspace.plan, signal });
+        return {
+          execution: verdict && (await this.executionOf(verdict, signal)),
+          refusal: refusal && (await this.masked(refusal, signal)),
+        };
       } catch (error) {
-        return { execution: null, refusal: { label: 'sandbox_unavailable', message: messageOf(error) } };
+        if (!(error instanceof SandboxUnavailable)) throw error;
+        return { execution: null, refusal: { label: 'sandbox_unavailable', message: error.message } };
       }
-      const { verdict, refusal } = await bench.setup({ sandbox, plan: workspace.plan, signal });
-      return {
-        execution: verdict && (await this.executionOf(verdict, signal)),
-        refusal: refusal && (await this.masked(refusal, signal)),
-      };
     });
   }
 

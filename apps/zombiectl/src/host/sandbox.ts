@@ -11,7 +11,13 @@ interface Opened {
 
 async function openLocal({ env, home }: Settings): Promise<Opened> {
   if (process.platform !== 'linux') throw new Error('The local sandbox runs only on Linux.');
-  const sandbox = localSandbox({ program: await ensureProgram('bwrap', env, note), hostEnv: env, hidden: [home] });
+  const program = await ensureProgram('bwrap', env, note);
+  const sandbox = localSandbox({
+    program,
+    hostEnv: env,
+    hidden: [home],
+    isChosen: Boolean(env.ZOMBIE_SANDBOX?.trim()),
+  });
   const problem = await checkSandbox(sandbox);
   if (problem) throw new Error(problem);
   return { sandbox, examine: () => Promise.resolve({ summary: 'bubblewrap runs a command', warnings: [] }) };

@@ -47,7 +47,10 @@ export const templates: Record<TemplateName, Template> = {
       { name: 'github-webhook', fields: '{"webhook_secret": "..."}' },
     ],
     set: { repo: 'acme/shop', repo_url: 'git@github.com:acme/shop.git', github_api_url: 'https://api.github.com' },
-    finish: (zombie) => [`# On GitHub, add a webhook for "Workflow runs" to /v1/webhooks/${zombie}, with that secret.`],
+    finish: (zombie) => [
+      `# On GitHub, add a webhook for "Workflow runs" and "Pull request reviews" to /v1/webhooks/${zombie}, with that secret.`,
+      '# Start "zombiectl up" with a GITHUB_TOKEN that may write pull requests.',
+    ],
   },
   'scheduled-report': {
     skill: reportSkill,

@@ -10,7 +10,7 @@ type WrittenGates = NonNullable<RepoSettings['gates']>;
 const PLACEHOLDER = `echo "Put this repo's test command in ${REPO_FILE}" >&2; exit 1`;
 
 const SKELETON_NOTES = `# Nothing here shows how this repo is checked, so replace the command below.
-# A gate passes when its command exits with 0. Gates run in order, with no network.
+# A gate passes when its command exits with 0. Gates run in order, by default with no network.
 # To install dependencies first, with the network, add a line such as:
 # setup: ./scripts/install-deps
 `;

@@ -12,8 +12,8 @@ import type { Sandbox } from '../sandbox';
 import { dockerSandbox } from './docker-sandbox';
 import { DEFAULT_IMAGE } from './image';
 
-/** The only way to leave the tests that need an engine out. */
-export const withoutDocker = process.env.ZOMBIE_TEST_WITHOUT_DOCKER === '1';
+/** An engine needs root. In CI its tests fail without that, and elsewhere `make test` says that it left them out. */
+export const withoutDocker = process.getuid?.() !== 0 && !process.env.CI;
 
 export interface TestEngine {
   /** For DOCKER_HOST. */
@@ -41,12 +41,7 @@ const run = async (program: string, ...args: string[]): Promise<string> =>
 
 /** A real engine, from the machine's own distribution, on a private socket. The caller stops it. */
 export async function startTestEngine(): Promise<TestEngine> {
-  if (process.getuid?.() !== 0) {
-    throw new Error(
-      'These tests start a Docker engine, which needs root. ' +
-        'Run them as root, or leave them out with ZOMBIE_TEST_WITHOUT_DOCKER=1.',
-    );
-  }
+  if (process.getuid?.() !== 0) throw new Error('These tests start a Docker engine, which needs root.');
   const root = await ensurePackages(PACKAGES, process.env);
   const folder = await mkdtemp(join(tmpdir(), 'zombie-engine-'));
   const under = (...paths: string[]): string[] => paths.map((path) => join(root, path));

@@ -136,6 +136,11 @@ function unreadable(done: Finished, site: Site, gate: Gate): Plan {
   const { problem, stderr, exitCode } = verdictOf(done, site, lookMs(gate));
   if (problem) return { problem: `The makefile could not be read. ${problem}`, stderr };
   if (exitCode === 0) return { problem: 'make did not list its rules. Use GNU Make, with under 16 MiB of rules.' };
-  const error = stderr.trim().split('\n').slice(-5).join('\n').slice(-1000);
+  const error = stderr
+    .trim()
+    .split('\n')
+    .slice(-5)
+    .filter((line) => line.length <= 1000)
+    .join('\n');
   return { problem: `make could not read the makefile. Fix this:\n${error}\n`, stderr };
 }

@@ -37,7 +37,7 @@ function missingProgram(exitCode: number | null, stderr: string): string | undef
   if (exitCode !== 127 && !inRecipe) return undefined;
   const name = last.map((line) => MISSING.exec(line.slice(-256))?.[1]).findLast(Boolean);
   const what = name ? `The program ${name.replace(/^['‘]|['’]$/g, '')}` : 'A program';
-  return `${what} was not found (exit code 127). Install it in set-up, or on this machine's PATH.`;
+  return `${what} was not found (exit code 127). Install it in set-up, or on this machine's PATH, or in sandbox.image.`;
 }
 
 /** With the network `none`, it reaches `site.allow`. No service runs: what they need may not be installed yet. */

@@ -28,6 +28,8 @@ export function localSandbox(options: {
   program: string;
   hostEnv: NodeJS.ProcessEnv;
   hidden: readonly string[];
+  /** The user asked for this sandbox, and so for the machine's toolchains in place of any image. */
+  isChosen?: boolean;
 }): Sandbox {
   const { program } = options;
   const host = hostOf(options.hostEnv, options.hidden);
@@ -44,7 +46,7 @@ export function localSandbox(options: {
     async run(site, command) {
       const result = notRun(site, command);
       if (result) return result;
-      refuseDockerSettings(site);
+      if (!options.isChosen) refuseDockerSettings(site);
       const own = await siteMounts(host, site).catch((error) => {
         throw new SandboxUnavailable(`The sandbox could not start: ${messageOf(error)}`);
       });
@@ -62,7 +64,7 @@ function refuseDockerSettings({ image, cpus }: Site): void {
   const names = [...(image ? ['sandbox.image'] : []), ...(cpus ? ['sandbox.cpus'] : [])].join(' and ');
   if (!names) return;
   throw new SandboxUnavailable(
-    `The local sandbox cannot apply ${names}. Set ZOMBIE_SANDBOX=docker, or remove ${names} from the profile or .zombie.yaml.`,
+    `The local sandbox cannot apply ${names}. Set ZOMBIE_SANDBOX=docker, or ZOMBIE_SANDBOX=local to go without.`,
   );
 }
 
