@@ -27,7 +27,10 @@ export class Executor {
   ) {}
 
   async take(work: Work, draining: AbortSignal): Promise<Disposition> {
-    const [journal, cancel] = await Promise.all([this.events.load(work.run), cancelOf(this.bus.streams, work.run)]);
+    const [journal, cancel] = await Promise.all([
+      this.events.load(work.run, this.settings.signer),
+      cancelOf(this.bus.streams, work.run),
+    ]);
     if (!journal) return 'invalid';
     // Its holder died after the run's end, and the run has been resumed since. Only its slot is left to give back.
     if ((work.resumes ?? 0) < resumesOf(journal.state)) return this.freeSlot(journal.state, work.resumes);

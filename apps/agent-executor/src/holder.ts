@@ -1,7 +1,6 @@
-import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, oneLine, type ModelProvider } from '@zombie/contracts';
-import { Fenced, type Journal } from '@zombie/event-store';
+import { Fenced, RequestHashes, type Journal } from '@zombie/event-store';
 import {
   isUnsafeRequest,
   MAX_FAULTS,
@@ -26,6 +25,7 @@ const mustFinish = (step: Step): boolean => step.kind === 'run_tool' && isUnsafe
 
 /** The loop of the one worker that holds a run: take the next step, record what came of it, repeat. */
 export class Holder {
+  private readonly hashes = new RequestHashes();
   private stop: Stop | undefined;
   private interrupt: AbortController | undefined;
 
@@ -104,7 +104,7 @@ export class Holder {
         max_tokens: maxTokens,
         input_bound: openStage(journal.state).inputBound,
         worst_case_nanos: worstCaseNanos,
-        request_hash: createHash('sha256').update(JSON.stringify(request)).digest('hex'),
+        request_hash: this.hashes.of(request),
         renderer: RENDERER_VERSION,
       },
     });

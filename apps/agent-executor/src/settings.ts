@@ -1,4 +1,5 @@
 import type { GitHubAccess, ModelProvider, RunRequest } from '@zombie/contracts';
+import type { Signer } from '@zombie/event-store';
 
 export const SETTINGS = Symbol('settings');
 
@@ -7,6 +8,7 @@ export interface ExecutorSettings {
   provider: ModelProvider | undefined;
   /** Which runs the provider's key may be spent on. */
   pays: (request: RunRequest) => boolean;
+  signer: Signer;
   vaultKey: () => Buffer;
   github: GitHubAccess;
 }

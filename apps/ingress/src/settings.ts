@@ -1,4 +1,5 @@
 import type { GitHubAccess } from '@zombie/contracts';
+import type { Signer } from '@zombie/event-store';
 
 export const SETTINGS = Symbol('settings');
 
@@ -9,6 +10,7 @@ export interface IngressSettings {
   grpcPort: number;
   /** The server's own token, which is an admin's and is stored nowhere. */
   token: string;
+  signer: Signer;
   vaultKey: () => Buffer;
   github: GitHubAccess;
   modelsFile: string;

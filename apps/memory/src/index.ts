@@ -35,7 +35,7 @@ async function keepSweeping(memories: Memories, log: Log, signal: AbortSignal): 
   }
 }
 
-export async function startMemory(context: ServiceContext): Promise<Service> {
+export async function startMemory(context: ServiceContext, _settings: { kurrentUrl?: string } = {}): Promise<Service> {
   const app = await startService(MemoryModule, context);
   const stopping = new AbortController();
   const memories = app.get(Memories);

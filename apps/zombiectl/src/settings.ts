@@ -14,7 +14,9 @@ export interface Settings {
   remote: { api_url: string; token: string } | undefined;
   token: string | undefined;
   vaultKey: string | undefined;
+  signingKey: string | undefined;
   natsUrl: string | undefined;
+  kurrentUrl: string | undefined;
   defaultModel: string | undefined;
   modelAccess: ModelAccess | undefined;
   sandbox: 'local' | 'docker';
@@ -33,20 +35,29 @@ const HttpUrl = z.url({ protocol: /^https?$/, error: 'must be a URL that starts 
 
 const Token = z.string().regex(/^[!-~]+$/, 'must be printable ASCII without spaces');
 
+const Key = z.string().regex(/^[A-Za-z0-9+/]{43}=$/, 'must be 32 bytes in base64, as from "openssl rand -base64 32"');
+
 const Environment = z.object({
   ZOMBIE_HOME: optional(
     z.string().regex(/^[^~]/, 'begins with a "~" that the shell did not expand; write $HOME instead'),
   ),
   ZOMBIE_API_URL: optional(HttpUrl),
   ZOMBIE_TOKEN: optional(Token),
-  ZOMBIE_VAULT_KEY: optional(
-    z.string().regex(/^[A-Za-z0-9+/]{43}=$/, 'must be 32 bytes in base64, as from "openssl rand -base64 32"'),
-  ),
+  ZOMBIE_VAULT_KEY: optional(Key),
+  ZOMBIE_SIGNING_KEY: optional(Key),
   ZOMBIE_MODEL: optional(z.string()),
   ZOMBIE_SANDBOX: optional(z.enum(['local', 'docker'], 'must be "local" or "docker"')),
   GITHUB_TOKEN: optional(Token),
   GITHUB_API_URL: optional(HttpUrl),
   NATS_URL: optional(z.string()),
+  KURRENTDB_URL: optional(
+    z
+      .string()
+      .regex(
+        /^(kurrentdb|kurrent|kdb|esdb)(\+discover)?:\/\//,
+        'must be a URL such as kurrentdb://host:2113?tls=false',
+      ),
+  ),
   ANTHROPIC_API_KEY: optional(z.string()),
   ANTHROPIC_BASE_URL: optional(HttpUrl),
 });
@@ -69,7 +80,9 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): Settings {
     remote: api_url && token ? { api_url: api_url.replace(/(\/v1)?\/*$/, ''), token } : undefined,
     token,
     vaultKey: rest.ZOMBIE_VAULT_KEY,
+    signingKey: rest.ZOMBIE_SIGNING_KEY,
     natsUrl: rest.NATS_URL,
+    kurrentUrl: rest.KURRENTDB_URL,
     defaultModel: rest.ZOMBIE_MODEL,
     modelAccess: apiKey ? { apiKey, baseUrl: rest.ANTHROPIC_BASE_URL } : undefined,
     sandbox: rest.ZOMBIE_SANDBOX ?? (process.platform === 'linux' ? 'local' : 'docker'),
@@ -96,6 +109,7 @@ export const inHome = (
     | 'demo'
     | 'models.yaml'
     | 'vault.key'
+    | 'signing.key'
     | 'publisher.key'
     | 'runtime.log'
     | HostFile,

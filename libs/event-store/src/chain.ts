@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import { EVENT_VERSION, type EventBody, type RunEvent } from '@zombie/run';
 import { stringify } from 'safe-stable-stringify';
 
-/** SHA-256 of the previous event's hash, a newline, and the event without its own hash as JSON with sorted keys. */
-export const hashOf = (previousHash: string, event: Omit<RunEvent, 'hash'>): string =>
+/** SHA-256 of the previous event's hash, a newline, and the event without its hash and signature, as JSON with sorted keys. */
+export const hashOf = (previousHash: string, event: Omit<RunEvent, 'hash' | 'signature'>): string =>
   createHash('sha256')
     .update(`${previousHash}\n${stringify(event)}`)
     .digest('hex');

@@ -4,6 +4,7 @@ import { evolve, type RunEvent, type RunState } from '@zombie/run';
 import { chain } from './chain';
 import { append, Commit, commitsAfter, headOf, type Head } from './commits';
 import { Journal } from './journal';
+import type { Signer } from './signing';
 
 export class EventStore {
   constructor(private readonly streams: Streams) {}
@@ -32,12 +33,13 @@ export class EventStore {
     return (await (await this.streams.last('events', run))?.read(Commit)) ?? [];
   }
 
-  async load(run: string): Promise<Journal | undefined> {
+  /** Whoever may end the run brings a `signer`. */
+  async load(run: string, signer?: Signer): Promise<Journal | undefined> {
     let folded: { state: RunState; last: RunEvent; position: number } | undefined;
     for await (const { position, events } of commitsAfter(this.streams, run, 0)) {
       for (const event of events) folded = { state: evolve(folded?.state, event), last: event, position };
     }
-    return folded && new Journal(this.streams, folded.state, folded.last, folded.position);
+    return folded && new Journal(this.streams, folded.state, folded.last, folded.position, signer);
   }
 
   /** The events stored so far. */

@@ -2,6 +2,7 @@ import type { Streams } from '@zombie/messaging';
 import { EventBody, evolve, type RunEvent, type RunState } from '@zombie/run';
 import { chain } from './chain';
 import { append } from './commits';
+import type { Signer } from './signing';
 
 /** Another worker has written to the run, so this one is no longer its holder. */
 export class Fenced extends Error {}
@@ -15,10 +16,15 @@ export class Journal {
     private current: RunState,
     private last: RunEvent,
     private committedAt: number,
+    private readonly signer?: Signer,
   ) {}
 
   get state(): RunState {
     return this.current;
+  }
+
+  get traceparent(): string {
+    return this.last.traceparent;
   }
 
   /** Where the stored log ends. */
@@ -32,6 +38,10 @@ export class Journal {
       // Through JSON and the schema, so that the state is exactly what a later reader will fold.
       const stored = EventBody.parse(JSON.parse(JSON.stringify(body)));
       const event = chain(this.last, stored, new Date().toISOString(), this.last.traceparent);
+      if (event.type === 'run_ended' && this.signer) {
+        const statement = { kind: 'ending', run: this.current.request.run, count: event.seq, hash: event.hash };
+        event.signature = this.signer.sign(statement);
+      }
       this.current = evolve(this.current, event);
       this.uncommitted.push(event);
       this.last = event;

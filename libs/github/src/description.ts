@@ -1,8 +1,7 @@
 import { formatDollars } from '@zombie/budget';
 import type { Gate, RunRecord } from '@zombie/contracts';
-import { describeBase, howItFailed } from '@zombie/run';
+import { describeBase, howItFailed, inert } from '@zombie/run';
 import type { Mask } from '@zombie/vault';
-import { inert } from '@zombie/run';
 import { block, span, visible } from './markdown';
 
 /** Under GitHub's 65,536, with room for a note about the base. */

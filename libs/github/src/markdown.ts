@@ -1,6 +1,5 @@
 import { oneLine, plainText } from '@zombie/contracts';
-import { cutMark, excerpt } from '@zombie/run';
-import { inert } from '@zombie/run';
+import { cutMark, excerpt, inert } from '@zombie/run';
 
 // Text from an agent or a repo is shown only as code, where Markdown has no links, images or HTML. It is also made
 // inert, since a squash merge can turn the description into a commit message.

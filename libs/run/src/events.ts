@@ -145,13 +145,18 @@ export type EventData<Type extends EventType> = Extract<EventBody, { type: Type 
 
 export const EVENT_VERSION = 1;
 
-/** `hash` covers the event and the hash of the one before it. */
+/** Ed25519, both parts in base64. `key` only says whose it claims to be. */
+export const Signature = z.object({ key: z.string(), value: z.string() });
+export type Signature = z.infer<typeof Signature>;
+
+/** `hash` covers the event and the hash of the one before it. An ending has a `signature`, which the hash leaves out. */
 export const EventEnvelope = z.object({
   seq: Count,
   version: z.literal(EVENT_VERSION),
   at: z.iso.datetime(),
   traceparent: z.string(),
   hash: Sha256,
+  signature: Signature.optional(),
 });
 
 export const RunEvent = z.intersection(EventEnvelope, EventBody);

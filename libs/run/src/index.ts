@@ -4,7 +4,7 @@ export { resultRoom } from './context';
 export { handOffKey, textOf } from './conversation';
 export { deliveredBy, verdictOf } from './delivery';
 export { MAX_FAULTS } from './endings';
-export { EVENT_VERSION, EventBody, EventPage, LogPage, RunEvent, type EventData } from './events';
+export { EVENT_VERSION, EventBody, EventPage, LogPage, RunEvent, Signature, type EventData } from './events';
 export { evolve } from './evolve';
 export { cutMark, excerpt, FENCE_BYTES, fenced, page } from './excerpt';
 export { joinedDelivery, MAX_JOINED_PAYLOADS, untoldFrom } from './inbox';

@@ -39,6 +39,7 @@ export const demoSettings = (settings: Settings): Settings => ({
   home: inHome(settings, 'demo'),
   remote: undefined,
   natsUrl: undefined,
+  kurrentUrl: undefined,
 });
 
 /** Reads about one run, which may be a demo's. */

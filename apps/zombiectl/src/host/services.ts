@@ -7,6 +7,7 @@ import { anthropicProvider } from '@zombie/models';
 import { fingerprint, inHome, type Settings } from '../settings';
 import { vaultKeyOf } from './host-file';
 import { lazySandbox } from './sandbox';
+import { signerOf } from './signer';
 
 export interface Listening {
   address: string;
@@ -43,6 +44,7 @@ export const starters: Record<ServiceName, Starter> = {
       ...listening,
       vaultKey: vaultKeyOf(settings),
       github: settings.github,
+      signer: signerOf(settings),
       modelsFile: inHome(settings, 'models.yaml'),
       defaultModel: settings.defaultModel,
       uploads: inHome(settings, 'uploads'),
@@ -60,9 +62,11 @@ export const starters: Record<ServiceName, Starter> = {
       provider: modelAccess && anthropicProvider(modelAccess),
       github: settings.github,
       vaultKey: vaultKeyOf(settings),
+      signer: signerOf(settings),
     });
   },
   'gate-runner': gateRunner,
   'budget-ledger': async (context) => (await import('@zombie/budget-ledger')).startBudgetLedger(context),
-  memory: async (context) => (await import('@zombie/memory')).startMemory(context),
+  memory: async (context, settings) =>
+    (await import('@zombie/memory')).startMemory(context, { kurrentUrl: settings.kurrentUrl }),
 };

@@ -1,0 +1,2 @@
+export { blobsOf } from './blob-refs';
+export type { BlobSource, RunLog } from './run-log';
