@@ -1,0 +1,81 @@
+import type { KeyObject } from 'node:crypto';
+import { createInterface } from 'node:readline';
+import { Readable } from 'node:stream';
+import { claimedKey, NotAnExport, verifyLog, type Problem, type Report, type RunLog } from '@zombie/audit';
+import { BadInput } from '@zombie/contracts';
+import { rawKeyOf } from '@zombie/event-store';
+import { readRun, runIdOf, type Common } from '../commands/common';
+import { print, printJson } from '../display/output';
+import { EXIT } from '../exit-codes';
+import type { Settings } from '../settings';
+import { givenKey, keyOf, ownKey } from './key';
+import { withLog, type Source } from './source';
+import { checkCommit, isConfirmed, readCommit } from './verify-commit';
+import { commitLine, reportLines } from './verify-lines';
+
+export interface VerifyOptions extends Common {
+  publicKey?: string;
+  commit?: string;
+  repo?: string;
+  /** Set when the file has just come from the server, which may then be asked for its key. */
+  export?: string;
+}
+
+interface Checked {
+  report: Report;
+  key: string;
+}
+
+/** The events that `replay` shows have passed the schema, which drops what it does not know. */
+async function storedEvents(response: Response): Promise<unknown[]> {
+  const events: unknown[] = [];
+  const input = Readable.from(response.body ?? []);
+  for await (const line of createInterface({ input, crlfDelay: Infinity })) events.push(JSON.parse(line));
+  return events;
+}
+
+async function check(settings: Settings, source: Source, options: VerifyOptions): Promise<Checked> {
+  const given = options.publicKey === undefined ? undefined : await givenKey(options.publicKey);
+  const against = async (log: RunLog, key: KeyObject): Promise<Checked> => ({
+    report: await verifyLog(log, key),
+    key: rawKeyOf(key),
+  });
+  if (source.from !== undefined || !source.run) {
+    return withLog(settings, source, async (log) =>
+      against(log, given ?? (await ownKey(settings, claimedKey(log), options.export !== undefined))),
+    );
+  }
+  const run = runIdOf(source.run);
+  return readRun(settings, async (api) => {
+    const events = await api.request(`/v1/runs/${run}/log`, {}, storedEvents);
+    const log = { run, events, blobs: api, [Symbol.asyncDispose]: () => Promise.resolve() };
+    return against(log, given ?? (await keyOf(api)));
+  });
+}
+
+function refuse({ message }: NotAnExport, { json }: Common): number {
+  const problem: Problem = { kind: 'damaged', step: null, reason: message };
+  if (json) printJson({ verified: false, problem }, 2);
+  else print([{ text: 'The file does not verify.', tone: 'bad' }, { text: message }]);
+  return EXIT.failure;
+}
+
+export async function verify(settings: Settings, source: Source, options: VerifyOptions): Promise<number> {
+  if (options.repo !== undefined && options.commit === undefined) {
+    throw new BadInput('With --verify, --repo says where the commit is. Add --commit REF.');
+  }
+  const named = options.commit === undefined ? undefined : await readCommit(options.commit, options.repo);
+  const checked = await check(settings, source, options).catch((error: unknown) => {
+    if (error instanceof NotAnExport) return error;
+    throw error;
+  });
+  if (checked instanceof NotAnExport) return refuse(checked, options);
+
+  const { report, key } = checked;
+  const commit = named && !report.problem ? checkCommit(report, named) : null;
+  const verified = !report.problem && (!commit || isConfirmed(commit));
+  if (options.json) printJson({ verified, ...report, key, commit }, 2);
+  else print([...reportLines(report, key), ...(commit ? [commitLine(commit, report.run)] : [])]);
+  if (!verified) return EXIT.failure;
+  return commit?.delivery?.guard.outcome === 'failed' ? EXIT.needsReview : EXIT.success;
+}

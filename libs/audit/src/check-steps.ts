@@ -1,0 +1,92 @@
+import { createHash, type KeyObject } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import type { BlobRef, ModelRequest } from '@zombie/contracts';
+import { hashOf, isSigned, rawKeyOf, RequestHashes } from '@zombie/event-store';
+import { evolve, present, RENDERER_VERSION, renderRequest, RunEvent, type EventData, type RunState } from '@zombie/run';
+import { z } from 'zod';
+import { blobsOf } from './blob-refs';
+import { checkDelivery } from './check-delivery';
+import { OtherKey, type Delivery } from './report';
+import type { RunLog } from './run-log';
+
+/** When the version is raised, the earlier function moves here: stored runs are rebuilt with their own. */
+const RENDERERS: Partial<Record<number, (state: RunState, maxTokens: number) => ModelRequest>> = {
+  [RENDERER_VERSION]: renderRequest,
+};
+
+const Link = z.object({ seq: z.int(), hash: z.string(), signature: z.unknown().optional() });
+
+/** Checks a log's steps in order. A bad one throws, with the reason as its message. */
+export class StepChecker {
+  state: RunState | undefined;
+  last: RunEvent | undefined;
+  requests = 0;
+  signedThrough = 0;
+  /** The first ending with no signature. */
+  unsigned: number | undefined;
+  readonly blobs = new Set<string>();
+  readonly deliveries: Delivery[] = [];
+  private readonly hashes = new RequestHashes();
+
+  constructor(
+    private readonly log: RunLog,
+    private readonly key: KeyObject,
+  ) {}
+
+  async check(stored: unknown): Promise<void> {
+    const event = this.linked(stored);
+    for await (const ref of blobsOf(stored, this.log.blobs, this.blobs)) await this.checkBlob(ref);
+    if (this.state?.ending && event.type !== 'run_resumed') throw new Error("It comes after the run's end.");
+    if (event.type === 'model_requested') this.checkRequest(event.data);
+    const state = evolve(this.state, event);
+    if (state.request.run !== this.log.run) throw new Error(`It belongs to another run, ${state.request.run}.`);
+    if (event.type === 'commit_recorded') this.deliveries.push(await checkDelivery(state, event, this.log.blobs));
+    this.checkSignature(event, (stored as z.infer<typeof Link>).signature);
+    [this.state, this.last] = [state, event];
+  }
+
+  /** The hash is taken over the event as stored, since the schema drops the fields that it does not know. */
+  private linked(stored: unknown): RunEvent {
+    const link = Link.safeParse(stored).data;
+    if (!link) throw new Error('It is not an event.');
+    if (link.seq !== (this.last?.seq ?? 0) + 1) throw new Error(`Step ${link.seq} stands in its place.`);
+    const hashed = { ...(stored as RunEvent), hash: undefined, signature: undefined };
+    if (hashOf(this.last?.hash ?? '', hashed) !== link.hash) throw new Error('It does not match its hash.');
+    const event = RunEvent.safeParse(stored).data;
+    if (!event) throw new Error('It is no event that this release knows. If a newer one wrote it, upgrade.');
+    return event;
+  }
+
+  private async checkBlob(ref: BlobRef): Promise<void> {
+    const hash = createHash('sha256');
+    let bytes = 0;
+    for await (const chunk of (await this.log.blobs.open(ref)) as AsyncIterable<Buffer>) {
+      if ((bytes += chunk.length) > ref.bytes) throw new Error(`The blob ${ref.blob} has over ${ref.bytes} bytes.`);
+      hash.update(chunk);
+    }
+    if (bytes < ref.bytes) throw new Error(`The blob ${ref.blob} has only ${bytes} of its ${ref.bytes} bytes.`);
+    if (hash.digest('hex') !== ref.blob) throw new Error(`The blob ${ref.blob} does not match its hash.`);
+  }
+
+  private checkRequest({ renderer, max_tokens, request_hash }: EventData<'model_requested'>): void {
+    const render = RENDERERS[renderer];
+    if (!render) throw new Error(`Its request needs renderer ${renderer}, which this release lacks. Upgrade.`);
+    if (this.hashes.of(render(present(this.state, 'beginning'), max_tokens)) !== request_hash) {
+      throw new Error('The request that the earlier steps give is not the one whose hash was recorded.');
+    }
+    this.requests++;
+  }
+
+  private checkSignature({ type, seq, hash, signature }: RunEvent, stored: unknown): void {
+    if (!isDeepStrictEqual(stored, type === 'run_ended' ? signature : undefined)) {
+      throw new Error('It has fields that neither its hash nor a signature covers.');
+    }
+    if (type !== 'run_ended') return;
+    if (!signature) return void (this.unsigned ??= seq);
+    if (signature.key !== rawKeyOf(this.key)) throw new OtherKey('The ending', signature.key);
+    if (!isSigned({ kind: 'ending', run: this.log.run, count: seq, hash }, signature, this.key)) {
+      throw new Error(`Its signature does not hold: a step from ${this.signedThrough + 1} to ${seq} was rewritten.`);
+    }
+    this.signedThrough = seq;
+  }
+}

@@ -1,0 +1,46 @@
+import type { JudgeChange } from '@zombie/contracts';
+import type { EventData } from '@zombie/run';
+
+export interface Problem {
+  /** With `unsigned`, all else is intact. With `other_key`, all before `step` is. */
+  kind: 'damaged' | 'other_key' | 'unsigned';
+  /** The first bad step, if one is to blame. `type` is null where its event is missing or unreadable. */
+  step: { seq: number; type: string | null } | null;
+  reason: string;
+}
+
+/** A commit whose tree passed every gate of the plan. */
+export interface Delivery {
+  seq: number;
+  branch: string;
+  commit: string;
+  tree: string;
+  gates: string[];
+  guard: {
+    /** `untouched`: the change touches no judge file. `off`: no guard pass looked at it. */
+    outcome: 'off' | 'untouched' | 'passed' | 'failed';
+    files: JudgeChange[];
+    file_count: number;
+  };
+}
+
+/** The counts and the rest cover the steps that were checked before any `problem` stopped that. */
+export interface Report {
+  run: string;
+  problem: Problem | null;
+  events: number;
+  blobs: number;
+  requests: number;
+  hash: string | null;
+  /** The last step that a signature covers, or 0. */
+  signed_through: number;
+  ending: EventData<'run_ended'> | null;
+  deliveries: Delivery[];
+}
+
+/** Thrown by a check of one step. */
+export class OtherKey extends Error {
+  constructor(what: string, key: string) {
+    super(`${what} is signed with another key, which it gives as ${key.slice(0, 44)}.`);
+  }
+}

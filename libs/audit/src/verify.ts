@@ -1,0 +1,76 @@
+import type { KeyObject } from 'node:crypto';
+import { messageOf, oneLine } from '@zombie/contracts';
+import { Signature } from '@zombie/run';
+import { z } from 'zod';
+import { checkSeal, type Finding } from './check-seal';
+import { StepChecker } from './check-steps';
+import { sealOf } from './open-export';
+import { pause } from './pause';
+import { OtherKey, type Problem, type Report } from './report';
+import type { RunLog } from './run-log';
+
+const Named = z.object({ seq: z.int(), type: z.string() });
+const Signed = z.object({ signature: Signature });
+
+/** Whose key the log says that it is signed with. That may choose among trusted keys, and is never one itself. */
+export function claimedKey(log: RunLog): string | undefined {
+  const ending = log.events.findLast((event) => Named.safeParse(event).data?.type === 'run_ended');
+  return (sealOf(log)?.header.signature ?? Signed.safeParse(ending).data?.signature)?.key;
+}
+
+async function firstBadStep(checker: StepChecker, events: readonly unknown[]): Promise<Finding | undefined> {
+  for (const [index, event] of events.entries()) {
+    try {
+      await checker.check(event);
+    } catch (error) {
+      return { kind: error instanceof OtherKey ? 'other_key' : 'damaged', seq: index + 1, reason: messageOf(error) };
+    }
+    await pause(index);
+  }
+  return undefined;
+}
+
+async function firstFinding(log: RunLog, checker: StepChecker, key: KeyObject): Promise<Finding | undefined> {
+  const seal = sealOf(log);
+  const inSeal = seal && checkSeal(seal, log.events.length, key);
+  // At the same step, these checks can say more closely what is wrong.
+  const found = (await firstBadStep(checker, log.events.slice(0, inSeal?.seq))) ?? inSeal;
+  if (found) return found;
+  if (!checker.last) return { kind: 'damaged', seq: 1, reason: 'The log has no events.' };
+  if (!seal || seal.header.hash === checker.last.hash) return undefined;
+  return { kind: 'damaged', seq: checker.last.seq, reason: 'It is not the last step that the header names.' };
+}
+
+function problemAt({ events }: RunLog, { kind, seq, reason }: Finding): Problem {
+  const event = Named.safeParse(events[seq - 1]).data;
+  return {
+    kind,
+    step: { seq, type: event?.seq === seq ? oneLine(event.type, 40) : null },
+    reason: oneLine(reason, 400),
+  };
+}
+
+function missingSignature(log: RunLog, { unsigned }: StepChecker): Problem | null {
+  if (unsigned) return problemAt(log, { kind: 'unsigned', seq: unsigned, reason: 'The ending is not signed.' });
+  const seal = sealOf(log);
+  return seal && !seal.header.signature ? { kind: 'unsigned', step: null, reason: 'The export is not signed.' } : null;
+}
+
+/** Checks all that a log claims against `key`. It calls no model, runs no tool, and rejects for no content. */
+export async function verifyLog(log: RunLog, key: KeyObject): Promise<Report> {
+  const checker = new StepChecker(log, key);
+  const finding = await firstFinding(log, checker, key);
+  const problem = finding ? problemAt(log, finding) : missingSignature(log, checker);
+  const { last, deliveries, requests, blobs, signedThrough } = checker;
+  const events = last?.seq ?? 0;
+  return {
+    ...{ run: log.run, problem, events, blobs: blobs.size, requests, hash: last?.hash ?? null },
+    signed_through: sealOf(log) && !problem ? events : signedThrough,
+    ending: last?.type === 'run_ended' ? last.data : null,
+    deliveries,
+  };
+}
+
+export function describeProblem({ step, reason }: Problem): string {
+  return step ? `Step ${step.seq}${step.type === null ? '' : ` (${step.type})`}: ${reason}` : reason;
+}
