@@ -1,5 +1,6 @@
-// Bundles zombiectl and the six services into dist/, so that the package has no dependencies to install.
-import { chmodSync, cpSync, rmSync } from 'node:fs';
+// Bundles zombiectl and the six services into dist/, so that the package needs no other but KurrentDB's client.
+import { chmodSync, cpSync, rmSync, symlinkSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { build } from 'rolldown';
 
 const optionalNestPeers = [
@@ -46,4 +47,7 @@ await build({
   output: { dir: dist, format: 'esm', keepNames: true },
 });
 for (const [name, from] of Object.entries(protoFolders)) cpSync(from, `${dist}/proto/${name}`, { recursive: true });
+// KurrentDB's client has a native addon, so this script loads it from node_modules, which a build elsewhere lacks.
+cpSync('libs/kurrent/src/client-process.mjs', `${dist}/client-process.mjs`);
+if (process.env.ZOMBIE_DIST) symlinkSync(resolve('node_modules'), `${dist}/node_modules`);
 chmodSync(`${dist}/zombiectl.js`, 0o755);

@@ -1,9 +1,10 @@
 import { execFile } from 'node:child_process';
-import { cpSync, existsSync, realpathSync, symlinkSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { Installation, ROOT } from '../support/installation';
+import { KurrentDouble } from '../support/kurrent';
 import { createRepo, git, scratch } from '../support/repo';
 import { oneChange, outcomes } from '../support/scripts';
 
@@ -42,7 +43,7 @@ function gitUrl() {
 test.for([
   ['a tarball', tarball],
   ['a git URL', gitUrl],
-] as const)('installed from %s, demo and run work', { timeout: 480_000 }, async ([, source]) => {
+] as const)('installed from %s, demo, run and the mirror work', { timeout: 480_000 }, async ([, source]) => {
   const prefix = scratch();
   await npm(prefix, 'install', '--global', '--install-links', '--prefix', prefix, await source());
   const program = realpathSync(join(prefix, 'bin/zombiectl'));
@@ -51,5 +52,17 @@ test.for([
 
   expect((await zombie.json(['demo'])).status).toBe('COMPLETED');
   await zombie.model(oneChange);
-  expect(outcomes((await zombie.run(createRepo())).record)).toEqual(['lint PASS', 'test PASS', 'build PASS']);
+  const kurrent = await KurrentDouble.start();
+  zombie.env.KURRENTDB_URL = kurrent.url;
+  const { record } = await zombie.run(createRepo());
+  expect(outcomes(record)).toEqual(['lint PASS', 'test PASS', 'build PASS']);
+  expect(kurrent.records(`zombie_run-${record.id}`).at(-1)?.type).toBe('run_ended');
+
+  // As on a platform for which there is no addon.
+  const packages = join(program, '../../node_modules/@kurrent');
+  for (const addon of readdirSync(packages).filter((name) => name.startsWith('bridge-')))
+    rmSync(join(packages, addon), { recursive: true });
+  const without = await zombie.run(createRepo());
+  expect(without.record.status).toBe('COMPLETED');
+  expect(without.stderr).toContain('KurrentDB needs the package @kurrent/kurrentdb-client and its addon');
 });

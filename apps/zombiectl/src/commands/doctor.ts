@@ -62,6 +62,14 @@ const runtimeFinding = (settings: Settings): Promise<Finding> =>
     }),
   );
 
+const kurrentFinding = (settings: Settings, url: string): Promise<Finding> =>
+  import('./doctor-kurrent')
+    .then(({ examineMirror }) => examineMirror(settings, url))
+    .then(
+      (finding) => ({ name: 'kurrentdb', ...finding }),
+      (error: unknown) => ({ name: 'kurrentdb', status: 'problem', detail: messageOf(error) }),
+    );
+
 /** What the services need of the machine that they run on. */
 const machineFindings = async (settings: Settings): Promise<Finding[]> => [
   // A container has its image's make.
@@ -82,6 +90,7 @@ export async function doctor(settings: Settings, { json }: Common): Promise<numb
     await check('git', () => versionOf('git')),
     ...(settings.remote ? [] : await machineFindings(settings)),
     await runtimeFinding(settings),
+    ...(settings.kurrentUrl ? [await kurrentFinding(settings, settings.kurrentUrl)] : []),
   ];
   const ok = checks.every(({ status }) => status !== 'problem');
   const tones = { ok: 'plain', warning: 'warning', problem: 'bad' } as const;
