@@ -25,7 +25,7 @@ async function installation(double: KurrentDouble) {
     bus,
     logs,
     lines,
-    async commit(run: string, ...contents: unknown[]) {
+    async commit(this: void, run: string, ...contents: unknown[]) {
       const log = logs.get(run) ?? { position: 0, events: [] };
       const events = contents.map((data, index) => {
         const seq = log.events.length + index + 1;
@@ -35,7 +35,7 @@ async function installation(double: KurrentDouble) {
       const position = (await bus.streams.addAfter('events', run, log.position, events, headers))!;
       logs.set(run, { position, events: [...log.events, ...events] });
     },
-    async mirror(timeoutMs?: number) {
+    async mirror(this: void, timeoutMs?: number) {
       const mirror = await Mirror.start(bus, pino({}, { write: (line) => lines.push(line) }), double.url, timeoutMs);
       onTestFinished(async () => void (await mirror.close(0)));
       return mirror;
