@@ -1,4 +1,4 @@
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { RunRecord } from '@zombie/contracts';
 import { call, inOrder, say } from '@zombie/scripted-model';
@@ -111,6 +111,7 @@ test("a delivered run adds gated commits to its local branch, after a person's o
       ...[write('a.txt', 'a\n'), say('Done.')],
       ...[shell('cat theirs.txt a.txt > b.txt'), say('Add b\n\nAs asked.')],
       ...[write('c.txt', 'c\n'), say('Add c')],
+      say('It is.'),
     ),
   );
   const { id, branch } = (await zombie.run(repo)).record;
@@ -133,8 +134,15 @@ test("a delivered run adds gated commits to its local branch, after a person's o
     record.commit,
     '',
   ]);
+  const early = await zombie.cli(['run', 'resume', id, '--message', 'Add d.']);
+  expect([early.code, early.stderr]).toEqual([2, expect.stringContaining("lacks the run's last commit")]);
   git(repo, 'merge', '--ff-only', /git merge --ff-only (\w+)/.exec(last.stderr)![1]!);
   expect(git(repo, 'rev-parse', 'HEAD')).toBe(last.record.commit);
+
+  await zombie.cli(['run', 'wait', id]);
+  git(repo, 'commit', '--amend', '-m', 'In my own words');
+  expect((await resume(zombie, id, '--message', 'Is it done?')).code).toBe(0);
+  expect(git(repo, 'log', '-1', '--format=%s', branch!)).toBe('In my own words');
 });
 
 test('a remote branch is never forced, and work that was turned away is kept and moved onto its new head', async () => {
@@ -180,6 +188,31 @@ test('a remote branch is never forced, and work that was turned away is kept and
   git(remote, 'branch', '-D', branch);
   const gone = await resume(zombie, first.id, '--message', 'More.');
   expect([gone.code, gone.record.failure_message]).toEqual([2, expect.stringContaining('merged or deleted')]);
+});
+
+test('a push that landed unseen is built on, and a message outlasts a remote that is away', async () => {
+  const remote = bareCopy(createRepo());
+  // The branch is made, and the pusher is told no.
+  const hook =
+    'read old new ref; cp -r "$GIT_QUARANTINE_PATH"/* objects/; mkdir -p "${ref%/*}"; echo $new > $ref; exit 1';
+  writeFiles(remote, { 'hooks/pre-receive': `#!/bin/sh\n${hook}\n` });
+  chmodSync(join(remote, 'hooks/pre-receive'), 0o755);
+  const zombie = new Installation();
+  await zombie.model(({ step, opening }) =>
+    step > 0 ? say('Done.') : write(opening.includes('Add b.') ? 'b' : 'a', 'x'),
+  );
+  await zombie.serve();
+  const { id, failure_label } = (await zombie.run(`file://${remote}`)).record;
+  expect(failure_label).toBe('delivery_failed');
+  rmSync(join(remote, 'hooks/pre-receive'));
+  renameSync(remote, `${remote}-away`);
+  expect((await resume(zombie, id, '--message', 'Add b.')).record.failure_message).toContain('Resume the run again');
+  renameSync(`${remote}-away`, remote);
+
+  const { record } = await resume(zombie, id);
+
+  expect(record.status).toBe('COMPLETED');
+  expect(git(remote, 'log', '--format=', '--name-only', `main..${record.branch}`)).toBe('b\na');
 });
 
 test('a resume does not turn a weakened gate into the base', async () => {

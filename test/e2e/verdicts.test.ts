@@ -73,6 +73,14 @@ test('calls in turn with the same results get one warning and end the run, acros
   expect(model.exchanges.filter(({ turn }) => turn.latest.includes('you are repeating'))).toHaveLength(1);
 });
 
+test('a gate that fails only for the proxy variables passes without them, and says so', async () => {
+  const zombie = new Installation();
+  const repo = createRepo({ Makefile: makefile({ test: 'echo $$http_proxy; test -z "$$http_proxy"' }) });
+  const { id, status } = await zombie.json(['run', '--check', '--repo', repo]);
+  expect(status).toBe('COMPLETED');
+  expect((await zombie.replay(id)).of('gate_finished')[1].stderr).toContain('proxy');
+});
+
 test('polling with waits in between is not stuck', async () => {
   const zombie = new Installation();
   const model = await zombie.model(({ step }) => {

@@ -20,10 +20,16 @@ export async function setUp(context: StepContext): Promise<EventBody[]> {
 export async function rejoin(context: StepContext): Promise<EventBody[]> {
   const { state } = context;
   const url = upstreamOf(state.request.source)?.url;
-  const { branch } = present(state.delivered, 'branch');
+  const { branch } = present(state.delivered ?? state.unconfirmed, 'branch');
   const from = url ? { url, ref: `refs/heads/${branch}` } : present(state.resumed?.head, "branch's head");
-  const input = { workspace: workspaceOf(state), since: branchTreeOf(state), from };
+  const input = {
+    workspace: workspaceOf(state),
+    since: branchTreeOf(state),
+    unconfirmed: state.unconfirmed ?? undefined,
+    from,
+  };
   const found = await job(context, 'rejoin', 1, input);
+  if ('absent' in found) return [{ type: 'branch_absent', data: {} }];
   return ['refusal' in found ? { type: 'run_refused', data: found.refusal } : { type: 'branch_rejoined', data: found }];
 }
 

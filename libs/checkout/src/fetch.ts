@@ -1,4 +1,4 @@
-import { BadInput } from '@zombie/contracts';
+import { BadInput, NotFound } from '@zombie/contracts';
 import { writeBasePack } from './base-pack';
 import { gatherSubmodules } from './gather-submodules';
 import { Git, type GitResult } from './git';
@@ -18,7 +18,7 @@ export async function fetchBase(
   const problem = remoteProblem(url);
   if (problem) throw new BadInput(problem);
   const git = new Git({ cwd: scratch, env: { PATH: access.hostEnv.PATH, GIT_DIR: scratch }, signal: access.signal });
-  const unknownRef = new BadInput(
+  const unknownRef = new NotFound(
     `${JSON.stringify(ref)} names no commit in ${url}. Give --base a branch, a tag or a full commit id.`,
   );
   if (/^-|\0/.test(ref) || (await git.attempt(['check-ref-format', '--allow-onelevel', ref])).code !== 0) {

@@ -13,7 +13,7 @@ export { fetchBase } from './fetch';
 export { pushCommit } from './push';
 export type { Access } from './reach';
 export { graft, type Graft } from './graft';
-export { rejoin } from './rejoin';
+export { headHas, rejoin } from './rejoin';
 export { SnapshotProblem } from './snapshot-problem';
 export { Store } from './store';
 export { differences, MODE, sameEntry, toRaw, toText, withoutFolders, type Entries, type Entry } from './tree';

@@ -5,6 +5,11 @@ import { differences, sameEntry, toText, withoutFolders, type Entries } from './
 
 const LISTED_FILES = 100;
 
+export async function headHas(store: Store, head: Base, commit: string, signal: AbortSignal): Promise<boolean> {
+  await store.loadHead(head, signal);
+  return (await store.git(signal).attempt(['merge-base', '--is-ancestor', commit, head.commit])).code === 0;
+}
+
 /**
  * Moves a run's work onto `head`, file by file. `since` is the tree that both started from. A file that both changed
  * is as people left it on the branch, and is named in `overridden`.

@@ -66,16 +66,19 @@ export const jobs = {
   },
   /**
    * Moves the work onto the current head of the run's branch, which was at the tree `since` when the run last saw it.
-   * `overridden` are files that both sides changed. They are as on the branch.
+   * `overridden` are files that both sides changed. They are as on the branch. `unconfirmed` is a commit whose push
+   * was not seen to succeed, and `landed` says that it did. With no `since`, the branch may well be `absent`.
    */
   rejoin: {
     input: z.object({
       workspace: Workspace,
-      since: GitId,
+      since: GitId.optional(),
+      unconfirmed: z.object({ commit: GitId, tree: GitId }).optional(),
       from: z.union([z.object({ url: z.string(), ref: z.string() }), Base]),
     }),
     output: z.union([
-      z.object({ head: Base, snapshot: Snapshot, overridden: z.array(z.string()) }),
+      z.object({ head: Base, snapshot: Snapshot, overridden: z.array(z.string()), landed: z.boolean() }),
+      z.object({ absent: z.literal(true) }),
       z.object({ refusal: Refusal }),
     ]),
   },

@@ -18,7 +18,7 @@ export function resumeProblem(state: RunState, { message, budget_dollars, head }
   const delivered = deliveredBy(state);
   if (!ending) return `${run} has not ended. "zombiectl run wait ${run}" follows it.`;
   if (!request.agent) return `${run} is a check, which has no work to go on with. Run it again.`;
-  if ((state.refusal && !delivered) || request.trigger?.base_problem) {
+  if ((state.refusal && !state.prompt) || request.trigger?.base_problem) {
     return `${run} was refused before its agent began (${ending.failure_label}). Mend the cause and start a new run.`;
   }
   if (!message && (ending.failure_label === 'no_changes' || ['COMPLETED', 'NEEDS_REVIEW'].includes(ending.status))) {
@@ -43,7 +43,9 @@ export function capsAfterResume(state: RunState, current: Caps, added: number | 
 export function resumed(state: RunState, order: EventData<'run_resumed'>, at: string): RunState {
   const { request } = state;
   const { id, actor, message, inbox_position: position } = order;
-  const told = state.steers.slice(0, state.told.steers);
+  // A steer that came too late was passed on when the run ended. An earlier resume's message is still owed.
+  const owedThrough = state.ending?.status === 'CANCELLED' ? -1 : (state.resumed?.inbox_position ?? 0);
+  const told = state.steers.filter((steer, index) => index < state.told.steers || steer.position <= owedThrough);
   const again: RunState = {
     ...state,
     request: { ...request, key_id: order.key_id, profile: { ...request.profile, budget: order.budget } },
@@ -59,8 +61,10 @@ export function resumed(state: RunState, order: EventData<'run_resumed'>, at: st
   };
   if (needsOnlyDelivery(state, message)) return again;
   const delivered = deliveredBy(state);
+  const unconfirmed = !upstreamOf(request.source) || hasLanded(state) ? null : (state.delivery ?? state.unconfirmed);
   return {
     ...again,
+    unconfirmed,
     stagesBefore: state.closedStages.length,
     repairs: [],
     unrepaired: false,
@@ -71,17 +75,21 @@ export function resumed(state: RunState, order: EventData<'run_resumed'>, at: st
     push: null,
     delivered,
     head: hasLanded(state) ? null : state.head,
-    rejoining: delivered !== null,
+    rejoining: (delivered ?? unconfirmed) !== null,
   };
 }
 
-/** The branch's tree when the run last saw it. */
-export const branchTreeOf = (state: RunState): string => (state.head ?? present(state.delivered, 'branch')).tree;
+/** The branch's tree when the run last saw it, if it has seen one. */
+export const branchTreeOf = (state: RunState): string | undefined => (state.head ?? state.delivered)?.tree;
 
-export function rejoined(state: RunState, { head, snapshot, overridden }: EventData<'branch_rejoined'>): RunState {
-  const from = branchTreeOf(state);
+export function rejoined(
+  state: RunState,
+  { head, snapshot, overridden, landed }: EventData<'branch_rejoined'>,
+): RunState {
+  const delivered = landed ? state.unconfirmed : state.delivered;
+  const from = present(landed ? delivered?.tree : branchTreeOf(state), 'branch');
   const byPeople = from === head.tree ? state.byPeople : [...state.byPeople, { from, to: head.tree }];
-  return { ...state, head, snapshot, overridden, byPeople, rejoining: false };
+  return { ...state, delivered, unconfirmed: null, head, snapshot, overridden, byPeople, rejoining: false };
 }
 
 /** The work message that starts a run, or starts it again after its last resume. */

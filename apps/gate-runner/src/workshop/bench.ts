@@ -1,13 +1,14 @@
 import { join, posix } from 'node:path';
 import { allDone, Checkout, NO_LAYER, SnapshotProblem, type Layer, type Store } from '@zombie/checkout';
 import type { Gate, JobInput, Refusal, Snapshot } from '@zombie/contracts';
-import { checkGates, runGate, runTool, type Verdict } from '@zombie/sandbox';
+import { checkGates, runGate, runTool, type Site, type Verdict } from '@zombie/sandbox';
 import { failureOf, Layers, type Job } from './layers';
 import { committedSite, workingSite } from './site';
 
 const REPO_IN_SANDBOX = '/repo';
 const QUOTED_CHARS = 2000;
 const NAMED_FILES = 5;
+const PROBE_MS = 60_000;
 
 /** One run's folders: its store, its layers, the agent's checkout and the gates'. It does one job at a time. */
 export class Bench {
@@ -34,12 +35,13 @@ export class Bench {
       const message = `Set-up (${plan.setup}) failed on the base commit. ${failureOf(verdict)} Make it pass in a fresh clone, or name another command with --setup or with "setup" in .zombie.yaml.`;
       return { verdict, refusal: { label: 'setup_failed', message: this.withSubmoduleNotes(message, NO_LAYER) } };
     }
-    const [message] = await allDone([
-      committedSite(this.store, this.gates, { tree, layer, plan }, signal).then((site) =>
-        checkGates(sandbox, site, plan.gates, signal),
-      ),
-      this.agent.reset(tree, layer, signal),
-    ]);
+    const checking = committedSite(this.store, this.gates, { tree, layer, plan }, signal).then(async (site) => {
+      // An image that cannot be had must show before the model is paid, also with no set-up and no make.
+      if (!verdict && (plan.image ?? plan.cpus))
+        await sandbox.run(site, { script: 'true', timeoutMs: PROBE_MS, signal });
+      return checkGates(sandbox, site, plan.gates, signal);
+    });
+    const [message] = await allDone([checking, this.agent.reset(tree, layer, signal)]);
     if (!message) return { verdict, refusal: null };
     return { verdict, refusal: { label: 'gate_missing', message: this.withSubmoduleNotes(message, layer) } };
   }
@@ -85,10 +87,11 @@ export class Bench {
     const tree = await this.store.load(snapshot, signal);
     const { layer, verdict } = await this.layers.ofTree(tree, await this.baseLayer(job), job);
     if (!layer) return verdict;
-    const site = await committedSite(this.store, this.gates, { tree, layer, plan }, signal);
+    const reset = (): Promise<Site> => committedSite(this.store, this.gates, { tree, layer, plan }, signal);
+    const site = await reset();
     const changed = await this.store.changedFiles(tree, signal);
     const added = new Set(changed.flatMap(({ path, isNew }) => (isNew ? [path] : [])));
-    const judged = await runGate(sandbox, site, gate, { added, signal });
+    const judged = await runGate(sandbox, site, gate, { added, reset, signal });
     return judged.passed ? judged : { ...judged, stderr: this.withSubmoduleNotes(judged.stderr, layer) };
   }
 
@@ -101,7 +104,11 @@ export class Bench {
   private async baseLayer(job: Job): Promise<Layer> {
     const { layer, verdict } = await this.layers.ofBase(job);
     if (layer) return layer;
-    const output = (verdict.stderr || verdict.stdout).slice(-QUOTED_CHARS);
+    // Half a line could hold half a secret, which no mask would find.
+    const isCut = (verdict.stderr || verdict.stdout).length > QUOTED_CHARS;
+    const output = (verdict.stderr || verdict.stdout)
+      .slice(-QUOTED_CHARS)
+      .replace(/^.*\n?/, (line) => (isCut ? '' : line));
     throw new Error(
       `Set-up (${job.plan.setup}) failed while the run's checkout was being rebuilt. ${failureOf(verdict)}\n${output}`,
     );

@@ -2,8 +2,8 @@ import { isUtf8 } from 'node:buffer';
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { patchFromBase, pushCommit, rejoin, removeFolder, Store } from '@zombie/checkout';
-import { BadInput, messageOf, plainText, RunId, toPayload, upstreamOf } from '@zombie/contracts';
+import { headHas, patchFromBase, pushCommit, rejoin, removeFolder, Store } from '@zombie/checkout';
+import { BadInput, messageOf, NotFound, plainText, RunId, toPayload, upstreamOf } from '@zombie/contracts';
 import type { Base, Blobs, Execution, JobInput, JobOutput, Payload, Refusal, Workspace } from '@zombie/contracts';
 import { SandboxUnavailable, type Sandbox, type Verdict } from '@zombie/sandbox';
 import { Bench } from './bench';
@@ -107,14 +107,24 @@ export class Workshop {
     return this.atBench(input.workspace, signal, ({ store }, signal) => guard(store, input, signal));
   }
 
-  rejoin({ workspace, since, from }: JobInput<'rejoin'>, signal: AbortSignal): Promise<JobOutput<'rejoin'>> {
+  rejoin(
+    { workspace, from, unconfirmed, ...seen }: JobInput<'rejoin'>,
+    signal: AbortSignal,
+  ): Promise<JobOutput<'rejoin'>> {
     return this.atBench(workspace, signal, async ({ store }, signal) => {
       try {
         const head = 'url' in from ? await this.fetchHead(workspace.run, from, signal) : from;
-        return { head, ...(await rejoin(store, { work: workspace.snapshot, since, head }, signal)) };
+        const landed = unconfirmed !== undefined && (await headHas(store, head, unconfirmed.commit, signal));
+        const since = landed ? unconfirmed.tree : seen.since;
+        if (!since) return { absent: true };
+        return { head, landed, ...(await rejoin(store, { work: workspace.snapshot, since, head }, signal)) };
       } catch (error) {
         if (!(error instanceof BadInput)) throw error;
-        const message = `The run's branch cannot be read. If it was merged or deleted, start a new run.\n${error.message}`;
+        if (error instanceof NotFound && !seen.since) return { absent: true };
+        const message =
+          error instanceof NotFound
+            ? "The run's branch is gone: it was merged or deleted. Start a new run."
+            : `The run's branch cannot be read. Resume the run again once it can.\n${error.message}`;
         return { refusal: await this.masked({ label: 'repo_invalid', message }, signal) };
       }
     });

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createBranch, packBase } from '@zombie/checkout';
+import { commitAt, createBranch, gitIn, packBase } from '@zombie/checkout';
 import { messageOf, RunId, type RunRecord, type Source } from '@zombie/contracts';
 import { note } from '../display/output';
 import { inHome, type Settings } from '../settings';
@@ -53,7 +53,9 @@ export async function deliverBranch(settings: Settings, api: Api, record: RunRec
   const recorded = events
     .filter((event) => event.type === 'commit_recorded')
     .find(({ data }) => data.commit === record.commit);
-  if (recorded) {
+  // Since a later look at the branch, it is as people have made it, perhaps by amending that commit.
+  const wasSeen = events.slice(recorded?.seq).some(({ type }) => type === 'branch_rejoined');
+  if (recorded && !(wasSeen && (await commitAt(gitIn(repo), `refs/heads/${recorded.data.branch}`)))) {
     const rejoined = events.slice(0, recorded.seq).findLast((event) => event.type === 'branch_rejoined');
     await withPackFile(async (packFile) => {
       const headFile = rejoined && `${packFile}-head`;

@@ -5,7 +5,7 @@ import { Api } from '../client/api';
 import { isBranchOwed, promiseBranch, uploadBase } from '../client/local-repo';
 import { Timeline } from '../display/timeline';
 import { fingerprint, type Settings } from '../settings';
-import { actorOf, runIdOf, type Common } from './common';
+import { actorOf, flagOf, runIdOf, type Common } from './common';
 import { collect, follow, type Outcome } from './follow';
 import { dollarsOf } from './run-input';
 import { cancelOnInterrupt, checkDetachable, reportStarted } from './starting';
@@ -32,7 +32,10 @@ async function resumeWith(settings: Settings, api: Api, run: string, options: Re
   if (options.detach) await checkDetachable(api);
   const before = await api.record(run);
   const repo = before.repo?.kind === 'local' ? await findRepo(options.repo ?? before.repo.location) : undefined;
-  if (before.ended_at && isBranchOwed(settings, before)) await collect(settings, api, before, repo);
+  // Without its last commit, the branch would read as if a person had undone that work.
+  const owed =
+    before.ended_at && isBranchOwed(settings, before) ? await collect(settings, api, before, repo) : undefined;
+  if (owed?.undelivered) throw new BadInput(`The branch lacks the run's last commit. ${owed.undelivered}`);
   const actor = actorOf(settings);
   const ordered = api.resume(run, {
     message: options.message,
@@ -54,8 +57,9 @@ export async function resume(settings: Settings, id: string, options: ResumeOpti
   // The options of `run` are accepted here too, and would be lost on a run that has its settings already.
   const foreign = Object.keys(options).find((name) => !OWN_OPTIONS.includes(name));
   if (foreign) {
-    const flag = foreign.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
-    throw new BadInput(`A resumed run keeps its settings, so leave out --${flag}. It takes --message and --budget.`);
+    throw new BadInput(
+      `A resumed run keeps its settings, so leave out ${flagOf(foreign)}. It takes --message and --budget.`,
+    );
   }
   return reportStarted(await Api.use(settings, 'model', (api) => resumeWith(settings, api, run, options)), options);
 }
