@@ -6,6 +6,8 @@ import { eventStoreProvider } from '@zombie/event-store';
 import { nestLogger, withContext, type Service, type ServiceContext } from '@zombie/messaging';
 import { Vault } from '@zombie/vault';
 import { zombieProviders } from '@zombie/zombies';
+import { auditFeature } from './audit';
+import { backupFeature } from './backup';
 import { credentialsFeature } from './credentials';
 import { grpcFeature } from './grpc';
 import { authentication } from './http/authentication';
@@ -13,6 +15,7 @@ import { HealthController } from './http/health.controller';
 import { ProblemFilter, refuseUnroutable } from './http/problems';
 import { ServicesController } from './http/services.controller';
 import { Tokens } from './http/tokens';
+import { metricsFeature } from './metrics';
 import { natsTriggersFeature } from './nats';
 import { operatorFeature } from './operator';
 import { runsFeature } from './runs';
@@ -26,6 +29,9 @@ const BODY_BYTES = 6 * (limits.specBytes + 2 * limits.settingsFileBytes);
 
 const features = [
   runsFeature,
+  auditFeature,
+  backupFeature,
+  metricsFeature,
   zombiesFeature,
   credentialsFeature,
   operatorFeature,

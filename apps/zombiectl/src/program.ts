@@ -3,12 +3,14 @@ import { SERVICES, type ServiceName } from '@zombie/contracts';
 import { Argument, Command, InvalidArgumentError } from 'commander';
 import { version } from '../../../package.json';
 import { actionFor, collect } from './action';
+import { addBackupCommands } from './backup';
 import type { ResumeOptions } from './commands/resume';
 import type { RunOptions } from './commands/run-input';
 import type { ListOptions } from './commands/runs';
 import type { ServeOptions } from './commands/serve';
 import { addCredentialCommands } from './credentials';
 import { addOperatorCommands } from './operator';
+import { addReplayCommands } from './replay';
 import { addInitCommand } from './templates';
 import { addZombieCommands } from './zombies';
 
@@ -109,13 +111,10 @@ export function createProgram(finish: (exitCode: number) => void): Command {
     async (settings, options) => (await runs()).list(settings, options),
   );
 
-  action(
-    program.command('replay <run>').description("print a run's log as a timeline"),
-    async (settings, options, id) => (await import('./commands/replay')).replay(settings, id, options),
-  );
-
+  addReplayCommands(program, action);
   addInitCommand(program, action);
-  for (const add of [addZombieCommands, addCredentialCommands, addOperatorCommands]) add(program, action);
+  for (const add of [addZombieCommands, addCredentialCommands, addOperatorCommands, addBackupCommands])
+    add(program, action);
 
   action<{ set?: string[] }>(
     program

@@ -56,6 +56,20 @@ export const ResumeRun = z.strictObject({
 });
 export type ResumeRun = z.infer<typeof ResumeRun>;
 
+/** The body of `POST /v1/runs/{run}/fork`. What it leaves out is as in the original. */
+export const ForkRun = ResumeRun.omit({ head: true }).extend({
+  /** The `seq` of the last event that the new run has of the original. */
+  at: z.int().positive(),
+  model: NewRun.shape.model,
+  profile: NewRun.shape.profile,
+  /** The new run's cap. */
+  budget_dollars: Dollars.optional(),
+});
+export type ForkRun = z.infer<typeof ForkRun>;
+
+/** `at` is the `seq` of an event. */
+export const DiffQuery = z.strictObject({ at: z.coerce.number().int().positive().optional() });
+
 export const CancelRun = z.strictObject({ actor: Actor.default('api') });
 
 const UP_TO_200 = 'must be a whole number from 1 to 200';

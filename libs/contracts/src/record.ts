@@ -20,6 +20,7 @@ export const RunRecord = z.object({
   zombie_version: z.int().nullable(),
   actor: z.string(),
   title: z.string(),
+  forked_from: z.object({ run: RunId, seq: z.int() }).nullable(),
   status: RunStatus,
   failure_label: z.string().nullable(),
   /** What went wrong and what to do about it, for a person. */

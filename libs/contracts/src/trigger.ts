@@ -39,6 +39,10 @@ export const RunRequest = z.object({
   timeout_ms: z.int().positive().nullable(),
   /** Tells the sender's model key from others, so that a command which hosts spends no key on another's run. */
   key_id: z.string().optional(),
+  /** The run goes on from another's first `seq` events. With `own_profile`, it does not keep that run's prompt. */
+  fork: z
+    .object({ run: RunId, seq: z.int().positive(), message: z.string().nullable(), own_profile: z.boolean() })
+    .optional(),
   /** For a run of an installed zombie. The trigger's message is the task. */
   trigger: Trigger.omit({ message: true })
     .extend({

@@ -47,6 +47,12 @@ export class EventStore {
     for await (const { events } of commitsAfter(this.streams, run, 0)) yield* events;
   }
 
+  async all(run: string): Promise<RunEvent[]> {
+    const events: RunEvent[] = [];
+    for await (const event of this.read(run)) events.push(event);
+    return events;
+  }
+
   /** Every event from the first, as it is stored, until the log ends with the run's end. Rejects when `signal` fires. */
   async *follow(run: string, signal: AbortSignal): AsyncGenerator<RunEvent> {
     using watch = this.streams.watch('events', run);

@@ -30,6 +30,8 @@ const event = <Type extends string, Data extends z.ZodType>(
   data: Data,
 ): z.ZodObject<{ type: z.ZodLiteral<Type>; data: Data }> => z.object({ type: z.literal(type), data });
 
+const Prompt = z.object({ system: z.string(), tools: z.array(ToolDefinition) });
+
 export const Ending = z.object({
   status: z.enum(['COMPLETED', 'NEEDS_REVIEW', 'FAILED', 'CANCELLED']),
   failure_label: z.string().nullable(),
@@ -42,13 +44,25 @@ export const EventBody = z.discriminatedUnion('type', [
   /** Its zombie was installed again while it waited in line. */
   event('run_rebound', RunRequest),
   event('run_claimed', z.object({ epoch: Count, stage: Count, worker: z.string() })),
+  /**
+   * A fork's inheritance: the original's `events`, and all that it did outside, before and after. `recast` is set when
+   * the model or the prompt is another, for which thinking and token counts do not hold.
+   */
+  event(
+    'run_forked',
+    z.object({
+      events: z.array(z.object({ type: z.string(), at: z.iso.datetime(), data: z.unknown() })),
+      effects: z.array(z.object({ call: z.string(), line: z.string(), is_later: z.boolean() })),
+      recast: z.object({ prompt: Prompt, fixed_tokens: Count }).optional(),
+    }),
+  ),
   event('repo_inspected', z.object({ base: Base, plan: Plan, agents_md: z.string().nullable() })),
   event('setup_started', z.object({ command: z.string().nullable() })),
   event('setup_finished', z.object({ execution: Execution.nullable() })),
   event('run_refused', Refusal),
 
   /** Recorded before the first stage, and again only if a later stage's would differ. */
-  event('prompt_set', z.object({ system: z.string(), tools: z.array(ToolDefinition) })),
+  event('prompt_set', Prompt),
   event('stage_started', z.object({ stage: Count, actor: z.string(), opening: z.string(), fixed_tokens: Count })),
   event(
     'notice_added',
@@ -61,6 +75,7 @@ export const EventBody = z.discriminatedUnion('type', [
         'steer',
         'joined',
         'stuck',
+        'forked',
       ]),
       text: z.string(),
     }),
@@ -137,7 +152,13 @@ export const EventBody = z.discriminatedUnion('type', [
   event('run_ended', Ending),
   /** What the inbox held up to `inbox_position` was dealt with when the run ended. */
   event('run_resumed', Resumption.extend({ inbox_position: z.int().nonnegative() })),
-  event('branch_rejoined', z.object({ head: Base, snapshot: Snapshot, overridden: z.array(z.string()) })),
+  /** `landed`: the head has the commit whose push had seemed to fail. */
+  event(
+    'branch_rejoined',
+    z.object({ head: Base, snapshot: Snapshot, overridden: z.array(z.string()), landed: z.boolean().optional() }),
+  ),
+  /** The push that had seemed to fail did fail. */
+  event('branch_absent', z.object({})),
 ]);
 export type EventBody = z.infer<typeof EventBody>;
 export type EventType = EventBody['type'];

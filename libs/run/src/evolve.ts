@@ -1,7 +1,8 @@
 import type { RunRequest } from '@zombie/contracts';
 import { callLine } from './checkpoint';
 import { newStage, textOf, withReply, withUserBlock } from './conversation';
-import type { DatedEvent, EventData } from './events';
+import { EventBody, type DatedEvent, type EventData } from './events';
+import { forked } from './forked';
 import { problemWithFailure, problemWithReply } from './model-problems';
 import { afterWarning, noRepeats, withCall } from './repeats';
 import { rejoined, resumed } from './resume';
@@ -46,10 +47,12 @@ const begin = (request: RunRequest, at: string): RunState => ({
   delivery: null,
   push: null,
   pullRequest: null,
+  inherited: null,
   resumed: null,
   stagesBefore: 0,
   delivered: null,
   pullRequestUrl: null,
+  unconfirmed: null,
   head: null,
   rejoining: false,
   overridden: [],
@@ -143,13 +146,15 @@ function noticed(state: RunState, { reason, text }: EventData<'notice_added'>): 
     steer: { answered: false },
     joined: {},
     stuck: {},
+    forked: {},
   };
   const told = {
     steers: state.told.steers + (reason === 'steer' ? 1 : 0),
     joined: reason === 'joined' ? state.joined.count : state.told.joined,
   };
   const repeats = reason === 'stuck' ? afterWarning(state.repeats) : state.repeats;
-  return { ...state, told, repeats, stage: { ...stage, ...changes[reason] } };
+  const inherited = state.inherited && { ...state.inherited, told: state.inherited.told || reason === 'forked' };
+  return { ...state, told, repeats, inherited, stage: { ...stage, ...changes[reason] } };
 }
 
 /** The agent had said that it was done, and gets another turn. */
@@ -170,6 +175,10 @@ function apply(state: RunState, { type, data, at }: DatedEvent): RunState {
         startedAt: state.startedAt ?? at,
         allowance: { kind: 'unknown' },
       };
+    case 'run_forked': {
+      const events = data.events.map((event) => ({ ...EventBody.parse(event), at: event.at }));
+      return forked(state, present(events.reduce<RunState | undefined>(evolve, undefined), 'original'), data);
+    }
     case 'repo_inspected':
       return { ...state, repo: data };
     case 'setup_started':
@@ -264,10 +273,13 @@ function apply(state: RunState, { type, data, at }: DatedEvent): RunState {
       return resumed(state, data, at);
     case 'branch_rejoined':
       return rejoined(state, data);
+    case 'branch_absent':
+      return { ...state, unconfirmed: null, rejoining: false };
   }
 }
 
 const PROGRESS: ReadonlySet<DatedEvent['type']> = new Set([
+  'run_forked',
   'repo_inspected',
   'setup_finished',
   'stage_started',

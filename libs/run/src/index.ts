@@ -18,6 +18,7 @@ export {
   type NumberedLoop,
 } from './gate-loop';
 export { flakesOf } from './flakes';
+export { checkSeq, folding, forkPoint, inheritance, stateAt } from './fork';
 export { explanationOf, nameJudges, raiseGuard } from './guard';
 export { inert } from './inert';
 export { nextStep } from './next-step';

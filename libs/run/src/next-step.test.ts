@@ -89,6 +89,8 @@ class World {
   perform(step: Exclude<Step, HandOver | { kind: 'record' }>): EventBody[] {
     const { state } = this;
     switch (step.kind) {
+      case 'inherit':
+        throw new Error('No run here is a fork.');
       case 'inspect': {
         const gates = GATES.map((name) => ({ name, command: name, max_repair_loops: this.repairs, timeout_ms: 1 }));
         const plan = { setup: null, env: {}, memory_bytes: 1, gates, guard: { judge_files: [] } };
@@ -144,6 +146,7 @@ class World {
       case 'raise_guard':
         return [run.raiseGuard(state, step.loop, this.output())];
       case 'rejoin': {
+        if (!state.delivered) return [{ type: 'branch_absent', data: {} }];
         // A person may have pushed.
         if (this.chance(0.3))
           this.remoteHead = { ...base, commit: gitId(1000 + this.log.length), tree: gitId(1 + this.upTo(4)) };
@@ -172,7 +175,6 @@ class World {
   private push() {
     const { delivery, head } = this.state;
     if (this.remoteHead.commit === delivery!.commit) return null;
-    // The rest are a lost answer to an earlier push, after which the run was resumed with a message.
     if (this.chance(this.odds.rejected) || (head ?? base).commit !== this.remoteHead.commit) return 'rejected';
     this.pushed = true;
     this.remoteHead = { ...base, commit: delivery!.commit, tree: delivery!.tree };

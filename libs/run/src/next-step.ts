@@ -21,6 +21,7 @@ export function nextStep(state: RunState): Step {
   const ending = setback(state);
   if (state.stage) return stageStep(state, ending);
   if (ending) return end(ending);
+  if (state.request.fork && !state.inherited) return { kind: 'inherit' };
   if (hasRepo(state) && !state.setup) {
     if (!state.repo) return { kind: 'inspect' };
     const command = state.repo.plan.setup;

@@ -40,13 +40,13 @@ const MIN_OPENING_BYTES = 800;
 type Prompt = EventData<'prompt_set'>;
 type Subject = Pick<RunRequest, 'profile' | 'source'>;
 
-const promptFor = (subject: Subject): Prompt => ({
+export const promptFor = (subject: Subject): Prompt => ({
   system: `${subject.profile.instructions.trim()}\n\n${rulesFor(subject)}`.trim(),
   tools: toolsFor(subject.profile),
 });
 
 /** An upper bound. The profile's text may be anything; ours is English and JSON, at two bytes a token or more. */
-const fixedTokens = (subject: Subject, { tools }: Prompt): number =>
+export const fixedTokens = (subject: Subject, { tools }: Prompt): number =>
   byteLength(subject.profile.instructions) +
   Math.ceil(byteLength(rulesFor(subject) + JSON.stringify(tools)) / 2) +
   TOOL_USE_OVERHEAD_TOKENS;

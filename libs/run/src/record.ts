@@ -52,6 +52,7 @@ export function toRecord(state: RunState, output: GateOutput | undefined): RunRe
     zombie_version: request.trigger?.zombie_version ?? null,
     actor: request.actor,
     title: titleOf(request),
+    forked_from: request.fork ? { run: request.fork.run, seq: request.fork.seq } : null,
     status: ending?.status ?? (state.startedAt ? 'RUNNING' : 'QUEUED'),
     failure_label: ending?.failure_label ?? null,
     failure_message: ending?.message ?? null,

@@ -6,6 +6,7 @@ import { windowOf } from './context';
 import { BLOCK_OVERHEAD_TOKENS } from './conversation';
 import { MAX_FAULTS } from './endings';
 import type { Ending, EventBody } from './events';
+import { doneByOriginal, forkNotice } from './forked';
 import { gateNamed, gatesOf, nextGate, openFailure, type NumberedLoop } from './gate-loop';
 import { guardStep } from './guard';
 import { hasUntoldSteer, newsFor } from './inbox';
@@ -55,6 +56,8 @@ function toolStep(state: RunState, toolCall: ToolCall): Step {
   }
   const { call, problem = '' } = readCall(toolCall);
   if (!call) return refuse(problem);
+  const done = doneByOriginal(state, call);
+  if (done) return refuse(done);
   // A run with no repo gets its empty folder when it first needs one.
   if (needsSandbox(call) && !state.repo) return { kind: 'inspect' };
   if (call.name !== 'run_gate') {
@@ -132,7 +135,7 @@ function turnStep(state: RunState): Step {
   }
   if (stage.unusable) return tell(replyUnusable(stage.unusable));
   if (state.repeats.cycle) return tell(stuckWarning);
-  const news = newsFor(state);
+  const news = forkNotice(state) ?? newsFor(state);
   if (news) return tell(news);
   if (stage.demand === 'none' && stage.replies > 0) {
     const notice = stage.inputBound >= threshold ? checkpointRequired : reminder(stage, state.request.profile.context);

@@ -111,6 +111,8 @@ export interface RunState {
   push: EventData<'push_finished'> | null;
   pullRequest: EventData<'pull_request_finished'> | null;
 
+  /** For a fork that has its inheritance: what the original did outside, and whether the agent knows all of it. */
+  inherited: { effects: EventData<'run_forked'>['effects']; told: boolean } | null;
   /** The last resume, the next stage's number then, and how the run had ended before it. */
   resumed: (EventData<'run_resumed'> & { at: string; stage: number; after: Ending }) | null;
   /** Stages that count for nothing, since the run was resumed after them. */
@@ -118,6 +120,8 @@ export interface RunState {
   /** What was on the run's branch, and its pull request, when it was last resumed. */
   delivered: Delivered | null;
   pullRequestUrl: string | null;
+  /** A commit that may be on the branch all the same, since a push's answer can be lost. */
+  unconfirmed: Delivered | null;
   /** The branch's head, which the next commit follows, and whether it must be looked at again. */
   head: Base | null;
   rejoining: boolean;

@@ -6,6 +6,7 @@ import type { PlainCall } from './tools';
 /** What a run needs done next. Doing it yields events. */
 export type Step =
   | { kind: 'record'; events: EventBody[] }
+  | { kind: 'inherit' }
   | { kind: 'inspect' }
   | { kind: 'setup' }
   | { kind: 'open_stage' }

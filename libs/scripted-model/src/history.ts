@@ -1,22 +1,22 @@
 import { digest, type Prompt } from './prompt';
 import { Rejection } from './rejection';
-import type { Message } from './request';
+import type { MessagesRequest } from './request';
 
 export const sign = (promptHash: string, thinking: string): string => digest('signature', promptHash, thinking);
 
 /** Holds clients to an append-only conversation. Signatures need no state, so they outlive a restart. */
 export class History {
-  /** Prompts whose answer was cut off before its signature: no thinking can come back for those. */
-  private readonly unsigned = new Set<string>();
+  /** Each model with each prompt that it signed an answer to. A turn from another conversation may come without thinking. */
+  private readonly signed = new Set<string>();
   /** Prompts whose answer was paused, and so may come back as the last message. */
   private readonly paused = new Set<string>();
 
-  record(prompt: Prompt, answer: { signed: boolean; stopReason: string }): void {
-    if (!answer.signed) this.unsigned.add(prompt.hash);
+  record(prompt: Prompt, answer: { model: string; signed: boolean; stopReason: string }): void {
+    if (answer.signed) this.signed.add(`${answer.model} ${prompt.hash}`);
     if (answer.stopReason === 'pause_turn') this.paused.add(prompt.hash);
   }
 
-  check(messages: readonly Message[], prompt: Prompt): void {
+  check({ model, messages }: MessagesRequest, prompt: Prompt): void {
     messages.forEach(({ role, content }, m) => {
       if (role === 'user') return;
       content.forEach((block, b) => {
@@ -29,7 +29,7 @@ export class History {
         const intact =
           block.type === 'thinking'
             ? block.signature === sign(before, block.thinking)
-            : b > 0 || this.unsigned.has(before);
+            : b > 0 || !this.signed.has(`${model} ${before}`);
         if (intact) return;
         throw new Rejection(
           `messages.${m}.content.${b}: the \`thinking\` block is missing, changed or bound to a different conversation`,

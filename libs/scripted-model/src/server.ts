@@ -84,7 +84,7 @@ export async function startScriptedModel({
     const prompt = readPrompt(body);
     checkConversation(body.messages);
     checkBreakpoints(prompt);
-    history.check(body.messages, prompt);
+    history.check(body, prompt);
     if (prompt.tokens > contextTokens) {
       throw new Rejection(`prompt is too long: ${prompt.tokens} tokens > ${contextTokens} maximum`);
     }
@@ -99,7 +99,7 @@ export async function startScriptedModel({
     const output = generate(reply, { turn, promptHash: prompt.hash, contextTokens });
     const input = cache.use(body.model, prompt, Date.now());
     if (!reply.failMidStream) {
-      history.record(prompt, output);
+      history.record(prompt, { ...output, model: body.model });
       exchange.usage = { ...input, output_tokens: output.tokens };
     }
     sendStream(response, streamEvents(`msg_${turn.index}`, body.model, input, output), reply.failMidStream);

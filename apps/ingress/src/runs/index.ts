@@ -1,6 +1,7 @@
 import { Bucket, Bus } from '@zombie/messaging';
 import type { Feature } from '../feature';
 import { BlobsController } from './blobs.controller';
+import { Forks } from './forks';
 import { CachedRecord, Records } from './records';
 import { Resumes } from './resumes';
 import { RunsController } from './runs.controller';
@@ -9,6 +10,7 @@ import { Submissions } from './submissions';
 export const runsFeature: Feature = {
   controllers: [RunsController, BlobsController],
   providers: [
+    Forks,
     Records,
     Resumes,
     Submissions,

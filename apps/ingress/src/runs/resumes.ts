@@ -1,12 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { Arrival, BadInput, Conflict, rpc, type Caps, type ResumeRun } from '@zombie/contracts';
+import { Arrival, BadInput, Conflict, type Caps, type ResumeRun } from '@zombie/contracts';
 import { Bus } from '@zombie/messaging';
 import { capsAfterResume, resumeProblem, resumesOf, type RunState } from '@zombie/run';
 import { traceparentFor } from '@zombie/telemetry';
 import { Vault } from '@zombie/vault';
 import { Registry, resumptionKey } from '@zombie/zombies';
+import { checkModelAccess } from './model-access';
 import { Records } from './records';
+
+/** Whether the run is an installed zombie's, as against one that brought its own profile. */
+const isZombies = ({ request }: RunState): boolean => request.trigger !== undefined && !request.fork;
 
 /** Puts an ended run back in its zombie's line. The scheduler writes that to the run's log. */
 @Injectable()
@@ -45,13 +49,12 @@ export class Resumes {
   }
 
   private async arrivalOf(state: RunState, body: ResumeRun): Promise<Arrival> {
-    const { run, profile, trigger } = state.request;
+    const { run, profile } = state.request;
     const { message, head, key_id } = body;
     if (head && !(await this.bus.blobs.find(head.pack.blob))) {
       throw new BadInput('head.pack: there is no such blob. Upload it to /v1/blobs first.');
     }
-    const access = await this.bus.calls.once(rpc.modelAccess, {}, { timeoutMs: 2000 }).catch(() => undefined);
-    if (access?.problem) throw new BadInput(access.problem);
+    await checkModelAccess(this.bus);
     const resumption = {
       number: resumesOf(state) + 1,
       id: body.event_id ?? randomUUID(),
@@ -61,13 +64,14 @@ export class Resumes {
       head,
       key_id,
     };
-    const origin = { resumption, concurrency: trigger ? undefined : profile.concurrency };
+    const origin = { resumption, concurrency: isZombies(state) ? undefined : profile.concurrency };
     return { run, zombie: profile.name, traceparent: traceparentFor(undefined), origin };
   }
 
   /** An installed zombie's caps may have been raised, or lowered, since the run began. */
-  private async currentCaps({ request: { profile, trigger } }: RunState): Promise<Caps> {
-    if (!trigger) return profile.budget;
+  private async currentCaps(state: RunState): Promise<Caps> {
+    const { profile } = state.request;
+    if (!isZombies(state)) return profile.budget;
     const zombie = await this.registry.get(profile.name);
     if (zombie.state !== 'killed') return zombie.profile.budget;
     throw new Conflict(`The zombie "${zombie.name}" was killed. Install it again to resume its runs.`);

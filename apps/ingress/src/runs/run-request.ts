@@ -10,7 +10,12 @@ function hostOf(typed: string): string {
   return host;
 }
 
-export function profileOf({ profile: files, budget_dollars, allow_hosts = [], pull_request }: NewRun): Profile {
+export function profileOf({
+  profile: files,
+  budget_dollars,
+  allow_hosts = [],
+  pull_request,
+}: Partial<NewRun>): Profile {
   const bundle = parseBundle(files ?? coderBundle);
   const { profile } = bundle;
   const problem = unsupportedProblem(bundle);

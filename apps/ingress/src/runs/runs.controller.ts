@@ -1,14 +1,27 @@
 import { Body, Controller, Headers, Param, Query, Res, StreamableFile } from '@nestjs/common';
-import { CancelRun, EventQuery, NewRun, ResumeRun, rpc, RunId, RunQuery, RunPage, RunRecord } from '@zombie/contracts';
+import {
+  CancelRun,
+  DiffQuery,
+  EventQuery,
+  ForkRun,
+  NewRun,
+  ResumeRun,
+  rpc,
+  RunId,
+  RunQuery,
+  RunPage,
+  RunRecord,
+} from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
 import { Bus } from '@zombie/messaging';
-import { EventPage, workspaceOf, RunEvent } from '@zombie/run';
+import { EventPage, stateAt, workspaceOf, RunEvent } from '@zombie/run';
 import type { FastifyReply } from 'fastify';
 import { Who } from '../http/authentication';
 import { streamEvents } from '../http/event-stream';
 import { checked, valid } from '../http/problems';
 import { Route } from '../http/route';
 import type { Caller } from '../http/tokens';
+import { Forks } from './forks';
 import { Records } from './records';
 import { Resumes } from './resumes';
 import { Submissions } from './submissions';
@@ -21,6 +34,7 @@ export class RunsController {
   constructor(
     private readonly bus: Bus,
     private readonly events: EventStore,
+    private readonly forks: Forks,
     private readonly records: Records,
     private readonly resumes: Resumes,
     private readonly submissions: Submissions,
@@ -92,14 +106,36 @@ export class RunsController {
   }
 
   @Route({
+    method: 'POST',
+    path: '/v1/runs/:run/fork',
+    access: 'admin',
+    summary: 'Start a new run from a step of this one',
+    status: 202,
+    body: ForkRun,
+    response: RunRecord,
+  })
+  async fork(
+    @Param('run', runId) run: string,
+    @Body(valid(ForkRun)) body: ForkRun,
+    @Who() caller: Caller,
+    @Headers('traceparent') traceparent?: string,
+  ): Promise<RunRecord> {
+    return this.records.get(await this.forks.start(run, { ...body, actor: caller.name ?? body.actor }, traceparent));
+  }
+
+  @Route({
     method: 'GET',
     path: '/v1/runs/:run/diff',
     access: 'read',
-    summary: "A run's changes as a patch",
+    summary: "A run's changes as a patch, now or after one of its events",
+    query: DiffQuery,
     response: 'text/x-diff',
   })
-  async diff(@Param('run', runId) run: string): Promise<StreamableFile> {
-    const { state } = await this.records.journal(run);
+  async diff(@Param('run', runId) run: string, @Query() query: unknown): Promise<StreamableFile> {
+    const { at } = checked(DiffQuery, query);
+    await this.records.begun(run);
+    const events = await this.events.all(run);
+    const state = stateAt(events, at ?? events.length);
     const options = { type: 'text/x-diff' };
     if (!state.snapshot) return new StreamableFile(Buffer.alloc(0), options);
     const patch = await this.bus.calls.once(rpc.diff, workspaceOf(state), { timeoutMs: DIFF_MS });

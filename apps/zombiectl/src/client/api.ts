@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { createReadStream, createWriteStream, openAsBlob } from 'node:fs';
+import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
@@ -10,6 +11,7 @@ import {
   Problem,
   RunPage,
   RunRecord,
+  type ForkRun,
   type NewRunInput,
   type ResumeRun,
 } from '@zombie/contracts';
@@ -75,8 +77,14 @@ export class Api {
     return this.json(RunRecord, `/v1/runs/${run}/resume`, order);
   }
 
-  diff(run: string): Promise<Buffer> {
-    return this.request(`/v1/runs/${run}/diff`, {}, async (response) => Buffer.from(await response.arrayBuffer()));
+  fork(run: string, order: ForkRun): Promise<RunRecord> {
+    return this.json(RunRecord, `/v1/runs/${run}/fork`, order);
+  }
+
+  diff(run: string, at?: number): Promise<Buffer> {
+    return this.request(`/v1/runs/${run}/diff${at ? `?at=${at}` : ''}`, {}, async (response) =>
+      Buffer.from(await response.arrayBuffer()),
+    );
   }
 
   async events(run: string): Promise<RunEvent[]> {
@@ -130,10 +138,8 @@ export class Api {
     return this.request(`/v1/blobs/${blob}`, {}, (response) => pipeline(bodyOf(response), createWriteStream(file)));
   }
 
-  text({ blob }: BlobRef): Promise<string> {
-    return this.request(`/v1/blobs/${blob}`, {}, async (response) =>
-      Buffer.from(await response.arrayBuffer()).toString(),
-    );
+  open({ blob }: BlobRef): Promise<Readable> {
+    return this.request(`/v1/blobs/${blob}`, {}, (response) => Promise.resolve(Readable.from(bodyOf(response))));
   }
 
   /** With a body it is a POST, unless `method` says otherwise. */

@@ -52,3 +52,6 @@ export async function readRun<Result>(settings: Settings, read: (api: Api) => Pr
     return Api.use(demo, 'read', read);
   }
 }
+
+/** An option as it is typed, from commander's name for it. */
+export const flagOf = (name: string): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;

@@ -1,7 +1,7 @@
 import { BadInput, RunStatus } from '@zombie/contracts';
 import { Api } from '../client/api';
 import { isBranchOwed } from '../client/local-repo';
-import { note, print, printJson } from '../display/output';
+import { note, print, printJson, printPatch } from '../display/output';
 import { listLines } from '../display/record';
 import { EXIT } from '../exit-codes';
 import type { Settings } from '../settings';
@@ -60,13 +60,7 @@ export async function diff(settings: Settings, id: string, { json }: Common): Pr
   const patch = await readRun(settings, (api) => api.diff(run));
   if (json) printJson({ id: run, diff: patch.toString() }, 2);
   else if (patch.length === 0) note('The run has changed nothing.');
-  // A pipe gets the exact bytes, which "git apply" needs.
-  else if (!process.stdout.isTTY) process.stdout.write(patch);
-  else {
-    const tones = { '+': 'good', '-': 'bad', '@': 'quiet', d: 'strong' } as const;
-    const lines = patch.toString().trimEnd().split(/\r?\n/);
-    print(lines.map((text) => ({ text, tone: tones[text[0] as keyof typeof tones] })));
-  }
+  else printPatch(patch);
   return EXIT.success;
 }
 

@@ -30,6 +30,20 @@ export function printJson(value: unknown, indent?: number): void {
   process.stdout.write(`${escapeControls(JSON.stringify(value, null, indent))}\n`);
 }
 
+/** A pipe gets the exact bytes, which "git apply" needs. */
+export function printPatch(patch: Buffer): void {
+  if (!process.stdout.isTTY) return void process.stdout.write(patch);
+  const tones = { '+': 'good', '-': 'bad', '@': 'quiet', d: 'strong' } as const;
+  const lines = patch.toString().trimEnd().split(/\r?\n/);
+  print(lines.map((text) => ({ text, tone: tones[text[0] as keyof typeof tones] })));
+}
+
+/** A command's output. A pipe gets it as it was. */
+export function printOutput(text: string): void {
+  if (process.stdout.isTTY) print([{ text: text.replace(/\n$/, '') }]);
+  else process.stdout.write(text);
+}
+
 export const indented = (text: string, by: number): string => text.replace(/^(?=.)/gm, ' '.repeat(by));
 
 /** The last lines of a text, each cut to fit a screen. */

@@ -48,6 +48,7 @@ export function recordLines(record: RunRecord): Line[] {
   const estimated = estimated_dollars > 0 ? ` (${formatDollars(estimated_dollars)} of it a worst case)` : '';
   const facts = [
     ['Run', `${record.id}: ${record.title}`],
+    ['Fork of', record.forked_from ? `${record.forked_from.run}, step ${record.forked_from.seq}` : ''],
     ['Repo', record.repo?.location ?? ''],
     ['Branch', record.branch ?? ''],
     ['Pull request', record.pull_request ?? ''],

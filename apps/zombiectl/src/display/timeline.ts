@@ -17,8 +17,8 @@ import {
 import { indented, lastLines, type Line, type Tone } from './output';
 import { toneOf } from './record';
 
-/** `live` leaves out the bookkeeping that only an audit needs. */
-type Detail = 'live' | 'full';
+/** `live` leaves out the bookkeeping that only an audit needs, and `every` leaves out nothing. */
+type Detail = 'live' | 'full' | 'every';
 
 interface Entry extends Line {
   /** Shown beneath, indented. */
@@ -78,6 +78,11 @@ function entryOf({ type, data }: RunEvent, before: RunState | undefined, after: 
     }
     case 'run_rebound':
       return { text: `bound to version ${data.trigger?.zombie_version} of ${data.profile.name}` };
+    case 'run_forked':
+      return {
+        text: `forked from ${after.request.fork?.run} after its step ${data.events.length}`,
+        more: oneLine(after.request.fork?.message ?? '', 300),
+      };
     case 'steer_received':
       return { text: `message from ${data.actor}`, more: oneLine(data.text, 300) };
     case 'deliveries_joined':
@@ -170,6 +175,7 @@ function entryOf({ type, data }: RunEvent, before: RunState | undefined, after: 
         only: 'full',
       };
     }
+    case 'branch_absent':
     case 'run_refused':
     case 'prompt_set':
     case 'allowance_returned':
@@ -192,15 +198,16 @@ export class Timeline {
   tell(event: RunEvent): Line[] {
     const before = this.state;
     const after = (this.state = evolve(before, event));
-    const entry = entryOf(event, before, after);
-    if (!entry || resumesOf(after) < this.fromResume || (entry.only && entry.only !== this.detail)) return [];
+    const entry = entryOf(event, before, after) ?? quiet(event.type, 'every');
+    const isWanted = !entry.only || entry.only === this.detail || this.detail === 'every';
+    if (!isWanted || resumesOf(after) < this.fromResume) return [];
     if (this.words === 'whole' && event.type === 'model_replied') entry.more = textOf(event.data.blocks).trim();
     const elapsed = Math.max(
       0,
       Math.floor((Date.parse(event.at) - Date.parse(after.resumed?.at ?? after.requestedAt)) / 1000),
     );
     const clock = `${String(Math.floor(elapsed / 60)).padStart(3)}:${String(elapsed % 60).padStart(2, '0')}`;
-    const margin = `${this.detail === 'full' ? String(event.seq).padStart(4) : ''}${clock}  ${before?.stage && after.stage ? '  ' : ''}`;
+    const margin = `${this.detail === 'live' ? '' : String(event.seq).padStart(4)}${clock}  ${before?.stage && after.stage ? '  ' : ''}`;
     const more: Line[] = entry.more ? [{ text: indented(entry.more, margin.length + 2), tone: 'quiet' }] : [];
     return [{ text: margin + entry.text, tone: entry.tone }, ...more];
   }

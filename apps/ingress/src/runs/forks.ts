@@ -1,0 +1,73 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { BadInput, Conflict, type Arrival, type ForkRun, type Profile, type RunRequest } from '@zombie/contracts';
+import { EventStore } from '@zombie/event-store';
+import { Bus } from '@zombie/messaging';
+import { loadModel } from '@zombie/models';
+import { contextProblem, forkPoint, stateAt } from '@zombie/run';
+import { traceparentFor } from '@zombie/telemetry';
+import { Vault } from '@zombie/vault';
+import { runIdFor } from '@zombie/zombies';
+import { SETTINGS, type IngressSettings } from '../settings';
+import { checkModelAccess } from './model-access';
+import { Records } from './records';
+import { profileOf } from './run-request';
+
+/** The original's pull request is an effect too, so a fork leaves only a branch of its own. */
+function profileFor(original: Profile, { profile: files, budget_dollars }: ForkRun): Profile {
+  const profile = files ? profileOf({ profile: files }) : original;
+  return {
+    ...profile,
+    budget: { ...profile.budget, run_dollars: budget_dollars ?? profile.budget.run_dollars },
+    delivery: { credential: profile.delivery?.credential ?? original.delivery?.credential },
+  };
+}
+
+/** Starts a run from a step of another. Its holder copies the past in, and the original is only read. */
+@Injectable()
+export class Forks {
+  constructor(
+    private readonly bus: Bus,
+    private readonly events: EventStore,
+    private readonly records: Records,
+    private readonly vault: Vault,
+    @Inject(SETTINGS) private readonly settings: IngressSettings,
+  ) {}
+
+  /** Resolves to the new run's id once it is on disk. */
+  async start(from: string, body: ForkRun, traceparent: string | undefined): Promise<string> {
+    await this.records.begun(from);
+    const events = await this.events.all(from);
+    const seq = forkPoint(events, body.at);
+    const { agent, trigger, ...original } = stateAt(events, seq).request;
+    if (!agent) throw new Conflict(`${from} is a check, which has no conversation to fork.`);
+    const profile = profileFor(original.profile, body);
+    const id = body.model ?? (body.profile && profile.model) ?? agent.model.id;
+    const model = id === agent.model.id ? agent.model : await loadModel(id, this.settings.modelsFile);
+    const problem = contextProblem({ profile, source: original.source }, model);
+    if (problem) throw new BadInput(problem);
+    await checkModelAccess(this.bus);
+
+    const { mask } = await this.vault.read();
+    const run = runIdFor(profile.name, 'api', body.event_id && `fork/${from}/${body.event_id}`);
+    const request: RunRequest = {
+      ...original,
+      ...{ run, actor: `fork:${body.actor}`, profile, key_id: body.key_id },
+      agent: { task: agent.task, model },
+      trigger: trigger && { ...trigger, not_before: null },
+      fork: {
+        run: from,
+        seq,
+        message: body.message ? mask(body.message) : null,
+        own_profile: body.profile !== undefined,
+      },
+    };
+    const arrival: Arrival = {
+      run,
+      zombie: profile.name,
+      traceparent: traceparentFor(traceparent),
+      origin: { request },
+    };
+    await this.bus.streams.addOnce('arrivals', `${profile.name}.${run}`, arrival);
+    return run;
+  }
+}

@@ -1,0 +1,42 @@
+import { randomUUID } from 'node:crypto';
+import { resolve } from 'node:path';
+import { parseBundle, readBundle } from '@zombie/bundle';
+import { Api } from '../client/api';
+import { promiseBranch } from '../client/local-repo';
+import { actorOf, type Common } from '../commands/common';
+import { follow } from '../commands/follow';
+import { dollarsOf } from '../commands/run-input';
+import { cancelOnInterrupt, checkDetachable, reportStarted } from '../commands/starting';
+import { fingerprint, type Settings } from '../settings';
+
+export interface ForkOptions extends Common {
+  model?: string;
+  profile?: string;
+  message?: string;
+  budget?: string;
+  repo?: string;
+  detach?: boolean;
+}
+
+export async function fork(settings: Settings, from: string, at: number, options: ForkOptions): Promise<number> {
+  const profile = options.profile === undefined ? undefined : await readBundle(options.profile);
+  // Here a problem can name its file.
+  if (profile) parseBundle(profile, options.profile);
+  const actor = actorOf(settings);
+  const order = {
+    ...{ at, profile, actor, model: options.model || undefined, message: options.message },
+    budget_dollars: options.budget === undefined ? undefined : dollarsOf(options.budget),
+    key_id: fingerprint(settings.modelAccess) ?? undefined,
+    event_id: randomUUID(),
+  };
+  const outcome = await Api.use(settings, 'model', async (api) => {
+    if (options.detach) await checkDetachable(api);
+    const started = api.fork(from, order);
+    using _ = cancelOnInterrupt(api, async () => (await started).id, actor);
+    const record = await started;
+    if (record.repo?.kind === 'local')
+      await promiseBranch(settings, record.id, resolve(options.repo ?? record.repo.location));
+    return options.detach ? { record } : await follow(settings, api, record.id, options.repo);
+  });
+  return reportStarted(outcome, options);
+}

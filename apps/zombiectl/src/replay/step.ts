@@ -1,0 +1,75 @@
+import { createWriteStream } from 'node:fs';
+import { mkdtemp } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import type { RunLog } from '@zombie/audit';
+import { patchFromBase, removeFolder, Store } from '@zombie/checkout';
+import { BadInput, type Blobs } from '@zombie/contracts';
+import { RequestHashes } from '@zombie/event-store';
+import { wireRequest } from '@zombie/models';
+import { checkSeq, renderRequest, stateAt, workspaceOf, type RunEvent } from '@zombie/run';
+import { eventsOf, textIn } from './reading';
+
+// What one step of a log holds in full.
+
+/** The body of the last request that was sent by step `seq`. It is given only if it has the hash that was recorded. */
+export function requestAt(log: RunLog, seq: number): { seq: number; body: object } {
+  const events = eventsOf(log);
+  checkSeq(events, seq);
+  const event = events.slice(0, seq).findLast((each) => each.type === 'model_requested');
+  if (!event) {
+    const first = events.find(({ type }) => type === 'model_requested');
+    throw new BadInput(`No request was sent by step ${seq}.${first ? ` The first is step ${first.seq}.` : ''}`);
+  }
+  const request = renderRequest(stateAt(events, event.seq), event.data.max_tokens);
+  if (new RequestHashes().of(request) !== event.data.request_hash) {
+    throw new Error(`The request of step ${event.seq} does not rebuild to its recorded hash. Run --verify.`);
+  }
+  return { seq: event.seq, body: wireRequest(request) };
+}
+
+const STARTS: Partial<Record<RunEvent['type'], RunEvent['type']>> = {
+  setup_started: 'setup_finished',
+  gate_started: 'gate_finished',
+  tool_started: 'tool_finished',
+};
+
+/** The whole output of the set-up, gate or tool call that starts or ends at step `seq`. */
+export async function outputAt(log: RunLog, seq: number): Promise<{ stdout: string; stderr: string }> {
+  const events = eventsOf(log);
+  checkSeq(events, seq);
+  const [named, ...later] = events.slice(seq - 1);
+  const ending = named && STARTS[named.type];
+  const event = ending ? later.find(({ type }) => type === ending || type === 'stage_ended') : named;
+  if (event?.type === 'tool_finished') {
+    return { stdout: await textIn(log, event.data.output ?? { text: event.data.text }), stderr: '' };
+  }
+  const execution =
+    event?.type === 'gate_finished' ? event.data : event?.type === 'setup_finished' && event.data.execution;
+  if (execution) return { stdout: await textIn(log, execution.stdout), stderr: await textIn(log, execution.stderr) };
+  throw new BadInput(
+    `Step ${seq} (${named?.type}) has no output. "--type gate_finished,tool_finished" lists those that do.`,
+  );
+}
+
+/** The patch from the base to the tree after step `seq`, made here from the log's packs. */
+export async function diffAt(log: RunLog, seq: number, hostEnv: NodeJS.ProcessEnv): Promise<Buffer> {
+  const state = stateAt(eventsOf(log), seq);
+  if (!state.snapshot) return Buffer.alloc(0);
+  const { signal } = new AbortController();
+  const unused = (): never => {
+    throw new Error('A diff only reads packs.');
+  };
+  const blobs: Blobs = {
+    ...{ put: unused, putFile: unused, get: unused },
+    getFile: async (ref, path) => pipeline(await log.blobs.open(ref), createWriteStream(path)),
+  };
+  const folder = await mkdtemp(join(tmpdir(), 'zombie-diff-'));
+  try {
+    const store = await Store.create({ folder, base: workspaceOf(state).base, blobs, hostEnv }, signal);
+    return await patchFromBase(store, await store.load(state.snapshot, signal), signal);
+  } finally {
+    await removeFolder(folder);
+  }
+}
