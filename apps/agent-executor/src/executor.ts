@@ -2,13 +2,14 @@ import { hostname } from 'node:os';
 import { Inject, Injectable } from '@nestjs/common';
 import type { Signal, Work } from '@zombie/contracts';
 import { EventStore, Fenced, type Journal } from '@zombie/event-store';
-import { Bus, LOG, RUN_ENDED, type Disposition } from '@zombie/messaging';
+import { Bus, LOG, RUN_ENDED, tryAgain, type Disposition } from '@zombie/messaging';
 import { nextStep, resumesOf, untoldFrom, type HandOver, type RunState } from '@zombie/run';
-import type { Log } from '@zombie/telemetry';
+import { aboutRun, type Log } from '@zombie/telemetry';
 import { cancelOf, Echoes, Intake, recordReceipt, Registry } from '@zombie/zombies';
 import { Holder } from './holder';
 import { lettersAfter, timeoutOf, type Stop } from './inbox';
 import { NetworkTools } from './network-tools';
+import { RunTrace } from './run-trace';
 import { Secrets } from './secrets';
 import { SETTINGS, type ExecutorSettings } from './settings';
 
@@ -32,20 +33,26 @@ export class Executor {
       cancelOf(this.bus.streams, work.run),
     ]);
     if (!journal) return 'invalid';
+    return this.takeUp(journal, work, cancel, draining).catch((error: unknown) =>
+      error instanceof Fenced ? 'lost' : tryAgain(this.log, error, aboutRun(work.run, journal.traceparent)),
+    );
+  }
+
+  private async takeUp(
+    journal: Journal,
+    work: Work,
+    cancel: Stop | undefined,
+    draining: AbortSignal,
+  ): Promise<Disposition> {
     // Its holder died after the run's end, and the run has been resumed since. Only its slot is left to give back.
-    if ((work.resumes ?? 0) < resumesOf(journal.state)) return this.freeSlot(journal.state, work.resumes);
+    if ((work.resumes ?? 0) < resumesOf(journal.state)) return this.freeSlot(journal, work.resumes);
     const step = nextStep(journal.state);
     // A holder that died after its last commit left only this to do.
     if (step.kind === 'done' || (step.kind === 'continue' && step.stage > work.stage)) {
-      return this.handOver(journal.state, step);
+      return this.handOver(journal, step);
     }
     if (work.stage < journal.state.claim.stage) return 'done';
-    try {
-      return await this.hold(journal, work, cancel ?? timeoutOf(journal.state), draining);
-    } catch (error) {
-      if (error instanceof Fenced) return 'lost';
-      throw error;
-    }
+    return this.hold(journal, work, cancel ?? timeoutOf(journal.state), draining);
   }
 
   private async hold(
@@ -59,39 +66,50 @@ export class Executor {
     const early = Date.parse(trigger?.not_before ?? '') > Date.now();
     if (!stop && (early || (agent && !provider))) return 'later';
     const worker = `${hostname()}:${process.pid}`;
-    journal.add({ type: 'run_claimed', data: { epoch: journal.state.claim.epoch + 1, stage, worker } });
+    const claim = { epoch: journal.state.claim.epoch + 1, stage, worker };
+    this.log.info({ ...aboutRun(run, journal.traceparent), stage }, 'run claimed');
     const step = await new Holder(
       journal,
+      await RunTrace.open(this.bus.tracer, this.events, journal),
       { bus: this.bus, network: this.network, secrets: this.secrets, echoes: this.echoes },
       provider,
       draining,
-      this.log.child({ run }),
-    ).drive(stop);
-    return step ? this.handOver(journal.state, step) : 'release';
+      this.log,
+    ).drive(claim, stop);
+    return step ? this.handOver(journal, step) : 'release';
   }
 
   /** Follow-on work derives from committed events, and is on disk before this work is acknowledged. */
-  private async handOver(state: RunState, step: HandOver): Promise<Disposition> {
+  private async handOver(journal: Journal, step: HandOver): Promise<Disposition> {
+    const { state, traceparent } = journal;
     const { request, ending } = state;
     const { run } = request;
     const { streams, calls } = this.bus;
     const resumes = resumesOf(state);
     if (step.kind === 'continue') {
-      await streams.add('signals', run, { kind: 'continuation', run, stage: step.stage, resumes } satisfies Signal);
-      return 'done';
+      return this.tell(journal, { kind: 'continuation', run, stage: step.stage, resumes });
     }
     await Promise.all([
       this.forwardSteers(state),
       streams.purge('results', `${run}.*`),
       calls.broadcast(RUN_ENDED, run),
     ]);
-    this.log.info({ run, status: ending?.status, failure_label: ending?.failure_label }, 'run ended');
+    this.log.info(
+      { ...aboutRun(run, traceparent), status: ending?.status, failure_label: ending?.failure_label },
+      'run ended',
+    );
     // Last, since a resume waits for the slot, and must not have its jobs cleared away.
-    return this.freeSlot(state, resumes);
+    return this.freeSlot(journal, resumes);
   }
 
-  private async freeSlot({ request: { run, profile } }: RunState, resumes: number | undefined): Promise<Disposition> {
-    await this.bus.streams.add('signals', run, { kind: 'ended', run, zombie: profile.name, resumes } satisfies Signal);
+  private freeSlot(journal: Journal, resumes: number | undefined): Promise<Disposition> {
+    const { run, profile } = journal.state.request;
+    return this.tell(journal, { kind: 'ended', run, zombie: profile.name, resumes });
+  }
+
+  private async tell({ state, traceparent }: Journal, signal: Signal): Promise<Disposition> {
+    const { run } = state.request;
+    await this.bus.within({ run, traceparent }).streams.add('signals', run, signal);
     return 'done';
   }
 

@@ -10,12 +10,15 @@ import {
   present,
   RENDERER_VERSION,
   renderRequest,
+  type EventBody,
+  type EventData,
   type HandOver,
   type Step,
 } from '@zombie/run';
-import type { Log } from '@zombie/telemetry';
+import { aboutRun, type Log } from '@zombie/telemetry';
 import { Inbox, type Stop } from './inbox';
 import { perform, type Effect } from './perform';
+import type { RunTrace } from './run-trace';
 import type { StepContext } from './step-context';
 
 const COMMIT_ATTEMPTS = 5;
@@ -31,6 +34,7 @@ export class Holder {
 
   constructor(
     private readonly journal: Journal,
+    private readonly trace: RunTrace,
     private readonly tools: Omit<StepContext, 'state' | 'position' | 'signal'>,
     private readonly provider: ModelProvider | undefined,
     private readonly draining: AbortSignal,
@@ -38,7 +42,8 @@ export class Holder {
   ) {}
 
   /** Resolves with all committed: to what comes next, or to undefined if the process is stopping first. */
-  async drive(stop: Stop | undefined): Promise<HandOver | undefined> {
+  async drive(claim: EventData<'run_claimed'>, stop: Stop | undefined): Promise<HandOver | undefined> {
+    this.add({ type: 'run_claimed', data: claim });
     this.stop = stop;
     await using inbox = new Inbox(this.tools.bus.streams, this.journal.state, (seen) => {
       if (this.stop) return;
@@ -53,15 +58,15 @@ export class Holder {
   private async loop(inbox: Inbox): Promise<HandOver | undefined> {
     const { journal } = this;
     for (;;) {
-      if (journal.state.stage) journal.add(...(await inbox.take(journal.state)));
+      if (journal.state.stage) this.add(...(await inbox.take(journal.state)));
       if (this.stop && !journal.state.stop && !journal.state.ending) {
-        journal.add({ type: 'stop_requested', data: this.stop });
+        this.add({ type: 'stop_requested', data: this.stop });
       }
       const step = nextStep(journal.state);
       if (step.kind === 'done' || step.kind === 'continue') return step;
       // A recorded start is seen through, or the next holder could not tell whether the request had left.
       if (this.draining.aborted && !mustFinish(step)) return undefined;
-      if (step.kind === 'record') journal.add(...step.events);
+      if (step.kind === 'record') this.add(...step.events);
       else if (step.kind === 'call_model') await this.callModel(step);
       else await this.perform(step);
     }
@@ -75,16 +80,20 @@ export class Holder {
     this.draining.addEventListener('abort', giveUp);
     if (this.draining.aborted) giveUp();
     const { state, position } = this.journal;
+    const [{ run }, { traceparent }] = [state.request, this.trace];
+    // A run that waits for money asks five times a second, and its wait is one span.
+    const isPoll = step.kind === 'settle' && state.allowance.kind === 'awaited';
+    const bus = isPoll ? this.tools.bus : this.tools.bus.within({ run, traceparent });
     try {
       if (interrupt.signal.aborted) return;
-      this.journal.add(...(await perform({ ...this.tools, state, position, signal: interrupt.signal }, step)));
+      this.add(...(await perform({ ...this.tools, bus, state, position, signal: interrupt.signal }, step)));
     } catch (error) {
       if (error instanceof Fenced) throw error;
       if (interrupt.signal.aborted) return;
-      this.log.error({ err: error, step: step.kind }, 'a step failed');
+      this.log.error({ ...aboutRun(run, traceparent), err: error, step: step.kind }, 'a step failed');
       // A run that has given up must still return its allowance, and its log does not grow while it tries.
       if (state.faults.length < MAX_FAULTS) {
-        this.journal.add({ type: 'fault_recorded', data: { message: oneLine(messageOf(error), 2000) } });
+        this.add({ type: 'fault_recorded', data: { message: oneLine(messageOf(error), 2000) } });
       }
       await sleep(PAUSE_MS);
     } finally {
@@ -97,7 +106,7 @@ export class Holder {
     const { journal } = this;
     const provider = present(this.provider, 'model provider');
     const request = renderRequest(journal.state, maxTokens);
-    journal.add({
+    this.add({
       type: 'model_requested',
       data: {
         request: journal.state.requests + 1,
@@ -111,18 +120,25 @@ export class Holder {
     const interrupt = (this.interrupt = new AbortController());
     await this.commit();
     const outcome = await provider.send(request, interrupt.signal);
-    journal.add(modelEvent(journal.state, outcome));
+    this.add(modelEvent(journal.state, outcome));
+  }
+
+  private add(...events: readonly EventBody[]): void {
+    this.journal.add(...events);
+    this.trace.add(events);
   }
 
   /** Outlasts a short outage of NATS, since the events may hold a reply that has been paid for. */
   private async commit(): Promise<void> {
     for (let attempt = 1; ; attempt++) {
       try {
-        return await this.journal.commit();
+        await this.journal.commit();
+        break;
       } catch (error) {
         if (error instanceof Fenced || attempt >= COMMIT_ATTEMPTS) throw error;
         await sleep(PAUSE_MS);
       }
     }
+    this.trace.committed();
   }
 }

@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Inject, Injectable } from '@nestjs/common';
 import { jobs, messageOf, plainText, type Job, type JobResult } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
-import { Bus, LOG, type Delivery, type Disposition } from '@zombie/messaging';
-import type { Log } from '@zombie/telemetry';
+import { Bus, LOG, tryAgain, type Delivery, type Disposition } from '@zombie/messaging';
+import { aboutRun, inSpan, type Log } from '@zombie/telemetry';
 import { cancelOf } from '@zombie/zombies';
 import { Workshop } from './workshop';
 
@@ -48,7 +48,7 @@ export class GateRunner {
     @Inject(LOG) private readonly log: Log,
   ) {}
 
-  async take(job: Job, { draining }: Delivery): Promise<Disposition> {
+  async take(job: Job, { draining, traceparent }: Delivery): Promise<Disposition> {
     const { streams } = this.bus;
     const key = `${job.run}.${job.id}`;
     const repeatable = !isShellCall(job);
@@ -62,11 +62,13 @@ export class GateRunner {
       if (draining.aborted) return 'release';
       // A mark of our own, since NATS can lose its count of deliveries in a crash.
       const mayRun = repeatable || (await streams.addOnce('results', `${key}-begun`, true));
-      const result: JobResult = mayRun ? await this.resultOf(job, stop.signal) : { kind: 'interrupted' };
+      const result: JobResult = mayRun ? await this.traced(job, traceparent, stop.signal) : { kind: 'interrupted' };
       // What an aborted job returns says nothing about the code.
       if (stop.signal.aborted) return draining.aborted ? 'release' : 'done';
       await streams.addOnce('results', key, result);
       return 'done';
+    } catch (error) {
+      return tryAgain(this.log, error, { ...aboutRun(job.run, traceparent), job: job.id });
     } finally {
       this.running.delete(stop);
       draining.removeEventListener('abort', handBack);
@@ -98,7 +100,17 @@ export class GateRunner {
     }
   }
 
-  private async resultOf(job: Job, signal: AbortSignal): Promise<JobResult> {
+  private traced(job: Job, parent: string | undefined, signal: AbortSignal): Promise<JobResult> {
+    const attributes = { 'messaging.system': 'nats', 'zombie.run': job.run, 'zombie.job': job.id };
+    return inSpan(
+      this.bus.tracer,
+      { name: `process jobs.${job.kind}`, kind: 'CONSUMER', parent, attributes },
+      () => this.resultOf(job, parent, signal),
+      ({ kind }) => (signal.aborted ? 'interrupted' : kind === 'done' ? undefined : kind),
+    );
+  }
+
+  private async resultOf(job: Job, traceparent: string | undefined, signal: AbortSignal): Promise<JobResult> {
     try {
       return { kind: 'done', output: await perform(this.workshop, job, signal) };
     } catch (error) {
@@ -106,7 +118,8 @@ export class GateRunner {
       const hidden = (text: string): Promise<string> =>
         this.workshop.secrets.mask(text, signal).then(plainText, () => '');
       const [message, stack] = await Promise.all([hidden(messageOf(error)), hidden((error as Error).stack ?? '')]);
-      if (!signal.aborted) this.log.error({ err: { message, stack }, run: job.run, job: job.id }, 'a job failed');
+      if (!signal.aborted)
+        this.log.error({ ...aboutRun(job.run, traceparent), err: { message, stack }, job: job.id }, 'a job failed');
       // A failed job is tried again, but the command may have run.
       return isShellCall(job) ? { kind: 'interrupted' } : { kind: 'failed', message };
     }

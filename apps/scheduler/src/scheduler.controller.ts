@@ -1,7 +1,9 @@
-import { Controller } from '@nestjs/common';
-import { Payload } from '@nestjs/microservices';
+import { Controller, Inject } from '@nestjs/common';
+import { Ctx, Payload } from '@nestjs/microservices';
 import { Arrival, Signal } from '@zombie/contracts';
-import { FromQueue, type Disposition } from '@zombie/messaging';
+import { EventStore } from '@zombie/event-store';
+import { Bus, FromQueue, LOG, tryAgain, type Delivery, type Disposition } from '@zombie/messaging';
+import { aboutRun, inSpan, type Log } from '@zombie/telemetry';
 import { Scheduler } from './scheduler';
 
 // The order of runs is that of the arrivals stream, whatever order these are handled in.
@@ -9,17 +11,44 @@ const AT_ONCE = 256;
 
 @Controller()
 export class SchedulerController {
-  constructor(private readonly scheduler: Scheduler) {}
+  constructor(
+    private readonly bus: Bus,
+    private readonly events: EventStore,
+    private readonly scheduler: Scheduler,
+    @Inject(LOG) private readonly log: Log,
+  ) {}
 
   @FromQueue('arrivals', Arrival, AT_ONCE)
   async arrival(@Payload() arrival: Arrival): Promise<Disposition> {
-    await this.scheduler.arrive(arrival);
-    return 'done';
+    const { run, origin } = arrival;
+    // A run that is resumed stays in the trace that it began in.
+    const parent = 'resumption' in origin ? await this.traceparentOf(run) : arrival.traceparent;
+    return this.traced('arrivals', run, parent, () => this.scheduler.arrive(arrival));
   }
 
   @FromQueue('signals', Signal, AT_ONCE)
-  async signal(@Payload() signal: Signal): Promise<Disposition> {
-    await this.scheduler.handle(signal);
-    return 'done';
+  async signal(@Payload() signal: Signal, @Ctx() { traceparent }: Delivery): Promise<Disposition> {
+    const handle = (): Promise<unknown> => this.scheduler.handle(signal);
+    if (!('run' in signal)) return handle().then(() => 'done');
+    const parent = traceparent ?? (await this.traceparentOf(signal.run));
+    return this.traced(`signals.${signal.kind}`, signal.run, parent, handle);
+  }
+
+  private async traceparentOf(run: string): Promise<string | undefined> {
+    return (await this.events.latest(run)).at(-1)?.traceparent;
+  }
+
+  /** The span has no children, since the scheduler may launch other runs meanwhile. Each of those has its own trace. */
+  private traced(
+    what: string,
+    run: string,
+    parent: string | undefined,
+    work: () => Promise<unknown>,
+  ): Promise<Disposition> {
+    const attributes = { 'messaging.system': 'nats', 'zombie.run': run };
+    return inSpan(this.bus.tracer, { name: `process ${what}`, kind: 'CONSUMER', parent, attributes }, work).then(
+      () => 'done',
+      (error: unknown) => tryAgain(this.log, error, aboutRun(run, parent)),
+    );
   }
 }

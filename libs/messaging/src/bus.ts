@@ -7,13 +7,16 @@ import {
 } from '@nats-io/jetstream';
 import { Kvm } from '@nats-io/kv';
 import { Objm } from '@nats-io/obj';
+import type { ClientProxy } from '@nestjs/microservices';
 import type { ConnectionOptions, NatsConnection } from '@nats-io/transport-node';
+import type { Tracer } from '@zombie/telemetry';
 import type { z } from 'zod';
 import { BlobStore } from './blob-store';
 import { Bucket } from './bucket';
 import { BucketStream } from './bucket-stream';
 import { connectionOptions, connectNats, mayReadDirectly } from './connection';
-import { Calls } from './rpc';
+import type { Sender } from './envelope';
+import { Calls, createProxy } from './rpc';
 import { Streams } from './streams';
 import { ensureTopology, streamOf, WORKERS, type QueueName } from './topology';
 import { TriggerQueues } from './trigger-queues';
@@ -30,24 +33,33 @@ export class Bus {
     private readonly client: JetStreamClient,
     private readonly manager: JetStreamManager,
     readonly blobs: BlobStore,
+    readonly tracer: Tracer | undefined,
+    private readonly proxy: ClientProxy,
+    sender?: Sender,
   ) {
-    this.streams = new Streams(connection, client, manager, blobs);
-    this.calls = new Calls(options, blobs);
+    this.streams = new Streams(connection, client, manager, blobs, sender);
+    this.calls = new Calls(proxy, blobs, tracer, sender);
     this.triggerQueues = new TriggerQueues(client, manager);
   }
 
-  static async connect(natsUrl: string): Promise<Bus> {
+  static async connect(natsUrl: string, tracer?: Tracer): Promise<Bus> {
     const options = connectionOptions(natsUrl);
     const connection = await connectNats(options);
     try {
       const client = jetstream(connection);
       const manager = await jetstreamManager(connection);
       const [store] = await Promise.all([new Objm(client).create('zombie_blobs'), ensureTopology(manager)]);
-      return new Bus(options, connection, client, manager, new BlobStore(store));
+      return new Bus(options, connection, client, manager, new BlobStore(store), tracer, createProxy(options));
     } catch (error) {
       await connection.close();
       throw error;
     }
+  }
+
+  /** The same connections, for one run: its requests and queued work carry its `traceparent`. */
+  within(sender: Sender): Bus {
+    const { options, connection, client, manager, blobs, tracer, proxy } = this;
+    return new Bus(options, connection, client, manager, blobs, tracer, proxy, sender);
   }
 
   /** With `keptMs`, an entry goes that long after it was last written. */
@@ -72,7 +84,7 @@ export class Bus {
   }
 
   async close(): Promise<void> {
-    await this.calls.close();
+    await this.proxy.close();
     await this.connection.close();
   }
 }

@@ -5,6 +5,10 @@ import { z } from 'zod';
 const Envelope = z.union([BlobRef, z.object({ json: z.unknown() })]);
 export type Envelope = z.infer<typeof Envelope>;
 
+/** On whose behalf a message is sent: a run, and the span that is its parent. */
+export const Sender = z.object({ run: z.string(), traceparent: z.string() });
+export type Sender = z.infer<typeof Sender>;
+
 const INLINE_BYTES = 512 * 1024;
 
 export async function wrap(blobs: Blobs, value: unknown): Promise<Envelope> {

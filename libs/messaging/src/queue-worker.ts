@@ -7,6 +7,8 @@ import { LEASE_MS } from './topology';
 export interface Delivery {
   /** Fires when the process is stopping: finish what cannot be repeated, and release the rest. */
   draining: AbortSignal;
+  /** Of the span that sent it, if a run's holder did. */
+  traceparent?: string;
 }
 
 /**
@@ -14,6 +16,12 @@ export interface Delivery {
  * `lost`: another worker has it already, and any answer from here would end that one's lease. `invalid`: nobody can.
  */
 export type Disposition = 'done' | 'release' | 'later' | 'lost' | 'invalid';
+
+/** What becomes of work whose handler threw. `about` are fields for the log. */
+export function tryAgain(log: Log, error: unknown, about: object): Disposition {
+  log.error({ err: error, ...about }, 'handling failed, and will be tried again');
+  return 'later';
+}
 
 const HEARTBEAT_MS = LEASE_MS / 4;
 const LATER_MS = 1000;
@@ -78,11 +86,10 @@ export class QueueWorker {
 
   private async hold(message: JsMsg): Promise<void> {
     const heartbeat = setInterval(() => message.working(), HEARTBEAT_MS);
-    const delivery = { draining: this.stopping.signal };
-    const disposition = await this.handle(message, delivery).catch((error: unknown): Disposition => {
-      this.log.error({ err: error, subject: message.subject }, 'handling failed, and will be tried again');
-      return 'later';
-    });
+    const delivery = { draining: this.stopping.signal, traceparent: message.headers?.get('traceparent') || undefined };
+    const disposition = await this.handle(message, delivery).catch((error: unknown) =>
+      tryAgain(this.log, error, { subject: message.subject }),
+    );
     clearInterval(heartbeat);
     if (disposition === 'done') message.ack();
     else if (disposition === 'invalid') message.term();

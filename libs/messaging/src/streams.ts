@@ -7,12 +7,12 @@ import {
   type MsgRequest,
   type StoredMsg,
 } from '@nats-io/jetstream';
-import { headers, nanos, type NatsConnection } from '@nats-io/transport-node';
+import { headers, nanos, type MsgHdrs, type NatsConnection } from '@nats-io/transport-node';
 import type { Blobs } from '@zombie/contracts';
 import type { z } from 'zod';
 import { unlessConflict } from './conflict';
 import { mayReadDirectly } from './connection';
-import { unwrap, wrap } from './envelope';
+import { unwrap, wrap, type Sender } from './envelope';
 import { announcementOf, streamOf, subjectOf, type AnnouncedName, type StreamName } from './topology';
 
 export interface Stored {
@@ -43,11 +43,13 @@ export class Streams {
     private readonly client: JetStreamClient,
     private readonly manager: JetStreamManager,
     private readonly blobs: Blobs,
+    private readonly sender?: Sender,
   ) {}
 
   /** Resolves once the message is on disk. */
   async add(name: StreamName, key: string, value: unknown): Promise<void> {
-    await this.client.publish(subjectOf(name, key), JSON.stringify(await wrap(this.blobs, value)));
+    const body = JSON.stringify(await wrap(this.blobs, value));
+    await this.client.publish(subjectOf(name, key), body, { headers: this.headers() });
   }
 
   /** Adds only if the key's last message is at `position`, or 0 for none. Gives the new position, if it did. */
@@ -58,7 +60,7 @@ export class Streams {
     value: unknown,
     fields: Record<string, string> = {},
   ): Promise<number | undefined> {
-    const options = { headers: headers(), expect: { lastSubjectSequence: position } };
+    const options = { headers: this.headers(), expect: { lastSubjectSequence: position } };
     for (const [field, text] of Object.entries(fields)) options.headers.set(field, text);
     const body = JSON.stringify(await wrap(this.blobs, value));
     return (await unlessConflict(this.client.publish(subjectOf(name, key), body, options)))?.seq;
@@ -90,9 +92,17 @@ export class Streams {
     // NATS reads only forwards. Spans that double keep the work in step with how far back the caller goes.
     for (let end = Math.min(before, last.position + 1), span = FIRST_SPAN; end > first.position; span *= 2) {
       const start = Math.max(first.position, end - span);
-      yield* (await this.between(name, key, start, end)).reverse();
+      const found: Stored[] = [];
+      for await (const stored of this.between(name, key, start, end)) found.push(stored);
+      yield* found.reverse();
       end = start;
     }
+  }
+
+  /** The key's messages above `after`, oldest first, up to the last that is there now. They are fetched in bulk. */
+  async *since(name: StreamName, key: string, after: number): AsyncGenerator<Stored> {
+    const last = await this.last(name, key);
+    if (last && last.position > after) yield* this.between(name, key, after + 1, last.position + 1);
   }
 
   async purge(name: StreamName, key: string): Promise<void> {
@@ -126,6 +136,12 @@ export class Streams {
     };
   }
 
+  private headers(): MsgHdrs {
+    const fields = headers();
+    if (this.sender) fields.set('traceparent', this.sender.traceparent);
+    return fields;
+  }
+
   private async get(name: StreamName, request: MsgRequest): Promise<Stored | undefined> {
     // A direct get has the key in its own subject, where a wildcard cannot stand.
     const direct =
@@ -134,7 +150,7 @@ export class Streams {
     return message ? this.stored(name, message, message.header) : undefined;
   }
 
-  private async between(name: StreamName, key: string, start: number, end: number): Promise<Stored[]> {
+  private async *between(name: StreamName, key: string, start: number, end: number): AsyncGenerator<Stored> {
     const info = await this.manager.consumers.add(streamOf(name), {
       filter_subject: subjectOf(name, key),
       deliver_policy: DeliverPolicy.StartSequence,
@@ -145,18 +161,18 @@ export class Streams {
       inactive_threshold: nanos(SCAN_IDLE_MS),
     });
     const consumer = this.client.consumers.getConsumerFromInfo(info);
-    const found: Stored[] = [];
     try {
       for (let left = info.num_pending; left > 0;) {
+        const found: Stored[] = [];
         let last: JsMsg | undefined;
         for await (last of await consumer.fetch({ max_messages: Math.min(left, BATCH), expires: 1000 })) {
           if (last.seq < end) found.push(this.stored(name, last, last.headers));
         }
+        yield* found;
         if (last && last.seq + 1 >= end) break;
         // An empty batch may only mean that the server is busy.
         left = last ? last.info.pending : (await consumer.info()).num_pending;
       }
-      return found;
     } finally {
       // One that is left behind goes by itself.
       await consumer.delete().catch(() => undefined);

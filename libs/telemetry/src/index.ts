@@ -1,2 +1,4 @@
-export { createLog, type Log } from './log';
-export { traceparentFor } from './traceparent';
+export { aboutRun, createLog, type Log } from './log';
+export { traceparentFor, traceparentWithin } from './traceparent';
+export { acceptSpan, inSpan, type Attributes, type SpanStart, type Tracer } from './tracer';
+export { startTracing } from './tracing';

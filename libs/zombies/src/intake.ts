@@ -9,7 +9,7 @@ import {
   type Zombie,
 } from '@zombie/contracts';
 import type { Bus } from '@zombie/messaging';
-import { traceparentFor } from '@zombie/telemetry';
+import { acceptSpan } from '@zombie/telemetry';
 import { baseFrom, isTemplate } from './event-path';
 import { Groups, type Grouping } from './groups';
 import { runIdFor } from './ids';
@@ -61,7 +61,7 @@ export class Intake {
   }
 
   private async take(zombie: string, offer: Offer): Promise<Taken> {
-    const { streams, blobs } = this.bus;
+    const { streams, blobs, tracer } = this.bus;
     const id = runIdFor(zombie, offer.source, offer.identity);
     const group = offer.group && (await this.groups.join(zombie, id, offer.group));
     // Nobody would read its payload.
@@ -78,9 +78,13 @@ export class Intake {
       payload,
       not_before: group ? new Date(group.starts).toISOString() : null,
     };
-    const arrival: Arrival = { run, zombie, traceparent: traceparentFor(offer.traceparent), origin: { trigger } };
+    const span = acceptSpan(tracer, { run, zombie, source: offer.source }, offer.traceparent);
+    const arrival: Arrival = { run, zombie, traceparent: span.traceparent, origin: { trigger } };
     // Whichever delivery of a group gets here first opens its run, so none depends on another's having finished.
-    if (await streams.addOnce('arrivals', `${zombie}.${run}`, arrival)) return { outcome: 'accepted', run_id: run };
+    if (await streams.addOnce('arrivals', `${zombie}.${run}`, arrival)) {
+      span.end();
+      return { outcome: 'accepted', run_id: run };
+    }
     const first = group && (await (await streams.last('arrivals', `${zombie}.${run}`))?.read(Arrival))?.origin;
     const isOther = first && 'trigger' in first && first.trigger.id !== id;
     const message: InboxMessage = { kind: 'delivery', payload: payload ?? { text: '' } };

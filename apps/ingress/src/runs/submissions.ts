@@ -12,7 +12,7 @@ import {
 import { repoAt } from '@zombie/github';
 import { Bus } from '@zombie/messaging';
 import { DEFAULT_MODEL, loadModel } from '@zombie/models';
-import { traceparentFor } from '@zombie/telemetry';
+import { acceptSpan } from '@zombie/telemetry';
 import { gitLoginFor, Vault, type Credential } from '@zombie/vault';
 import { postCancel, ringInbox } from '@zombie/zombies';
 import { profileOf, runRequestOf } from './run-request';
@@ -41,13 +41,9 @@ export class Submissions {
       throw new BadInput('source.base.pack: there is no such blob. Upload it to /v1/blobs first.');
     }
     const { run } = request;
-    const arrival: Arrival = {
-      run,
-      zombie: profile.name,
-      traceparent: traceparentFor(traceparent),
-      origin: { request },
-    };
-    await this.bus.streams.addOnce('arrivals', `${profile.name}.${run}`, arrival);
+    const span = acceptSpan(this.bus.tracer, { run, zombie: profile.name, source: 'api' }, traceparent);
+    const arrival: Arrival = { run, zombie: profile.name, traceparent: span.traceparent, origin: { request } };
+    if (await this.bus.streams.addOnce('arrivals', `${profile.name}.${run}`, arrival)) span.end();
     return run;
   }
 

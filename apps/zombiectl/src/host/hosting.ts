@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { BadInput, messageOf, type ServiceName } from '@zombie/contracts';
 import { ensureProgram, startNats } from '@zombie/embedded';
 import { Bus } from '@zombie/messaging';
-import { createLog } from '@zombie/telemetry';
+import { createLog, startTracing } from '@zombie/telemetry';
 import { note } from '../display/output';
 import { fingerprint, inHome, type Settings } from '../settings';
 import { announce, keyFile, withdraw, type Host, type Lock } from './host-file';
@@ -69,7 +69,13 @@ async function embedNats(plan: HostingPlan, undo: Undo): Promise<Nats> {
 export async function startHosting(plan: HostingPlan): Promise<Hosting> {
   const { settings, role, lock } = plan;
   const log = role === 'server' ? createLog('info') : createLog('warn', inHome(settings, 'runtime.log'));
-  const undo: Undo = [() => lock?.release(), () => lock && withdraw(settings)];
+  const isShortLived = role !== 'server';
+  const warn = isShortLived ? note : (message: string): void => log.warn(message);
+  const tracing =
+    role === 'reader'
+      ? undefined
+      : await startTracing({ env: settings.env, services: plan.services, isShortLived, warn });
+  const undo: Undo = [() => tracing?.stop(), () => lock?.release(), () => lock && withdraw(settings)];
   const stop = async (): Promise<void> => {
     for (const step of undo.splice(0).reverse()) {
       await Promise.resolve()
@@ -88,7 +94,7 @@ export async function startHosting(plan: HostingPlan): Promise<Hosting> {
     let grpc_address: string | undefined;
     for (const name of plan.services.toReversed()) {
       // A connection each, so that one service's writes do not queue behind another's.
-      const bus = await Bus.connect(nats.url);
+      const bus = await Bus.connect(nats.url, tracing?.tracerOf(name));
       undo.push(() => bus.close());
       const context = {
         name,

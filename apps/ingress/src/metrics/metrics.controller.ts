@@ -1,0 +1,30 @@
+import { Controller, Res } from '@nestjs/common';
+import { EventStore } from '@zombie/event-store';
+import { Bus } from '@zombie/messaging';
+import type { FastifyReply } from 'fastify';
+import { Route } from '../http/route';
+import type { Metrics } from './metrics';
+
+@Controller()
+export class MetricsController {
+  private metrics: Promise<Metrics> | undefined;
+
+  constructor(
+    private readonly bus: Bus,
+    private readonly events: EventStore,
+  ) {}
+
+  @Route({
+    method: 'GET',
+    path: '/metrics',
+    access: 'read',
+    summary: "The installation's metrics, for Prometheus",
+    response: 'text/plain',
+  })
+  async get(@Res() reply: FastifyReply): Promise<void> {
+    // A command that hosts is never scraped, and should not load the library.
+    this.metrics ??= import('./metrics').then(({ Metrics }) => new Metrics(this.bus, this.events));
+    const text = await (await this.metrics).text();
+    await reply.type('text/plain; version=0.0.4; charset=utf-8').send(text);
+  }
+}

@@ -1,0 +1,53 @@
+import { EventStore } from '@zombie/event-store';
+import type { EventBody } from '@zombie/run';
+import { expect, test } from 'vitest';
+import { testBus } from '../../../../libs/messaging/src/test-support';
+import { runId, runRequest } from '../../../../libs/run/src/test-support';
+import { Metrics } from './metrics';
+import { Tally } from './tally';
+
+const claim: EventBody = { type: 'run_claimed', data: { epoch: 1, stage: 1, worker: 'one' } };
+const cancel: EventBody = { type: 'run_ended', data: { status: 'CANCELLED', failure_label: null, message: null } };
+
+const bus = await testBus();
+
+test('scrapes at once count each event once, a resume too, and a restart counts the same', async () => {
+  const events = new EventStore(bus.streams);
+  const request = runRequest();
+  await events.begin(request, 'trace');
+  const journal = (await events.load(request.run))!;
+  const metrics = new Metrics(bus, events);
+  const commit = async (...bodies: EventBody[]) => {
+    journal.add(...bodies);
+    await journal.commit();
+    return (await Promise.all([metrics.text(), metrics.text(), metrics.text()]))[0];
+  };
+  await commit(claim, cancel);
+  const resumption = { number: 1, id: 'one', actor: 'ana', message: null, budget: request.profile.budget };
+  expect(await commit({ type: 'run_resumed', data: { ...resumption, inbox_position: 0 } })).toContain(
+    'zombie_runs_waiting{zombie="coder"} 1\n',
+  );
+  const text = await commit(claim, cancel);
+  expect(text).toContain('zombie_runs_ended_total{zombie="coder",status="CANCELLED",failure_label=""} 2\n');
+  expect(await new Metrics(bus, events).text()).toBe(text);
+});
+
+test('a wait ends at the first claim, and a run lasts from there', async () => {
+  const tally = new Tally();
+  const log: EventBody[] = [{ type: 'run_requested', data: runRequest() }, claim, claim, cancel];
+  log.forEach((event, index) => tally.add(runId(1), event, index * 7000));
+  const text = await tally.text(0);
+  expect(text).toContain('zombie_line_wait_seconds_sum{zombie="coder"} 7\n');
+  expect(text).toContain('zombie_run_duration_seconds_sum{zombie="coder"} 14\n');
+});
+
+test('names past the limit share one series', async () => {
+  const tally = new Tally();
+  for (let number = 0; number < 250; number++) {
+    tally.add(runId(number), { type: 'run_requested', data: runRequest({}, { name: `zombie-${number}` }) }, 0);
+  }
+  const text = await tally.text(3000);
+  expect(text.match(/^zombie_runs_waiting/gm)).toHaveLength(201);
+  expect(text).toContain('zombie_runs_waiting{zombie="(other)"} 50\n');
+  expect(text).toContain('zombie_line_oldest_wait_seconds{zombie="zombie-0"} 3\n');
+});
