@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { Account } from '@zombie/budget';
 import { eventStoreProvider } from '@zombie/event-store';
+import { openIndex } from '@zombie/indexes';
 import { Bucket, Bus, startService, type Service, type ServiceContext } from '@zombie/messaging';
 import { Ledger } from './ledger';
 import { LedgerController } from './ledger.controller';
@@ -10,7 +11,7 @@ import { LedgerController } from './ledger.controller';
   providers: [
     Ledger,
     eventStoreProvider,
-    { provide: Bucket, useFactory: (bus: Bus) => bus.bucket('accounts', Account), inject: [Bus] },
+    { provide: Bucket, useFactory: (bus: Bus) => openIndex(bus, 'accounts', Account), inject: [Bus] },
   ],
 })
 class BudgetLedgerModule {}

@@ -2,33 +2,62 @@ import { Injectable } from '@nestjs/common';
 import { emptyAccount, settle, statementOf, type Account } from '@zombie/budget';
 import type { Caps, LedgerAnswer, Settlement, Statement } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
-import { Bucket } from '@zombie/messaging';
+import { zombiesWithRuns } from '@zombie/indexes';
+import { Bucket, Bus } from '@zombie/messaging';
+import { accountFromLogs, upToDate } from './from-logs';
 
-/** One account a zombie, changed only by compare-and-set, so any number of ledgers can run. */
+/** Present once the bucket has every account. No zombie has a dot in its name. */
+const WHOLE = 'is.whole';
+
+/**
+ * One account a zombie, changed only by compare-and-set, so any number of ledgers can run. An account that is missing
+ * is read from the logs, and never taken to be empty.
+ */
 @Injectable()
 export class Ledger {
   constructor(
+    private readonly bus: Bus,
     private readonly accounts: Bucket<Account>,
     private readonly events: EventStore,
   ) {}
 
   settle(settlement: Settlement): Promise<LedgerAnswer> {
-    return this.accounts.update<LedgerAnswer>(settlement.zombie, async (before = emptyAccount) => {
+    return this.accounts.update<LedgerAnswer>(settlement.zombie, async (stored) => {
+      const before = (await this.current(settlement.zombie, stored)) ?? emptyAccount;
       // Checked after the account is read: if a newer holder settles from here on, the write conflicts.
       const head = await this.events.head(settlement.run);
-      if (head?.position !== settlement.position) return { result: { kind: 'stale' } };
-      const { account, answer } = settle(before, settlement, Date.now());
-      return account === before ? { result: answer } : { value: account, result: answer };
+      const { account, answer } =
+        head?.position === settlement.position
+          ? settle(before, settlement, Date.now())
+          : { account: before, answer: { kind: 'stale' } as const };
+      return account === stored ? { result: answer } : { value: account, result: answer };
     });
   }
 
-  names(): Promise<string[]> {
-    return this.accounts.keys('*');
+  async names(): Promise<string[]> {
+    if (await this.accounts.get(WHOLE)) return this.accounts.keys('*');
+    const names = await zombiesWithRuns(this.bus.streams);
+    for (const name of names) await this.account(name);
+    // The bucket may have been dropped again meanwhile.
+    const kept = await this.accounts.keys('*');
+    if (names.every((name) => kept.includes(name))) await this.accounts.put(WHOLE, emptyAccount);
+    return names;
   }
 
   async statement(zombie: string, given: Caps | undefined): Promise<Statement | null> {
-    const account = (await this.accounts.get(zombie)) ?? emptyAccount;
+    const account = await this.account(zombie);
     const caps = given ?? account.asked?.caps;
     return caps ? statementOf(account, caps, Date.now()) : null;
+  }
+
+  private account(zombie: string): Promise<Account> {
+    return this.accounts.update(zombie, async (stored) => {
+      const account = await this.current(zombie, stored);
+      return { value: account === stored ? undefined : account, result: account ?? emptyAccount };
+    });
+  }
+
+  private current(zombie: string, stored: Account | undefined): Promise<Account | undefined> {
+    return stored ? upToDate(this.events, stored) : accountFromLogs(this.bus.streams, this.events, zombie);
   }
 }

@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { Slots } from '@zombie/contracts';
 import { eventStoreProvider } from '@zombie/event-store';
+import { openIndex } from '@zombie/indexes';
 import { Bucket, Bus, startService, type Service, type ServiceContext } from '@zombie/messaging';
 import { zombieProviders } from '@zombie/zombies';
 import { Binder, MODELS_FILE } from './binder';
@@ -16,7 +17,7 @@ import { SchedulerController } from './scheduler.controller';
     eventStoreProvider,
     ...zombieProviders,
     ...cronFeature.providers,
-    { provide: Bucket, useFactory: (bus: Bus) => bus.bucket('slots', Slots), inject: [Bus] },
+    { provide: Bucket, useFactory: (bus: Bus) => openIndex(bus, 'slots', Slots), inject: [Bus] },
   ],
 })
 class SchedulerModule {}

@@ -10,13 +10,13 @@ import {
   type Zombie,
 } from '@zombie/contracts';
 import { EventStore, Fenced } from '@zombie/event-store';
+import { slotsFromLogs } from '@zombie/indexes';
 import { Bucket, Bus } from '@zombie/messaging';
 import { firstWorkOf, present, resumesOf } from '@zombie/run';
 import { dropCancel, postCancel, Registry } from '@zombie/zombies';
 import { Binder } from './binder';
 import { isFull, turnOf } from './turn';
 
-const noSlots: Slots = { active: [], position: 0 };
 const STORM_PAUSE_MS = 25;
 
 type Beginning = Exclude<Arrival['origin'], { resumption: unknown }>;
@@ -95,8 +95,9 @@ export class Scheduler {
   }
 
   private admit(name: string, ended?: Pick<Work, 'run' | 'resumes'>): Promise<Look> {
-    const looked = this.slots.update(name, async (before = noSlots) => {
+    const looked = this.slots.update(name, async (stored) => {
       this.nextLook.delete(name);
+      const before = stored ?? (await this.rebuild(name));
       const zombie = await this.registry.lastKnown(name);
       const active = before.active.filter(
         ({ run, resumes = 0 }) => run !== ended?.run || resumes > (ended.resumes ?? 0),
@@ -106,12 +107,22 @@ export class Scheduler {
       if (isFull(zombie, slots)) this.full.add(name);
       else this.full.delete(name);
       const changed = slots.position !== before.position || slots.active.length !== before.active.length;
-      return { value: changed ? slots : undefined, result: { zombie, slots } };
+      return { value: changed || !stored ? slots : undefined, result: { zombie, slots } };
     });
     return looked.catch((error: unknown) => {
       this.nextLook.delete(name);
       throw error;
     });
+  }
+
+  /** A restored run that has a slot may have lost its work. For any other, this work is stale. */
+  private async rebuild(name: string): Promise<Slots> {
+    const slots = await slotsFromLogs(this.bus.streams, name);
+    for (const { run, resumes = 0 } of slots.active) {
+      const work = await this.firstWork(run);
+      if ((work.resumes ?? 0) === resumes) await this.enqueue(work);
+    }
+    return slots;
   }
 
   /**

@@ -7,8 +7,19 @@ import { addCharges, dayFallsTo, nextMonth, noSpend, Spend, spentThisMonth, spen
 export const Account = z.object({
   version: z.literal(1),
   spend: Spend,
-  /** `requests` had all been charged when the hold opened, so a settlement that comes twice charges once. */
-  holds: z.array(z.object({ run: z.string(), nanos: z.int(), position: z.int(), requests: z.int() })),
+  /**
+   * `requests` had all been charged when the hold opened, so a settlement that comes twice charges once. A `rebuilt`
+   * hold was read from the run's log, which then ended at `position`.
+   */
+  holds: z.array(
+    z.object({
+      run: z.string(),
+      nanos: z.int(),
+      position: z.int(),
+      requests: z.int(),
+      rebuilt: z.literal(true).optional(),
+    }),
+  ),
   /** Runs that are short only because others hold money, oldest first. */
   waiting: z.array(z.object({ run: z.string(), nanos: z.int(), seen_at: z.number() })),
   /** The caps of the last ask, and the least that it needed if it was refused. */
@@ -78,9 +89,12 @@ function closeHold(account: Account, { run, charges }: Settlement, now: number):
 export const total = (amounts: readonly { nanos: number }[]): number =>
   amounts.reduce((sum, { nanos }) => sum + nanos, 0);
 
+/** The most that `settle` holds for an ask. */
+export const largestHold = ({ full }: Ask): number => 2 * full;
+
 export function settle(before: Account, settlement: Settlement, now: number): Decision {
   const { run, position, requests, ask } = settlement;
-  const repeated = before.holds.find((hold) => hold.run === run && hold.position === position);
+  const repeated = before.holds.find((hold) => hold.run === run && hold.position === position && !hold.rebuilt);
   if (ask && repeated) return { account: before, answer: { kind: 'held', nanos: repeated.nanos } };
 
   const account = closeHold(before, settlement, now);
@@ -106,7 +120,7 @@ export function settle(before: Account, settlement: Settlement, now: number): De
 
   // Real requests cost far less than their worst case, so twice that lasts many turns. Plenty is left for others.
   const spare = roomLess(total(served.holds) + total(served.waiting));
-  const nanos = Math.max(needed, Math.min(2 * ask.full, Math.floor(spare / 4)));
+  const nanos = Math.max(needed, Math.min(largestHold(ask), Math.floor(spare / 4)));
   return {
     account: { ...served, asked, holds: [...served.holds, { run, nanos, position, requests }] },
     answer: { kind: 'held', nanos },

@@ -1,4 +1,6 @@
-export { Account, emptyAccount, settle } from './account';
+export { Account, emptyAccount, largestHold, settle } from './account';
 export { formatDollars, toDollars, toNanos } from './money';
 export { affordableTokens, costOf, promptTokens, worstCase } from './pricing';
 export { statementOf } from './statement';
+export { countsSince } from './spend';
+export { withTally, type Tally } from './tally';

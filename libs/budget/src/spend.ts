@@ -54,3 +54,8 @@ export function nextMonth(now: number): number {
   const date = new Date(now);
   return Date.UTC(date.getUTCFullYear(), date.getUTCMonth() + 1);
 }
+
+/** What was spent before this time counts against no cap. */
+export function countsSince(now: number): number {
+  return Math.min(Date.parse(monthOf(now)), now - DAY_MS - MINUTE_MS);
+}

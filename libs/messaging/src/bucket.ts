@@ -5,27 +5,34 @@ import { unlessConflict } from './conflict';
 /** A key-value bucket of JSON documents. */
 export class Bucket<Value> {
   private readonly turns = new Map<string, Promise<unknown>>();
+  private recreate: (() => Promise<unknown>) | undefined;
 
   constructor(
     private readonly kv: KV,
     private readonly schema: z.ZodType<Value>,
   ) {}
 
+  /** For an index, which may be deleted under a running process: it is then made anew, and reads as empty. */
+  recreatedBy(create: () => Promise<unknown>): this {
+    this.recreate = create;
+    return this;
+  }
+
   async get(key: string): Promise<Value | undefined> {
-    return (await this.entry(key)).value;
+    return (await this.surviving(() => this.entry(key))).value;
   }
 
   async put(key: string, value: Value): Promise<void> {
-    await this.kv.put(key, JSON.stringify(value));
+    await this.surviving(() => this.kv.put(key, JSON.stringify(value)));
   }
 
   async delete(key: string): Promise<void> {
-    await this.kv.purge(key);
+    await this.surviving(() => this.kv.purge(key));
   }
 
   async keys(filter: string): Promise<string[]> {
     const keys: string[] = [];
-    for await (const key of await this.kv.keys(filter)) keys.push(key);
+    for await (const key of await this.surviving(() => this.kv.keys(filter))) keys.push(key);
     return keys;
   }
 
@@ -58,11 +65,23 @@ export class Bucket<Value> {
         if (await unlessConflict(this.kv.put(key, JSON.stringify(value), { previousSeq: revision }))) return result;
       }
     };
-    const turn = (this.turns.get(key) ?? Promise.resolve()).then(attempt, attempt);
+    const run = (): Promise<Result> => this.surviving(attempt);
+    const turn = (this.turns.get(key) ?? Promise.resolve()).then(run, run);
     this.turns.set(key, turn);
     return turn.finally(() => {
       if (this.turns.get(key) === turn) this.turns.delete(key);
     });
+  }
+
+  private async surviving<Result>(work: () => Promise<Result>): Promise<Result> {
+    try {
+      return await work();
+    } catch (error) {
+      // NATS has several ways to say that a bucket is gone, and silence is one.
+      if (!this.recreate) throw error;
+      await this.recreate();
+      return work();
+    }
   }
 
   private async entry(key: string): Promise<{ value: Value | undefined; revision: number }> {

@@ -1,9 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { NotFound, readPayload, RunRecord, type RunPage, type RunQuery } from '@zombie/contracts';
 import { EventStore, type Head, type Journal } from '@zombie/event-store';
-import { Bucket, Bus, Unanswered, type Stored } from '@zombie/messaging';
+import { asIndex, Listing } from '@zombie/indexes';
+import { Bucket, Bus, Unanswered } from '@zombie/messaging';
 import { present, reportedFailure, toRecord } from '@zombie/run';
-import { isResumption, runOf } from '@zombie/zombies';
+import { runOf } from '@zombie/zombies';
 import { z } from 'zod';
 
 /** An ended run's record, good while its log ends at `position`. The bucket can be dropped at any time. */
@@ -15,11 +16,16 @@ const SCHEDULER_WAIT_MS = 10_000;
 /** Run records, folded from the log. */
 @Injectable()
 export class Records {
+  private readonly listing: Listing;
+
   constructor(
     private readonly bus: Bus,
     private readonly events: EventStore,
     private readonly cache: Bucket<CachedRecord>,
-  ) {}
+  ) {
+    asIndex(cache, bus, 'records', CachedRecord);
+    this.listing = new Listing(bus);
+  }
 
   /** Resolves once the run has a log. One that was accepted a moment ago is waited for. */
   async begun(run: string): Promise<Head> {
@@ -54,7 +60,7 @@ export class Records {
 
   private async recordAt(run: string, head: Head, cached: CachedRecord | undefined): Promise<RunRecord> {
     if (cached && cached.position === head.position) return cached.record;
-    const { state, position } = await this.journal(run);
+    const { state, position } = present(await this.events.load(run), 'beginning');
     const { blobs } = this.bus;
     const failure = reportedFailure(state);
     const record = toRecord(
@@ -62,33 +68,40 @@ export class Records {
       failure && { stdout: await readPayload(blobs, failure.stdout), stderr: await readPayload(blobs, failure.stderr) },
     );
     // A record that cannot be cached is folded again next time.
-    if (state.ending) await this.cache.put(run, { position, record }).catch(() => undefined);
+    if (state.ending) void this.cache.put(run, { position, record }).catch(() => undefined);
     return record;
   }
 
   /** Newest first. */
   async list({ zombie, status, limit, cursor }: RunQuery): Promise<RunPage> {
-    const items: RunRecord[] = [];
-    for await (const arrival of this.arrivals(`${zombie ?? '*'}.*`, Number(cursor ?? Infinity), limit + 1)) {
-      if (isResumption(arrival)) continue;
-      const run = runOf(arrival);
-      const [cached, head] = await Promise.all([this.cache.get(run), this.events.head(run)]);
-      // With no scheduler running, the newest arrivals are not runs yet.
-      if (!head) continue;
-      const record = await this.recordAt(run, head, cached);
-      if (status && record.status !== status) continue;
-      if (items.length === limit) return { items, next_cursor: String(arrival.position) };
-      items.push(record);
+    const listed: { position: number; record: RunRecord }[] = [];
+    const positions = this.listing.find({ zombie, status, from: Number(cursor ?? Infinity) });
+    for (let more = true; more && listed.length <= limit;) {
+      const batch: number[] = [];
+      while (more && listed.length + batch.length <= limit) {
+        const next = await positions.next();
+        if (next.done) more = false;
+        else batch.push(next.value);
+      }
+      const found = await Promise.all(batch.map(async (position) => ({ position, record: await this.at(position) })));
+      // A run may have moved on since the index was read.
+      for (const { position, record } of found) {
+        if (record && (!status || record.status === status)) listed.push({ position, record });
+      }
     }
-    return { items, next_cursor: null };
+    const next = listed[limit];
+    return {
+      items: listed.slice(0, limit).map(({ record }) => record),
+      next_cursor: next ? String(next.position) : null,
+    };
   }
 
-  /** From the position `from` back. An arrival holds its payload if that is small, so the first scan spans one page. */
-  private async *arrivals(key: string, from: number, page: number): AsyncGenerator<Stored> {
-    const { streams } = this.bus;
-    const newest = (await streams.last('arrivals', key))?.position ?? 0;
-    for (let end = Math.min(newest, from), span = page; end > 0; end -= span, span *= 4) {
-      yield* streams.scan('arrivals', key, { after: Math.max(0, end - span), before: end + 1 });
-    }
+  /** With no scheduler running, the newest arrivals are not runs yet. */
+  private async at(position: number): Promise<RunRecord | undefined> {
+    const arrival = await this.bus.streams.at('arrivals', position);
+    if (!arrival) return undefined;
+    const run = runOf(arrival);
+    const [cached, head] = await Promise.all([this.cache.get(run), this.events.head(run)]);
+    return head && this.recordAt(run, head, cached);
   }
 }

@@ -1,6 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
-import type { Slots, ZombieStatus } from '@zombie/contracts';
+import { Slots, type ZombieStatus } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
+import { asIndex, slotsFromLogs, statusAfter } from '@zombie/indexes';
 import { Bus, type Bucket } from '@zombie/messaging';
 import type { RunEvent } from '@zombie/run';
 import { runOf } from '@zombie/zombies';
@@ -12,7 +13,7 @@ export type Standing = NonNullable<ZombieStatus['last_run']>;
 const AT_ONCE = 100;
 
 /** What a run's log ends with while it waits for its turn. */
-export const isInLine = ({ type }: RunEvent): boolean => ['run_requested', 'run_rebound', 'run_resumed'].includes(type);
+export const isInLine = (event: RunEvent): boolean => statusAfter(event) === 'QUEUED';
 
 /** Reads each zombie's line of runs, which the scheduler serves. */
 @Injectable()
@@ -21,7 +22,9 @@ export class Lines {
     private readonly bus: Bus,
     private readonly events: EventStore,
     @Inject(SLOTS) private readonly slots: Bucket<Slots>,
-  ) {}
+  ) {
+    asIndex(slots, bus, 'slots', Slots);
+  }
 
   /** From the run's newest commit alone, so it costs the same for any run. */
   async standing(id: string): Promise<Standing> {
@@ -78,6 +81,6 @@ export class Lines {
   }
 
   private async slotsOf(zombie: string): Promise<Slots> {
-    return (await this.slots.get(zombie)) ?? { active: [], position: 0 };
+    return (await this.slots.get(zombie)) ?? slotsFromLogs(this.bus.streams, zombie);
   }
 }

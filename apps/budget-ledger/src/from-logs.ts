@@ -1,0 +1,85 @@
+import { countsSince, emptyAccount, largestHold, withTally, type Account, type Tally } from '@zombie/budget';
+import type { Charge } from '@zombie/contracts';
+import type { EventStore } from '@zombie/event-store';
+import { arrivalsOf, mapBatched } from '@zombie/indexes';
+import type { Streams } from '@zombie/messaging';
+import { evolve, nextStep, type RunEvent, type RunState } from '@zombie/run';
+
+interface Reading extends Tally {
+  /** Its last ask. */
+  ask: { at: string; asked: Account['asked'] } | undefined;
+}
+
+const ANSWERS: readonly RunEvent['type'][] = [
+  'allowance_held',
+  'allowance_awaited',
+  'allowance_returned',
+  'budget_breach',
+];
+
+/** Goes through the ledger's answers in a run's log, and books what the ledger booked with each. */
+async function read(events: EventStore, run: string): Promise<Reading> {
+  // First, so that a commit that comes meanwhile has the log read again.
+  const position = (await events.head(run))?.position ?? 0;
+  const settled: Charge[] = [];
+  let state: RunState | undefined;
+  let held: number | undefined;
+  let requests = 0;
+  let ask: Reading['ask'];
+  for await (const event of events.read(run)) {
+    if (state && ANSWERS.includes(event.type)) {
+      if (held !== undefined) settled.push(...state.unsettled.filter(({ request }) => request > requests));
+      held = event.type === 'allowance_held' ? event.data.nanos : undefined;
+      requests = state.requests;
+      const refused_nanos = event.type === 'budget_breach' ? event.data.needed_nanos : undefined;
+      const asked = { caps: state.request.profile.budget, refused_nanos };
+      if (event.type !== 'allowance_returned') ask = { at: event.at, asked };
+    }
+    state = evolve(state, event);
+  }
+  // The lost account may have granted an ask whose answer is not in the log yet.
+  const step = state?.startedAt ? nextStep(state) : undefined;
+  const granted = step?.kind === 'settle' && step.ask ? largestHold(step.ask) : undefined;
+  const isHolding = held !== undefined || granted !== undefined;
+  const hold = isHolding ? { nanos: (held ?? 0) + (granted ?? 0), requests } : undefined;
+  return { run, position, settled, hold, ask };
+}
+
+/** Undefined for a name that no run has had. Of runs that ended too long ago to count, only the last to ask is read. */
+export async function accountFromLogs(
+  streams: Streams,
+  events: EventStore,
+  zombie: string,
+): Promise<Account | undefined> {
+  const since = countsSince(Date.now());
+  const old: string[] = [];
+  let account: Account | undefined;
+  let last: Reading['ask'];
+  for await (const places of arrivalsOf(streams, zombie)) {
+    account ??= emptyAccount;
+    const runs = places.filter(({ resumes }) => resumes === 0).map(({ run }) => run);
+    const readings = await mapBatched(runs, async (run) => {
+      const end = (await events.latest(run)).at(-1);
+      return end?.type === 'run_ended' && Date.parse(end.at) < since ? run : read(events, run);
+    });
+    for (const reading of readings) {
+      if (typeof reading === 'string') {
+        old.push(reading);
+        continue;
+      }
+      account = withTally(account, reading, Date.now());
+      if (reading.ask && reading.ask.at >= (last?.at ?? '')) last = reading.ask;
+    }
+  }
+  for (const run of old.reverse()) last ??= (await read(events, run)).ask;
+  return account && { ...account, asked: last?.asked };
+}
+
+/** The lost account may have settled with a run that will not say so again, so a rebuilt hold follows its log. */
+export async function upToDate(events: EventStore, before: Account): Promise<Account> {
+  const rebuilt = before.holds.filter((hold) => hold.rebuilt);
+  const readings = await mapBatched(rebuilt, async ({ run, position }) =>
+    (await events.head(run))?.position === position ? undefined : read(events, run),
+  );
+  return readings.reduce((account, reading) => (reading ? withTally(account, reading, Date.now()) : account), before);
+}

@@ -1,0 +1,73 @@
+import type { RunStatus } from '@zombie/contracts';
+import { EventStore } from '@zombie/event-store';
+import type { Streams } from '@zombie/messaging';
+import { resumesOf, type RunEvent, type RunState } from '@zombie/run';
+import { isResumption, runOf } from '@zombie/zombies';
+
+/** A run's place in its zombie's line: its first, or the one for its n-th resume. */
+export interface Place {
+  position: number;
+  zombie: string;
+  run: string;
+  resumes: number;
+}
+
+const SPAN = 1024;
+export const AT_ONCE = 50;
+
+export const placeOf = ({ key, position }: { key: string; position: number }): Place => ({
+  position,
+  zombie: key.slice(0, key.indexOf('.')),
+  run: runOf({ key }),
+  resumes: isResumption({ key }) ? Number(key.slice(key.lastIndexOf('-') + 1)) : 0,
+});
+
+/** Oldest first, in batches. `*` is every zombie. */
+export async function* arrivalsOf(
+  streams: Streams,
+  zombie: string,
+  { after = 0, before = Infinity } = {},
+): AsyncGenerator<Place[]> {
+  const key = `${zombie}.*`;
+  for (let first = await streams.after('arrivals', key, after); first && first.position < before;) {
+    const rest: Place[] = [];
+    const span = { after: first.position, before: Math.min(before, first.position + SPAN) };
+    for await (const stored of streams.scan('arrivals', key, span)) rest.push(placeOf(stored));
+    yield [placeOf(first), ...rest.toReversed()];
+    first = await streams.after('arrivals', key, (rest[0] ?? first).position);
+  }
+}
+
+export async function zombiesWithRuns(streams: Streams): Promise<string[]> {
+  const names = new Set<string>();
+  for await (const places of arrivalsOf(streams, '*')) for (const { zombie } of places) names.add(zombie);
+  return [...names];
+}
+
+export async function mapBatched<Item, Result>(
+  items: readonly Item[],
+  map: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  for (let from = 0; from < items.length; from += AT_ONCE) {
+    results.push(...(await Promise.all(items.slice(from, from + AT_ONCE).map(map))));
+  }
+  return results;
+}
+
+/** The status of a run whose log ends with this event. */
+export function statusAfter(event: RunEvent): RunStatus {
+  if (event.type === 'run_ended') return event.data.status;
+  return ['run_requested', 'run_rebound', 'run_resumed'].includes(event.type) ? 'QUEUED' : 'RUNNING';
+}
+
+/** `unlogged`: the scheduler has yet to write this arrival to the run's log. */
+type Turn = { kind: 'over' | 'unlogged' } | { kind: 'open'; state: RunState };
+
+export async function turnAt(streams: Streams, { run, resumes }: Pick<Place, 'run' | 'resumes'>): Promise<Turn> {
+  const events = new EventStore(streams);
+  if (resumes === 0 && (await events.head(run))?.ended) return { kind: 'over' };
+  const state = (await events.load(run))?.state;
+  if (!state || resumesOf(state) < resumes) return { kind: 'unlogged' };
+  return state.ending || resumesOf(state) > resumes ? { kind: 'over' } : { kind: 'open', state };
+}

@@ -1,0 +1,92 @@
+import type { RunStatus } from '@zombie/contracts';
+import { z } from 'zod';
+import type { Place } from './arrivals';
+
+export const ROWS = 2048;
+
+/** The zombie and status of `ROWS` arrivals in a row, at a character each. Once it is full with none open, it is final. */
+export const Sheet = z.object({
+  zombies: z.array(z.string()),
+  owners: z.string(),
+  statuses: z.string(),
+  /** For each row that is a resume, the position of its run's first arrival. */
+  firsts: z.record(z.string(), z.int()),
+  /** The rows whose status may still change. */
+  open: z.array(z.object({ row: z.int(), run: z.string(), resumes: z.int() })),
+});
+export type Sheet = z.infer<typeof Sheet>;
+
+export const emptySheet: Sheet = { zombies: [], owners: '', statuses: '', firsts: {}, open: [] };
+
+const BLANK = ' ';
+const LETTERS: Record<RunStatus, string> = {
+  QUEUED: 'Q',
+  RUNNING: 'R',
+  WAITING: 'W',
+  COMPLETED: 'C',
+  NEEDS_REVIEW: 'N',
+  FAILED: 'F',
+  CANCELLED: 'X',
+};
+
+const ownerOf = (index: number): string => String.fromCharCode(0x30 + index);
+
+export const sheetAt = (position: number): number => Math.floor((position - 1) / ROWS);
+export const isFull = ({ owners }: Sheet): boolean => owners.length === ROWS;
+
+export function withPlaces(sheet: Sheet, places: readonly (Place & { first?: number })[]): Sheet {
+  const [zombies, open, firsts] = [[...sheet.zombies], [...sheet.open], { ...sheet.firsts }];
+  let { owners } = sheet;
+  for (const { position, zombie, run, resumes, first } of places) {
+    const row = (position - 1) % ROWS;
+    if (!zombies.includes(zombie)) zombies.push(zombie);
+    owners = owners.padEnd(row, BLANK) + ownerOf(zombies.indexOf(zombie));
+    open.push({ row, run, resumes });
+    if (first !== undefined) firsts[row] = first;
+  }
+  return { zombies, owners, statuses: sheet.statuses.padEnd(owners.length, BLANK), firsts, open };
+}
+
+export interface Seen {
+  row: number;
+  status: RunStatus | undefined;
+  isFinal: boolean;
+}
+
+/** The same sheet, if nothing has changed. */
+export function withSeen(sheet: Sheet, seen: readonly Seen[]): Sheet {
+  const letters = [...sheet.statuses];
+  for (const { row, status } of seen) letters[row] = status ? LETTERS[status] : BLANK;
+  const final = new Set(seen.filter(({ isFinal }) => isFinal).map(({ row }) => row));
+  const statuses = letters.join('');
+  if (final.size === 0 && statuses === sheet.statuses) return sheet;
+  return { ...sheet, statuses, open: sheet.open.filter(({ row }) => !final.has(row)) };
+}
+
+export interface Wanted {
+  zombie: string | undefined;
+  status: RunStatus | undefined;
+  /** The highest position. */
+  from: number;
+}
+
+/**
+ * The positions of the runs that are wanted, newest first. Sheets must come newest first too: `resumed` gathers, by its
+ * first position, the status that each resumed run has now.
+ */
+export function* matches(
+  { zombies, owners, statuses, firsts }: Sheet,
+  number: number,
+  { zombie, status, from }: Wanted,
+  resumed: Map<number, string | undefined>,
+): Generator<number> {
+  if (zombie && !zombies.includes(zombie)) return;
+  const owner = zombie && ownerOf(zombies.indexOf(zombie));
+  for (let row = owners.length - 1; row >= 0; row--) {
+    const [position, first] = [number * ROWS + row + 1, firsts[row]];
+    if (first !== undefined && !resumed.has(first)) resumed.set(first, statuses[row]);
+    if (first !== undefined || owners[row] === BLANK) continue;
+    if (position > from || (owner && owners[row] !== owner)) continue;
+    if (!status || (resumed.get(position) ?? statuses[row]) === LETTERS[status]) yield position;
+  }
+}
