@@ -14,6 +14,7 @@ import { join } from 'node:path';
 import { BadInput, messageOf } from '@zombie/contracts';
 import { tryLock } from '@zombie/embedded';
 import { z } from 'zod';
+import { refuseIfAwaited } from '../backup/awaited';
 import { inHome, type Settings } from '../settings';
 
 /** How other commands reach the process that holds the data folder's lock, and what it can do for them. */
@@ -77,6 +78,7 @@ export function withdraw(settings: Settings): void {
 /** A random key that is made on first use. Of two processes that make it at once, one's counts for both. */
 export function keyFile(path: string): string {
   if (!existsSync(path)) {
+    refuseIfAwaited(path);
     const file = draft(path, randomBytes(32).toString('base64'));
     try {
       linkSync(file, path);
@@ -91,5 +93,9 @@ export function keyFile(path: string): string {
   throw new Error(`${path} is damaged: it must hold 32 bytes in base64. Restore it from a backup.`);
 }
 
-export const vaultKeyOf = (settings: Settings) => (): Buffer =>
-  Buffer.from(settings.vaultKey ?? keyFile(inHome(settings, 'vault.key')), 'base64');
+export function vaultKeyOf(settings: Settings): () => Buffer {
+  const file = inHome(settings, 'vault.key');
+  // At the start, since runs that were restored in flight would fail on a vault that does not open.
+  if (!settings.vaultKey && !existsSync(file)) refuseIfAwaited(file);
+  return () => Buffer.from(settings.vaultKey ?? keyFile(file), 'base64');
+}

@@ -1,0 +1,83 @@
+import { readFile } from 'node:fs/promises';
+import { Readable } from 'node:stream';
+import { Controller, Inject, Res } from '@nestjs/common';
+import { backUp, fingerprintOf, type BackupHeader } from '@zombie/backup';
+import { operatorRpc, type Signal } from '@zombie/contracts';
+import { rawKeyOf } from '@zombie/event-store';
+import { dropIndexes, INDEXES, Listing, zombiesWithRuns } from '@zombie/indexes';
+import { Bus, LOG } from '@zombie/messaging';
+import type { Log } from '@zombie/telemetry';
+import { Vault, WrongKey } from '@zombie/vault';
+import type { FastifyReply } from 'fastify';
+import { z } from 'zod';
+import { Route } from '../http/route';
+import { SETTINGS, type IngressSettings } from '../settings';
+
+const BYTES = 'application/octet-stream';
+const REBUILD_MS = 60 * 60_000;
+const Rebuilt = z.object({ rebuilt: z.array(z.string()) });
+
+@Controller()
+export class BackupController {
+  constructor(
+    private readonly bus: Bus,
+    private readonly vault: Vault,
+    @Inject(SETTINGS) private readonly settings: IngressSettings,
+    @Inject(LOG) private readonly log: Log,
+  ) {}
+
+  @Route({
+    method: 'GET',
+    path: '/v1/backup',
+    access: 'admin',
+    summary: 'A backup of everything but the keys',
+    response: BYTES,
+  })
+  async backup(@Res() reply: FastifyReply): Promise<void> {
+    const header: BackupHeader = {
+      kind: 'header',
+      created_at: new Date().toISOString(),
+      keys: { signing: rawKeyOf(this.settings.signer.publicKey), vault: await this.vaultFingerprint() },
+      models: await readFile(this.settings.modelsFile, 'utf8').catch((error: NodeJS.ErrnoException) => {
+        if (error.code === 'ENOENT') return null;
+        throw error;
+      }),
+    };
+    const bytes = Readable.from(backUp(this.bus, header), { objectMode: false });
+    // The client sees only that the answer breaks off.
+    bytes.on('error', (error) => this.log.error({ err: error }, 'a backup failed'));
+    await reply.type(BYTES).send(bytes);
+  }
+
+  @Route({
+    method: 'POST',
+    path: '/v1/reindex',
+    access: 'admin',
+    summary: 'Drop every index, and rebuild it from the logs',
+    response: Rebuilt,
+  })
+  async reindex(): Promise<z.infer<typeof Rebuilt>> {
+    const { streams, calls } = this.bus;
+    await dropIndexes(this.bus);
+    for (const zombie of await zombiesWithRuns(streams)) {
+      await streams.add('signals', zombie, { kind: 'changed', zombie } satisfies Signal);
+    }
+    await Promise.all([
+      new Listing(this.bus).catchUp(),
+      calls.once(operatorRpc.accounts, {}, { timeoutMs: REBUILD_MS }),
+    ]);
+    return { rebuilt: [...INDEXES] };
+  }
+
+  /** Null if nothing is sealed, or if this server's key is not the one that it was sealed with. */
+  private async vaultFingerprint(): Promise<string | null> {
+    if ((await (await this.bus.bucket('vault', z.unknown())).keys('>')).length === 0) return null;
+    try {
+      await this.vault.read();
+      return fingerprintOf(this.settings.vaultKey());
+    } catch (error) {
+      if (error instanceof WrongKey) return null;
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,77 @@
+import { createWriteStream, existsSync } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { Archive } from '@zombie/backup';
+import { BadInput, messageOf } from '@zombie/contracts';
+import { z } from 'zod';
+import { Api } from '../client/api';
+import type { Common } from '../commands/common';
+import { note, print, printJson } from '../display/output';
+import { EXIT } from '../exit-codes';
+import { inHome, type Settings } from '../settings';
+import { keysIn, readKeys, writeKeys } from './keys';
+import { writeWhole } from './private-file';
+
+export interface BackupOptions extends Common {
+  keys?: string;
+}
+
+const APART =
+  'The keys are not in the backup: without them its credentials cannot be read, nor its signatures checked. ';
+
+/** An older file of keys may be the only copy of them. */
+async function checkKeysFile(settings: Settings, file: string, path: string): Promise<void> {
+  if (settings.remote) throw new BadInput('Keys never leave a server over HTTP. Use --keys on the server itself.');
+  if (resolve(path) === resolve(file)) throw new BadInput('The keys go apart from the data. Give --keys another file.');
+  if (!existsSync(path)) return;
+  const held = Object.values(keysIn(settings));
+  if (Object.values(await readKeys(path)).every((key) => held.includes(key))) return;
+  throw new BadInput(
+    `${path} holds other keys than this data folder's, which would be lost. Give --keys another file.`,
+  );
+}
+
+async function download(api: Api, draft: string): Promise<string> {
+  const body = await api.request('/v1/backup', {}, (response) => Promise.resolve(response.body ?? []));
+  await pipeline(body, createWriteStream(draft)).catch((cause: unknown) => {
+    throw new Error(`No backup was written: ${messageOf(cause)}. If the server broke off, its log says why.`, {
+      cause,
+    });
+  });
+  await using archive = await Archive.open(draft);
+  return (await archive.header()).created_at;
+}
+
+export async function backup(settings: Settings, file: string, { keys, json }: BackupOptions): Promise<number> {
+  if (
+    !settings.remote &&
+    !settings.natsUrl &&
+    !(['nats', 'host.json'] as const).some((name) => existsSync(inHome(settings, name)))
+  ) {
+    throw new BadInput(`There is nothing to back up in ${settings.home}. Set ZOMBIE_HOME, NATS_URL or ZOMBIE_API_URL.`);
+  }
+  if (keys !== undefined) await checkKeysFile(settings, file, keys);
+  const created_at = await writeWhole(file, (draft) => Api.use(settings, 'read', (api) => download(api, draft)));
+  const saved = keys === undefined ? {} : keysIn(settings);
+  if (keys !== undefined) await writeKeys(keys, saved);
+
+  const { size: bytes } = await stat(file);
+  if (json) printJson({ file, bytes, created_at, keys_file: keys ?? null, keys: Object.keys(saved) }, 2);
+  else print([{ text: `Wrote ${file} (${(bytes / 1e6).toFixed(1)} MB).` }]);
+  note(
+    keys === undefined
+      ? `${APART}Save vault.key, signing.key and publisher.key with --keys FILE, and keep that file elsewhere.`
+      : `${APART}${keys} has ${Object.keys(saved).join(', ') || 'none, as the data folder has none'}. Keep it elsewhere.`,
+  );
+  if (settings.vaultKey ?? settings.signingKey) note('Keys that are set as variables are not saved. Keep those too.');
+  return EXIT.success;
+}
+
+export async function reindex(settings: Settings, { json }: Common): Promise<number> {
+  const Rebuilt = z.object({ rebuilt: z.array(z.string()) });
+  const answer = await Api.use(settings, 'read', (api) => api.json(Rebuilt, '/v1/reindex', {}));
+  if (json) printJson(answer, 2);
+  else print([{ text: `Rebuilt from the logs: ${answer.rebuilt.join(', ')}.` }]);
+  return EXIT.success;
+}

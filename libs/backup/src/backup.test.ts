@@ -1,0 +1,99 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { EventStore } from '@zombie/event-store';
+import { refuseHalfRestored, restoreMark } from '@zombie/indexes';
+import { Bus } from '@zombie/messaging';
+import { Registry, runIdFor } from '@zombie/zombies';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { z } from 'zod';
+import { testBus } from '../../messaging/src/test-support';
+import { runId, runRequest } from '../../run/src/test-support';
+import { Archive } from './archive';
+import { backUp } from './back-up';
+import { restore } from './restore';
+import { isBackedUp, Store } from './store';
+
+const [source, target] = [await testBus(), await testBus()];
+const { servers, user, pass } = target.options;
+const url = `nats://${user}:${pass}@${String(servers)}`;
+const folder = mkdtempSync(join(tmpdir(), 'zombie-backup-'));
+afterAll(() => rmSync(folder, { recursive: true }));
+const file = join(folder, 'backup');
+
+await Registry.open(source);
+const large = Buffer.alloc(9_000_000, 'more than one batch');
+const blob = await source.blobs.put(large);
+for (const key of ['a.1', 'a.2', 'b.1', 'a.3']) await source.streams.add('inbox', key, key);
+await source.streams.purge('inbox', 'a.*');
+await source.triggerQueues.ensure('reader');
+{
+  await using store = await Store.open(source);
+  for (const text of ['taken', 'waiting']) await store.manager.jetstream().publish('zombie.trigger.reader', text);
+  // Ingress has made a run of the first, and has not acknowledged it yet.
+  const { seq, info } = (await (await source.triggerQueues.consumer('reader')).next())!;
+  await source.streams.add('arrivals', `reader.${runIdFor('reader', 'nats', `${seq}@${info.timestampNanos}`)}`, {});
+}
+
+// Runs keep coming while the backup is taken. Each refers to a blob and a note that were written before it.
+const notes = await source.bucket('memory', z.string());
+let isTaken = false;
+const writing = (async () => {
+  for (let number = 1; !isTaken; number++) {
+    const run = runId(number);
+    await source.streams.add('arrivals', `coder.${run}`, {});
+    const task = (await source.blobs.put(Buffer.from(run))).blob;
+    await notes.put(run, task);
+    await new EventStore(source.streams).begin(runRequest({ run, actor: task }), 'trace');
+  }
+})();
+const keys = { signing: '', vault: null };
+await writeFile(file, backUp(source, { kind: 'header', created_at: new Date().toISOString(), keys, models: null }));
+isTaken = true;
+await writing;
+
+test('a file that is changed anywhere, cut anywhere or newer is refused', async () => {
+  const [whole, bad] = [readFileSync(file), join(folder, 'bad')];
+  for (const at of [0, 22, 23, 30, whole.length >> 1, whole.length - 33, whole.length - 1]) {
+    for (const bytes of [whole.subarray(0, at), whole.map((byte, index) => (index === at ? byte ^ 1 : byte))]) {
+      writeFileSync(bad, bytes);
+      await expect(Archive.open(bad)).rejects.toThrow(/not a backup|damaged or cut short/);
+    }
+  }
+  writeFileSync(bad, 'zombie-runtime backup 2\n');
+  await expect(Archive.open(bad)).rejects.toThrow('newer release');
+});
+
+test('a restore that fails leaves nothing, one that is killed blocks services, and the next is whole', async () => {
+  await using archive = await Archive.open(file);
+  await using store = await Store.open(target);
+  await expect(restore(url, archive, () => Promise.reject(new Error('The disk is full.')))).rejects.toThrow(
+    'Nothing was',
+  );
+  expect((await store.streams()).filter(({ config }) => isBackedUp(config.name))).toEqual([]);
+
+  const bus = await Bus.connect(url);
+  onTestFinished(() => bus.close());
+  await bus.streams.add('events', 'half', {});
+  await (await restoreMark(bus)).set(true);
+  await restore(url, archive, () => expect(refuseHalfRestored(bus)).rejects.toThrow('cut short'));
+  await refuseHalfRestored(bus);
+
+  expect(large.equals(await bus.blobs.get(blob))).toBe(true);
+  expect(await bus.streams.after('inbox', '>', 0)).toMatchObject({ key: 'b.1', position: 3 });
+  expect(await bus.streams.addAfter('inbox', 'c.1', 0, 'next')).toBe(5);
+  expect((await store.info('ZOMBIE_TRIGGER_reader')).state.messages).toBe(1);
+  expect((await (await bus.triggerQueues.consumer('reader')).next())?.string()).toBe('waiting');
+
+  const restoredNotes = await bus.bucket('memory', z.string());
+  let runs = 0;
+  for await (const { key: run, position } of bus.streams.scan('events', '*')) {
+    const { actor } = (await new EventStore(bus.streams).load(run))!.state.request;
+    expect(position).toBe((await source.streams.last('events', run))?.position);
+    expect([await restoredNotes.get(run), (await bus.blobs.find(actor))?.blob]).toEqual([actor, actor]);
+    expect(await bus.streams.last('arrivals', `coder.${run}`)).toBeDefined();
+    runs++;
+  }
+  expect(runs).toBeGreaterThan(0);
+});

@@ -1,0 +1,3 @@
+export { Archive, BackupHeader, fingerprintOf } from './archive';
+export { backUp } from './back-up';
+export { restore } from './restore';

@@ -1,0 +1,59 @@
+import { DeliverPolicy } from '@nats-io/jetstream';
+import type { Signal, Work } from '@zombie/contracts';
+import { arrivalsOf, mapBatched, turnAt } from '@zombie/indexes';
+import type { Bus, Streams } from '@zombie/messaging';
+import { firstWorkOf, nextStep, type RunState } from '@zombie/run';
+import { ARRIVALS, type Store } from './store';
+
+export interface Restored {
+  runs: number;
+  /** Those that were running or in line. */
+  unfinished: number;
+}
+
+/** As if its holder and its gate-runner had died where its log ends. */
+async function takeUp(streams: Streams, state: RunState): Promise<void> {
+  const first = firstWorkOf(state);
+  const { run, resumes } = first;
+  if (state.started && state.stage?.pending[0]?.name === 'shell') {
+    // The gate-runner's own mark, with which the agent is told that the outcome is unknown.
+    const job = `tool-${state.toolCalls + 1}${resumes ? `-after-${resumes}` : ''}`;
+    await streams.addOnce('results', `${run}.${job}-begun`, true);
+  }
+  const step = nextStep(state);
+  const stage = step.kind === 'continue' ? step.stage : Math.max(first.stage, state.claim.stage);
+  await streams.addOnce('work', `${run}.${stage}${resumes ? `-${resumes}` : ''}`, {
+    run,
+    stage,
+    resumes,
+  } satisfies Work);
+}
+
+/** The scheduler is to see the arrivals from `position` on, and not all of history. */
+async function scheduleFrom({ manager }: Store, position: number): Promise<void> {
+  const { name, config } = await manager.consumers.info(ARRIVALS, 'workers');
+  await manager.consumers.delete(ARRIVALS, name);
+  const start = { deliver_policy: DeliverPolicy.StartSequence, opt_start_seq: position };
+  await manager.consumers.add(ARRIVALS, { ...config, ...start });
+}
+
+/** Makes the work that the restored logs call for. */
+export async function revive({ streams }: Bus, store: Store): Promise<Restored> {
+  const restored = { runs: 0, unfinished: 0 };
+  const zombies = new Set<string>();
+  let first = (await store.info(ARRIVALS)).state.last_seq + 1;
+  for await (const places of arrivalsOf(streams, '*')) {
+    await mapBatched(places, async (place) => {
+      const turn = await turnAt(streams, place);
+      if (place.resumes === 0) restored.runs++;
+      if (turn.kind === 'over') return;
+      restored.unfinished++;
+      zombies.add(place.zombie);
+      first = Math.min(first, place.position);
+      if (turn.kind === 'open' && turn.state.startedAt) await takeUp(streams, turn.state);
+    });
+  }
+  for (const zombie of zombies) await streams.add('signals', zombie, { kind: 'changed', zombie } satisfies Signal);
+  await scheduleFrom(store, first);
+  return restored;
+}
