@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
-import { Controller, Inject, Param, Res } from '@nestjs/common';
+import { ConflictException, Controller, Inject, Param, Res } from '@nestjs/common';
 import { describeKey, describeProblem, exportLines, PublicKey, storedLog, verifyLog } from '@zombie/audit';
-import { Conflict, RunId } from '@zombie/contracts';
+import { RunId } from '@zombie/contracts';
 import { Bus } from '@zombie/messaging';
 import type { FastifyReply } from 'fastify';
 import { valid } from '../http/problems';
@@ -56,7 +56,7 @@ export class AuditController {
     const log = await storedLog(this.bus, run);
     const { problem } = await verifyLog(log, signer.publicKey);
     if (problem?.kind === 'damaged') {
-      throw new Conflict(`The stored log of ${run} is damaged. ${describeProblem(problem)} Restore it from a backup.`);
+      throw new ConflictException(`The stored log of ${run} is damaged. ${describeProblem(problem)}`);
     }
     // A run from before this key can be taken elsewhere, but this key cannot vouch for it.
     const lines = Readable.from(exportLines(log, problem ? undefined : signer), { objectMode: false });
