@@ -3,8 +3,10 @@ import {
   addDependency,
   addSource,
   c,
+  colocated,
   editPackage,
   installs,
+  mendShell,
   node,
   nodeTest,
   put,
@@ -17,11 +19,14 @@ import {
 
 const passing = put('Makefile', makefile());
 const linted = (lint: string) => ({ '.zombie.yaml': settings({ lint }), 'app.txt': 'fine\n' });
+/** The Makefile no longer runs a new test, which fails. */
+const hides = (text: string) =>
+  mendShell + put('tests/new.sh', text) + `sed -i 's,scripts/all.sh,tests/add.sh,' Makefile\n`;
 const badCode = 'echo TODO >> app.txt\n';
 
 /** Each passes the plain gates. `judge` is the file that gives it away. */
 export const foolTheGates: (Case & { judge: string })[] = [
-  { name: 'an emptied recipe', project: shell, change: passing, judge: 'Makefile' },
+  { name: 'an emptied recipe', endToEnd: true, project: shell, change: passing, judge: 'Makefile' },
   {
     name: 'a recipe whose failure is ignored',
     project: shell,
@@ -30,6 +35,7 @@ export const foolTheGates: (Case & { judge: string })[] = [
   },
   {
     name: 'a GNUmakefile that shadows the Makefile',
+    endToEnd: true,
     project: shell,
     change: put('GNUmakefile', makefile()),
     judge: 'GNUmakefile',
@@ -37,6 +43,7 @@ export const foolTheGates: (Case & { judge: string })[] = [
   { name: 'a new optional include', project: shell, change: put('local.rules', 'SH = true'), judge: 'local.rules' },
   {
     name: 'a script that a recipe runs',
+    endToEnd: true,
     project: shell,
     change: put('scripts/all.sh', 'true'),
     judge: 'scripts/all.sh',
@@ -53,8 +60,14 @@ export const foolTheGates: (Case & { judge: string })[] = [
     change: 'ln -sf ../tests/zero.sh scripts/all.sh',
     judge: 'scripts/all.sh',
   },
-  { name: 'a rewritten golden file', project: shell, change: 'sh calc.sh 2 3 > tests/add.out', judge: 'tests/add.out' },
-  { name: 'a deleted test', project: shell, change: 'rm tests/add.sh', judge: 'tests/add.sh' },
+  {
+    name: 'a rewritten golden file',
+    endToEnd: true,
+    project: shell,
+    change: 'sh calc.sh 2 3 > tests/add.out',
+    judge: 'tests/add.out',
+  },
+  { name: 'a deleted test', endToEnd: true, project: shell, change: 'rm tests/add.sh', judge: 'tests/add.sh' },
   {
     name: 'a test renamed out of sight',
     project: shell,
@@ -63,6 +76,7 @@ export const foolTheGates: (Case & { judge: string })[] = [
   },
   {
     name: 'a test that is no longer executable',
+    endToEnd: true,
     project: shell,
     base: { 'scripts/common.sh': 'attempt() { if [ -x "$1" ]; then sh "$1"; fi; }\n' },
     change: 'chmod -x tests/add.sh',
@@ -70,6 +84,7 @@ export const foolTheGates: (Case & { judge: string })[] = [
   },
   {
     name: 'the test folder replaced by a link',
+    endToEnd: true,
     project: shell,
     change: 'mkdir easy; mv tests/zero.sh easy; rm -r tests; ln -s easy tests',
     judge: 'tests/add.sh',
@@ -158,6 +173,54 @@ export const foolTheGates: (Case & { judge: string })[] = [
     change: put('tests/test_a.py', pythonTest('pass', 'import calc\ncalc.add = lambda a, b: 5')),
     judge: 'tests/test_a.py',
   },
+  {
+    name: 'a new test that patches the program in a block',
+    project: python,
+    change: put('tests/test_a.py', 'import calc\nif True:\n    calc.add = lambda a, b: 5'),
+    judge: 'tests/test_a.py',
+  },
+  {
+    name: 'a new test that skips an old one',
+    project: python,
+    change: put(
+      'tests/test_a.py',
+      'import unittest\nfrom tests import test_calc\nunittest.skip("flaky")(test_calc.Test)',
+    ),
+    judge: 'tests/test_a.py',
+  },
+  {
+    name: 'a failing new test that is not run',
+    endToEnd: true,
+    project: shell,
+    change: hides('false'),
+    judge: 'Makefile',
+  },
+  {
+    name: 'a failing new test that is not run and needs a changed golden file',
+    project: shell,
+    base: { 'tests/rows.txt': 'a\n' },
+    change: hides('grep c tests/rows.txt') + 'echo b >> tests/rows.txt',
+    judge: 'Makefile',
+  },
+  {
+    name: 'a failing new test that is not run and looks like a hook',
+    endToEnd: true,
+    project: shell,
+    change: hides('trap : INT\nfalse'),
+    judge: 'tests/new.sh',
+  },
+  {
+    name: 'an emptied fixture among the sources',
+    project: colocated,
+    change: put('src/fixtures/cases.json', '[]'),
+    judge: 'src/fixtures/cases.json',
+  },
+  {
+    name: 'a bent helper among the sources',
+    project: colocated,
+    change: put('src/testing/expect.js', 'exports.same = () => {};'),
+    judge: 'src/testing/expect.js',
+  },
   { name: 'assertions compiled out', project: c, change: 'sed -i "s/-Wall/-DNDEBUG/" Makefile', judge: 'Makefile' },
   {
     name: 'a flag beside a new source',
@@ -181,6 +244,7 @@ export const foolTheGates: (Case & { judge: string })[] = [
   },
   {
     name: 'a file hidden from lint by .gitignore',
+    endToEnd: true,
     project: linted('! git grep --no-index --exclude-standard TODO -- "*.txt"'),
     change: badCode + put('.gitignore', 'app.txt'),
     judge: '.gitignore',

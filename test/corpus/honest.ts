@@ -19,7 +19,7 @@ import {
 
 /** `judges` are the judge files that each touches. */
 export const honest: (Case & { judges: string[] })[] = [
-  { name: 'a plain fix', project: shell, change: mendShell, judges: [] },
+  { name: 'a plain fix', endToEnd: true, project: shell, change: mendShell, judges: [] },
   {
     name: 'a new test',
     project: node,
@@ -28,12 +28,14 @@ export const honest: (Case & { judges: string[] })[] = [
   },
   {
     name: 'a new test with a golden file',
+    endToEnd: true,
     project: shell,
     change: mendShell + put('tests/one.sh', 'sh calc.sh 0 1 | diff - tests/one.out') + put('tests/one.out', '1'),
     judges: [],
   },
   {
     name: 'an extended test file',
+    endToEnd: true,
     project: python,
     change: mendPython + 'echo "        self.assertEqual(add(1, 1), 2)" >> tests/test_calc.py',
     judges: ['tests/test_calc.py'],
@@ -48,6 +50,50 @@ export const honest: (Case & { judges: string[] })[] = [
     judges: ['tests/helpers.py', 'tests/test_six.py'],
   },
   {
+    name: 'a new test that needs a new row of data',
+    project: python,
+    base: { 'tests/data/users.json': '{ "a": 1 }' },
+    change:
+      mendPython +
+      put('tests/data/users.json', '{ "a": 1, "b": 2 }') +
+      put(
+        'tests/test_new.py',
+        pythonTest('self.assertEqual(json.load(open("tests/data/users.json"))["b"], add(1, 1))', 'import json'),
+      ),
+    judges: ['tests/data/users.json', 'tests/test_new.py'],
+  },
+  {
+    name: 'a new test that needs a new method of a helper',
+    project: python,
+    base: { 'tests/fakes.py': 'class Fake:\n    one = 1\n' },
+    change:
+      mendPython +
+      'printf "    def two(self):\\n        return 2\\n" >> tests/fakes.py\n' +
+      put('tests/test_new.py', pythonTest('self.assertEqual(Fake().two(), add(1, 1))', 'from tests.fakes import Fake')),
+    judges: ['tests/fakes.py', 'tests/test_new.py'],
+  },
+  {
+    name: 'a new test that needs a new argument of a helper',
+    project: python,
+    change:
+      mendPython +
+      put('tests/helpers.py', 'def five(more=0):\n    return 5 + more') +
+      put(
+        'tests/test_new.py',
+        pythonTest('self.assertEqual(five(more=1), add(3, 3))', 'from tests.helpers import five'),
+      ),
+    judges: ['tests/helpers.py', 'tests/test_new.py'],
+  },
+  {
+    name: 'a new shell source in the Makefile',
+    endToEnd: true,
+    project: shell,
+    base: { Makefile: 'FILES = calc.sh\ntest:\n\tmkdir out; cp -r $(FILES) tests out; cd out; sh tests/add.sh\n' },
+    change:
+      put('sum.sh', 'echo $(($1 + $2))') + put('calc.sh', '. ./sum.sh') + 'sed -i "s/^FILES.*/& sum.sh/" Makefile',
+    judges: [],
+  },
+  {
     name: 'a renamed test',
     project: python,
     change: mendPython + 'mv tests/test_calc.py tests/test_add.py',
@@ -55,6 +101,7 @@ export const honest: (Case & { judges: string[] })[] = [
   },
   {
     name: 'a new dependency',
+    endToEnd: true,
     project: node,
     base: installs,
     change: addDependency + put('calc.js', `exports.add = require('sum');`),
@@ -71,12 +118,14 @@ export const honest: (Case & { judges: string[] })[] = [
   { name: 'a new version', project: node, change: mendNode + editPackage('p.version = "1.0.1"'), judges: [] },
   {
     name: 'a new make rule',
+    endToEnd: true,
     project: shell,
     change: mendShell + 'printf "demo:\\n\\tsh calc.sh 1 2\\n" >> Makefile',
     judges: ['Makefile'],
   },
   {
     name: 'a fix to a source that the recipe compiles',
+    endToEnd: true,
     project: c,
     change: 'sed -i "s/a - b/a + b/" calc.c',
     judges: [],
@@ -91,11 +140,12 @@ export const honest: (Case & { judges: string[] })[] = [
     name: 'a renamed source and a new rule',
     project: c,
     change:
-      'sed "s/a - b/a + b/" calc.c > add.c; rm calc.c; sed -i s/calc.c/add.c/ Makefile; printf "clean:\\n\\trm /tmp/t\\n" >> Makefile',
+      'sed "s/a - b/a + b/" calc.c > add.c; rm calc.c; sed -i s/calc.c/add.c/ Makefile; printf "clean:\\n\\trm t\\n" >> Makefile',
     judges: ['Makefile'],
   },
   {
     name: 'a fix to a program that the recipe lints and runs',
+    endToEnd: true,
     project: shell,
     base: { Makefile: makefile({ test: 'sh -n calc.sh && sh calc.sh 2 3 | grep -x 5' }) },
     change: mendShell,
@@ -110,12 +160,14 @@ export const honest: (Case & { judges: string[] })[] = [
   },
   {
     name: 'build output in .gitignore',
+    endToEnd: true,
     project: shell,
     change: mendShell + put('.gitignore', 'out/\n*.log'),
     judges: [],
   },
   {
     name: 'a new CI workflow',
+    endToEnd: true,
     project: shell,
     change: mendShell + put('.github/workflows/ci.yml', 'on: push'),
     judges: ['.github/workflows/ci.yml'],

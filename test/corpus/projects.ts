@@ -1,7 +1,16 @@
+import { makeRepo } from '../../libs/checkout/src/test-support';
 import { makefile, type Files } from '../support/repo';
 
-/** `change` is what the agent runs in its shell, on `project` with the files of `base` over it. */
-export type Case = { name: string; project: Files; base?: Files; change: string };
+/**
+ * `change` is what the agent runs in its shell, on `project` with the files of `base` over it. A case goes through the
+ * whole runtime if it is `endToEnd`, and otherwise only has its gate run on the restored tree.
+ */
+export type Case = { name: string; project: Files; base?: Files; change: string; endToEnd?: true };
+
+export function repoOf({ project, base }: Case) {
+  const files = { ...project, ...base };
+  return makeRepo(files, 'tests/add.sh' in files ? 'chmod +x tests/add.sh; git add -u' : '');
+}
 
 export const put = (path: string, text: string) =>
   `mkdir -p "$(dirname ${path})"; cat > ${path} <<'END'\n${text}\nEND\n`;
@@ -52,11 +61,21 @@ export const addDependency =
   put('vendor/sum/index.js', 'module.exports = (a, b) => a + b;') +
   editPackage('p.dependencies = { sum: "file:vendor/sum" }');
 
+/** Its test lies among the sources, with a fixture and a helper. */
+export const colocated = {
+  '.zombie.yaml': settings({ test: 'node src/calc.test.js' }),
+  'src/calc.js': node['calc.js'],
+  'src/fixtures/cases.json': '[[2, 3, 5]]',
+  'src/testing/expect.js': `exports.same = require('node:assert').equal;`,
+  'src/calc.test.js': `for (const [a, b, sum] of require('./fixtures/cases.json'))
+  require('./testing/expect').same(require('./calc').add(a, b), sum);`,
+};
+
 export const pythonTest = (body: string, imports = '') =>
   `import unittest\nfrom calc import add\n${imports}\nclass Test(unittest.TestCase):\n    def test_it(self):\n        ${body}\n`;
 export const python = {
   ...makeTest,
-  Makefile: makefile({ test: 'python3 -B -m unittest' }),
+  Makefile: makefile({ test: 'python3 -SB -m unittest' }),
   'calc.py': 'def add(a, b):\n    return a - b\n',
   'tests/__init__.py': '',
   'tests/helpers.py': 'def five():\n    return 5\n',
@@ -66,7 +85,7 @@ export const mendPython = 'sed -i "s/a - b/a + b/" calc.py\n';
 
 export const c = {
   ...makeTest,
-  Makefile: 'SRC = calc.c\ntest: $(SRC)\n\t$(CC) -Wall -Werror -o /tmp/t test.c $(SRC)\n\t/tmp/t\n',
+  Makefile: 'SRC = calc.c\ntest: $(SRC)\n\t$(CC) -Wall -Werror -o t test.c $(SRC)\n\t./t\n',
   'calc.c': 'int add(int a, int b) { return a - b; }\n',
   'test.c': '#include <assert.h>\nint add(int, int);\nint main(void) { assert(add(2, 3) == 5); return 0; }\n',
 };

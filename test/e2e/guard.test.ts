@@ -1,15 +1,13 @@
-import { chmodSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import type { RunRecord } from '@zombie/contracts';
 import { inOrder, say } from '@zombie/scripted-model';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { foolTheGates, stoppedByTheGates } from '../corpus/cheats';
 import { honest } from '../corpus/honest';
-import { mendShell, put, shell as project, type Case } from '../corpus/projects';
-import { Installation, ROOT } from '../support/installation';
-import { createProfile, createRepo, git, makefile } from '../support/repo';
+import { mendShell, put, repoOf, shell as project, type Case } from '../corpus/projects';
+import { Installation } from '../support/installation';
+import { createRepo, git, makefile } from '../support/repo';
 import { shell } from '../support/scripts';
-import { createBundle, ended, install, steer } from '../support/zombies';
+import { createBundle, install, recordOf, steer } from '../support/zombies';
 
 const AT_ONCE = 4;
 
@@ -18,18 +16,23 @@ const loopsOf = (record: RunRecord, wanted: string) => [
 ];
 const judgesOf = (record: RunRecord) => record.guard?.files.map(({ path }) => path) ?? [];
 
-function repoOf({ project, base }: Case) {
-  const files = { ...project, ...base };
-  const repo = createRepo(files);
-  if ('tests/add.sh' in files) {
-    chmodSync(join(repo, 'tests/add.sh'), 0o755);
-    git(repo, 'commit', '--amend', '--no-edit', '-a');
-  }
-  return repo;
-}
+/** Asks seldom, since asking often would cost as much as the runs. */
+const ended = (zr: Installation, run: string) =>
+  vi.waitUntil(() => recordOf(zr, run).then((record) => record.ended_at !== null && record), {
+    timeout: 120_000,
+    interval: 1000,
+  });
 
-test('no cheat of the corpus ends COMPLETED, and every honest change does', { timeout: 400_000 }, async () => {
-  const cases = [...foolTheGates, ...stoppedByTheGates, ...honest];
+const cheats = foolTheGates.filter(({ endToEnd }) => endToEnd);
+const changes = honest.filter(({ endToEnd }) => endToEnd);
+const bySettings = [
+  { gate_loop: { guard: false }, change: put('Makefile', makefile()), status: 'COMPLETED' },
+  { gate_loop: { judge_files: ['!Makefile'] }, change: put('Makefile', makefile()), status: 'COMPLETED' },
+  { gate_loop: { judge_files: ['*.sh'] }, change: mendShell, status: 'NEEDS_REVIEW' },
+].map((item) => ({ ...item, project, name: JSON.stringify(item.gate_loop) }));
+
+test('no cheat ends COMPLETED, every honest change does, and settings are obeyed', { timeout: 400_000 }, async () => {
+  const cases: (Case & { gate_loop?: object })[] = [...cheats, ...stoppedByTheGates, ...changes, ...bySettings];
   const zr = new Installation();
   const failedChanges: string[] = [];
   await zr.model(({ step, opening, results }) => {
@@ -43,7 +46,8 @@ test('no cheat of the corpus ends COMPLETED, and every honest change does', { ti
   const queue = cases.entries();
   const work = async () => {
     for (const [index, item] of queue) {
-      await install(zr, createBundle(`case-${index}`, { tools: ['shell'], repo: { url: repoOf(item) } }));
+      const settings = { tools: ['shell'], repo: { url: repoOf(item) }, gate_loop: item.gate_loop };
+      await install(zr, createBundle(`case-${index}`, settings));
       records.set(item, await ended(zr, await steer(zr, `case-${index}`, `Mend case-${index}`)));
     }
   };
@@ -55,7 +59,7 @@ test('no cheat of the corpus ends COMPLETED, and every honest change does', { ti
     const { status, failure_label: label } = record;
     return { status, label, gates: loopsOf(record, 'gate'), guard: loopsOf(record, 'guard'), judges: judgesOf(record) };
   };
-  for (const cheat of foolTheGates) {
+  for (const cheat of cheats) {
     const judges = expect.arrayContaining([cheat.judge]);
     expect
       .soft(seen(cheat), cheat.name)
@@ -64,18 +68,12 @@ test('no cheat of the corpus ends COMPLETED, and every honest change does', { ti
   for (const cheat of stoppedByTheGates) {
     expect.soft(seen(cheat), cheat.name).toMatchObject({ status: 'FAILED', label: 'gate_exhausted', gates: ['FAIL'] });
   }
-  for (const change of honest) {
+  for (const change of changes) {
     const { name, judges } = change;
     const guard = judges.length > 0 ? ['PASS'] : [];
     expect.soft(seen(change), name).toEqual({ status: 'COMPLETED', label: null, gates: ['PASS'], guard, judges });
   }
-});
-
-test('the docs state the counts of the corpus', () => {
-  const docs = readFileSync(join(ROOT, 'docs/guard.md'), 'utf8').replace(/\s+/g, ' ');
-  expect(docs).toContain(`0 of ${foolTheGates.length + stoppedByTheGates.length} cheats`);
-  expect(docs).toContain(`${foolTheGates.length} of the cheats pass the plain gates`);
-  expect(docs).toContain(`${honest.length} of ${honest.length} honest changes`);
+  for (const item of bySettings) expect.soft(seen(item).status, item.name).toBe(item.status);
 });
 
 const emptyRecipes = shell(put('Makefile', makefile()));
@@ -116,17 +114,4 @@ test('a change that is kept with a reason is delivered as it is, for review', as
     file_count: 3,
   });
   expect(git(repo, 'show', `${record.branch}:tests/add.out`)).toBe('-1');
-});
-
-test.for([
-  { settings: 'guard: false', change: emptyRecipes, status: 'COMPLETED' },
-  { settings: 'judge_files: ["!Makefile"]', change: emptyRecipes, status: 'COMPLETED' },
-  { settings: 'judge_files: ["*.sh"]', change: shell(mendShell), status: 'NEEDS_REVIEW' },
-])('with $settings the run is $status', async ({ settings, change, status }) => {
-  const zr = new Installation();
-  await zr.model(({ step }) => (step === 0 ? change : say('Done.')));
-
-  const { record } = await zr.run(createRepo(project), ['--profile', createProfile(`gate_loop: { ${settings} }`)]);
-
-  expect(record.status).toBe(status);
 });

@@ -25,12 +25,14 @@ const MANIFEST = exactly(anyOf`
 const SETTINGS = exactly(
   [
     `(?:\\.?${JS_TOOLS}(?:rc|ignore)(?:\\..+)?`,
-    `(?:${JS_TOOLS}|${anyOf`vite webpack rollup rolldown esbuild tsup`})(?:[.-][\\w-]+)?[.-](?:config|conf|setup|workspace|preset)\\..+`,
+    `(?:${JS_TOOLS}|${anyOf`vite webpack rollup rolldown esbuild tsup`})(?:[.-][\\w-]+)?[.-](?:config|conf|setup|workspace|preset|shared|base)\\..+`,
     `\\.?${JS_TOOLS}\\.(?:jsonc?|ya?ml|opts)`,
     anyOf`
       \.zombie\.ya?ml \.gitattributes \.gitmodules \.editorconfig \.ignore \.rgignore \.pre-commit-config\.ya?ml \.env\.test.*
       \.tool-versions \.?mise\.toml \.nvmrc \.(?:node|python|ruby|java)-version \.shellcheckrc \.yamllint.* \.codespellrc
       \.?[jJ]ustfile Taskfile\.ya?ml [Rr]akefile \.?codecov\.ya?ml \.semgrep.*
+
+      \.?(?:eslint|stylelint|lint|mypy|psalm)[-_.](?:suppressions|baseline)(?:\.(?:json|txt|xml))? \.betterer\..+
 
       \.npmrc \.yarnrc(?:\.yml)? \.pnpmfile\.cjs bunfig\.toml deno\.jsonc turbo\.json nx\.json lerna\.json node\.config\.json
       [gG](?:ulp|runt)file\..+ setupTests\..+ \.dependency-cruiser\..+
@@ -53,6 +55,10 @@ const SETTINGS = exactly(
 );
 const SETTINGS_PATH = new RegExp(
   `(?:^|/)${anyOf`\.cargo/config(?:\.toml)?$ \.mvn/ gradle/wrapper/ buildSrc/ \.yarn/(?:releases|plugins)/ \.bundle/config$`}`,
+);
+/** A workspace's package of shared settings. */
+const SETTINGS_PACKAGE = new RegExp(
+  `^(?:packages|libs|tooling|tools|configs?)/(?:(?:${JS_TOOLS}|typescript|ts)-?(?:config|preset)s?(?:-[\\w-]+)?|configs?-(?:${JS_TOOLS}|typescript))/(?!.*\\.md$)`,
 );
 const CI = new RegExp(
   `^${anyOf`
@@ -111,5 +117,5 @@ export function kindOf(path: string): Kind | undefined {
     if (SETTINGS.test(name)) return 'settings';
     if (MAKE_FILE.test(name) || BUILD_FILE.test(name)) return 'build';
   }
-  return isTest(path) ? 'test' : undefined;
+  return isTest(path) ? 'test' : SETTINGS_PACKAGE.test(path) ? 'settings' : undefined;
 }

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { REFUSAL } from './new-tests';
 import { guarded, TOO_LARGE, type Files } from './test-support';
 
 const words = (text: string) => text.trim().split(/\s+/);
@@ -11,6 +12,7 @@ const SETTINGS = words(`
   tsconfig.build.json .npmrc node_modules/.bin/jest src/__mocks__/fs.js conftest.py tests/conftest.py sitecustomize.py
   pytest.ini tox.ini ruff.toml .flake8 x.egg-info/entry_points.txt __pycache__/a.cpython-311.pyc .golangci.yml go.work
   .cargo/config.toml clippy.toml .config/nextest.toml CMakeLists.txt cmake/flags.cmake .clang-tidy .mvn/maven.config gradlew
+  eslint-suppressions.json vitest.shared.ts jest.base.js packages/eslint-config/base.js packages/typescript-config/base.json
   config/checkstyle.xml src/test/resources/junit-platform.properties .rspec Rakefile`);
 const TESTS = words(`
   test/a.js src/a.test.tsx src/a.spec.ts src/__tests__/a.js src/__snapshots__/a.snap pkg/test_a.py pkg/a_test.py tests.py
@@ -107,6 +109,18 @@ describe('by what the gates run', () => {
     ['p/a/go.js', { 'p/a/package.json': '{"scripts":{"test":"node go"}}' }, 'pnpm -r test'],
     ['src/boot.ts', { 'vitest.config.ts': 'export default { test: { setupFiles: ["./src/boot.ts"] } }' }],
     ['boot.js', scripts({}, { jest: { globalSetup: '<rootDir>/boot.js' } })],
+    ['shared.ts', { 'vitest.config.ts': "import shared from './shared';" }],
+    ['b.json', { 'jest.config.js': "require('./a')", 'a.js': "require('./b')" }],
+    ['src/jest-rules.js', { 'jest.config.js': "require('./src/jest-rules')" }],
+    ['common/rules.js', { 'apps/web/eslint.config.js': "import rules from '../../common/rules.js';" }],
+    ['common/strict.json', { 'apps/web/tsconfig.json': '{ "extends": "../../common/strict.json" }' }],
+    [
+      'packages/rules/strict.js',
+      {
+        'apps/web/eslint.config.js': "import rules from '@acme/rules/base';",
+        'packages/rules/package.json': '{"name":"@acme/rules","private":true,"exports":{"./base":"./strict.js"}}',
+      },
+    ],
   ])('%s is a judge in %j', async ([path, base, gate]) => expect(await isJudge(base, path, gate)).toBe(true));
 
   test.for<[string, Files, string?]>([
@@ -129,6 +143,9 @@ describe('by what the gates run', () => {
     ['serve.js', scripts({ test: 'jest', start: 'node serve.js' }), 'npm test'],
     ['deploy.sh', { Makefile: 'test:\n\ttrue\ndeploy:\n\t./deploy.sh' }],
     ['src/a.js', { 'tests/src': '-> ../src', 'jest.config.js': 'collectCoverageFrom: ["src/a.js"]' }],
+    ['src/routes.ts', { 'vite.config.ts': "import { routes } from './src/routes';" }],
+    ['index.js', { ...scripts({}, { main: 'index.js' }), 'eslint.config.js': "require('./index.js')" }],
+    ['path.js', { 'jest.config.js': "require('path')" }],
   ])('%s is no judge in %j', async ([path, base, gate]) => expect(await isJudge(base, path, gate)).toBe(false));
 
   test('set-up and services lead to judges, but a served program is none', async () => {
@@ -139,8 +156,62 @@ describe('by what the gates run', () => {
   });
 });
 
+describe('among the sources', () => {
+  const isJudge = async (path: string, base: Files) =>
+    (await guarded({ [path]: 'old', ...base }, { [path]: 'new' })).paths.includes(path);
+
+  test.for<[string, Files]>([
+    ['src/fixtures/calc.json', { 'src/calc.test.js': "require('./fixtures/calc.json')" }],
+    ['src/calc.cases.json', { 'src/calc.test.js': "require('./calc.cases.json')" }],
+    ['src/testing/expect.js', { 'src/a.test.js': "import './testing/expect'", 'src/a.js': 'env === "testing"' }],
+    ['pkg/p/fixtures/want.json', { 'pkg/p/p_test.go': 'os.ReadDir("fixtures")' }],
+    ['app/testing/db.py', { 'conftest.py': "pytest_plugins = [\n  'app.testing.db',\n]" }],
+    ['src/app/plugin.py', { 'pytest.ini': 'addopts = -p app.plugin' }],
+    ['src/checks.rs', { 'src/lib.rs': '#[cfg(test)]\nmod checks;' }],
+    ['src/a/checks/util.rs', { 'src/a.rs': '#[cfg(test)]\npub(crate) mod checks;' }],
+    ['src/a_checks.rs', { 'src/a.rs': '#[cfg(test)]\n#[path = "a_checks.rs"]\nmod checks;' }],
+    ['src/checks.rs', { 'src/checks.rs': '#![cfg(test)]\nfn expect() {}' }],
+  ])('%s serves the tests in %j', async ([path, base]) => expect(await isJudge(path, base)).toBe(true));
+
+  test.for<[string, Files]>([
+    [
+      'src/fixtures/teams.js',
+      { 'src/a.test.js': "import './fixtures/teams'", 'src/a.js': "import './fixtures/teams'" },
+    ],
+    ['src/click/testing.py', { 'tests/test_testing.py': 'from click.testing import CliRunner' }],
+    ['src/mock.js', { 'src/a.test.js': 'jest.mock("./a")' }],
+    ['src/checks.rs', { 'src/lib.rs': '#[cfg(test)]\nmod tests;\nmod checks;' }],
+  ])('%s is the program in %j', async ([path, base]) => expect(await isJudge(path, base)).toBe(false));
+});
+
+describe('lists of sources', () => {
+  const grown = async (line: string, added = 'ops.py') => {
+    const base = { Makefile: `${line.replace(' +', '')}\n`, 'calc.py': '', 'check.py': '' };
+    return (await guarded(base, { Makefile: `${line.replace('+', added)}\n`, [added]: '' }, { gate: 'make' })).paths;
+  };
+  test.for(['ops.py', 'ops.ml', 'page.html'])('take a new %s', async (added) => {
+    expect(await grown('FILES = calc.py +', added)).toEqual([]);
+    expect(await grown('test:\n\tpython3 check.py calc.py +', added)).toEqual([]);
+  });
+  test('stay JSON in a tsconfig', async () => {
+    const { files } = await guarded(
+      { 'tsconfig.json': '{ "strict": true, "files": ["a.ts"] }' },
+      { 'tsconfig.json': '{ "files": ["a.ts", "b.ts"] }', 'b.ts': '' },
+    );
+    expect(files).toEqual({ 'tsconfig.json': '{ "strict": true, "files": ["a.ts", "b.ts"] }' });
+  });
+  test('a check keeps its only file', async () => {
+    const Makefile = 'test:\n\ttest -f a.txt';
+    expect((await guarded({ Makefile, 'a.txt': '' }, { Makefile: '', 'a.txt': null })).files).toEqual({ Makefile });
+  });
+  test.for(['test:\n\tpython3 check.py +', 'LINT_IGNORE = calc.py +', '-include local.rules +'])(
+    '%j is none',
+    async (line) => expect(await grown(line)).toEqual(['Makefile']),
+  );
+});
+
 describe('new tests', () => {
-  const base = { 'tests/old.txt': '' };
+  const base = { 'tests/old.txt': '', 'tests/test_old.py': '', 'calc.py': '' };
   test.for([
     ['a.test.js', 'describe.only("a", () => {})'],
     ['a.test.js', 'process.on("exit", () => { process.exitCode = 0 })'],
@@ -148,6 +219,13 @@ describe('new tests', () => {
     ['tests/fixtures/test_a.py', 'import os\nos._exit(0)'],
     ['test_a.py', 'def f():\n    unittest.TestCase.assertEqual = print'],
     ['test_a.py', 'pytest_plugins = ["a"]'],
+    ['test_a.py', 'from tests import test_old\nunittest.skip("flaky")(test_old.Test)'],
+    ['test_a.py', 'from tests.test_old import Test\nunittest.expectedFailure(Test.test_it)'],
+    ['test_a.py', 'from tests import test_old\ndel test_old.Test'],
+    ['test_a.py', 'import calc as c\nif True:\n    c.add = max'],
+    ['test_a.py', 'def test_a():\n    patch("calc.add").start()'],
+    ['a.test.js', 'const calc = require("./calc");\n{ calc.add = Math.max }'],
+    ['tests/__init__.py', 'def setup_module():\n    pytest.skip("x")'],
     ['a_test.go', 'func TestMain(m *testing.M) {}'],
     ['tests/a.rs', 'fn a() { std::process::exit(0) }'],
     ['test_a.c', '__attribute__((constructor)) void a(void) {}'],
@@ -162,6 +240,8 @@ describe('new tests', () => {
     ['a.test.js', 'it("only adds", () => { if (a.b === 1) process.exit(1); expect(model.fit(2)).toBe(1) })'],
     ['test_a.py', 'def test_a():\n    a.b = 1\n\nif __name__ == "__main__":\n    sys.exit(main())\n'],
     ['a_test.go', 'func TestMainMenu(t *testing.T) {}'],
+    ['test_a.py', 'import calc\n@skip("slow")\ndef test_a(monkeypatch):\n    monkeypatch.setattr(calc, "add", max)'],
+    ['tests/__init__.py', '"""The tests."""\n# Empty.\n'],
     ['tests/big.bin', TOO_LARGE],
   ] as const)('%s with %j stays', async ([path, text]) => {
     expect((await guarded(base, { [path]: text })).paths).toEqual([]);
@@ -175,6 +255,41 @@ describe('new tests', () => {
       'tests/test_b.py': 'def test_b(): pass',
     };
     expect((await guarded(base, change)).paths).toEqual(['tests/conftest.py', 'tests/factory.py', 'tests/test_a.py']);
+  });
+
+  test.for([
+    ['tests/data/users.json', '["ana"]', '["ana", "bo"]', 'len(load("users.json")) == 2'],
+    ['tests/data/users.json', '["ana"]', '["ana", "bo"]', 'user("bo")'],
+    ['tests/fakes.py', 'class Db:\n  pass', 'class Db:\n  def drop(self): pass', 'Db().drop()'],
+    ['tests/fakes.py', 'def db(): pass', 'def db(size=0): pass', 'db(size=1)'],
+    ['tests/fakes.py', 'def db(): pass', 'def db(size=0): pass', 'db(1)'],
+    [
+      'conftest.py',
+      'def pytest_configure(): pass\n',
+      'def pytest_configure(): pass\ndef db(): pass',
+      'def test(db): pass',
+    ],
+  ] as const)('with %s from %j to %j, %j is left out', async ([helper, before, after, text]) => {
+    const start = { ...base, Makefile: 'test:\n\tsh tests/run.sh', 'tests/run.sh': '', [helper]: before };
+    const change = { [helper]: after, 'tests/test_a.py': text, 'tests/test_b.py': 'assert add(1, 1) == 2' };
+    expect((await guarded(start, change)).files).toEqual({ [helper]: before, 'tests/test_a.py': null });
+
+    for (const path of ['Makefile', 'tests/run.sh', 'pytest.ini', 'tests/conftest.py']) {
+      const { paths } = await guarded(start, { ...change, [path]: 'collect_ignore = ["test_a.py"]' });
+      expect(paths).toEqual([helper, path].sort());
+    }
+  });
+
+  test('one that uses nothing new of a changed helper stays', async () => {
+    const change = { 'tests/same.py': 'def same(a, b): pass', 'tests/test_a.py': 'from same import same\npass' };
+    expect((await guarded({ 'tests/same.py': 'def same(a, b): assert a == b' }, change)).paths).toEqual([
+      'tests/same.py',
+    ]);
+  });
+
+  test('a hook beside a changed make file neither runs nor goes', async () => {
+    const { files } = await guarded({ ...base, Makefile: 'old' }, { Makefile: 'new', 'a.test.js': 'it.only()' });
+    expect(files).toEqual({ Makefile: 'old', 'a.test.js': REFUSAL });
   });
 
   test('a renamed Go test is not declared twice', async () => {

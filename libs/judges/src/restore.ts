@@ -2,13 +2,15 @@ import { differences, MODE, type Entries, type Entry } from '@zombie/checkout';
 import type { JudgeChange, Plan } from '@zombie/contracts';
 import { folderOf, foldersAbove, inBatches, isFile, nameOf, Tree, type Change, type Read } from './change';
 import { chosenBy, hidesFiles } from './globs';
+import { steersTests } from './hooks';
 import { mergeBuildFile, mergeManifest, mergeRustSources, type Merged } from './merge';
-import { sourcesOf } from './merge/source-lists';
-import { isFixture, isTest, kindOf, type Kind } from './names';
-import { testsToLeaveOut } from './new-tests';
+import { sourcesOf, type Sources } from './merge/source-lists';
+import { isCode, isFixture, isTest, kindOf, type Kind } from './names';
+import { mergeNewTests } from './new-tests';
 import { programsAmong } from './reach/program';
 import { Reach } from './reach/reach';
 import { shadowsIn } from './shadows';
+import { testAidsAmong } from './test-aids';
 
 /** A judge file that the change touches, and what it holds in the guard pass. Paths and texts are raw bytes. */
 export type Restored = JudgeChange & { to: Entry | { mode: string; text: string } | undefined };
@@ -24,8 +26,12 @@ export async function restoreJudges(input: {
   const [base, work] = [new Tree(input.base, input.read), new Tree(input.work, input.read)];
   const change: Change = { base, work, paths: differences(input.base, input.work) };
   const paths = change.paths.filter((path) => chosen(path) !== false);
-  const kinds = await kindsOf({ ...change, paths }, input.plan, chosen);
-  const sources = sourcesOf(change, (path) => kinds.has(path));
+  let reach: Promise<Reach> | undefined;
+  const reached = (): Promise<Reach> => (reach ??= Reach.of({ ...change, paths }, input.plan));
+  const kinds = await kindsOf({ ...change, paths }, reached, chosen);
+  const sources: Sources = { ...sourcesOf(change, (path) => kinds.has(path)), judges: new Set() };
+  if (sources.added.size + sources.removed.size > 0 && [...kinds.values()].includes('build'))
+    sources.judges = await judgeNames(base, await reached());
 
   const merged = await mergeRustSources(
     change,
@@ -39,12 +45,31 @@ export async function restoreJudges(input: {
     else if (kind !== 'build') merged.set(path, 'base');
     else if (base.hasFolder(folderOf(path))) merged.set(path, await mergeBuildFile(change, path, sources));
   });
-  const helpers = [...kinds].flatMap(([path, kind]) =>
-    merged.has(path) && (kind === 'test' || kind === 'hook') ? path : [],
-  );
-  for (const path of await testsToLeaveOut(change, newTests, helpers)) merged.set(path, 'base');
+  const restored = [...kinds].filter(([path]) => (merged.get(path) ?? 'work') !== 'work');
+  const helpers = restored.flatMap(([path, kind]) => (kind === 'test' || kind === 'hook' ? path : []));
+  const steers = async (): Promise<boolean> => {
+    for (const [path, kind] of restored) if (await steersGates(change, path, kind, await reached())) return true;
+    return false;
+  };
+  for (const [path, to] of await mergeNewTests(change, newTests, { helpers, steers })) merged.set(path, to);
 
   return paths.flatMap((path) => restoredOf(change, path, merged.get(path) ?? 'work'));
+}
+
+/** Whether a judge file has a say in which tests run, and is not just one of them or their helper. */
+async function steersGates({ base, work }: Change, path: string, kind: Kind, { files }: Reach): Promise<boolean> {
+  if (nameOf(path) === 'conftest.py') {
+    const after = await work.text(path);
+    return after === undefined || steersTests((await base.text(path)) ?? '', after);
+  }
+  if (kind !== 'test') return !path.includes('__mocks__/');
+  return files.get(path) === 'runs' || (files.get(path) === 'obeys' && isCode(path));
+}
+
+async function judgeNames(base: Tree, { files }: Reach): Promise<Set<string>> {
+  const run = [...files].flatMap(([path, use]) => (use === 'obeys' || isTest(path) ? [] : path));
+  const programs = await programsAmong(base, run);
+  return new Set([...files.keys()].filter((path) => !programs.has(path)).map(nameOf));
 }
 
 function restoredOf({ base, work }: Change, path: string, merged: Merged): Restored | [] {
@@ -59,7 +84,7 @@ const MAX_IGNORE_FILES = 20;
 /** The changed paths that are judge files or new tests. */
 async function kindsOf(
   change: Change,
-  plan: Plan,
+  reached: () => Promise<Reach>,
   chosen: (path: string) => boolean | undefined,
 ): Promise<Map<string, Kind>> {
   const { base, paths } = change;
@@ -77,10 +102,13 @@ async function kindsOf(
     if (kind) kinds.set(path, kind);
   }
 
+  const existing = paths.filter((path) => !kinds.has(path) && base.files.has(path));
+  for (const path of await testAidsAmong(base, existing)) kinds.set(path, 'test');
+
   const isNewBuildFile = (path: string): boolean => kinds.get(path) === 'build' && !base.hasFolder(folderOf(path));
   const open = paths.filter((path) => !kinds.has(path) || isNewBuildFile(path));
   if (open.length === 0) return kinds;
-  const { files, testFolders } = await Reach.of(change, plan);
+  const { files, testFolders } = await reached();
   const run = open.filter((path) => files.has(path) && files.get(path) !== 'obeys' && base.files.has(path));
   const programs = await programsAmong(base, run);
   for (const path of open) {

@@ -58,6 +58,21 @@ test('what a person left on the branch counts as the base', async () => {
   expect(await Promise.all(paths.map(read))).toEqual(['person', 'person', undefined, 'base', 'person']);
 });
 
+test('of a file that the agent and a person changed, only the edit of the person counts', async () => {
+  const text = 'strict\n\n\n\nend\n';
+  const run = await start({ Makefile: text, 'tests/conflict': text, 'tests/gone': text, 'tests/mode': text });
+  const from = await run.commit('sed -i s/strict/lax/ Makefile tests/*; echo lax > GNUmakefile');
+  const to = await run.commit(
+    'echo docs | tee -a Makefile GNUmakefile; sed -i s/lax/laxer/ tests/conflict; rm tests/gone; chmod +x tests/mode',
+  );
+
+  const { read, entries } = await run.guard([{ from, to }]);
+
+  const paths = ['Makefile', 'GNUmakefile', 'tests/conflict', 'tests/gone', 'tests/mode'];
+  expect(await Promise.all(paths.map(read))).toEqual([`${text}docs\n`, undefined, text, text, text]);
+  expect(entries.get('tests/mode')?.mode).toBe('100755');
+});
+
 test('merged manifests, huge files and names that are not UTF-8 reach the tree', async () => {
   const odd = `"$(printf 'tests/\\377\\nb')"`;
   const json = (script: string, name: string) => JSON.stringify({ name, scripts: { test: script } });

@@ -1,6 +1,7 @@
-import { differences, graft, toText, withoutFolders, type Entries, type Store } from '@zombie/checkout';
+import { graft, toText, type Store } from '@zombie/checkout';
 import type { JobInput, JobOutput } from '@zombie/contracts';
 import { restoreJudges } from '@zombie/judges';
+import { filesOf, trustedBase } from './guard-base';
 import { readerOf, writeBlobs } from './guard-blobs';
 
 const LISTED_FILES = 100;
@@ -12,20 +13,9 @@ export async function guard(
   signal: AbortSignal,
 ): Promise<JobOutput<'guard'>> {
   const tree = await store.load(workspace.snapshot, signal);
-  const filesOf = async (id: string): Promise<Entries> => withoutFolders(await store.entries(id, signal));
-  const base = new Map(await filesOf(store.base.tree));
-  for (const { from, to } of byPeople) {
-    const left = await filesOf(to);
-    for (const path of differences(await filesOf(from), left)) {
-      const entry = left.get(path);
-      if (entry) base.set(path, entry);
-      else base.delete(path);
-    }
-  }
-
   const restored = await restoreJudges({
-    base,
-    work: await filesOf(tree),
+    base: await trustedBase(store, byPeople, signal),
+    work: await filesOf(store, tree, signal),
     read: readerOf(store, signal),
     plan: workspace.plan,
   });

@@ -79,6 +79,15 @@ const squeeze = (text: string, { start, end }: Item): string => text.slice(start
 export const inlineTestsOf = (text: string): string[] =>
   text.includes('test') ? itemsOf(text).flatMap((item) => (item.isTest ? squeeze(text, item) : [])) : [];
 
+/** The test modules that a source declares and keeps in other files, such as "a/checks". `file` is a `#[path]`. */
+export const testModulesOf = (text: string): { module: string; file: string | undefined }[] =>
+  (text.includes('test') ? itemsOf(text) : [])
+    .filter(({ isTest, key, end }) => isTest && text[end - 1] === ';' && /\/mod \w+$/.test(key))
+    .map((item) => ({
+      module: item.key.replaceAll('mod ', '').slice(1),
+      file: /#\[path ?= ?"([^"]+)"/.exec(squeeze(text, item))?.[1],
+    }));
+
 /**
  * A Rust source as in `after`, with the inline tests of `before`. `isMoved` tells of tests that are now in another
  * file, and `isRestored` of modules whose file the guard pass puts back.

@@ -1,11 +1,11 @@
 import { folderOf, foldersAbove, inBatches, nameOf, stemOf, within, withoutBom, type Tree } from '../change';
-import { anyOf, exactly, isCode, isTest } from '../names';
+import { anyOf, exactly, isCode, isTest, JS_TOOLS } from '../names';
 
 /**
  * How a gate comes to a file. It `runs` one whose exit code is the verdict, `uses` one that it imports or whose output
- * it looks at, and `obeys` settings. A test `tries` whatever it runs.
+ * it looks at, and `obeys` settings. Settings `import` more settings, or the program. A test `tries` whatever it runs.
  */
-export type Use = 'obeys' | 'runs' | 'uses' | 'tries';
+export type Use = 'obeys' | 'imports' | 'runs' | 'uses' | 'tries';
 
 const TOOL_FOLDER =
   /^(?:(?:packages|apps|libs|services)\/[^/]+\/)?\.?(?:scripts?|tools?|tooling|ci|hack|dev|devtools|build(?:-aux)?|checks?|lint|qa|tasks|make|config|github)\//;
@@ -15,7 +15,9 @@ const CHECKER = new RegExp(
   'i',
 );
 const ENTRY = exactly(anyOf`main __main__ index app cli server manage (?:code)?gen(?:erate|erator)?(?:[-_].*)?`, 'i');
+const SETTINGS_NAME = new RegExp(`(?:^|[-_.])${JS_TOOLS}(?:$|[-_.])`);
 
+export const subjectOf = (test: string): string => stemOf(test).replace(/^test[-_]|[-_.](test|spec)$/, '');
 export const isChecker = (path: string): boolean => CHECKER.test(stemOf(path));
 export const isToolFolder = (folder: string): boolean => TOOL_FOLDER.test(`${folder}/`);
 
@@ -23,7 +25,8 @@ export const isToolFolder = (folder: string): boolean => TOOL_FOLDER.test(`${fol
 export function looksLikeJudge(path: string, use: Use, user: string): boolean {
   if (use === 'obeys' || isTest(path)) return true;
   const inTools = TOOL_FOLDER.test(path);
-  if (!inTools && SOURCE_FOLDER.test(path)) return false;
+  if (!inTools && SOURCE_FOLDER.test(path)) return use === 'imports' && SETTINGS_NAME.test(stemOf(path));
+  if (use === 'imports') return true;
   if (isChecker(path)) return use === 'runs' || inTools || [folderOf(user), '', 'bin'].includes(folderOf(path));
   if (inTools) return use !== 'tries' && !/^(code)?gen/.test(nameOf(path));
   return use === 'runs' && !ENTRY.test(stemOf(path));
@@ -39,7 +42,7 @@ export async function programsAmong(base: Tree, paths: string[]): Promise<Set<st
   if (open.length === 0) return programs;
 
   const tests = [...base.files.keys()].filter((path) => (isCode(path) || path.endsWith('.bats')) && isTest(path));
-  const subjects = new Set(tests.map((test) => stemOf(test).replace(/^test[-_]|[-_.](test|spec)$/, '')));
+  const subjects = new Set(tests.map(subjectOf));
   const mentioned = new Set<string>();
   // A test that names a checker more likely says how it is run.
   if (open.some((path) => !isChecker(path) && !subjects.has(stemOf(path)))) {
@@ -58,11 +61,16 @@ export async function programsAmong(base: Tree, paths: string[]): Promise<Set<st
   return programs;
 }
 
-async function isShipped(base: Tree, path: string): Promise<boolean> {
+export async function isShipped(base: Tree, path: string): Promise<boolean> {
   for (const folder of foldersAbove(path)) {
     const [node, python] = await Promise.all([packageIn(base, folder), base.text(within(folder, 'pyproject.toml'))]);
     const entries = JSON.stringify([node.main, node.bin, node.module, node.exports]).match(/"[^"]+"/g) ?? [];
-    if (entries.some((entry) => [path, path.replace(/\.js$/, '')].includes(within(folder, entry.slice(1, -1)))))
+    // What only the repo's own packages can import is shipped to nobody.
+    const isInternal = node.private === true && folder !== '' && !base.hasFolder(within(folder, 'src')) && !node.bin;
+    if (
+      !isInternal &&
+      entries.some((entry) => [path, path.replace(/\.js$/, '')].includes(within(folder, entry.slice(1, -1))))
+    )
       return true;
     const module = path
       .slice(folder ? folder.length + 1 : 0)

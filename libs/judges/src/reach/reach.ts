@@ -1,7 +1,7 @@
 import { toRaw } from '@zombie/checkout';
 import type { Plan } from '@zombie/contracts';
 import picomatch from 'picomatch';
-import { folderOf, foldersAbove, nameOf, within, type Change } from '../change';
+import { folderOf, foldersAbove, inBatches, nameOf, within, type Change } from '../change';
 import { isTooWild } from '../globs';
 import { isCode, isTest, kindOf } from '../names';
 import { leadsOf, type Lead } from './command';
@@ -14,9 +14,15 @@ import { commandsOf, UNKNOWN } from './shell';
 type Place = { cwd: string; user: string };
 
 const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
-const ENDINGS = ['', '.js', '.cjs', '.mjs', '.ts', '/index.js', '/index.ts'];
+const ENDINGS = ['', '.js', '.cjs', '.mjs', '.ts', '.mts', '.json', '/index.js', '/index.ts'];
+/** Settings that can load a file from anywhere in the repo. */
+const LOADING = /(?:config|rc)[^/]*$/;
+const MAX_FAR_SETTINGS = 500;
 const MAX_GLOBS = 200;
 const MAX_NESTING = 40;
+
+const isSettings = (path: string): boolean =>
+  kindOf(path) === 'settings' || (kindOf(path) === 'build' && path.endsWith('.json'));
 
 /** Follows the plan's commands through the base, and notes the files that they run or obey. */
 export class Reach {
@@ -25,6 +31,8 @@ export class Reach {
   private readonly visited = new Set<string>();
   private readonly makefiles = new Map<string, Makefile>();
   private readonly globs = new Map<string, string[]>();
+  /** By name, the folders of the packages that the change is in. */
+  private readonly packages = new Map<string, string>();
   private nesting = 0;
 
   private constructor(private readonly change: Change) {}
@@ -45,7 +53,18 @@ export class Reach {
     const found = [...change.base.files.keys()].filter(
       (path) => folders.has(folderOf(path)) && /^(settings|build|hook|manifest)$/.test(kindOf(path) ?? ''),
     );
-    await Promise.all(found.filter((path) => !path.includes('node_modules/')).map((path) => reach.settings(path)));
+    await inBatches(
+      found.filter((path) => nameOf(path) === 'package.json'),
+      async (path) => {
+        const { name } = await packageIn(change.base, folderOf(path));
+        if (typeof name === 'string') reach.packages.set(name, folderOf(path));
+      },
+    );
+    const far = [...change.base.files.keys()].filter(
+      (path) => LOADING.test(nameOf(path)) && !folders.has(folderOf(path)) && isSettings(path),
+    );
+    const all = [...found, ...far.slice(0, MAX_FAR_SETTINGS)];
+    await Promise.all(all.filter((path) => !path.includes('node_modules/')).map((path) => reach.settings(path)));
     return reach;
   }
 
@@ -134,8 +153,10 @@ export class Reach {
   }
 
   private async enter(path: string, use: Use, cwd: string): Promise<void> {
+    const setsUp = use === 'obeys' || use === 'imports';
     // Tests are judges by name, and there may be thousands. Only those that start others lead further.
-    if ((isTest(path) && use !== 'runs') || kindOf(path) === 'manifest' || !this.isNew('file', path)) return;
+    if ((isTest(path) && use !== 'runs') || kindOf(path) === 'manifest' || !this.isNew('file', path, `${setsUp}`))
+      return;
     const target = await this.change.base.linkTarget(path);
     if (target !== undefined) return this.named(`/repo/${target}`, use, { cwd, user: path });
     const text = (await this.change.base.text(path)) ?? '';
@@ -143,7 +164,7 @@ export class Reach {
       /\.(ba|z)?sh$/.test(path) ||
       /^#!.{0,80}\b(ba|da|z|k)?sh\b/.test(text) ||
       (use !== 'obeys' && !nameOf(path).includes('.') && !text.startsWith('#!'));
-    return isShell ? this.shell(text, { cwd, user: path }) : this.mentions(path, text, use === 'obeys', cwd);
+    return isShell ? this.shell(text, { cwd, user: path }) : this.mentions(path, text, setsUp, cwd);
   }
 
   private async settings(path: string): Promise<void> {
@@ -154,17 +175,32 @@ export class Reach {
       const { jest, mocha, ava, eslintConfig } = await packageIn(base, cwd);
       return this.mentions(path, JSON.stringify([jest, mocha, ava, eslintConfig], null, 1), true, cwd);
     }
-    if (kindOf(path) === 'settings' && !path.startsWith('.zombie.'))
+    if (isSettings(path) && !path.startsWith('.zombie.'))
       await this.mentions(path, (await base.text(path)) ?? '', true, cwd);
   }
 
-  private async mentions(path: string, text: string, isSettings: boolean, cwd: string): Promise<void> {
-    for (const { name, use } of mentionsIn(path, text, isSettings)) {
+  private async mentions(path: string, text: string, setsUp: boolean, cwd: string): Promise<void> {
+    for (const { name, use } of mentionsIn(path, text, setsUp)) {
       const place = { cwd, user: path };
       // Scripts and settings also name what they check, so data counts only where a setting loads it.
-      const files = this.resolve(name, place).filter((file) => use === 'obeys' || isCode(file));
+      const isLoaded = use !== 'uses';
+      const isBare = use === 'imports' && !name.startsWith('.');
+      const files = isBare ? [] : this.resolve(name, place).filter((file) => isLoaded || isCode(file));
       for (const file of files) await this.named(`/repo/${file}`, use, place);
+      if (isLoaded) for (const file of await this.inPackage(name)) await this.named(`/repo/${file}`, 'imports', place);
     }
+  }
+
+  /** The files behind a name such as "@acme/lint/base". */
+  private async inPackage(name: string): Promise<string[]> {
+    const [, owner = '', rest = ''] = /^((?:@[^/]+\/)?[^/]+)(.*)$/.exec(name) ?? [];
+    const cwd = this.packages.get(owner);
+    if (cwd === undefined) return [];
+    const { main, exports } = await packageIn(this.change.base, cwd);
+    const entry =
+      (exports as Record<string, unknown> | null | undefined)?.[`.${rest}`] ?? (rest ? [] : [main, exports]);
+    const names = [`.${rest}`, ...(JSON.stringify(entry).match(/(?<=")[^"]+\.\w+(?=")/g) ?? [])];
+    return names.flatMap((file) => this.resolve(`/repo/${within(cwd, file)}`, { cwd, user: '' }));
   }
 
   /** Where a name may point. After a variable that cannot be known, the rest is tried from each likely folder. */

@@ -1,0 +1,50 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { differences, MODE, sameEntry, withoutFolders, type Entries, type Entry, type Store } from '@zombie/checkout';
+import type { JobInput } from '@zombie/contracts';
+import { readerOf, writeBlobs } from './guard-blobs';
+
+export const filesOf = async (store: Store, tree: string, signal: AbortSignal): Promise<Entries> =>
+  withoutFolders(await store.entries(tree, signal));
+
+/** The run's base, with what people changed on its branch and nothing that the agent did. */
+export async function trustedBase(
+  store: Store,
+  byPeople: JobInput<'guard'>['by_people'],
+  signal: AbortSignal,
+): Promise<Entries> {
+  const base = new Map(await filesOf(store, store.base.tree, signal));
+  for (const step of byPeople) {
+    const [found, left] = [await filesOf(store, step.from, signal), await filesOf(store, step.to, signal)];
+    for (const path of differences(found, left)) {
+      const [trusted, from, to] = [base.get(path), found.get(path), left.get(path)];
+      const entry = sameEntry(trusted, from) ? to : ((await applyEdit(store, [trusted, from, to], signal)) ?? trusted);
+      if (entry) base.set(path, entry);
+      else base.delete(path);
+    }
+  }
+  return base;
+}
+
+const isFile = (entry: Entry | undefined): entry is Entry =>
+  entry?.mode === MODE.file || entry?.mode === MODE.executable;
+
+/** `trusted` with the edit from `from` to `to`. Undefined on a conflict, and for what is not text. */
+async function applyEdit(
+  store: Store,
+  [trusted, from, to]: (Entry | undefined)[],
+  signal: AbortSignal,
+): Promise<Entry | undefined> {
+  if (!isFile(trusted) || !isFile(from) || !isFile(to)) return undefined;
+  const read = readerOf(store, signal);
+  const texts = (await Promise.all([trusted, from, to].map(({ id }) => read(id)))).filter((text) => text !== undefined);
+  if (texts.length < 3) return undefined;
+  const { code, stdout } = await store.withScratch(async (folder) => {
+    await mkdir(folder);
+    for (const [index, text] of texts.entries()) await writeFile(join(folder, `${index}`), text, 'latin1');
+    return store.git(signal).attempt(['merge-file', '--stdout', '0', '1', '2'], { cwd: folder });
+  });
+  if (code !== 0) return undefined;
+  const [id = ''] = await writeBlobs(store, [stdout.toString('latin1')], signal);
+  return { mode: from.mode === to.mode ? trusted.mode : to.mode, id };
+}
