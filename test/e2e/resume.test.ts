@@ -167,7 +167,9 @@ test('a remote branch is never forced, and work that was turned away is kept and
   expect(rejected.failure_message).toContain('closed today');
 
   rmSync(hook);
-  const { record: first } = await resume(zombie, rejected.id);
+  expect((await zombie.cli(['run', 'resume', rejected.id, '--message', 'try', 'again'])).code).toBe(2);
+  const { record: first } = await resume(zombie, rejected.id, '--allow-host', 'Example.com');
+  expect((await zombie.replay(first.id)).of('run_resumed')[0].allow_hosts).toEqual(['example.com']);
   branch = first.branch!;
   expect([first.status, git(remote, 'rev-parse', branch), model.exchanges.length]).toEqual([
     'COMPLETED',
@@ -213,6 +215,18 @@ test('a push that landed unseen is built on, and a message outlasts a remote tha
 
   expect(record.status).toBe('COMPLETED');
   expect(git(remote, 'log', '--format=', '--name-only', `main..${record.branch}`)).toBe('b\na');
+});
+
+test('a delivery is tried again with no model key', async () => {
+  const remote = bareCopy(createRepo());
+  writeFiles(remote, { 'refs/heads/zombie': `${git(remote, 'rev-parse', 'main')}\n` });
+  const zombie = new Installation();
+  await zombie.model(oneChange);
+  const { id, failure_label } = (await zombie.run(`file://${remote}`)).record;
+  expect(failure_label).toBe('delivery_failed');
+  git(remote, 'branch', '-D', 'zombie');
+  delete zombie.env.ANTHROPIC_API_KEY;
+  expect((await resume(zombie, id)).record.status).toBe('COMPLETED');
 });
 
 test('a resume does not turn a weakened gate into the base', async () => {

@@ -64,7 +64,7 @@ export class Executor {
     const provider = this.settings.pays(journal.state.request) ? this.settings.provider : undefined;
     const { agent, trigger } = journal.state.request;
     const early = Date.parse(trigger?.not_before ?? '') > Date.now();
-    if (!stop && (early || (agent && !provider))) return 'later';
+    if (!stop && (early || (agent && !provider && !journal.state.delivery))) return 'later';
     const worker = `${hostname()}:${process.pid}`;
     const claim = { epoch: journal.state.claim.epoch + 1, stage, worker };
     this.log.info({ ...aboutRun(run, journal.traceparent), stage }, 'run claimed');

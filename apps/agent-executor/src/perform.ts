@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EventBody, HandOver, Step } from '@zombie/run';
 import { settle } from './allowance-step';
+import { inherit } from './fork-step';
 import { compare, findJudges, requestRepair, runGate, tellOfGuard } from './gate-steps';
 import { openPullRequest } from './pull-request-step';
 import { commit, inspect, push, rejoin, setUp } from './repo-steps';
@@ -13,6 +14,8 @@ export type Effect = Exclude<Step, HandOver | { kind: 'record' | 'call_model' }>
 
 export async function perform(context: StepContext, step: Effect): Promise<EventBody[]> {
   switch (step.kind) {
+    case 'inherit':
+      return inherit(context);
     case 'inspect':
       return inspect(context);
     case 'setup':

@@ -87,6 +87,7 @@ export function createProgram(finish: (exitCode: number) => void): Command {
       .description('go on with a run that has ended, or add commits to its branch')
       .option('--message <text>', 'what to tell the agent')
       .option('--budget <dollars>', "dollars to add to the run's cap")
+      .option('--allow-host <host>', 'one more host for commands and gates', collect)
       .option('--repo <dir>', "the clone that has the run's branch (default: the one that it began in)")
       .option('--detach', 'print the record and leave; needs "zombiectl up"'),
     async (settings, options, id) => (await import('./commands/resume')).resume(settings, id, options),
@@ -97,6 +98,9 @@ export function createProgram(finish: (exitCode: number) => void): Command {
   action(run.command('cancel <run>').description('stop a run'), async (settings, options, id) =>
     (await runs()).cancel(settings, id, options),
   );
+
+  // They inherit from `run`, which takes a stray word in order to guess at it, and has options that are not theirs.
+  for (const command of run.commands) command.allowExcessArguments(false).configureHelp({ showGlobalOptions: false });
 
   action<ListOptions>(
     program

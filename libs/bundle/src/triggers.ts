@@ -7,7 +7,15 @@ import { text, textOrEmpty, yesOrNo } from './fields';
 import { nearest, quoted, shown, suggestion } from './problems';
 import { parseDelay } from './units';
 
-export const credentialName = matching('the name of a credential (letters, digits, "-" and "_")', /^[\w-]{1,64}$/);
+const TOKEN = /^(gh[pousr]_\w{20}|github_pat_|glpat-|xox[abp]-)/;
+
+export const credentialName = scalar('the name of a credential (letters, digits, "-" and "_")', (typed) => {
+  if (TOKEN.test(typed))
+    throw new BadInput(
+      'this looks like a token. Store it with "zombiectl credential add NAME", and write the name here.',
+    );
+  return /^[\w-]{1,64}$/.test(typed) ? typed : undefined;
+});
 
 const payloadPath = matching('a dotted path into the payload, such as workflow_run.conclusion', /^\S+$/);
 const lowerCased = (what: string, pattern: RegExp): z.ZodType<string> =>

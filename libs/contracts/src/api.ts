@@ -46,6 +46,7 @@ export const ResumeRun = z.strictObject({
   message: z.string().max(limits.specBytes).regex(/\S/, 'must not be empty').optional(),
   /** Added to the run's cap. */
   budget_dollars: Dollars.optional(),
+  allow_hosts: NewRun.shape.allow_hosts,
   /** For a branch that was delivered to a local repo: its head, uploaded like a base. */
   head: Base.optional(),
   /** Set by `zombiectl`. A server ignores it. */
@@ -57,7 +58,7 @@ export const ResumeRun = z.strictObject({
 export type ResumeRun = z.infer<typeof ResumeRun>;
 
 /** The body of `POST /v1/runs/{run}/fork`. What it leaves out is as in the original. */
-export const ForkRun = ResumeRun.omit({ head: true }).extend({
+export const ForkRun = ResumeRun.omit({ head: true, allow_hosts: true }).extend({
   /** The `seq` of the last event that the new run has of the original. */
   at: z.int().positive(),
   model: NewRun.shape.model,

@@ -64,6 +64,8 @@ export const Resumption = z.object({
   message: z.string().nullable(),
   /** The caps from here on. */
   budget: Caps,
+  /** Added to `network.allow`. */
+  allow_hosts: z.array(z.string()).optional(),
   /** The head of the run's branch, where that is only in a local repo. */
   head: Base.optional(),
   key_id: z.string().optional(),

@@ -96,7 +96,8 @@ export async function propose(github: GitHub, proposal: Proposal): Promise<Propo
   } catch (error) {
     if (!(error instanceof GitHubError)) throw error;
     const isDenied = [401, 403, 404].includes(error.status ?? 0) && !/rate limit/i.test(error.message);
-    const fix = isDenied ? ` Use a token that may write the pull requests of ${owner}/${repo}.` : '';
+    const where = error.status === 404 ? ', and check GITHUB_API_URL: for GitHub Enterprise it ends in /api/v3' : '';
+    const fix = isDenied ? ` Use a token that may write the pull requests of ${owner}/${repo}${where}.` : '';
     const failed = `The branch is pushed, and its pull request could not be ${pull ? 'updated' : 'opened'}.`;
     return { url: pull?.html_url ?? null, problem: `${failed} ${error.message}${fix}` };
   }

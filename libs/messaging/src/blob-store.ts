@@ -3,15 +3,21 @@ import { createReadStream, createWriteStream } from 'node:fs';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
+import type { JetStreamManager, MsgRequest } from '@nats-io/jetstream';
 import type { ObjectStore } from '@nats-io/obj';
 import type { BlobRef, Blobs } from '@zombie/contracts';
 import { unlessConflict } from './conflict';
 
+export const BLOB_BUCKET = 'zombie_blobs';
 const CHUNK_BYTES = 512 * 1024;
 
 /** Blobs in JetStream's object store, named by their SHA-256. */
 export class BlobStore implements Blobs {
-  constructor(private readonly store: ObjectStore) {}
+  constructor(
+    private readonly store: ObjectStore,
+    private readonly manager: JetStreamManager,
+    private readonly readsDirectly: boolean,
+  ) {}
 
   async find(hash: string): Promise<BlobRef | undefined> {
     const info = await this.store.info(hash);
@@ -26,12 +32,11 @@ export class BlobStore implements Blobs {
     return this.write(() => createReadStream(path, { highWaterMark: CHUNK_BYTES }));
   }
 
+  /** Fetches the chunks as they are read. The object store's own reader holds all that a slow consumer has not taken. */
   async open({ blob }: BlobRef): Promise<Readable> {
-    const found = await this.store.get(blob);
-    if (!found) throw new Error(`The blob ${blob} is missing from the object store.`);
-    // The stream carries the same error.
-    found.error.catch(() => undefined);
-    return Readable.fromWeb(found.data);
+    const info = await this.store.info(blob);
+    if (!info || info.deleted) throw new Error(`The blob ${blob} is missing from the object store.`);
+    return Readable.from(this.chunks(`$O.${BLOB_BUCKET}.C.${info.nuid}`, info.chunks), { objectMode: false });
   }
 
   async get(ref: BlobRef): Promise<Uint8Array> {
@@ -40,6 +45,18 @@ export class BlobStore implements Blobs {
 
   async getFile(ref: BlobRef, path: string): Promise<void> {
     await pipeline(await this.open(ref), createWriteStream(path));
+  }
+
+  private async *chunks(subject: string, count: number): AsyncGenerator<Uint8Array> {
+    const stream = `OBJ_${BLOB_BUCKET}`;
+    for (let seq = 1, left = count; left > 0; left--) {
+      // The client's types lack this form.
+      const request = { seq, next_by_subj: subject } as MsgRequest;
+      const chunk = await this.manager[this.readsDirectly ? 'direct' : 'streams'].getMessage(stream, request);
+      if (!chunk) throw new Error(`A chunk of ${subject} is missing from the object store.`);
+      seq = chunk.seq + 1;
+      yield chunk.data;
+    }
   }
 
   private async write(open: () => Readable): Promise<BlobRef> {

@@ -11,7 +11,7 @@ import type { ClientProxy } from '@nestjs/microservices';
 import type { ConnectionOptions, NatsConnection } from '@nats-io/transport-node';
 import type { Tracer } from '@zombie/telemetry';
 import type { z } from 'zod';
-import { BlobStore } from './blob-store';
+import { BLOB_BUCKET, BlobStore } from './blob-store';
 import { Bucket } from './bucket';
 import { BucketStream } from './bucket-stream';
 import { connectionOptions, connectNats, mayReadDirectly } from './connection';
@@ -48,8 +48,9 @@ export class Bus {
     try {
       const client = jetstream(connection);
       const manager = await jetstreamManager(connection);
-      const [store] = await Promise.all([new Objm(client).create('zombie_blobs'), ensureTopology(manager)]);
-      return new Bus(options, connection, client, manager, new BlobStore(store), tracer, createProxy(options));
+      const [store] = await Promise.all([new Objm(client).create(BLOB_BUCKET), ensureTopology(manager)]);
+      const blobs = new BlobStore(store, manager, mayReadDirectly(connection));
+      return new Bus(options, connection, client, manager, blobs, tracer, createProxy(options));
     } catch (error) {
       await connection.close();
       throw error;

@@ -3,7 +3,6 @@ export { Bucket } from './bucket';
 export type { BucketStream } from './bucket-stream';
 export { Bus } from './bus';
 export { connectNats } from './connection';
-export { PacedBlobs } from './paced-blobs';
 export { QueueWorker, tryAgain, type Delivery, type Disposition } from './queue-worker';
 export { Unanswered } from './rpc';
 export { CONTEXT, LOG, nestLogger, startService, withContext, type Service, type ServiceContext } from './service';

@@ -8,6 +8,10 @@ test('only a failure that the base lacks is new', () => {
   expect(newLines(output, base)).toEqual(['not ok 1 - fresh']);
 });
 
+test('a renumbered test is not new', () => {
+  expect(newLines('#2 a: PASSED\n[3/9] b\nc PASSED [ 40%]', '#1 a: PASSED\n[2/8] b\nc PASSED [ 50%]')).toEqual([]);
+});
+
 test('a line that comes more often, or a test that now fails, is new', () => {
   expect(newLines('F\nF\nF', 'F\nF')).toEqual(['F']);
   expect(newLines('not ok 1 - sum', 'ok 1 - sum')).toEqual(['not ok 1 - sum']);

@@ -14,9 +14,10 @@ export const baselineOf = (state: RunState, gate: string): GateLoop | undefined 
 export const comparisonOf = (state: RunState, { number }: NumberedLoop): Comparison | undefined =>
   state.comparisons.findLast(({ loop }) => loop === number);
 
-/** The lines of `output` that `base` lacks, or has fewer times. A line that has only moved in its file is not new. */
+/** The lines of `output` that `base` lacks, or has fewer times. A line that has only moved, in its file or its suite, is not new. */
 export function newLines(output: string, base: string): string[] {
-  const keyOf = (line: string): string => steady(line.trim()).replace(/:\d+(:\d+)?|\bline \d+|^(not )?ok \d+/g, '$2');
+  const keyOf = (line: string): string =>
+    steady(line.trim()).replace(/:\d+(:\d+)?|\bline \d+|^(not )?ok \d+|^#\d+|^\[ *\d+ *\/ *\d+\]|\[ *\d+%\]$/g, '$2');
   const left = new Map<string, number>();
   for (const key of base.split('\n').map(keyOf)) left.set(key, (left.get(key) ?? 0) + 1);
   return output.split('\n').filter((line) => {

@@ -45,7 +45,8 @@ export function deliveryStep(state: RunState): Step {
   }
   const problem = push?.problem ?? pullRequest?.problem;
   if (problem) {
-    const retry = `The work is kept: "zombiectl run resume ${request.run}" tries again.`;
+    const how = push?.problem && state.head ? "has the agent go on from the branch's head" : 'tries again';
+    const retry = `The work is kept: "zombiectl run resume ${request.run}" ${how}.`;
     return end(failure('delivery_failed', `${problem.trimEnd()}\n${retry}`));
   }
   if (upstream && request.profile.delivery?.pull_request && !pullRequest) return { kind: 'pull_request' };

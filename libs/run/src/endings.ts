@@ -50,17 +50,25 @@ export function setback(state: RunState): Ending | undefined {
   const baseProblem = state.request.trigger?.base_problem;
   if (baseProblem) return failure('repo_invalid', `The event gives no base. ${baseProblem}`);
   if (breach) return failure('budget_breach', describeBreach(state, breach));
-  if (modelProblem) return failure(modelProblem.label, modelProblem.message);
+  if (modelProblem)
+    return failure(
+      modelProblem.label,
+      `${modelProblem.message}\nThe work so far is kept: ${resumeWith(state)} goes on.`,
+    );
   if (faults.length >= MAX_FAULTS) {
     return failure('internal_error', `A step failed ${MAX_FAULTS} times inside the runtime: ${faults.at(-1)}`);
   }
   const exhausted = exhaustedGate(state);
   const comparison = exhausted && comparisonOf(state, exhausted);
   if (exhausted && comparison) {
+    const isOld = comparison.outcome === 'FAIL' && !comparison.new_output;
+    const next = isOld
+      ? `The cause may not be the agent's: "zombiectl run --check" tries the gates alone. "zombiectl run diff" has the work.`
+      : `"zombiectl run diff" has the work, and ${resumeWith(state, ' --message TEXT')} goes on with it.`;
     const repairs = count(repairsOf(state, exhausted.gate), 'repair');
     return failure(
       'gate_exhausted',
-      `Gate "${exhausted.gate}" still fails after ${repairs}: ${howItFailed(exhausted)}. ${describeBase(comparison)}`,
+      `Gate "${exhausted.gate}" still fails after ${repairs}: ${howItFailed(exhausted)}. ${describeBase(comparison)}\n${next}`,
     );
   }
   if (isStuck(state.repeats)) {

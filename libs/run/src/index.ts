@@ -25,7 +25,7 @@ export { nextStep } from './next-step';
 export { modelEvent, shownResult, storedOutput } from './outcomes';
 export { contextProblem, openingSections, RENDERER_VERSION, renderRequest, stageOpening, type Carried } from './prompt';
 export { reportedFailure, toRecord } from './record';
-export { branchTreeOf, capsAfterResume, firstWorkOf, resumeProblem } from './resume';
+export { branchTreeOf, capsAfterResume, firstWorkOf, needsOnlyDelivery, resumeProblem } from './resume';
 export { openStage, present, resumesOf, treeOf, workspaceOf, type RunState } from './state';
 export type { HandOver, Step } from './steps';
 export { gistOf, isUnsafeRequest, type PlainCall } from './tools';

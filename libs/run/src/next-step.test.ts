@@ -444,7 +444,7 @@ describe('examples', () => {
   test('a gate that never passes gets three repairs and four executions, and later gates never run', () => {
     const world = new World(runRequest(), { ...calm, gateFails: 1 }).play();
     expect(gateLoops(world).map(({ gate }) => gate)).toEqual(['lint', 'lint', 'lint', 'lint']);
-    expect(world.state.ending?.message).toBe(
+    expect(world.state.ending?.message?.split('\n')[0]).toBe(
       'Gate "lint" still fails after 3 repairs: exit code 1. It fails on the base too, but some of its output is new.',
     );
   });

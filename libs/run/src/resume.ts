@@ -8,7 +8,7 @@ import { present, resumesOf, type RunState } from './state';
 type Order = Pick<ResumeRun, 'message' | 'budget_dollars' | 'head'>;
 
 /** The work is done and gated, and only has to get there. A branch that has moved may need more than that. */
-const needsOnlyDelivery = (state: RunState, message: string | null | undefined): boolean =>
+export const needsOnlyDelivery = (state: RunState, message: string | null | undefined): boolean =>
   !message && state.ending?.status === 'FAILED' && state.delivery !== null && (hasLanded(state) || !state.head);
 
 /** Why the run cannot be resumed like this, if it cannot. */
@@ -25,7 +25,7 @@ export function resumeProblem(state: RunState, { message, budget_dollars, head }
     return `The agent of ${run} has finished. Say what it is to do next, with --message.`;
   }
   if (breach?.cap === 'run' && !budget_dollars) {
-    return `${run} has used up its budget of ${formatDollars(toDollars(breach.cap_nanos))}. Add to it with --budget.`;
+    return `${run} needs more than its budget of ${formatDollars(toDollars(breach.cap_nanos))}. Add to it with --budget.`;
   }
   if (delivered && !upstreamOf(source) && !head) {
     return `The branch of ${run} is in a local repo. Resume it from there, with "zombiectl run resume".`;
@@ -46,9 +46,11 @@ export function resumed(state: RunState, order: EventData<'run_resumed'>, at: st
   // A steer that came too late was passed on when the run ended. An earlier resume's message is still owed.
   const owedThrough = state.ending?.status === 'CANCELLED' ? -1 : (state.resumed?.inbox_position ?? 0);
   const told = state.steers.filter((steer, index) => index < state.told.steers || steer.position <= owedThrough);
+  const allow = [...new Set([...request.profile.allow, ...(order.allow_hosts ?? [])])];
   const again: RunState = {
     ...state,
-    request: { ...request, key_id: order.key_id, profile: { ...request.profile, budget: order.budget } },
+    repo: state.repo && order.allow_hosts ? { ...state.repo, plan: { ...state.repo.plan, allow } } : state.repo,
+    request: { ...request, key_id: order.key_id, profile: { ...request.profile, allow, budget: order.budget } },
     resumed: { ...order, at, stage: state.closedStages.length + 1, after: present(state.ending, 'end') },
     startedAt: null,
     started: false,

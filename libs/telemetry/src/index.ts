@@ -1,4 +1,4 @@
 export { aboutRun, createLog, type Log } from './log';
-export { traceparentFor, traceparentWithin } from './traceparent';
+export { traceparentWithin } from './traceparent';
 export { acceptSpan, inSpan, type Attributes, type SpanStart, type Tracer } from './tracer';
 export { startTracing } from './tracing';

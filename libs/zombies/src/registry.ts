@@ -1,8 +1,12 @@
-import { NotFound, scheduledSince, Zombie, type Signal } from '@zombie/contracts';
+import { NotFound, RunId, scheduledSince, Zombie, type Signal } from '@zombie/contracts';
 import type { Bucket, Bus } from '@zombie/messaging';
 
 export const noSuchZombie = (name: string): NotFound =>
-  new NotFound(`There is no zombie "${name}". "zombiectl list" shows those that are installed.`);
+  new NotFound(
+    RunId.safeParse(name).success
+      ? `There is no zombie "${name}". For a run, use "zombiectl run resume", "run cancel" or "run status".`
+      : `There is no zombie "${name}". "zombiectl list" shows those that are installed.`,
+  );
 
 const unlessDeleted = (zombie: Zombie | undefined): Zombie | undefined =>
   zombie?.state === 'deleted' ? undefined : zombie;

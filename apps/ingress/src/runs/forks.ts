@@ -4,7 +4,7 @@ import { EventStore } from '@zombie/event-store';
 import { Bus } from '@zombie/messaging';
 import { loadModel } from '@zombie/models';
 import { contextProblem, forkPoint, stateAt } from '@zombie/run';
-import { traceparentFor } from '@zombie/telemetry';
+import { acceptSpan } from '@zombie/telemetry';
 import { Vault } from '@zombie/vault';
 import { runIdFor } from '@zombie/zombies';
 import { SETTINGS, type IngressSettings } from '../settings';
@@ -61,13 +61,14 @@ export class Forks {
         own_profile: body.profile !== undefined,
       },
     };
+    const span = acceptSpan(this.bus.tracer, { run, zombie: profile.name, source: 'fork' }, traceparent);
     const arrival: Arrival = {
       run,
       zombie: profile.name,
-      traceparent: traceparentFor(traceparent),
+      traceparent: span.traceparent,
       origin: { request },
     };
-    await this.bus.streams.addOnce('arrivals', `${profile.name}.${run}`, arrival);
+    if (await this.bus.streams.addOnce('arrivals', `${profile.name}.${run}`, arrival)) span.end();
     return run;
   }
 }

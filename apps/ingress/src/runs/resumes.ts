@@ -2,12 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { Arrival, BadInput, Conflict, type Caps, type ResumeRun } from '@zombie/contracts';
 import { Bus } from '@zombie/messaging';
-import { capsAfterResume, resumeProblem, resumesOf, type RunState } from '@zombie/run';
-import { traceparentFor } from '@zombie/telemetry';
+import { capsAfterResume, needsOnlyDelivery, resumeProblem, resumesOf, type RunState } from '@zombie/run';
 import { Vault } from '@zombie/vault';
 import { Registry, resumptionKey } from '@zombie/zombies';
 import { checkModelAccess } from './model-access';
 import { Records } from './records';
+import { hostOf } from './run-request';
 
 /** Whether the run is an installed zombie's, as against one that brought its own profile. */
 const isZombies = ({ request }: RunState): boolean => request.trigger !== undefined && !request.fork;
@@ -24,12 +24,12 @@ export class Resumes {
 
   /** Resolves once the order is in the run's log. Throws a Conflict if the run is in no state for it. */
   async order(run: string, body: ResumeRun): Promise<void> {
-    const { state, position } = await this.records.journal(run);
+    const { state, position, traceparent } = await this.records.journal(run);
     if (await this.hasTaken(state, body.event_id, resumesOf(state))) return;
     const problem = resumeProblem(state, body);
     if (problem) throw new Conflict(problem);
 
-    const arrival = await this.arrivalOf(state, body);
+    const arrival = await this.arrivalOf(state, body, traceparent);
     const number = resumesOf(state) + 1;
     const added = await this.bus.streams.addOnce('arrivals', resumptionKey(arrival.zombie, run, number), arrival);
     if (!added && !(await this.hasTaken(state, body.event_id, number))) {
@@ -48,24 +48,25 @@ export class Resumes {
     return false;
   }
 
-  private async arrivalOf(state: RunState, body: ResumeRun): Promise<Arrival> {
+  private async arrivalOf(state: RunState, body: ResumeRun, traceparent: string): Promise<Arrival> {
     const { run, profile } = state.request;
     const { message, head, key_id } = body;
     if (head && !(await this.bus.blobs.find(head.pack.blob))) {
       throw new BadInput('head.pack: there is no such blob. Upload it to /v1/blobs first.');
     }
-    await checkModelAccess(this.bus);
+    if (!needsOnlyDelivery(state, message)) await checkModelAccess(this.bus);
     const resumption = {
       number: resumesOf(state) + 1,
       id: body.event_id ?? randomUUID(),
       actor: `resume:${body.actor}`,
       message: message ? (await this.vault.read()).mask(message) : null,
       budget: capsAfterResume(state, await this.currentCaps(state), body.budget_dollars),
+      allow_hosts: body.allow_hosts?.map(hostOf),
       head,
       key_id,
     };
     const origin = { resumption, concurrency: isZombies(state) ? undefined : profile.concurrency };
-    return { run, zombie: profile.name, traceparent: traceparentFor(undefined), origin };
+    return { run, zombie: profile.name, traceparent, origin };
   }
 
   /** An installed zombie's caps may have been raised, or lowered, since the run began. */

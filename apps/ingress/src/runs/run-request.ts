@@ -4,7 +4,7 @@ import { BadInput, upstreamOf, type ModelSpec, type NewRun, type Profile, type R
 import { contextProblem } from '@zombie/run';
 import { runIdFor } from '@zombie/zombies';
 
-function hostOf(typed: string): string {
+export function hostOf(typed: string): string {
   const host = readHost(typed);
   if (!host) throw new BadInput(`--allow-host ${JSON.stringify(typed)}: give ${A_HOST}.`);
   return host;

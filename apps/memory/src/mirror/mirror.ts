@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '@zombie/contracts';
 import { Connection } from '@zombie/kurrent';
-import { PacedBlobs, type Bus } from '@zombie/messaging';
+import type { Bus } from '@zombie/messaging';
 import type { Log } from '@zombie/telemetry';
 import { Copier } from './copier';
 import { LocalLog } from './local-log';
@@ -32,7 +32,6 @@ export class Mirror {
   private constructor(
     private readonly bus: Bus,
     private readonly connection: Connection,
-    private readonly blobs: PacedBlobs,
     private readonly local: LocalLog,
     private readonly log: Log,
     private readonly startedAt: number,
@@ -44,8 +43,7 @@ export class Mirror {
   static async start(bus: Bus, log: Log, url: string, timeoutMs?: number): Promise<Mirror> {
     const connection = new Connection(url, timeoutMs);
     const startedAt = (await bus.streams.last('events', '*'))?.position ?? 0;
-    const blobs = await PacedBlobs.connect(bus.options);
-    return new Mirror(bus, connection, blobs, new LocalLog(bus.streams, blobs), log, startedAt);
+    return new Mirror(bus, connection, new LocalLog(bus.streams, bus.blobs), log, startedAt);
   }
 
   /** It asks only NATS, so it answers while KurrentDB hangs. */
@@ -81,7 +79,6 @@ export class Mirror {
       clearTimeout(timer);
       hangUp();
       await this.following;
-      await this.blobs.close();
     }
   }
 

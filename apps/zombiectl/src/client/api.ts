@@ -41,17 +41,26 @@ async function refusalOf(response: Response): Promise<Error> {
   return response.status < 500 ? new BadInput(detail) : problem ? new Declined(detail) : new Error(detail);
 }
 
+/** A CI job's own trace, which a run then continues. */
+function traceOf({ env }: Settings): { traceparent?: string } {
+  const traceparent = env.TRACEPARENT?.trim() ?? '';
+  return /^[\da-f-]{55}$/.test(traceparent) ? { traceparent } : {};
+}
+
 const bodyOf = (response: Response): ReadableStream<Uint8Array> => response.body ?? new Blob([]).stream();
 
 /** Ingress's routes. Each request is safe to repeat, so one that loses its host is made again with the next. */
 export class Api {
-  private constructor(readonly link: Link) {}
+  private constructor(
+    readonly link: Link,
+    private readonly trace: { traceparent?: string },
+  ) {}
 
   /** Whatever the command had to host is gone again when this resolves. */
   static async use<Result>(settings: Settings, need: Need, work: (api: Api) => Promise<Result>): Promise<Result> {
     const link = new Link(settings, need);
     try {
-      return await work(new Api(link));
+      return await work(new Api(link, traceOf(settings)));
     } finally {
       await link.close();
     }
@@ -163,7 +172,7 @@ export class Api {
     for (let attempt = 1; ; attempt++) {
       const { api_url, token } = await this.link.get();
       try {
-        const headers = { ...init.headers, authorization: `Bearer ${token}` };
+        const headers = { ...init.headers, ...this.trace, authorization: `Bearer ${token}` };
         const silent = setTimeout(
           () => note(`Waiting for ${api_url}. If a zombiectl is suspended, resume it.`),
           SILENCE_MS,

@@ -53,7 +53,7 @@ export function report({ record, undelivered }: Outcome, options: Common): numbe
   printRecord(record, options);
   if (options.json && record.failure_message) note(record.failure_message);
   if (undelivered === undefined) return exitCodeOf(record);
-  const retry = `The work is kept: "zombiectl run wait ${record.id} --repo DIR" creates the branch.`;
-  progress([{ text: `The branch could not be created. ${undelivered}\n${retry}`, tone: 'bad' }]);
+  const retry = `The work is kept: "zombiectl run wait ${record.id} --repo DIR" tries again.`;
+  progress([{ text: `The branch does not have the run's commit. ${undelivered}\n${retry}`, tone: 'bad' }]);
   return EXIT.failure;
 }

@@ -13,11 +13,12 @@ import { cancelOnInterrupt, checkDetachable, reportStarted } from './starting';
 export interface ResumeOptions extends Common {
   message?: string;
   budget?: string;
+  allowHost?: string[];
   repo?: string;
   detach?: boolean;
 }
 
-const OWN_OPTIONS = ['message', 'budget', 'repo', 'detach', 'json'];
+const OWN_OPTIONS = ['message', 'budget', 'allowHost', 'repo', 'detach', 'json'];
 
 /** Where the run's branch is only in a local repo, its head goes up as a base does. */
 async function localHead(api: Api, { id, branch }: RunRecord, repo: string): Promise<Base | undefined> {
@@ -40,6 +41,7 @@ async function resumeWith(settings: Settings, api: Api, run: string, options: Re
   const ordered = api.resume(run, {
     message: options.message,
     budget_dollars: options.budget === undefined ? undefined : dollarsOf(options.budget),
+    allow_hosts: options.allowHost,
     head: repo && before.ended_at ? await localHead(api, before, repo) : undefined,
     key_id: fingerprint(settings.modelAccess) ?? undefined,
     actor,
@@ -58,8 +60,16 @@ export async function resume(settings: Settings, id: string, options: ResumeOpti
   const foreign = Object.keys(options).find((name) => !OWN_OPTIONS.includes(name));
   if (foreign) {
     throw new BadInput(
-      `A resumed run keeps its settings, so leave out ${flagOf(foreign)}. It takes --message and --budget.`,
+      `A resumed run keeps its settings, so leave out ${flagOf(foreign)}. It takes --message, --budget and --allow-host.`,
     );
   }
-  return reportStarted(await Api.use(settings, 'model', (api) => resumeWith(settings, api, run, options)), options);
+  // A second try at delivery calls no model. Should this resume need one, the runtime says so.
+  const isRetry =
+    !settings.modelAccess &&
+    !options.message &&
+    (await Api.use(settings, 'read', (api) => api.record(run))).failure_label === 'delivery_failed';
+  return reportStarted(
+    await Api.use(settings, isRetry ? 'work' : 'model', (api) => resumeWith(settings, api, run, options)),
+    options,
+  );
 }
