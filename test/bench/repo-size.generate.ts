@@ -37,7 +37,7 @@ function* history(files: number, setup: string) {
   const file = (path: string, text: string) => `M 644 inline ${path}\ndata ${text.length}\n${text}\n`;
   const commit = (n: number) => `commit refs/heads/main\ncommitter B <b@localhost> ${1e9 + n} +0000\ndata 1\nm\n`;
   yield commit(0);
-  yield file('Makefile', 'lint test build:\n\t@echo $@ passed\n');
+  yield file('Makefile', '.PHONY: lint test build\nlint test build:\n\t@echo $@ passed\n');
   yield file('.gitignore', 'node_modules\n');
   yield file('.zombie.yaml', `setup: "${setup}"\n`);
   yield file('install.cjs', INSTALL);

@@ -1,5 +1,6 @@
 // What a large repo costs a run and a tool call, beside a floor: plain git and the same commands, with no sandbox.
-// Arguments choose the repos, as FILES or FILES+INSTALLED. It prints the tables of docs/limits.md.
+// Arguments choose the repos, as FILES or FILES+INSTALLED. ROUNDS sets the number of whole runs.
+// It prints the table of docs/limits.md.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -102,14 +103,15 @@ async function measure(name: string) {
     // A new commit each time, or the server would have its pack already.
     writeFileSync(join(repo, 'VERSION'), `${round}\n`);
     sh(repo, `git add VERSION; git commit -qm ${round}; rm -rf ${clone}; sync`);
-    const cloning = await timed(() => sh(scratch, `git clone -q --no-local ${repo} ${clone}`));
-    const commands = await timed(() => sh(clone, `${setup}; echo >> ${EDITED}; make lint; make test; make build`));
-    const pushing = await timed(() => sh(clone, `git commit -qam change; git push -q origin HEAD:floor-${round}`));
+    const floor = await timed(() => {
+      sh(scratch, `git clone -q --no-local ${repo} ${clone}`);
+      sh(clone, `${setup}; echo >> ${EDITED}; make lint; make test; make build`);
+      sh(clone, `git commit -qam change; git push -q origin HEAD:floor-${round}`);
+    });
     sh(scratch, 'sync');
     const whole = await timed(() => run(repo, [call('shell', { command: `echo >> ${EDITED}` })]));
     await settle();
-    const [ms, cpu] = (['ms', 'cpu'] as const).map((field) => cloning[field] + commands[field] + pushing[field]);
-    rounds.push({ ...whole, added: whole.ms - commands.ms, floor: ms!, floorCpu: cpu! });
+    rounds.push({ ...whole, added: whole.ms - floor.ms, floor: floor.ms, floorCpu: floor.cpu });
   }
 
   const each = Array.from({ length: CALLS }, (_, n) => n);
@@ -130,7 +132,7 @@ async function measure(name: string) {
   const of = (field: keyof (typeof rounds)[number]) => median(rounds.map((round) => round[field]));
   return [
     ['A whole run', beside(of('ms'), of('floor'))],
-    ['Of that, added to its commands', `${count(of('added'))} ms`],
+    ['Added to the floor', `${count(of('added'))} ms`],
     ['Its processor time', beside(of('cpu'), of('floorCpu'))],
     ...calls.map(({ tool, ms, floor }) => [tool, beside(ms, floor)]),
   ].map(([row, cell]) => ({ row, label, cell }));

@@ -26,7 +26,12 @@ export async function findRepo(dir: string): Promise<string> {
     throw new BadInput(`${folder} ${found ? 'is not a folder' : 'does not exist'}. Give --repo a git repo or its URL.`);
   }
   const git = gitIn(folder);
-  const inside = await git.attempt(['rev-parse', '--is-inside-work-tree']);
+  const [inside, head] = await Promise.all([
+    git
+      .attempt(['rev-parse', '--show-toplevel'])
+      .then((top) => (top.code === 0 ? top : git.attempt(['rev-parse', '--absolute-git-dir']))),
+    commitAt(git, 'HEAD'),
+  ]);
   if (inside.code !== 0) {
     throw new BadInput(
       inside.stderr.includes('not a git repository')
@@ -34,10 +39,9 @@ export async function findRepo(dir: string): Promise<string> {
         : `git cannot use ${folder}: ${inside.stderr}`,
     );
   }
-  const hasWorkTree = inside.stdout.toString().startsWith('true');
-  const top = await git.text(['rev-parse', hasWorkTree ? '--show-toplevel' : '--absolute-git-dir']);
+  const top = inside.stdout.toString().slice(0, -1);
   // HEAD may be unborn while another branch can serve as --base.
-  if (!(await commitAt(git, 'HEAD')) && !(await git.text(['for-each-ref', '--count=1']))) {
+  if (!head && !(await git.text(['for-each-ref', '--count=1']))) {
     throw new BadInput(`The repo at ${top} has no commit yet. Commit your files first: a run starts from a commit.`);
   }
   return top;
@@ -106,7 +110,7 @@ export async function commitAt(git: Git, ref: string): Promise<string | undefine
     const { code, stdout } = await git.attempt(['rev-parse', '--verify', '--quiet', '--end-of-options', name]);
     return code === 0 ? /^[0-9a-f]+$/m.exec(stdout.toString())?.[0] : undefined;
   };
-  // In two steps, since a suffix would become part of a name such as ":/message".
-  const id = await resolveName(ref);
-  return id && resolveName(`${id}^{commit}`);
+  // A suffix would become part of a name such as ":/message".
+  const id = ref.includes(':') ? await resolveName(ref) : ref;
+  return id === undefined ? undefined : resolveName(`${id}^{commit}`);
 }

@@ -34,6 +34,7 @@ export class Store {
   private joined: Entries | undefined;
   /** The gates ask for one tree again and again. */
   private latest: { tree: string; entries: Entries; changes?: Change[] } | undefined;
+  private lastCommit: { input: string; id: string } | undefined;
   private readonly shown = new Map<string, string | Buffer>();
 
   private constructor({ folder, base, blobs, hostEnv }: StoreOptions) {
@@ -156,6 +157,7 @@ export class Store {
   /** Up to `maxBytes` of a file, through symlinks that stay in the tree. */
   async read(tree: string, path: string, maxBytes: number, signal: AbortSignal): Promise<Buffer | undefined> {
     if (/[\r\n\0]/.test(path)) return undefined;
+    if (tree === this.base.tree && /^\.?[\w-][\w.-]*$/.test(path) && !this.knownBaseEntries.has(path)) return undefined;
     const git = this.git(signal);
     const found = await git.attempt(['cat-file', '--batch-check', '--follow-symlinks'], { input: `${tree}:${path}\n` });
     const [, id, size] = /^([0-9a-f]+) blob (\d+)\n/.exec(found.stdout.toString()) ?? [];
@@ -180,9 +182,14 @@ export class Store {
   ): Promise<string> {
     const person = `${AUTHOR} ${Math.floor(at.getTime() / 1000)} +0000`;
     const text = message.replaceAll('\0', '').trimEnd();
-    return this.git(signal).text(['hash-object', '-w', '-t', 'commit', '--stdin'], {
-      input: `tree ${tree}\nparent ${parent.commit}\nauthor ${person}\ncommitter ${person}\n\n${text}\n`,
-    });
+    const input = `tree ${tree}\nparent ${parent.commit}\nauthor ${person}\ncommitter ${person}\n\n${text}\n`;
+    if (this.lastCommit?.input !== input) {
+      this.lastCommit = {
+        input,
+        id: await this.git(signal).text(['hash-object', '-w', '-t', 'commit', '--stdin'], { input }),
+      };
+    }
+    return this.lastCommit.id;
   }
 
   /** Stores what a repo that has `parent` lacks of `commit`. */
