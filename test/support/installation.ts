@@ -1,14 +1,19 @@
 import { spawn } from 'node:child_process';
+import type { KeyObject } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { RunRecord } from '@zombie/contracts';
-import { ensureProgram, startNats } from '@zombie/embedded';
+import { ensureProgram, startNats, tryLock } from '@zombie/embedded';
+import { rawKeyOf } from '@zombie/event-store';
 import { startScriptedModel, type Script } from '@zombie/scripted-model';
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
+import { localKeys } from '../../apps/zombiectl/src/replay/key';
+import { readSettings } from '../../apps/zombiectl/src/settings';
 import { eventually } from './processes';
 import { scratch } from './repo';
+import { holdsEvents, problemsIn, withStore } from './stored-logs';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 
@@ -19,7 +24,10 @@ interface Options {
   stdin?: string | Buffer;
 }
 
-/** A data folder, and the built zombiectl run against it with a clean environment. */
+/** Of all installations, since a restored one has another's logs. */
+const keys = new Map<string, KeyObject>();
+
+/** A data folder, and the built zombiectl run against it with a clean environment. The logs that it leaves must verify. */
 export class Installation {
   readonly home = join(scratch(), 'data');
   readonly env: Env = {
@@ -29,8 +37,37 @@ export class Installation {
     USER: 'ana',
     ZOMBIE_HOME: this.home,
   };
+  /** Set by a test that leaves a log or a blob damaged on purpose. */
+  damagesLogs = false;
 
-  constructor(private readonly program = join(process.env.ZOMBIE_DIST ?? join(ROOT, 'dist'), 'zombiectl.js')) {}
+  constructor(private readonly program = join(process.env.ZOMBIE_DIST ?? join(ROOT, 'dist'), 'zombiectl.js')) {
+    // These hooks run last to first, so by now the test's commands are dead.
+    onTestFinished(async () => {
+      for (const home of [this.home, join(this.home, 'demo')].filter((each) => holdsEvents(join(each, 'nats')))) {
+        // A killed command's NATS server holds the lock until it is gone too.
+        const lock = await vi.waitUntil(() => tryLock(join(home, 'host.lock')), { timeout: 30_000, interval: 20 });
+        await this.verifyLogs(join(home, 'nats')).finally(() => lock.release());
+      }
+    });
+  }
+
+  private async verifyLogs(storeDir: string) {
+    if (this.damagesLogs || !holdsEvents(storeDir)) return;
+    this.noteKeys(this.env);
+    expect(await withStore(storeDir, (bus) => problemsIn(bus, [...keys.values()])), 'logs that do not verify').toEqual(
+      [],
+    );
+  }
+
+  /** A test may replace a key, or give one to a single command. */
+  private noteKeys({ ZOMBIE_SIGNING_KEY, ZOMBIE_VAULT_KEY }: Env) {
+    try {
+      const settings = readSettings({ ZOMBIE_HOME: this.home, ZOMBIE_SIGNING_KEY, ZOMBIE_VAULT_KEY });
+      for (const key of localKeys(settings)) keys.set(rawKeyOf(key), key);
+    } catch {
+      // A key that is malformed on purpose signs nothing.
+    }
+  }
 
   /** Later commands use this model. The test fails if it rejects a request, as the real API would have. */
   async model(script: Script, contextTokens?: number) {
@@ -46,13 +83,15 @@ export class Installation {
   /** Later commands use a NATS server of the test's own. */
   async externalNats() {
     const program = await ensureProgram('nats-server', this.env, () => {});
-    const nats = await startNats({ program, storeDir: join(scratch(), 'nats') });
-    onTestFinished(() => nats.stop());
+    const storeDir = join(scratch(), 'nats');
+    const nats = await startNats({ program, storeDir });
+    onTestFinished(() => nats.stop().then(() => this.verifyLogs(storeDir)));
     this.env.NATS_URL = nats.url;
     return nats;
   }
 
   start(args: string[], { env, cwd = this.home.replace(/\/data$/, ''), stdin = '' }: Options = {}) {
+    this.noteKeys({ ...this.env, ...env });
     const child = spawn(process.execPath, [this.program, ...args], { env: { ...this.env, ...env }, cwd });
     child.stdin.on('error', () => {}).end(stdin);
     const seen = { stdout: '', stderr: '' };
