@@ -9,29 +9,29 @@ import { accountFromLogs, upToDate } from './from-logs';
 /** Present once the bucket has every account. No zombie has a dot in its name. */
 const WHOLE = 'is.whole';
 
+/** A settlement that is stale has none. */
+type Answers = Map<Settlement, LedgerAnswer>;
+
 /**
  * One account a zombie, changed only by compare-and-set, so any number of ledgers can run. An account that is missing
  * is read from the logs, and never taken to be empty.
  */
 @Injectable()
 export class Ledger {
+  private readonly settleWithOthers: (zombie: string, settlement: Settlement) => Promise<Answers>;
+
   constructor(
     private readonly bus: Bus,
     private readonly accounts: Bucket<Account>,
     private readonly events: EventStore,
-  ) {}
+  ) {
+    this.settleWithOthers = accounts.sharedUpdate((zombie, stored, settlements: readonly Settlement[]) =>
+      this.settleAll(zombie, stored, settlements),
+    );
+  }
 
-  settle(settlement: Settlement): Promise<LedgerAnswer> {
-    return this.accounts.update<LedgerAnswer>(settlement.zombie, async (stored) => {
-      const before = (await this.current(settlement.zombie, stored)) ?? emptyAccount;
-      // Checked after the account is read: if a newer holder settles from here on, the write conflicts.
-      const head = await this.events.head(settlement.run);
-      const { account, answer } =
-        head?.position === settlement.position
-          ? settle(before, settlement, Date.now())
-          : { account: before, answer: { kind: 'stale' } as const };
-      return account === stored ? { result: answer } : { value: account, result: answer };
-    });
+  async settle(settlement: Settlement): Promise<LedgerAnswer> {
+    return (await this.settleWithOthers(settlement.zombie, settlement)).get(settlement) ?? { kind: 'stale' };
   }
 
   async names(): Promise<string[]> {
@@ -48,6 +48,23 @@ export class Ledger {
     const account = await this.account(zombie);
     const caps = given ?? account.asked?.caps;
     return caps ? statementOf(account, caps, Date.now()) : null;
+  }
+
+  private async settleAll(
+    zombie: string,
+    stored: Account | undefined,
+    settlements: readonly Settlement[],
+  ): Promise<{ value?: Account; result: Answers }> {
+    let account = (await this.current(zombie, stored)) ?? emptyAccount;
+    // Checked after the account is read: if a newer holder settles from here on, the write conflicts.
+    const heads = await Promise.all(settlements.map(({ run }) => this.events.head(run)));
+    const result: Answers = new Map();
+    for (const settlement of settlements.filter(({ position }, at) => position === heads[at]?.position)) {
+      const decision = settle(account, settlement, Date.now());
+      account = decision.account;
+      result.set(settlement, decision.answer);
+    }
+    return account === stored ? { result } : { value: account, result };
   }
 
   private account(zombie: string): Promise<Account> {

@@ -10,7 +10,7 @@ import {
   type Zombie,
 } from '@zombie/contracts';
 import { EventStore, Fenced } from '@zombie/event-store';
-import { slotsFromLogs } from '@zombie/indexes';
+import { enqueueWork, rebuiltSlots } from '@zombie/indexes';
 import { Bucket, Bus } from '@zombie/messaging';
 import { firstWorkOf, present, resumesOf } from '@zombie/run';
 import { dropCancel, postCancel, Registry } from '@zombie/zombies';
@@ -21,6 +21,8 @@ const STORM_PAUSE_MS = 25;
 
 type Beginning = Exclude<Arrival['origin'], { resumption: unknown }>;
 
+type Ended = Pick<Work, 'run' | 'resumes'>;
+
 /** A zombie and its slots, as a look at its line left them. */
 interface Look {
   zombie: Zombie | undefined;
@@ -30,25 +32,30 @@ interface Look {
 /** Turns arrivals into runs, and gives each zombie's runs their slots in order. Every step is safe to repeat. */
 @Injectable()
 export class Scheduler {
-  /** By zombie, a look at its line that has not begun yet. A storm's arrivals share one. */
-  private readonly nextLook = new Map<string, Promise<Look>>();
+  /** A look at a zombie's line. Arrivals and ends that come while one is under way share the next. */
+  private readonly admit: (zombie: string, ended?: Ended) => Promise<Look>;
+  /** By zombie, the pause in which a storm's arrivals gather. */
+  private readonly pauses = new Map<string, Promise<unknown>>();
   /** The zombies that had no slot free at the last look. */
   private readonly full = new Set<string>();
 
   constructor(
     private readonly bus: Bus,
     private readonly events: EventStore,
-    private readonly slots: Bucket<Slots>,
+    slots: Bucket<Slots>,
     private readonly registry: Registry,
     private readonly binder: Binder,
-  ) {}
+  ) {
+    this.admit = slots.sharedUpdate((name, stored, ends: readonly (Ended | undefined)[]) =>
+      this.look(name, stored, ends),
+    );
+  }
 
   async arrive(arrival: Arrival): Promise<void> {
     const { zombie: name, run, origin } = arrival;
-    const look = this.nextLook.get(name) ?? this.pause(name).then(() => this.admit(name));
-    this.nextLook.set(name, look);
+    if (this.full.has(name)) await this.pause(name);
     // The line comes first, so that a run whose turn it is loses no time. One that has to wait gets its log here.
-    const { zombie, slots } = await look;
+    const { zombie, slots } = await this.admit(name);
     if ('resumption' in origin) return this.resume(run, origin.resumption);
     if (slots.active.some((slot) => slot.run === run)) return;
     const request = await this.requestOf(run, origin, zombie);
@@ -71,8 +78,10 @@ export class Scheduler {
   }
 
   /** Arrivals that are likely to wait anyway gather for a moment. */
-  private async pause(zombie: string): Promise<void> {
-    if (this.full.has(zombie)) await sleep(STORM_PAUSE_MS);
+  private pause(zombie: string): Promise<unknown> {
+    const pause = this.pauses.get(zombie) ?? sleep(STORM_PAUSE_MS).then(() => this.pauses.delete(zombie));
+    this.pauses.set(zombie, pause);
+    return pause;
   }
 
   private async requestOf(run: string, origin: Beginning, zombie: Zombie | undefined): Promise<RunRequest> {
@@ -94,42 +103,38 @@ export class Scheduler {
     });
   }
 
-  private admit(name: string, ended?: Pick<Work, 'run' | 'resumes'>): Promise<Look> {
-    const looked = this.slots.update(name, async (stored) => {
-      this.nextLook.delete(name);
-      const before = stored ?? (await this.rebuild(name));
-      const zombie = await this.registry.lastKnown(name);
-      const active = before.active.filter(
-        ({ run, resumes = 0 }) => run !== ended?.run || resumes > (ended.resumes ?? 0),
-      );
-      for (const { run, position } of active) if (position <= (zombie?.cancel_through ?? 0)) await this.cancel(run);
-      const slots = await this.serveLine(name, zombie, { ...before, active });
-      if (isFull(zombie, slots)) this.full.add(name);
-      else this.full.delete(name);
-      const changed = slots.position !== before.position || slots.active.length !== before.active.length;
-      return { value: changed || !stored ? slots : undefined, result: { zombie, slots } };
-    });
-    return looked.catch((error: unknown) => {
-      this.nextLook.delete(name);
-      throw error;
-    });
-  }
-
-  /** A restored run that has a slot may have lost its work. For any other, this work is stale. */
-  private async rebuild(name: string): Promise<Slots> {
-    const slots = await slotsFromLogs(this.bus.streams, name);
-    for (const { run, resumes = 0 } of slots.active) {
-      const work = await this.firstWork(run);
-      if ((work.resumes ?? 0) === resumes) await this.enqueue(work);
-    }
-    return slots;
+  private async look(
+    name: string,
+    stored: Slots | undefined,
+    ends: readonly (Ended | undefined)[],
+  ): Promise<{ value?: Slots; result: Look }> {
+    const before = stored ?? (await rebuiltSlots(this.bus.streams, name));
+    const zombie = await this.registry.lastKnown(name);
+    const active = before.active.filter(
+      ({ run, resumes = 0 }) => !ends.some((ended) => ended?.run === run && resumes <= (ended.resumes ?? 0)),
+    );
+    for (const { run, position } of active) if (position <= (zombie?.cancel_through ?? 0)) await this.cancel(run);
+    const launches: Promise<unknown>[] = [];
+    const slots = await this.serveLine(name, zombie, { ...before, active }, launches).finally(() =>
+      Promise.all(launches),
+    );
+    if (isFull(zombie, slots)) this.full.add(name);
+    else this.full.delete(name);
+    const changed = slots.position !== before.position || slots.active.length !== before.active.length;
+    return { value: changed || !stored ? slots : undefined, result: { zombie, slots } };
   }
 
   /**
    * A run is launched before its slot is stored, so a crash in between loses nothing. That is safe, since a run whose
-   * turn has come keeps it whatever another scheduler stores meanwhile.
+   * turn has come keeps it whatever another scheduler stores meanwhile. New runs' `launches` overlap, and the caller
+   * waits for them.
    */
-  private async serveLine(name: string, zombie: Zombie | undefined, start: Slots): Promise<Slots> {
+  private async serveLine(
+    name: string,
+    zombie: Zombie | undefined,
+    start: Slots,
+    launches: Promise<unknown>[],
+  ): Promise<Slots> {
     for (let slots = start; ;) {
       if (isFull(zombie, slots)) return slots;
       const next = await this.bus.streams.after('arrivals', `${name}.*`, slots.position);
@@ -147,6 +152,14 @@ export class Scheduler {
       }
       if (turn === 'wait') return slots;
       const request = 'resumption' in origin ? undefined : await this.requestOf(run, origin, zombie);
+      if (request && !head && turn === 'start') {
+        const launch = this.events.begin(request, arrival.traceparent).then(() => this.enqueue({ run, stage: 1 }));
+        // Its failure is the caller's to see.
+        launch.catch(() => undefined);
+        launches.push(launch);
+        slots = { active: [...slots.active, { run, position }], position };
+        continue;
+      }
       if (request && !head) await this.events.begin(request, arrival.traceparent);
       if (turn === 'cancel') {
         await this.cancel(run);
@@ -180,6 +193,6 @@ export class Scheduler {
   }
 
   private enqueue(work: Work): Promise<boolean> {
-    return this.bus.streams.addOnce('work', `${work.run}.${work.stage}${work.resumes ? `-${work.resumes}` : ''}`, work);
+    return enqueueWork(this.bus.streams, work);
   }
 }

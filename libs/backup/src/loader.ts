@@ -53,7 +53,12 @@ export class Loader {
     if (!isBackedUp(name)) throw new BadInput(`The backup holds ${JSON.stringify(name)}, which is not the runtime's.`);
     if (name.startsWith(TRIGGERS)) return this.bus.triggerQueues.ensure(name.slice(TRIGGERS.length));
     if ((await this.store.streams()).some((info) => info.config.name === name)) return;
-    await this.store.manager.streams.add({ ...config, num_replicas: 1, placement: undefined, metadata: undefined });
+    await this.store.manager.streams.add({
+      ...config,
+      num_replicas: this.bus.replicas,
+      placement: undefined,
+      metadata: undefined,
+    });
   }
 
   private async add(frame: Frame<Message>): Promise<void> {

@@ -1,6 +1,6 @@
 import { DeliverPolicy } from '@nats-io/jetstream';
-import type { Signal, Work } from '@zombie/contracts';
-import { arrivalsOf, mapBatched, turnAt } from '@zombie/indexes';
+import type { Signal } from '@zombie/contracts';
+import { arrivalsOf, enqueueWork, mapBatched, turnAt } from '@zombie/indexes';
 import type { Bus, Streams } from '@zombie/messaging';
 import { firstWorkOf, nextStep, type RunState } from '@zombie/run';
 import { ARRIVALS, type Store } from './store';
@@ -22,11 +22,7 @@ async function takeUp(streams: Streams, state: RunState): Promise<void> {
   }
   const step = nextStep(state);
   const stage = step.kind === 'continue' ? step.stage : Math.max(first.stage, state.claim.stage);
-  await streams.addOnce('work', `${run}.${stage}${resumes ? `-${resumes}` : ''}`, {
-    run,
-    stage,
-    resumes,
-  } satisfies Work);
+  await enqueueWork(streams, { run, stage, resumes });
 }
 
 /** The scheduler is to see the arrivals from `position` on, and not all of history. */

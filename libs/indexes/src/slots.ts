@@ -1,5 +1,7 @@
-import type { Slots } from '@zombie/contracts';
-import type { Streams } from '@zombie/messaging';
+import type { Slots, Work } from '@zombie/contracts';
+import { EventStore } from '@zombie/event-store';
+import type { Bucket, Streams } from '@zombie/messaging';
+import { firstWorkOf } from '@zombie/run';
 import { cancelOf } from '@zombie/zombies';
 import { arrivalsOf, mapBatched, turnAt } from './arrivals';
 
@@ -24,3 +26,25 @@ export async function slotsFromLogs(streams: Streams, zombie: string): Promise<S
   }
   return { active: open.filter((slot) => slot.position <= position), position };
 }
+
+/** Whether it was added: a stage's work is in the queue once at most. */
+export const enqueueWork = (streams: Streams, work: Work): Promise<boolean> =>
+  streams.addOnce('work', `${work.run}.${work.stage}${work.resumes ? `-${work.resumes}` : ''}`, work);
+
+/** Slots that are fit to store: a restored run may have had its turn and lost its work, which is then made again. */
+export async function rebuiltSlots(streams: Streams, zombie: string): Promise<Slots> {
+  const slots = await slotsFromLogs(streams, zombie);
+  for (const { run, resumes } of slots.active) {
+    const state = (await new EventStore(streams).load(run))?.state;
+    const work = state?.startedAt === null && firstWorkOf(state);
+    if (work && work.resumes === resumes) await enqueueWork(streams, work);
+  }
+  return slots;
+}
+
+/** The stored slots, which are rebuilt first if they are missing. */
+export const ensureSlots = (streams: Streams, bucket: Bucket<Slots>, zombie: string): Promise<Slots> =>
+  bucket.update(zombie, async (stored) => {
+    const slots = stored ?? (await rebuiltSlots(streams, zombie));
+    return { value: stored || slots.position === 0 ? undefined : slots, result: slots };
+  });

@@ -73,6 +73,31 @@ export class Bucket<Value> {
     });
   }
 
+  /**
+   * An `update` for a key that many want at once. Whatever is asked of the key while it is busy is decided together,
+   * with one read and one synced write.
+   */
+  sharedUpdate<Ask, Result>(
+    decide: (key: string, value: Value | undefined, asks: readonly Ask[]) => Promise<{ value?: Value; result: Result }>,
+  ): (key: string, ask: Ask) => Promise<Result> {
+    const open = new Map<string, { asks: Ask[]; result: Promise<Result> }>();
+    const begin = (key: string): { asks: Ask[]; result: Promise<Result> } => {
+      const asks: Ask[] = [];
+      const close = (): void => void (open.get(key)?.asks === asks && open.delete(key));
+      const result = this.update(key, (value) => {
+        close();
+        return decide(key, value, asks);
+      });
+      return { asks, result: result.finally(close) };
+    };
+    return (key, ask) => {
+      const batch = open.get(key) ?? begin(key);
+      open.set(key, batch);
+      batch.asks.push(ask);
+      return batch.result;
+    };
+  }
+
   private async surviving<Result>(work: () => Promise<Result>): Promise<Result> {
     try {
       return await work();

@@ -2,9 +2,9 @@ import { readFile } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { Controller, Inject, Res } from '@nestjs/common';
 import { backUp, fingerprintOf, type BackupHeader } from '@zombie/backup';
-import { operatorRpc, type Signal } from '@zombie/contracts';
+import { operatorRpc, Slots } from '@zombie/contracts';
 import { rawKeyOf } from '@zombie/event-store';
-import { dropIndexes, INDEXES, Listing, zombiesWithRuns } from '@zombie/indexes';
+import { dropIndexes, ensureSlots, INDEXES, Listing, openIndex, zombiesWithRuns } from '@zombie/indexes';
 import { Bus, LOG } from '@zombie/messaging';
 import type { Log } from '@zombie/telemetry';
 import { Vault, WrongKey } from '@zombie/vault';
@@ -59,9 +59,8 @@ export class BackupController {
   async reindex(): Promise<z.infer<typeof Rebuilt>> {
     const { streams, calls } = this.bus;
     await dropIndexes(this.bus);
-    for (const zombie of await zombiesWithRuns(streams)) {
-      await streams.add('signals', zombie, { kind: 'changed', zombie } satisfies Signal);
-    }
+    const slots = await openIndex(this.bus, 'slots', Slots);
+    for (const zombie of await zombiesWithRuns(streams)) await ensureSlots(streams, slots, zombie);
     await Promise.all([
       new Listing(this.bus).catchUp(),
       calls.once(operatorRpc.accounts, {}, { timeoutMs: REBUILD_MS }),

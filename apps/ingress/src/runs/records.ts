@@ -35,6 +35,10 @@ export class Records {
     throw new NotFound(`There is no run ${run}. "zombiectl runs list" shows the runs.`);
   }
 
+  async isAccepted(run: string): Promise<boolean> {
+    return Boolean((await this.events.head(run)) ?? (await this.bus.streams.last('arrivals', `*.${run}`)));
+  }
+
   /** Waits for the scheduler to write to the run's log, which ended at `position`. */
   async moved(run: string, position: number): Promise<Head> {
     using watch = this.bus.streams.watch('events', run);

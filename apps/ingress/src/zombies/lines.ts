@@ -1,7 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { Slots, type ZombieStatus } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
-import { asIndex, slotsFromLogs, statusAfter } from '@zombie/indexes';
+import { asIndex, ensureSlots, statusAfter } from '@zombie/indexes';
 import { Bus, type Bucket } from '@zombie/messaging';
 import type { RunEvent } from '@zombie/run';
 import { runOf } from '@zombie/zombies';
@@ -81,6 +81,6 @@ export class Lines {
   }
 
   private async slotsOf(zombie: string): Promise<Slots> {
-    return (await this.slots.get(zombie)) ?? slotsFromLogs(this.bus.streams, zombie);
+    return (await this.slots.get(zombie)) ?? ensureSlots(this.bus.streams, this.slots, zombie);
   }
 }
