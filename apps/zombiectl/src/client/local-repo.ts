@@ -3,7 +3,7 @@ import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promis
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { commitAt, createBranch, gitIn, packBase } from '@zombie/checkout';
-import { messageOf, RunId, type RunRecord, type Source } from '@zombie/contracts';
+import { gitHostOf, messageOf, RunId, type RunRecord, type Source } from '@zombie/contracts';
 import { note } from '../display/output';
 import { inHome, type Settings } from '../settings';
 import type { Api } from './api';
@@ -26,12 +26,19 @@ function leftOut(commit: string, paths: readonly string[]): string {
 }
 
 export const uploadBase = (
+  { github }: Settings,
   api: Api,
   repo: string,
   ref: string | undefined,
 ): Promise<Extract<Source, { kind: 'local' }>> =>
   withPackFile(async (file) => {
-    const { commit, tree, uncommitted } = await packBase(repo, ref ?? 'HEAD', file);
+    const login = github.token && {
+      origin: `https://${gitHostOf(github)}`,
+      username: 'x-access-token',
+      token: github.token,
+    };
+    const { commit, tree, uncommitted, notes } = await packBase(repo, ref ?? 'HEAD', file, login || undefined);
+    for (const line of notes) note(line);
     if (uncommitted.length > 0 && ref === undefined) note(leftOut(commit, uncommitted));
     return { kind: 'local', path: repo, base: { commit, tree, pack: await api.upload(file) } };
   });

@@ -21,11 +21,16 @@ export interface ResumeOptions extends Common {
 const OWN_OPTIONS = ['message', 'budget', 'allowHost', 'repo', 'detach', 'json'];
 
 /** Where the run's branch is only in a local repo, its head goes up as a base does. */
-async function localHead(api: Api, { id, branch }: RunRecord, repo: string): Promise<Base | undefined> {
+async function localHead(
+  settings: Settings,
+  api: Api,
+  { id, branch }: RunRecord,
+  repo: string,
+): Promise<Base | undefined> {
   const [first] = branch ? await api.events(id) : [];
   if (first?.type !== 'run_requested' || upstreamOf(first.data.source)) return undefined;
   const ref = `refs/heads/${branch}`;
-  if (await commitAt(gitIn(repo), ref)) return (await uploadBase(api, repo, ref)).base;
+  if (await commitAt(gitIn(repo), ref)) return (await uploadBase(settings, api, repo, ref)).base;
   throw new BadInput(`${repo} has no branch ${branch}. "zombiectl run wait ${id}" creates it again.`);
 }
 
@@ -42,7 +47,7 @@ async function resumeWith(settings: Settings, api: Api, run: string, options: Re
     message: options.message,
     budget_dollars: options.budget === undefined ? undefined : dollarsOf(options.budget),
     allow_hosts: options.allowHost,
-    head: repo && before.ended_at ? await localHead(api, before, repo) : undefined,
+    head: repo && before.ended_at ? await localHead(settings, api, before, repo) : undefined,
     key_id: fingerprint(settings.modelAccess) ?? undefined,
     actor,
     event_id: randomUUID(),

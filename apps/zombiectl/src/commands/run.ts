@@ -26,7 +26,7 @@ export async function startRun(settings: Settings, { body, repo, base }: RunInpu
       // Another process that runs the agent has a GITHUB_TOKEN of its own, or not.
       if (api.link.isHost) throw new BadInput(NO_TOKEN);
     }
-    const uploaded = local && { ...(await uploadBase(api, local, base)), upstream };
+    const uploaded = local && { ...(await uploadBase(settings, api, local, base)), upstream };
     const source: Source = uploaded || { kind: 'remote', url: repo, ref: base };
     const submitted = api.submit({
       ...body,

@@ -1,5 +1,6 @@
 import { openExport, type RunLog } from '@zombie/audit';
 import { BadInput } from '@zombie/contracts';
+import { openRun } from '@zombie/kurrent';
 import { readRun, runIdOf } from '../commands/common';
 import type { Settings } from '../settings';
 
@@ -12,7 +13,7 @@ export interface Source {
 async function openElsewhere(from: string, run: string | undefined): Promise<RunLog> {
   if (!/^[a-z+]+:\/\//i.test(from)) return openExport(from);
   if (!run) throw new BadInput('KurrentDB holds many runs. Name one: zombiectl replay <run> --from URL');
-  return (await import('@zombie/kurrent')).openRun(from, run);
+  return openRun(from, run);
 }
 
 export async function withLog<Result>(

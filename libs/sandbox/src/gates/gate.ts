@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { posix } from 'node:path';
+import { lstat } from 'node:fs/promises';
+import { join, posix } from 'node:path';
 import type { Gate } from '@zombie/contracts';
 import { runCommand } from '../network/run-command';
 import { type Finished, HOME, REPO, type Sandbox, type Site } from '../sandbox';
@@ -90,8 +91,17 @@ async function judged(
     const { problem, stderr = '' } = plan;
     return { passed: false, exitCode: null, stdout: '', stderr, problem, durationMs };
   }
-  const log = `${HOME}/.zombie-sub-makes-${randomUUID()}`;
+  const name = `.zombie-sub-makes-${randomUUID()}`;
+  const log = `${HOME}/${name}`;
   const verdict = await execute(watched(gate.command, plan?.phony, log));
+  // Most gates have no sub-make, and a look from here saves starting a sandbox to find that out.
+  if (
+    await lstat(join(site.home, name)).then(
+      () => false,
+      ({ code }: NodeJS.ErrnoException) => code === 'ENOENT',
+    )
+  )
+    return verdict;
   const subMakes = await takeSubMakes(looker(sandbox, site, gate, undefined), log);
   const problem = verdict.passed ? await skippedWork(look, subMakes) : undefined;
   return problem === undefined ? verdict : { ...verdict, passed: false, problem };
