@@ -1,11 +1,5 @@
-import {
-  jetstream,
-  jetstreamManager,
-  type Consumer,
-  type JetStreamClient,
-  type JetStreamManager,
-} from '@nats-io/jetstream';
-import { Kvm } from '@nats-io/kv';
+import { jetstreamManager, type Consumer, type JetStreamClient, type JetStreamManager } from '@nats-io/jetstream';
+import { Kvm, type KV } from '@nats-io/kv';
 import { Objm } from '@nats-io/obj';
 import type { ClientProxy } from '@nestjs/microservices';
 import type { ConnectionOptions, NatsConnection } from '@nats-io/transport-node';
@@ -14,12 +8,28 @@ import type { z } from 'zod';
 import { BLOB_BUCKET, BlobStore } from './blob-store';
 import { Bucket } from './bucket';
 import { BucketStream } from './bucket-stream';
-import { connectionOptions, connectNats, mayReadDirectly } from './connection';
+import { connectNats, isClustered, mayReadDirectly, parseNatsUrl } from './connection';
 import type { Sender } from './envelope';
+import { patiently, type Patience } from './patience';
 import { Calls, createProxy } from './rpc';
 import { Streams } from './streams';
-import { ensureTopology, streamOf, WORKERS, type QueueName } from './topology';
+import {
+  ensureStreams,
+  GATE_RUNNER_STREAMS,
+  OTHERS_BUCKETS,
+  raiseReplicas,
+  streamOf,
+  WORKERS,
+  type QueueName,
+} from './topology';
 import { TriggerQueues } from './trigger-queues';
+
+export interface Joining extends Patience {
+  /** Which streams to look for, and create if they are missing. A process's later connections need look for none. */
+  checks?: 'all' | 'gate-runner' | 'none';
+}
+
+const CLUSTER_REPLICAS = 3;
 
 /** A process's way to NATS, which is all that services share. */
 export class Bus {
@@ -29,6 +39,7 @@ export class Bus {
 
   private constructor(
     readonly options: ConnectionOptions,
+    readonly replicas: number,
     private readonly connection: NatsConnection,
     private readonly client: JetStreamClient,
     private readonly manager: JetStreamManager,
@@ -39,18 +50,26 @@ export class Bus {
   ) {
     this.streams = new Streams(connection, client, manager, blobs, sender);
     this.calls = new Calls(proxy, blobs, tracer, sender);
-    this.triggerQueues = new TriggerQueues(client, manager);
+    this.triggerQueues = new TriggerQueues(client, manager, replicas);
   }
 
-  static async connect(natsUrl: string, tracer?: Tracer): Promise<Bus> {
-    const options = connectionOptions(natsUrl);
+  static async connect(natsUrl: string, tracer?: Tracer, joining: Joining = {}): Promise<Bus> {
+    const { options, replicas: asked } = parseNatsUrl(natsUrl);
     const connection = await connectNats(options);
     try {
-      const client = jetstream(connection);
-      const manager = await jetstreamManager(connection);
-      const [store] = await Promise.all([new Objm(client).create(BLOB_BUCKET), ensureTopology(manager)]);
-      const blobs = new BlobStore(store, manager, mayReadDirectly(connection));
-      return new Bus(options, connection, client, manager, blobs, tracer, createProxy(options));
+      const replicas = asked ?? (isClustered(connection) ? CLUSTER_REPLICAS : 1);
+      const manager = await jetstreamManager(connection, { checkAPI: false });
+      const client = manager.jetstream();
+      const objects = new Objm(client);
+      const check = (): Promise<unknown> =>
+        Promise.all([
+          // Creating a store passes over most errors, and opening it does not.
+          objects.create(BLOB_BUCKET, { replicas }).then(() => objects.open(BLOB_BUCKET)),
+          ensureStreams(manager, replicas, joining.checks === 'gate-runner' ? GATE_RUNNER_STREAMS : undefined),
+        ]);
+      if (joining.checks !== 'none') await patiently(isClustered(connection), check, joining);
+      const blobs = new BlobStore(await objects.open(BLOB_BUCKET, false), manager, mayReadDirectly(connection));
+      return new Bus(options, replicas, connection, client, manager, blobs, tracer, createProxy(options));
     } catch (error) {
       await connection.close();
       throw error;
@@ -59,20 +78,23 @@ export class Bus {
 
   /** The same connections, for one run: its requests and queued work carry its `traceparent`. */
   within(sender: Sender): Bus {
-    const { options, connection, client, manager, blobs, tracer, proxy } = this;
-    return new Bus(options, connection, client, manager, blobs, tracer, proxy, sender);
+    const { options, replicas, connection, client, manager, blobs, tracer, proxy } = this;
+    return new Bus(options, replicas, connection, client, manager, blobs, tracer, proxy, sender);
+  }
+
+  /** Ingress's part on a cluster. Whoever may create a stream can copy the vault into it, so the others may not. */
+  async provide(patience: Patience): Promise<void> {
+    if (!isClustered(this.connection)) return;
+    const provide = async (): Promise<void> => {
+      await Promise.all(Object.entries(OTHERS_BUCKETS).map(([name, keptMs]) => this.openKv(name, keptMs)));
+      await raiseReplicas(this.manager, this.replicas);
+    };
+    await patiently(true, provide, patience);
   }
 
   /** With `keptMs`, an entry goes that long after it was last written. */
   async bucket<Value>(name: string, schema: z.ZodType<Value>, keptMs = 0): Promise<Bucket<Value>> {
-    return new Bucket(
-      await new Kvm(this.client).create(`zombie_${name}`, {
-        history: 1,
-        ttl: keptMs,
-        allow_direct: mayReadDirectly(this.connection),
-      }),
-      schema,
-    );
+    return new Bucket(await patiently(isClustered(this.connection), () => this.openKv(name, keptMs)), schema);
   }
 
   /** For a bucket that has been opened. */
@@ -81,11 +103,16 @@ export class Bus {
   }
 
   consumer(queue: QueueName): Promise<Consumer> {
-    return this.client.consumers.get(streamOf(queue), WORKERS);
+    return patiently(isClustered(this.connection), () => this.client.consumers.get(streamOf(queue), WORKERS));
   }
 
   async close(): Promise<void> {
     await this.proxy.close();
     await this.connection.close();
+  }
+
+  private openKv(name: string, ttl: number): Promise<KV> {
+    const options = { history: 1, ttl, replicas: this.replicas, allow_direct: mayReadDirectly(this.connection) };
+    return new Kvm(this.client).create(`zombie_${name}`, options);
   }
 }

@@ -37,6 +37,12 @@ export type StreamName = keyof Streams;
 export type QueueName = Having<{ queue: true } | { consumed: true }>;
 export type AnnouncedName = Having<{ announced: true }>;
 
+/** All that a gate-runner may know of. */
+export const GATE_RUNNER_STREAMS: readonly StreamName[] = ['events', 'inbox', 'results', 'jobs'];
+
+/** The buckets that ingress makes for the others, and how long an entry stays in each (0 is for good). */
+export const OTHERS_BUCKETS = { accounts: 0, schedules: 0, memory: 0, memory_forgets: 30 * 24 * 60 * 60_000 };
+
 export const WORKERS = 'workers';
 
 export const streamOf = (name: StreamName): string => `ZOMBIE_${name.toUpperCase()}`;
@@ -56,13 +62,14 @@ export async function ensure(find: Promise<unknown>, missing: number, create: ()
   }
 }
 
-async function ensureStream(manager: JetStreamManager, name: StreamName): Promise<void> {
+async function ensureStream(manager: JetStreamManager, name: StreamName, replicas: number): Promise<void> {
   const flags: { queue?: true; consumed?: true; announced?: true; newest?: number } = streams[name];
   const stream = streamOf(name);
   const subject = subjectOf(name, '>');
   const config: Partial<StreamConfig> = {
     subjects: [subject],
     allow_direct: true,
+    num_replicas: replicas,
     ...(flags.queue && { retention: RetentionPolicy.Workqueue }),
     ...(flags.newest && { max_msgs_per_subject: flags.newest }),
     ...(flags.announced && { republish: { src: subject, dest: announcementOf(name, '>'), headers_only: true } }),
@@ -82,7 +89,19 @@ async function ensureStream(manager: JetStreamManager, name: StreamName): Promis
   );
 }
 
-/** Creates what is missing and leaves the rest as the operator has it. */
-export async function ensureTopology(manager: JetStreamManager): Promise<void> {
-  await Promise.all((Object.keys(streams) as StreamName[]).map((name) => ensureStream(manager, name)));
+/** Creates what is missing and leaves the rest as the operator has it. A consumer has as many replicas as its stream. */
+export async function ensureStreams(
+  manager: JetStreamManager,
+  replicas: number,
+  names: readonly StreamName[] = Object.keys(streams) as StreamName[],
+): Promise<void> {
+  await Promise.all(names.map((name) => ensureStream(manager, name, replicas)));
+}
+
+/** For streams that were made on one server, or with a lower setting. None is ever given fewer. */
+export async function raiseReplicas(manager: JetStreamManager, replicas: number): Promise<void> {
+  for await (const { config } of manager.streams.list()) {
+    if (!/^(ZOMBIE|KV_zombie|OBJ_zombie)_/.test(config.name) || config.num_replicas >= replicas) continue;
+    await manager.streams.update(config.name, { num_replicas: replicas });
+  }
 }

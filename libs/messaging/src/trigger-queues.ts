@@ -28,6 +28,7 @@ export class TriggerQueues {
   constructor(
     private readonly client: JetStreamClient,
     private readonly manager: JetStreamManager,
+    private readonly replicas: number,
   ) {}
 
   async ensure(zombie: string): Promise<void> {
@@ -37,6 +38,7 @@ export class TriggerQueues {
       streams.add({
         name,
         subjects: [TRIGGER_PREFIX + zombie],
+        num_replicas: this.replicas,
         retention: RetentionPolicy.Workqueue,
         discard: DiscardPolicy.New,
         max_msgs: BACKLOG_MESSAGES,

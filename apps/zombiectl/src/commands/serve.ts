@@ -40,12 +40,16 @@ async function host(plan: Omit<HostingPlan, 'role'>, what: string, options: Serv
   // Whoever asks for any free port wants no clash with another server.
   const grpcPort = options.grpcPort ?? (options.httpPort === 0 ? 0 : DEFAULT_GRPC_PORT);
   const listening = { address: options.listen, port: options.httpPort, grpcPort };
-  const hosting = await startHosting({ ...plan, role: 'server', listening, natsPort: options.natsPort }).catch(
-    (error: NodeJS.ErrnoException) => {
-      if (error.syscall !== 'listen') throw error;
-      throw new BadInput(`${error.message}. Choose another --http-port (0 picks a free one) or --listen address.`);
-    },
-  );
+  const hosting = await startHosting({
+    ...plan,
+    role: 'server',
+    listening,
+    natsPort: options.natsPort,
+    stopping: stopping.signal,
+  }).catch((error: NodeJS.ErrnoException) => {
+    if (error.syscall !== 'listen') throw error;
+    throw new BadInput(`${error.message}. Choose another --http-port (0 picks a free one) or --listen address.`);
+  });
   const api_url = hosting.host?.api_url;
   if (options.json) printJson({ ready: true, services: plan.services, api_url });
   else print([{ text: `${what} is ready${api_url ? ` at ${api_url}` : ''}. Ctrl-C stops it.` }]);

@@ -16,6 +16,8 @@ export interface HostingPlan {
   lock: Lock | undefined;
   listening?: Listening;
   natsPort?: number;
+  /** A server waits for a cluster that is not ready until this fires. */
+  stopping?: AbortSignal;
 }
 
 export interface Hosting {
@@ -92,10 +94,13 @@ export async function startHosting(plan: HostingPlan): Promise<Hosting> {
     const token = settings.token ?? `zr_${randomBytes(32).toString('base64url')}`;
     let host: Host | undefined;
     let grpc_address: string | undefined;
-    for (const name of plan.services.toReversed()) {
+    const patience = { signal: plan.stopping, tell: warn };
+    for (const [index, name] of plan.services.toReversed().entries()) {
+      const checks = index > 0 ? 'none' : name === 'gate-runner' ? name : 'all';
       // A connection each, so that one service's writes do not queue behind another's.
-      const bus = await Bus.connect(nats.url, tracing?.tracerOf(name));
+      const bus = await Bus.connect(nats.url, tracing?.tracerOf(name), { ...patience, checks });
       undo.push(() => bus.close());
+      if (name === 'ingress' && role === 'server') await bus.provide(patience);
       const context = {
         name,
         bus,

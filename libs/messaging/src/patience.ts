@@ -1,0 +1,54 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { JetStreamApiCodes, JetStreamApiError } from '@nats-io/jetstream';
+import { errors } from '@nats-io/transport-node';
+import { BadInput, messageOf } from '@zombie/contracts';
+
+/** How long to wait for a cluster that is not ready, and whom to tell. */
+export interface Patience {
+  signal?: AbortSignal;
+  tell?: (message: string) => void;
+}
+
+const [NO_PEERS, NO_LEADER, NAME_IN_USE, NOT_CLUSTERED, STREAM_OFFLINE] = [10005, 10008, 10058, 10074, 10118];
+const PAUSE_MS = 500;
+const GIVE_UP_MS = 30_000;
+
+/** Why another try may succeed, if it may. */
+function passing(error: unknown, inCluster: boolean): string | undefined {
+  const { cause, name } = error as Error;
+  const denial = [error, cause].find((each) => each instanceof errors.PermissionViolationError);
+  if (denial) {
+    const missing = /^\$JS\.API\.\w+\.CREATE\.([^.]+)/.exec(denial.subject)?.[1];
+    return missing && `${missing} is missing, and this NATS user may not create it. Ingress does so when it starts`;
+  }
+  if (!inCluster) return undefined;
+  if (error instanceof JetStreamApiError) {
+    if (error.code === NO_PEERS)
+      return `too few nodes are up for the replicas (${error.message}). Start the others, or lower "replicas" in NATS_URL`;
+    const codes: number[] = [NO_LEADER, NAME_IN_USE, STREAM_OFFLINE, JetStreamApiCodes.StreamNotFound];
+    if (!codes.includes(error.code)) return undefined;
+  } else if (!['TimeoutError', 'RequestError', 'JetStreamNotEnabled'].includes(name)) return undefined;
+  return `the cluster has no leader yet (${messageOf(error)})`;
+}
+
+/** For work that is safe to repeat. With no signal, it gives up after 30 s. */
+export async function patiently<Result>(
+  inCluster: boolean,
+  work: () => Promise<Result>,
+  { signal = AbortSignal.timeout(GIVE_UP_MS), tell }: Patience = {},
+): Promise<Result> {
+  for (let told: string | undefined; ; await sleep(PAUSE_MS)) {
+    try {
+      return await work();
+    } catch (cause) {
+      if (cause instanceof JetStreamApiError && cause.code === NOT_CLUSTERED) {
+        throw new BadInput('This NATS server is not in a cluster. End NATS_URL with ?replicas=1.');
+      }
+      const reason = passing(cause, inCluster);
+      if (!reason) throw cause;
+      if (signal.aborted) throw new Error(`NATS is not ready: ${reason}.`, { cause });
+      if (reason !== told) tell?.(`Waiting for NATS: ${reason}.`);
+      told = reason;
+    }
+  }
+}
