@@ -73,3 +73,9 @@ test('a rejected push is not tried again, whatever the remote says', async () =>
   expect(await push()).toContain('The scan timed out');
   expect(server.requests.filter(({ method }) => method === 'POST')).toHaveLength(1);
 });
+
+test('a push that loses a race against the same push has succeeded', async () => {
+  const { server, bare, push } = await start();
+  server.before = ({ method, token }) => method === 'POST' && token && git(bare, 'branch', '--force', 'work', 'main');
+  expect(await push()).toBeNull();
+});

@@ -11,6 +11,9 @@ const ANSWERED = /\[(remote )?rejected\]|(returned error:|HTTP) 4(?!08|29)\d\d|P
 const OUTAGE =
   /(returned error:|HTTP) (5\d\d|408|429)|Could not resolve|Failed to connect|Connection (refused|reset|closed)|timed out|is unreachable|Empty reply|RPC failed|unexpected disconnect|early EOF|hung up|Operation too slow|(Recv|Send) failure|TLS|SSL/;
 
+/** A gate-runner that was taken for dead may be making the same push. */
+const RACED = /cannot lock ref|failed to update ref|reference already exists/;
+
 /** Whether the remote could not be reached or broke off, as against saying no. */
 const isTransient = (stderr: string): boolean => OUTAGE.test(stderr) && !ANSWERED.test(stderr);
 
@@ -40,7 +43,7 @@ export async function pushCommit(
     const { code, stderr } = await push(gitDir, ['--', url, `${commit}:refs/heads/${branch}`], access);
     if (code === 0) return null;
     const pause = PAUSES_MS[attempt];
-    if (pause === undefined || !isTransient(stderr)) {
+    if (pause === undefined || !(isTransient(stderr) || (attempt === 0 && RACED.test(stderr)))) {
       return hideUser(`The branch ${branch} could not be pushed to ${url}.\n${stderr}`);
     }
     await sleep(pause, undefined, { signal: access.signal });
