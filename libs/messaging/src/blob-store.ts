@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
@@ -9,7 +9,12 @@ import type { BlobRef, Blobs } from '@zombie/contracts';
 import { unlessConflict } from './conflict';
 
 export const BLOB_BUCKET = 'zombie_blobs';
+const STREAM = `OBJ_${BLOB_BUCKET}`;
 const CHUNK_BYTES = 512 * 1024;
+
+const chunksOf = (nuid: string): string => `$O.${BLOB_BUCKET}.C.${nuid}`;
+/** Node's own base64url leaves out the padding that the store's format has. */
+const padded = (bytes: Buffer): string => bytes.toString('base64').replaceAll('+', '-').replaceAll('/', '_');
 
 /** Blobs in JetStream's object store, named by their SHA-256. */
 export class BlobStore implements Blobs {
@@ -36,7 +41,7 @@ export class BlobStore implements Blobs {
   async open({ blob }: BlobRef): Promise<Readable> {
     const info = await this.store.info(blob);
     if (!info || info.deleted) throw new Error(`The blob ${blob} is missing from the object store.`);
-    return Readable.from(this.chunks(`$O.${BLOB_BUCKET}.C.${info.nuid}`, info.chunks), { objectMode: false });
+    return Readable.from(this.chunks(chunksOf(info.nuid), info.chunks), { objectMode: false });
   }
 
   async get(ref: BlobRef): Promise<Uint8Array> {
@@ -48,11 +53,10 @@ export class BlobStore implements Blobs {
   }
 
   private async *chunks(subject: string, count: number): AsyncGenerator<Uint8Array> {
-    const stream = `OBJ_${BLOB_BUCKET}`;
     for (let seq = 1, left = count; left > 0; left--) {
       // The client's types lack this form.
       const request = { seq, next_by_subj: subject } as MsgRequest;
-      const chunk = await this.manager[this.readsDirectly ? 'direct' : 'streams'].getMessage(stream, request);
+      const chunk = await this.manager[this.readsDirectly ? 'direct' : 'streams'].getMessage(STREAM, request);
       if (!chunk) throw new Error(`A chunk of ${subject} is missing from the object store.`);
       seq = chunk.seq + 1;
       yield chunk.data;
@@ -67,12 +71,34 @@ export class BlobStore implements Blobs {
       bytes += chunk.length;
     }
     const blob = hash.digest('hex');
-    if (!(await this.find(blob))) {
-      const meta = { name: blob, options: { max_chunk_size: CHUNK_BYTES } };
-      const data = Readable.toWeb(open(), { strategy: { highWaterMark: 2 } }) as ReadableStream<Uint8Array>;
-      // A second writer must lose: replacing an object deletes the chunks that someone may be reading.
-      await unlessConflict(this.store.put(meta, data, { previousRevision: 0 }));
-    }
+    if (!(await this.find(blob))) await this.upload(blob, open());
     return { blob, bytes };
+  }
+
+  /**
+   * Writes an object as the store's client does. Its own `put` deletes the chunks after any error, also when only the
+   * acknowledgement of their index was lost, which leaves a blob that is there and can never be read.
+   */
+  private async upload(name: string, content: AsyncIterable<Uint8Array>): Promise<void> {
+    const client = this.manager.jetstream();
+    const digest = `SHA-256=${padded(Buffer.from(name, 'hex'))}`;
+    const info = { bucket: BLOB_BUCKET, name, nuid: randomUUID(), digest, size: 0, chunks: 0, mtime: new Date() };
+    const filter = chunksOf(info.nuid);
+    const dropChunks = (): Promise<unknown> => this.manager.streams.purge(STREAM, { filter }).catch(() => undefined);
+    try {
+      for await (const piece of content) {
+        for (let from = 0; from < piece.length; from += CHUNK_BYTES, info.chunks++) {
+          await client.publish(filter, piece.subarray(from, from + CHUNK_BYTES));
+        }
+        info.size += piece.length;
+      }
+    } catch (error) {
+      await dropChunks();
+      throw error;
+    }
+    const index = `$O.${BLOB_BUCKET}.M.${padded(Buffer.from(name))}`;
+    // A second writer must lose, since someone may be reading the first one's chunks.
+    const first = { expect: { lastSubjectSequence: 0 } };
+    if (!(await unlessConflict(client.publish(index, JSON.stringify(info), first)))) await dropChunks();
   }
 }
