@@ -1,6 +1,7 @@
 import 'reflect-metadata';
-import { Slots } from '@zombie/contracts';
+import { Slots, type Zombie } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
+import type { Bucket } from '@zombie/messaging';
 import { Registry } from '@zombie/zombies';
 import { expect, test, vi } from 'vitest';
 import { testBus } from '../../../libs/messaging/src/test-support';
@@ -121,4 +122,22 @@ test('two schedulers at once neither overfill the slots nor leave one empty', as
     await Promise.all(working.map((number, at) => coder.end(number, either(at))));
   }
   expect(started.sort()).toEqual([1, 2, 3, 4, 5, 6, 7, 8]);
+});
+
+test('a run that ends before its slow scheduler has stored its slot is not given one', async () => {
+  const coder = zombie(1);
+  for (const number of [1, 2, 3]) await coder.trigger(number);
+  // The line of an installed zombie with no slot free is not read.
+  const registry = await Registry.open(bus);
+  const installed = { state: 'active', cancel_through: 0, profile: { concurrency: 1 } } as Zombie;
+  vi.spyOn(registry, 'lastKnown').mockResolvedValue(installed);
+  const on = (slots: Bucket<Slots>) => new Scheduler(bus, events, slots, registry, new Binder(bus, 'no-models.yaml'));
+  const [slow, quick] = [await bus.bucket('slots', Slots), await bus.bucket('slots', Slots)];
+  const update = slow.update.bind(slow);
+  let ending: Promise<void> | undefined;
+  vi.spyOn(slow, 'update').mockImplementation((key, decide) =>
+    update(key, (stored) => decide(stored).finally(() => (ending ??= coder.end(2, on(quick))))),
+  );
+  await coder.end(1, on(slow));
+  expect(await coder.working()).toEqual([3]);
 });

@@ -121,7 +121,8 @@ export class Scheduler {
     if (isFull(zombie, slots)) this.full.add(name);
     else this.full.delete(name);
     const changed = slots.position !== before.position || slots.active.length !== before.active.length;
-    return { value: changed || !stored ? slots : undefined, result: { zombie, slots } };
+    // An end always writes: another scheduler may be about to store that run's slot, and must look again.
+    return { value: changed || !stored || ends.some(Boolean) ? slots : undefined, result: { zombie, slots } };
   }
 
   /**
