@@ -11,13 +11,16 @@ import { backupFeature } from './backup';
 import { credentialsFeature } from './credentials';
 import { grpcFeature } from './grpc';
 import { authentication } from './http/authentication';
+import { Drain } from './http/drain';
 import { HealthController } from './http/health.controller';
 import { ProblemFilter, refuseUnroutable } from './http/problems';
+import { refusalWhenFull } from './http/room';
 import { ServicesController } from './http/services.controller';
 import { Tokens } from './http/tokens';
 import { metricsFeature } from './metrics';
 import { natsTriggersFeature } from './nats';
 import { operatorFeature } from './operator';
+import { Disk } from './operator/disk';
 import { runsFeature } from './runs';
 import { SETTINGS, type IngressSettings } from './settings';
 import { Triggers } from './triggers';
@@ -61,6 +64,9 @@ export async function startIngress(context: ServiceContext, settings: IngressSet
     Tokens.open(context.bus, settings.token),
     Vault.open(context.bus, settings.vaultKey),
   ]);
+  const disk = new Disk(settings.storeDisk);
+  // A folder that is not there stops the start, and not each trigger.
+  await disk.report();
   // Followers of a run would otherwise keep a stopping server open. They resume elsewhere.
   const adapter = new FastifyAdapter({
     bodyLimit: BODY_BYTES,
@@ -70,10 +76,14 @@ export async function startIngress(context: ServiceContext, settings: IngressSet
     frameworkErrors: refuseUnroutable,
   });
   const server = adapter.getInstance();
+  const drain = new Drain();
+  server.addHook('onRequest', drain.hook);
   server.addHook('onRequest', authentication(tokens));
+  server.addHook('onRequest', refusalWhenFull(disk));
   server.addContentTypeParser('application/octet-stream', (_request, body, done) => done(null, body));
   const module = withContext(IngressModule, context, [
     { provide: SETTINGS, useValue: settings },
+    { provide: Disk, useValue: disk },
     { provide: Tokens, useValue: tokens },
     { provide: Vault, useValue: vault },
   ]);
@@ -85,7 +95,7 @@ export async function startIngress(context: ServiceContext, settings: IngressSet
 
   const started: (Service & { address?: string })[] = [];
   const close = async (): Promise<void> => {
-    await Promise.all(started.map((each) => each.close()));
+    await Promise.all([drain.finish(), ...started.map((each) => each.close())]);
     await app.close();
   };
   try {

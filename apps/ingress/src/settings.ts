@@ -17,4 +17,6 @@ export interface IngressSettings {
   defaultModel: string | undefined;
   /** Where an upload lies until it is in the object store. */
   uploads: string;
+  /** A folder on the disk that holds NATS's store. */
+  storeDisk: string;
 }

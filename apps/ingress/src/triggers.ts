@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Zombie } from '@zombie/contracts';
 import { Vault, type Mask } from '@zombie/vault';
 import { Intake, type Offer, type Taken } from '@zombie/zombies';
+import { Disk } from './operator/disk';
 import { RateLimit } from './rate-limit';
 
 /** Where every way in ends, once it knows who is calling. */
@@ -12,6 +13,7 @@ export class Triggers {
   constructor(
     private readonly intake: Intake,
     private readonly vault: Vault,
+    private readonly disk: Disk,
   ) {}
 
   /** Counts one trigger against the zombie's rate, and throws a TooFast past it. */
@@ -21,6 +23,7 @@ export class Triggers {
 
   /** Masks before anything is stored, since a payload may quote a secret. `known` saves a second read of the vault. */
   async offer(zombie: Zombie, offer: Offer, known?: Mask): Promise<Taken> {
+    await this.disk.requireRoom();
     const mask = known ?? (await this.vault.read()).mask;
     const [event, message, payload] = [offer.event, offer.message, offer.payload].map((text) => text && mask(text));
     return this.intake.accept(zombie, { ...offer, event, message, payload });

@@ -11,6 +11,7 @@ export * from './memory';
 export * from './messages';
 export * from './model';
 export * from './names';
+export * from './operations-api';
 export * from './operator-api';
 export * from './payload';
 export * from './profile';

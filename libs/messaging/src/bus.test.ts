@@ -4,7 +4,8 @@ import { connect, nanos } from '@nats-io/transport-node';
 import { pino } from 'pino';
 import { afterAll, expect, test } from 'vitest';
 import { z } from 'zod';
-import { QueueWorker, type Disposition } from './queue-worker';
+import type { Disposition } from './disposition';
+import { QueueWorker } from './queue-worker';
 import { testBus } from './test-support';
 import { streamOf, WORKERS } from './topology';
 
@@ -39,6 +40,7 @@ test('work is in a queue once, comes again when released, and frees its key when
   expect([await bus.streams.addOnce('work', 'a', 1), await bus.streams.addOnce('work', 'a', 1)]).toEqual([true, false]);
   const attempts: number[] = [];
   const worker = new QueueWorker(
+    bus,
     await bus.consumer('work'),
     1,
     ({ info }) => Promise.resolve(attempts.push(info.deliveryCount) === 1 ? 'release' : 'done'),
@@ -63,7 +65,7 @@ test('work whose lease ran out is not begun again by the process that still has 
     await sleep(100);
     return 'done';
   };
-  const worker = new QueueWorker(await bus.consumer('jobs'), 4, handle, log);
+  const worker = new QueueWorker(bus, await bus.consumer('jobs'), 4, handle, log);
   await expect.poll(async () => (await stateOf(stream)).messages, { timeout: 20_000 }).toBe(0);
   await worker.drain();
   expect(attempts).toEqual([1]);

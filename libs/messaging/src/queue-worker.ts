@@ -2,26 +2,10 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Consumer, ConsumerMessages, JsMsg } from '@nats-io/jetstream';
 import type { Log } from '@zombie/telemetry';
+import type { Bus } from './bus';
+import { tryAgain, type Delivery, type Disposition } from './disposition';
 import { LEASE_MS } from './topology';
-
-export interface Delivery {
-  /** Fires when the process is stopping: finish what cannot be repeated, and release the rest. */
-  draining: AbortSignal;
-  /** Of the span that sent it, if a run's holder did. */
-  traceparent?: string;
-}
-
-/**
- * `done`: the outcome is on disk. `release`: another worker can have it now. `later`: in a moment.
- * `lost`: another worker has it already, and any answer from here would end that one's lease. `invalid`: nobody can.
- */
-export type Disposition = 'done' | 'release' | 'later' | 'lost' | 'invalid';
-
-/** What becomes of work whose handler threw. `about` are fields for the log. */
-export function tryAgain(log: Log, error: unknown, about: object): Disposition {
-  log.error({ err: error, ...about }, 'handling failed, and will be tried again');
-  return 'later';
-}
+import { Tries, type Answer } from './tries';
 
 const HEARTBEAT_MS = LEASE_MS / 4;
 const LATER_MS = 1000;
@@ -33,10 +17,12 @@ export class QueueWorker {
   /** By their place in the stream. */
   private readonly held = new Map<number, Promise<void>>();
   private readonly pulling: Promise<void>;
+  private readonly tries: Tries;
   private pull: ConsumerMessages | undefined;
   private roomMade = (): void => undefined;
 
   constructor(
+    bus: Bus,
     private readonly consumer: Consumer,
     private readonly capacity: number,
     private readonly handle: (message: JsMsg, delivery: Delivery) => Promise<Disposition>,
@@ -44,12 +30,14 @@ export class QueueWorker {
     private readonly pullFailed = (error: unknown): void => log.warn({ err: error }, 'pulling failed'),
   ) {
     setMaxListeners(0, this.stopping.signal);
+    this.tries = new Tries(bus, log);
     this.pulling = this.keepPulling();
   }
 
   async drain(): Promise<void> {
     this.stopping.abort();
     this.pull?.stop();
+    this.roomMade();
     await this.pulling;
     await Promise.all(this.held.values());
   }
@@ -86,13 +74,20 @@ export class QueueWorker {
 
   private async hold(message: JsMsg): Promise<void> {
     const heartbeat = setInterval(() => message.working(), HEARTBEAT_MS);
-    const delivery = { draining: this.stopping.signal, traceparent: message.headers?.get('traceparent') || undefined };
-    const disposition = await this.handle(message, delivery).catch((error: unknown) =>
-      tryAgain(this.log, error, { subject: message.subject }),
-    );
+    const delivery = { draining: this.stopping.signal };
+    const about = { subject: message.subject };
+    const handle = async (): Promise<Disposition> => {
+      // A drain that has begun tells no listener.
+      if (delivery.draining.aborted) return 'release';
+      return this.handle(message, delivery).catch((error: unknown) => tryAgain(this.log, error, about));
+    };
+    const answer = await this.tries.attempt(message, handle).catch((error: unknown): Answer => {
+      this.log.warn({ err: error, ...about }, 'counting tries failed');
+      return 'later';
+    });
     clearInterval(heartbeat);
-    if (disposition === 'done') message.ack();
-    else if (disposition === 'invalid') message.term();
-    else if (disposition !== 'lost') message.nak(disposition === 'later' ? LATER_MS : undefined);
+    if (answer === 'done') message.ack();
+    else if (answer === 'release') message.nak();
+    else if (answer !== 'lost') message.nak(answer === 'later' ? LATER_MS : answer);
   }
 }

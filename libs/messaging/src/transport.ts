@@ -1,11 +1,14 @@
 import type { JsMsg } from '@nats-io/jetstream';
+import { applyDecorators, UseFilters } from '@nestjs/common';
 import { MessagePattern, ServerNats, type MessageHandler } from '@nestjs/microservices';
 import type { Log } from '@zombie/telemetry';
-import { lastValueFrom } from 'rxjs';
+import { lastValueFrom, throwError } from 'rxjs';
 import { z } from 'zod';
 import type { Bus } from './bus';
+import type { Delivery, Disposition } from './disposition';
 import { unwrap } from './envelope';
-import { QueueWorker, type Delivery, type Disposition } from './queue-worker';
+import { QueueWorker } from './queue-worker';
+import { AS_ARRIVAL } from './set-aside';
 import type { QueueName } from './topology';
 
 interface Durable {
@@ -14,9 +17,15 @@ interface Durable {
   capacity: number;
 }
 
+/** Nest would put its own words in place of the error, which tells an outage from a failure. */
+const asThrown = { catch: (error: unknown) => throwError(() => error) };
+
 /** Marks a handler of durable work. It gets the message and a `Delivery`, and returns a `Disposition`. */
 export const FromQueue = (queue: QueueName, schema: z.ZodType, capacity: number): MethodDecorator =>
-  MessagePattern(queue, { durable: { queue, schema, capacity } satisfies Durable });
+  applyDecorators(
+    MessagePattern(queue, { durable: { queue, schema, capacity } satisfies Durable }),
+    UseFilters(asThrown),
+  );
 
 /** Marks a handler of requests. One instance of the service gets each. */
 export const Answers = ({ subject }: { subject: string }): MethodDecorator =>
@@ -51,10 +60,13 @@ export class JetStreamTransport extends ServerNats {
       if (failure) return ready(failure);
       // Once this returns, the server knows the subscriptions.
       await this.unwrap<{ flush(): Promise<void> }>().flush();
+      const arrivals = this.durables.find(({ queue }) => queue === 'arrivals');
       for (const durable of this.durables) {
         const handle = (message: JsMsg, delivery: Delivery): Promise<Disposition> =>
-          this.dispatch(durable, message, delivery);
-        this.workers.push(new QueueWorker(await this.bus.consumer(durable.queue), durable.capacity, handle, this.log));
+          this.dispatch(arrivals && message.headers?.has(AS_ARRIVAL) ? arrivals : durable, message, delivery);
+        this.workers.push(
+          new QueueWorker(this.bus, await this.bus.consumer(durable.queue), durable.capacity, handle, this.log),
+        );
       }
       ready();
     } catch (error) {
@@ -78,9 +90,10 @@ export class JetStreamTransport extends ServerNats {
       data = await unwrap(this.bus.blobs, schema, message.json());
     } catch (error) {
       if (!(error instanceof z.ZodError || error instanceof SyntaxError)) throw error;
-      this.log.error({ err: error, subject: message.subject }, 'dropped a malformed message');
-      return 'invalid';
+      return { cause: 'malformed', error: error instanceof z.ZodError ? z.prettifyError(error) : 'It is not JSON.' };
     }
-    return lastValueFrom(this.transformToObservable((await handler(data, delivery)) as Promise<Disposition>));
+    // Read here and not by the worker, which also serves publishers, whose headers may not parse.
+    const traced = { ...delivery, traceparent: message.headers?.get('traceparent') || undefined };
+    return lastValueFrom(this.transformToObservable((await handler(data, traced)) as Promise<Disposition>));
   }
 }

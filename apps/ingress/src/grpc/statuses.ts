@@ -1,9 +1,10 @@
 import { Catch, Inject, type RpcExceptionFilter } from '@nestjs/common';
 import { GrpcStatus } from '@nestjs/microservices';
 import { BadInput, Conflict, messageOf, NotFound } from '@zombie/contracts';
-import { LOG, Unanswered } from '@zombie/messaging';
+import { isOutage, isOutOfSpace, LOG } from '@zombie/messaging';
 import type { Log } from '@zombie/telemetry';
 import { throwError, type Observable } from 'rxjs';
+import { DISK_FULL, DiskFull } from '../operator/disk';
 import { TooFast } from '../rate-limit';
 
 export class Forbidden extends BadInput {}
@@ -15,7 +16,7 @@ function statusOf(error: unknown): GrpcStatus {
   if (error instanceof Conflict) return GrpcStatus.FAILED_PRECONDITION;
   if (error instanceof TooFast || error instanceof TooLarge) return GrpcStatus.RESOURCE_EXHAUSTED;
   if (error instanceof BadInput) return GrpcStatus.INVALID_ARGUMENT;
-  return error instanceof Unanswered ? GrpcStatus.UNAVAILABLE : GrpcStatus.INTERNAL;
+  return error instanceof DiskFull || isOutage(error) ? GrpcStatus.UNAVAILABLE : GrpcStatus.INTERNAL;
 }
 
 @Catch()
@@ -24,6 +25,6 @@ export class StatusFilter implements RpcExceptionFilter<unknown> {
 
   catch(error: unknown): Observable<never> {
     if (!(error instanceof BadInput)) this.log.error({ err: error }, 'a call failed');
-    return throwError(() => ({ code: statusOf(error), details: messageOf(error) }));
+    return throwError(() => ({ code: statusOf(error), details: isOutOfSpace(error) ? DISK_FULL : messageOf(error) }));
   }
 }

@@ -1,17 +1,19 @@
 import { STATUS_CODES } from 'node:http';
 import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter, type PipeTransform } from '@nestjs/common';
 import { BadInput, Conflict, messageOf, NotFound, oneLine, type Problem } from '@zombie/contracts';
-import { Unanswered } from '@zombie/messaging';
+import { isOutage, isOutOfSpace, Unanswered } from '@zombie/messaging';
 import type { Log } from '@zombie/telemetry';
 import { WrongKey } from '@zombie/vault';
 import { errorCodes, type FastifyReply } from 'fastify';
 import { z } from 'zod';
+import { DISK_FULL, DiskFull } from '../operator/disk';
 import { TooFast } from '../rate-limit';
 import { routeOf } from './route';
 
 export function sendProblem(reply: FastifyReply, status: number, detail: string): FastifyReply {
   const problem: Problem = { status, title: STATUS_CODES[status] ?? 'Error', detail };
   if (status === 429) void reply.header('retry-after', '1');
+  if (status === 507) void reply.header('retry-after', '60');
   return reply.status(status).type('application/problem+json').send(JSON.stringify(problem));
 }
 
@@ -28,6 +30,9 @@ export const valid = <Schema extends z.ZodType>(schema: Schema): PipeTransform<u
   transform: (value) => checked(schema, value),
 });
 
+const STORE_DOWN =
+  'The store does not answer. Check that NATS is running and that its disk has room, and send this again.';
+
 const FastifyRefusal = z.object({ statusCode: z.int().min(400).max(499) });
 
 function statusOf(error: unknown): number {
@@ -35,7 +40,8 @@ function statusOf(error: unknown): number {
   if (error instanceof Conflict) return 409;
   if (error instanceof TooFast) return 429;
   if (error instanceof BadInput) return 400;
-  if (error instanceof Unanswered) return 503;
+  if (error instanceof DiskFull || isOutOfSpace(error)) return 507;
+  if (isOutage(error)) return 503;
   if (error instanceof HttpException) return error.getStatus();
   return FastifyRefusal.safeParse(error).data?.statusCode ?? 500;
 }
@@ -43,6 +49,8 @@ function statusOf(error: unknown): number {
 function detailOf(error: unknown, status: number, { request }: FastifyReply): string {
   // The one fault of the server's that its user can mend. A webhook's sender may be a stranger.
   if (error instanceof WrongKey && routeOf(request)?.access !== 'own') return error.message;
+  if (isOutOfSpace(error)) return DISK_FULL;
+  if (isOutage(error) && !(error instanceof Unanswered)) return STORE_DOWN;
   if (status === 500)
     return 'The server met an error. Its log has the cause: the output of its process, or else runtime.log in the data folder.';
   const message = messageOf(error);

@@ -1,8 +1,9 @@
 import { Controller, Res } from '@nestjs/common';
 import { EventStore } from '@zombie/event-store';
-import { Bus } from '@zombie/messaging';
+import { Bus, SetAside } from '@zombie/messaging';
 import type { FastifyReply } from 'fastify';
 import { Route } from '../http/route';
+import { Disk } from '../operator/disk';
 import type { Metrics } from './metrics';
 
 @Controller()
@@ -12,6 +13,8 @@ export class MetricsController {
   constructor(
     private readonly bus: Bus,
     private readonly events: EventStore,
+    private readonly setAside: SetAside,
+    private readonly disk: Disk,
   ) {}
 
   @Route({
@@ -23,7 +26,9 @@ export class MetricsController {
   })
   async get(@Res() reply: FastifyReply): Promise<void> {
     // A command that hosts is never scraped, and should not load the library.
-    this.metrics ??= import('./metrics').then(({ Metrics }) => new Metrics(this.bus, this.events));
+    this.metrics ??= import('./metrics').then(
+      ({ Metrics }) => new Metrics(this.bus, this.events, this.setAside, this.disk),
+    );
     const text = await (await this.metrics).text();
     await reply.type('text/plain; version=0.0.4; charset=utf-8').send(text);
   }

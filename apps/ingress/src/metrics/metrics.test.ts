@@ -1,14 +1,17 @@
 import { EventStore } from '@zombie/event-store';
 import type { EventBody } from '@zombie/run';
+import { SetAside } from '@zombie/messaging';
 import { expect, test } from 'vitest';
 import { testBus } from '../../../../libs/messaging/src/test-support';
 import { runId, runRequest } from '../../../../libs/run/src/test-support';
+import type { Disk } from '../operator/disk';
 import { Metrics } from './metrics';
 import { Tally } from './tally';
 
 const claim: EventBody = { type: 'run_claimed', data: { epoch: 1, stage: 1, worker: 'one' } };
 const cancel: EventBody = { type: 'run_ended', data: { status: 'CANCELLED', failure_label: null, message: null } };
 
+const disk = { report: () => Promise.resolve({ free_bytes: 2, reserve_bytes: 1, problem: null }) } as Disk;
 const bus = await testBus();
 
 test('scrapes at once count each event once, a resume too, and a restart counts the same', async () => {
@@ -16,7 +19,7 @@ test('scrapes at once count each event once, a resume too, and a restart counts 
   const request = runRequest();
   await events.begin(request, 'trace');
   const journal = (await events.load(request.run))!;
-  const metrics = new Metrics(bus, events);
+  const metrics = new Metrics(bus, events, await SetAside.open(bus), disk);
   const commit = async (...bodies: EventBody[]) => {
     journal.add(...bodies);
     await journal.commit();
@@ -29,7 +32,7 @@ test('scrapes at once count each event once, a resume too, and a restart counts 
   );
   const text = await commit(claim, cancel);
   expect(text).toContain('zombie_runs_ended_total{zombie="coder",status="CANCELLED",failure_label=""} 2\n');
-  expect(await new Metrics(bus, events).text()).toBe(text);
+  expect(await new Metrics(bus, events, await SetAside.open(bus), disk).text()).toBe(text);
 });
 
 test('a wait ends at the first claim, and a run lasts from there', async () => {

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EventStore } from '@zombie/event-store';
-import type { Bus, QueueName } from '@zombie/messaging';
+import type { Bus, QueueName, SetAside } from '@zombie/messaging';
 import { EventBody, present } from '@zombie/run';
 import { Gauge, Registry } from 'prom-client';
 import { z } from 'zod';
+import type { Disk } from '../operator/disk';
 import { COUNTED, Tally } from './tally';
 
 const QUEUES: readonly QueueName[] = ['arrivals', 'signals', 'work', 'jobs'];
@@ -26,6 +27,8 @@ export class Metrics {
   constructor(
     private readonly bus: Bus,
     private readonly events: EventStore,
+    private readonly setAside: SetAside,
+    private readonly disk: Disk,
   ) {}
 
   async text(): Promise<string> {
@@ -66,10 +69,12 @@ export class Metrics {
     const registry = new Registry();
     const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
       new Gauge({ name: `zombie_${name}`, help, labelNames, registers: [registry] });
-    const [queues, published, last] = await Promise.all([
+    const [queues, published, last, setAside, disk] = await Promise.all([
       Promise.all(QUEUES.map(async (queue) => ({ queue, info: await (await bus.consumer(queue)).info(true) }))),
       bus.triggerQueues.list(),
       bus.streams.last('events', '*'),
+      this.setAside.list(),
+      this.disk.report(),
     ]);
     const depth = gauge('queue_messages', 'Messages that wait for a service, or that one holds.', 'queue', 'state');
     for (const { queue, info } of queues) {
@@ -82,6 +87,11 @@ export class Metrics {
       'zombie',
     );
     for (const queue of published) fill.set({ zombie: queue.zombie }, queue.fill);
+    const aside = gauge('set_aside_messages', 'Messages that no worker could handle.', 'queue');
+    for (const queue of [...QUEUES, 'trigger']) aside.set({ queue }, 0);
+    for (const { queue } of setAside) aside.inc({ queue });
+    gauge('disk_free_bytes', "The room on the store's disk.").set(disk.free_bytes);
+    gauge('disk_reserve_bytes', 'With less room than this, new triggers are refused.').set(disk.reserve_bytes);
     gauge('metrics_uncounted_commits', 'Commits that this ingress has yet to count.').set(
       Math.max(0, (last?.position ?? 0) - this.position),
     );

@@ -7,6 +7,7 @@ import { Intake, type Registry } from '@zombie/zombies';
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { testBus } from '../../../../libs/messaging/src/test-support';
 import { TRIGGER_BURST } from '../rate-limit';
+import { Disk } from '../operator/disk';
 import { Triggers } from '../triggers';
 import { Publications } from './publications';
 
@@ -15,7 +16,7 @@ const connection = await connectNats(bus.options);
 afterAll(() => connection.close());
 const manager = await jetstreamManager(connection);
 const vault = await Vault.open(bus, () => Buffer.alloc(32));
-const triggers = new Triggers(await Intake.open(bus), vault);
+const triggers = new Triggers(await Intake.open(bus), vault, new Disk('.'));
 const registry = { find: (name: string) => Promise.resolve({ name, state: 'active' } as Zombie) } as Registry;
 const publications = new Publications(bus, registry, triggers, vault);
 

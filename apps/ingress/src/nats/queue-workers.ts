@@ -1,5 +1,7 @@
-import { QueueWorker, type Bus } from '@zombie/messaging';
+import { QueueWorker, type Bus, type Disposition } from '@zombie/messaging';
 import type { Log } from '@zombie/telemetry';
+import { WrongKey } from '@zombie/vault';
+import { DiskFull } from '../operator/disk';
 import type { Publications } from './publications';
 
 const SWEEP_MS = 5000;
@@ -50,15 +52,24 @@ export class QueueWorkers {
     await Promise.all(this.leaving);
   }
 
+  /** Every trigger would fail alike, so each waits in its queue and keeps its tries. */
+  private waitForOperator(error: unknown): Disposition {
+    if (!(error instanceof WrongKey || error instanceof DiskFull)) throw error;
+    this.log.error(error.message);
+    return 'later';
+  }
+
   private async startMissing(): Promise<void> {
     const started = (await this.bus.triggerQueues.list()).map(async ({ zombie, fill }) => {
       if (fill > NEARLY_FULL)
         this.log.warn({ zombie }, 'a trigger queue is nearly full, and refuses messages once it is');
       if (this.workers.has(zombie)) return;
       const worker: QueueWorker = new QueueWorker(
+        this.bus,
         await this.bus.triggerQueues.consumer(zombie),
         1,
-        (message, { draining }) => this.publications.take(zombie, message, draining),
+        (message, { draining }) =>
+          this.publications.take(zombie, message, draining).catch((error: unknown) => this.waitForOperator(error)),
         this.log,
         // The queue went with its zombie. If not, the next sweep finds it again.
         () => this.workers.get(zombie) === worker && this.dismiss(zombie),

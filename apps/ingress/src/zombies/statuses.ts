@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { cronRpc, rpc, type Zombie, type ZombieStatus } from '@zombie/contracts';
 import { Bus, Unanswered } from '@zombie/messaging';
 import { Vault, WrongKey } from '@zombie/vault';
+import { SetAsideViews } from '../operator/set-aside-views';
 import { Lines } from './lines';
 import { warningsFor } from './warnings';
 
@@ -24,17 +25,19 @@ export class Statuses {
     private readonly bus: Bus,
     private readonly vault: Vault,
     private readonly lines: Lines,
+    private readonly setAside: SetAsideViews,
   ) {}
 
   async of(zombie: Zombie): Promise<ZombieStatus> {
     const { name, state, version, installed_at, description, triggers, repo, unfilled } = zombie;
     const { calls } = this.bus;
-    const [counts, last_run, vault, schedules, access] = await Promise.all([
+    const [counts, last_run, vault, schedules, access, setAside] = await Promise.all([
       this.lines.counts(name),
       this.lines.lastRun(name),
       this.vault.read().catch(locked),
       calls.once(cronRpc.schedules, { zombie: name }, QUICKLY).catch(unanswered),
       calls.once(rpc.modelAccess, {}, QUICKLY).catch(unanswered),
+      this.setAside.warningsFor(name),
     ]);
     const fires = schedules?.items.flatMap(({ next_at }) => next_at ?? []) ?? [];
     const lacks = vault instanceof WrongKey ? [vault.message] : warningsFor(zombie, vault.credentials);
@@ -44,7 +47,7 @@ export class Statuses {
       last_run,
       schedules: schedules?.items ?? null,
       next_fire_at: fires.sort()[0] ?? null,
-      warnings: [...lacks, ...(access?.problem ? [access.problem] : [])],
+      warnings: [...lacks, ...(access?.problem ? [access.problem] : []), ...setAside],
     };
   }
 }

@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { messageOf } from '@zombie/contracts';
+import { DiskReport, messageOf } from '@zombie/contracts';
 import { ensureProgram } from '@zombie/embedded';
 import { DEFAULT_MODEL, loadModel } from '@zombie/models';
 import { Api } from '../client/api';
@@ -8,6 +8,7 @@ import { missingServices } from '../client/hold-ups';
 import { indented, note, print, printJson } from '../display/output';
 import { EXIT } from '../exit-codes';
 import { examineSandbox } from '../host/sandbox';
+import { allSetAside } from '../operator/set-aside';
 import { inHome, type Settings } from '../settings';
 import type { Common } from './common';
 
@@ -50,17 +51,36 @@ const sandboxFinding = (settings: Settings): Promise<Finding> =>
     (error: unknown) => ({ name: 'sandbox', status: 'problem', detail: messageOf(error) }),
   );
 
-const runtimeFinding = (settings: Settings): Promise<Finding> =>
-  check('runtime', () =>
-    Api.use(settings, 'read', async (api) => {
-      await api.list({ limit: '1' });
-      const missing = !api.link.isHost && (await api.link.isServer()) && (await missingServices(api));
-      if (missing) throw new Error(missing);
-      return api.link.isHost
-        ? `starts on demand, with its data in ${settings.home}`
-        : `running at ${(await api.link.get()).api_url}`;
-    }),
-  );
+async function examineRuntime(settings: Settings, api: Api): Promise<string> {
+  const missing = !api.link.isHost && (await api.link.isServer()) && (await missingServices(api));
+  if (missing) throw new Error(missing);
+  return api.link.isHost
+    ? `starts on demand, with its data in ${settings.home}`
+    : `running at ${(await api.link.get()).api_url}`;
+}
+
+async function examineDisk(api: Api): Promise<string> {
+  const { free_bytes, problem } = await api.json(DiskReport, '/v1/disk');
+  if (problem) throw new Error(problem);
+  return `${Math.floor(free_bytes / 2 ** 20)} MiB free for the store`;
+}
+
+async function examineMessages(api: Api): Promise<string> {
+  const all = await allSetAside(api);
+  if (all.length === 0) return 'none is set aside';
+  const lines = all.slice(0, 5).map(({ id, effect }) => `${id}: ${effect}`);
+  throw new Error([`${all.length} set aside. "zombiectl set-aside list" shows them.`, ...lines].join('\n'));
+}
+
+const runtimeFindings = (settings: Settings): Promise<Finding[]> =>
+  Api.use(settings, 'read', async (api) => {
+    await api.list({ limit: '1' });
+    return [
+      await check('runtime', () => examineRuntime(settings, api)),
+      await check('disk', () => examineDisk(api)),
+      await check('messages', () => examineMessages(api)),
+    ];
+  }).catch((error: unknown) => [{ name: 'runtime', status: 'problem', detail: messageOf(error) }]);
 
 const kurrentFinding = (settings: Settings, url: string): Promise<Finding> =>
   import('./doctor-kurrent')
@@ -89,7 +109,7 @@ export async function doctor(settings: Settings, { json }: Common): Promise<numb
   const checks = [
     await check('git', () => versionOf('git')),
     ...(settings.remote ? [] : await machineFindings(settings)),
-    await runtimeFinding(settings),
+    ...(await runtimeFindings(settings)),
     ...(settings.kurrentUrl ? [await kurrentFinding(settings, settings.kurrentUrl)] : []),
   ];
   const ok = checks.every(({ status }) => status !== 'problem');

@@ -48,6 +48,7 @@ export const starters: Record<ServiceName, Starter> = {
       modelsFile: inHome(settings, 'models.yaml'),
       defaultModel: settings.defaultModel,
       uploads: inHome(settings, 'uploads'),
+      storeDisk: settings.natsUrl ? settings.env.ZOMBIE_STORE_DISK || settings.home : inHome(settings, 'nats'),
     }),
   scheduler: async (context, settings) =>
     (await import('@zombie/scheduler')).startScheduler(context, inHome(settings, 'models.yaml')),

@@ -58,6 +58,23 @@ function addTokenCommands(token: Command, action: Action): void {
   );
 }
 
+function addSetAsideCommands(setAside: Command, action: Action): void {
+  const load = (): Promise<typeof import('./set-aside')> => import('./set-aside');
+  action(setAside.command('list').description('list them, oldest first'), async (settings, options) =>
+    (await load()).list(settings, options),
+  );
+  const verbs = [
+    ['show', 'print one, with its error and its body'],
+    ['retry', 'send one again'],
+    ['drop', 'give one up, and cancel the run that waits for it'],
+  ] as const;
+  for (const [verb, description] of verbs) {
+    action(setAside.command(`${verb} <id>`).description(description), async (settings, options, id) =>
+      (await load())[verb](settings, id, options),
+    );
+  }
+}
+
 export function addOperatorCommands(program: Command, action: Action): void {
   addMemoryCommands(program.command('memory').description('look at what a zombie remembers'), action);
   action(
@@ -65,4 +82,5 @@ export function addOperatorCommands(program: Command, action: Action): void {
     async (settings, options, zombie) => (await import('./budget')).budget(settings, zombie, options),
   );
   addTokenCommands(program.command('token').description('manage tokens for the API'), action);
+  addSetAsideCommands(program.command('set-aside').description('see messages that no worker could handle'), action);
 }

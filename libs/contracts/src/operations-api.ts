@@ -1,0 +1,33 @@
+import { z } from 'zod';
+
+/** A message that no worker could handle. `deadly`: its workers died. */
+export const SetAsideMessage = z.object({
+  id: z.string(),
+  at: z.iso.datetime(),
+  queue: z.string(),
+  subject: z.string(),
+  run: z.string().nullable(),
+  cause: z.enum(['failing', 'malformed', 'deadly']),
+  tries: z.int(),
+  error: z.string(),
+});
+export type SetAsideMessage = z.infer<typeof SetAsideMessage>;
+
+/** `effect` says what is held up for as long as it lies there. */
+export const SetAsideView = SetAsideMessage.extend({ zombie: z.string().nullable(), effect: z.string() });
+export type SetAsideView = z.infer<typeof SetAsideView>;
+
+export const SetAsidePage = z.object({ items: z.array(SetAsideView), next_cursor: z.string().nullable() });
+export type SetAsidePage = z.infer<typeof SetAsidePage>;
+
+/** With secrets masked. */
+export const SetAsideDetail = SetAsideView.extend({ body: z.string() });
+export type SetAsideDetail = z.infer<typeof SetAsideDetail>;
+
+/** The disk that holds the store. `problem` is why triggers are refused, if they are. */
+export const DiskReport = z.object({
+  free_bytes: z.number(),
+  reserve_bytes: z.number(),
+  problem: z.string().nullable(),
+});
+export type DiskReport = z.infer<typeof DiskReport>;

@@ -1,0 +1,28 @@
+import { messageOf } from '@zombie/contracts';
+import type { Log } from '@zombie/telemetry';
+import { isOutage } from './outage';
+
+export interface Delivery {
+  /** Fires when the process is stopping: finish what cannot be repeated, and release the rest. */
+  draining: AbortSignal;
+  /** Of the span that sent it, if a run's holder did. */
+  traceparent?: string;
+}
+
+/** `failing` uses up one of the message's tries. No try can help one that is `malformed`. */
+export interface Failure {
+  cause: 'failing' | 'malformed';
+  error: string;
+}
+
+/**
+ * `done`: the outcome is on disk. `release`: another worker can have it now. `later`: in a moment.
+ * `lost`: another worker has it already, and any answer from here would end that one's lease. `invalid`: nobody can.
+ */
+export type Disposition = 'done' | 'release' | 'later' | 'lost' | 'invalid' | Failure;
+
+/** What becomes of work whose handler threw. `about` are fields for the log. */
+export function tryAgain(log: Log, error: unknown, about: object): Disposition {
+  log.error({ err: error, ...about }, 'handling failed');
+  return isOutage(error) ? 'later' : { cause: 'failing', error: messageOf(error) };
+}

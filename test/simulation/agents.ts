@@ -1,0 +1,63 @@
+import { costOf } from '@zombie/budget';
+import type { ModelOutcome, ModelRequest, ReplyBlock } from '@zombie/contracts';
+import { model } from '../../libs/run/src/test-support';
+import type { World } from './world';
+
+/** What an agent does in one turn. `checkpoint` ends its stage, and `overloaded` is the provider's refusal. */
+export type Move = 'post' | 'get' | 'note' | 'checkpoint' | 'overloaded';
+
+export interface Call {
+  run: string;
+  nanos: number;
+}
+
+/** The model and the web, which keep their own books of what was really spent and done. */
+export class Agents {
+  /** By the name in its task, a run's id and the moves that it has left. */
+  readonly plans = new Map<string, { run: string; moves: Move[] }>();
+  readonly calls: Call[] = [];
+  /** The URL of each POST that arrived. No two tool calls have the same one. */
+  readonly posts: string[] = [];
+  /** All that the model was shown, by run. */
+  readonly seen = new Map<string, string>();
+
+  constructor(
+    private readonly world: World,
+    private readonly onRequest: (call: Call) => void,
+  ) {}
+
+  async send(request: ModelRequest): Promise<ModelOutcome> {
+    const shown = JSON.stringify(request.messages);
+    const { run, moves } = this.plans.get(/task-\d+/.exec(shown)![0])!;
+    const move = moves.shift();
+    const usage = {
+      input_tokens: 200,
+      cache_read_tokens: 0,
+      cache_write_tokens: 0,
+      output_tokens: Math.min(request.max_tokens, 1000),
+    };
+    const call = { run, nanos: move === 'overloaded' ? 0 : costOf(model, usage) };
+    const id = `call_${this.calls.push(call)}`;
+    this.seen.set(run, (this.seen.get(run) ?? '') + shown);
+    this.onRequest(call);
+    await this.world.sleep(this.world.between(10, 800));
+    if (move === 'overloaded') return { failure: { cause: 'transient', message: 'Overloaded', maybe_billed: false } };
+    const tool = (name: string, input: object): ReplyBlock => ({ type: 'tool_call', id, name, input });
+    const blocks = {
+      post: tool('http_request', { method: 'POST', url: `https://service.test/${id}` }),
+      get: tool('http_request', { url: `https://service.test/${id}` }),
+      note: tool('memory_store', { key: id, content: 'Noted.' }),
+      checkpoint: tool('stage_checkpoint', { summary: 'So far.' }),
+    };
+    const stop = move ? 'tool_calls' : 'finished';
+    return {
+      reply: { blocks: [move ? blocks[move] : { type: 'text', text: 'Done.' }], stop, provider_stop: stop, usage },
+    };
+  }
+
+  http = async (_profile: unknown, { input }: { input: { method?: string; url: string } }) => {
+    if (input.method === 'POST') this.posts.push(input.url);
+    await this.world.sleep(this.world.between(10, 300));
+    return { text: `200 OK from ${input.url}`, is_error: false };
+  };
+}

@@ -1,0 +1,171 @@
+import type { KeyObject } from 'node:crypto';
+import { describeProblem, storedLog, verifyLog } from '@zombie/audit';
+import { toNanos, type Account } from '@zombie/budget';
+import type { Slots } from '@zombie/contracts';
+import type { Bus } from '@zombie/messaging';
+import { evolve, type RunEvent, type RunState } from '@zombie/run';
+import type { Agents, Call } from './agents';
+import { jsonOf, type JetStream, type Kept } from './jetstream';
+
+interface Run {
+  state: RunState;
+  events: RunEvent[];
+  /** From its first stage to its end. A run that is cancelled in line opens none. */
+  isWorking: boolean;
+}
+
+const sum = (amounts: number[]) => amounts.reduce((total, each) => total + each, 0);
+const count = ({ events }: Run, type: RunEvent['type']) => events.filter((event) => event.type === type).length;
+
+/** The design's invariants, checked at each write and each model request, and once more when all has come to rest. */
+export class Invariants {
+  readonly broken: string[] = [];
+  readonly runs = new Map<string, Run>();
+  /** By a trigger's identity, each run that it was said to have. */
+  readonly accepted = new Map<string, Set<string>>();
+  /** The runs that somebody cancelled. */
+  readonly cancelled = new Set<string>();
+  readonly steers: { run: string; text: string }[] = [];
+  private readonly verified = new Map<string, number>();
+  private readonly enqueued = new Set<string>();
+
+  constructor(
+    private readonly store: JetStream,
+    private readonly agents: Agents,
+    private readonly key: KeyObject,
+  ) {}
+
+  /** Gives a few words on the write, for the trace. */
+  stored(message: Kept) {
+    const [, stream, run = ''] = message.subject.split('.');
+    if (stream === 'work') this.launched(run);
+    if (stream === 'zombie_accounts' && message.data) this.booked(run, jsonOf(message));
+    if (stream === 'signals') return jsonOf(message).json?.kind;
+    if (stream !== 'events') return stream === 'zombie_slots' ? message.data : '';
+    const events: RunEvent[] = jsonOf(message).json;
+    for (const event of events) this.happened(run, event);
+    return events.map(({ type }) => type).join(' ');
+  }
+
+  requested({ run }: Call) {
+    const known = this.runs.get(run)!;
+    const sent = this.agents.calls.filter((call) => call.run === run).length;
+    this.check(
+      sent <= count(known, 'model_requested'),
+      `commit before an effect: ${run} sent a request that its log lacks`,
+    );
+    const { name, budget } = known.state.request.profile;
+    const spent = sum(this.agents.calls.filter((call) => this.zombieOf(call.run) === name).map(({ nanos }) => nanos));
+    this.check(spent <= toNanos(budget.daily_dollars), `caps: ${name} has really spent ${spent}`);
+  }
+
+  get hasEmptyQueues() {
+    const queues = ['ARRIVALS', 'SIGNALS', 'WORK'].map((name) => this.store.streams.get(`ZOMBIE_${name}`)!);
+    return queues.every(
+      ({ consumers, last }) => consumers.get('workers')!.seq === last && consumers.get('workers')!.unacked.size === 0,
+    );
+  }
+
+  async checkAtRest(bus: Bus) {
+    for (const [identity, runs] of this.accepted) {
+      const lines = this.store.messages('ZOMBIE_ARRIVALS').filter((each) => each.data.includes(`Do ${identity}.`));
+      this.check(runs.size === 1 && lines.length === 1, `one trigger, one run: ${identity} has ${lines.length}`);
+      this.check(
+        [...runs].every((run) => this.runs.has(run)),
+        `no trigger is lost: ${identity} has no log`,
+      );
+    }
+    for (const [id, run] of this.runs) {
+      const { ending } = run.state;
+      this.check(ending, `everything ends: ${id} has not`);
+      const isExplained =
+        ending?.status === 'CANCELLED' ? this.cancelled.has(id) : ending?.failure_label !== 'internal_error';
+      this.check(isExplained, `no fault ends a run: ${id} is ${JSON.stringify(ending)}`);
+      const spent = sum(this.agents.calls.filter((call) => call.run === id).map(({ nanos }) => nanos));
+      this.check(spent <= run.state.costNanos, `all spend is in the log: ${id} has ${run.state.costNanos} of ${spent}`);
+      if (this.verified.get(id) === run.events.length) continue;
+      this.verified.set(id, run.events.length);
+      const { problem } = await verifyLog(await storedLog(bus, id), this.key);
+      this.check(!problem, `logs verify: ${id}: ${problem && describeProblem(problem)}`);
+    }
+    const { posts, seen } = this.agents;
+    this.check(new Set(posts).size === posts.length, `no effect twice: ${posts.join(' ')}`);
+    for (const { run, text } of this.steers) {
+      const isTold = [...seen.values()].some((shown) => shown.includes(text));
+      const isForwarded = this.store.messages('ZOMBIE_ARRIVALS').some(({ data }) => data.includes(text));
+      const isRefused = this.store
+        .messages('ZOMBIE_RECEIPTS')
+        .some(({ data }) => data.includes(run) && data.includes('rejected'));
+      const isLogged = this.runs.get(run)?.events.some(({ data }) => JSON.stringify(data).includes(text));
+      this.check(isTold || isForwarded || isRefused || isLogged, `no steer is lost: "${text}" for ${run}`);
+    }
+    for (const [zombie, slots] of this.bucket<Slots>('slots')) {
+      this.check(slots.active.length === 0, `slots return: ${zombie} has ${JSON.stringify(slots)}`);
+    }
+    const accounts = this.bucket<Account>('accounts');
+    for (const zombie of new Set([...this.runs.keys()].map((run) => this.zombieOf(run)!))) {
+      const { holds = [], spend } = accounts.get(zombie) ?? {};
+      const [booked, logged] = [
+        sum(Object.values(spend?.months ?? {})),
+        sum(this.runsOf(zombie).map(({ state }) => state.costNanos)),
+      ];
+      this.check(holds.length === 0, `holds return: ${zombie} has ${JSON.stringify(holds)}`);
+      this.check(booked === logged, `ledger equals logs: ${zombie} has ${booked} and ${logged}`);
+    }
+    this.check(this.bucket('set_aside').size === 0, 'nothing sound is set aside');
+  }
+
+  check(holds: unknown, otherwise: string) {
+    if (!holds) this.broken.push(otherwise);
+  }
+
+  private happened(id: string, event: RunEvent) {
+    const before = this.runs.get(id);
+    const run = { events: [], isWorking: false, ...before, state: evolve(before?.state, event) };
+    this.runs.set(id, run);
+    this.check(event.seq === run.events.push(event), `one writer: ${id} has event ${event.seq} out of place`);
+    const { name, concurrency, budget } = run.state.request.profile;
+    if (event.type === 'run_ended') run.isWorking = false;
+    if (event.type === 'stage_started') run.isWorking = true;
+    const working = this.runsOf(name).filter(({ isWorking }) => isWorking).length;
+    this.check(working <= concurrency, `concurrency: ${name} works on ${working} at once`);
+    this.check(run.state.costNanos <= toNanos(budget.run_dollars ?? 1000), `caps: ${id} is over its own`);
+    if (event.type !== 'model_requested') return;
+    const hold = this.bucket<Account>('accounts')
+      .get(name)
+      ?.holds.find((each) => each.run === id);
+    const used = sum(
+      run.state.unsettled.filter(({ request }) => request > (hold?.requests ?? 0)).map(({ nanos }) => nanos),
+    );
+    this.check(
+      hold && used + event.data.worst_case_nanos <= hold.nanos,
+      `no request without a hold: ${id}, request ${event.data.request}`,
+    );
+  }
+
+  /** All that arrived before it has had its turn, unless it was cancelled. */
+  private launched(run: string) {
+    if (this.enqueued.has(run)) return;
+    this.enqueued.add(run);
+    if (this.cancelled.has(run)) return;
+    const line = this.store.messages('ZOMBIE_ARRIVALS').map(({ subject }) => subject.split('.').slice(2));
+    const place = line.findIndex(([, each]) => each === run);
+    const ahead = line.slice(0, place).filter(([zombie]) => zombie === line[place]![0]);
+    const passed = ahead.find(([, each = '']) => !each.includes('-') && !this.enqueued.has(each));
+    this.check(!passed, `order: ${run} started before ${passed?.[1]}`);
+  }
+
+  private booked(zombie: string, { spend, holds, asked }: Account) {
+    const taken = sum([...Object.values(spend.months), ...holds.map(({ nanos }) => nanos)]);
+    this.check(!asked || taken <= toNanos(asked.caps.daily_dollars), `caps: ${zombie} has spent and holds ${taken}`);
+  }
+
+  private zombieOf = (run: string) => this.runs.get(run)?.state.request.profile.name;
+  private runsOf = (zombie: string) =>
+    [...this.runs.values()].filter(({ state }) => state.request.profile.name === zombie);
+
+  private bucket<Value>(name: string) {
+    const entries = this.store.messages(`KV_zombie_${name}`);
+    return new Map(entries.map((entry) => [entry.subject.split('.').slice(2).join('.'), jsonOf(entry) as Value]));
+  }
+}

@@ -1,0 +1,81 @@
+import { QueueWorker } from '@zombie/messaging';
+import type { JsMsg } from '@nats-io/jetstream';
+import { afterEach, expect, test, vi } from 'vitest';
+import { eachWrite, simulate, stormy, type Blow } from './scenarios';
+import * as turn from '../../apps/scheduler/src/turn';
+import * as account from '../../libs/budget/src/account';
+import { Streams } from '../../libs/messaging/src/streams';
+import * as tools from '../../libs/run/src/tools';
+
+afterEach(() => void vi.restoreAllMocks());
+
+/** What the first simulation to break anything broke. */
+async function firstBroken(kind: Blow | 'storm') {
+  for (let seed = 1; seed <= 5; seed++) {
+    const { broken } = await simulate(seed, kind === 'storm' ? stormy : eachWrite(kind));
+    if (broken.length > 0) return broken.join('\n');
+  }
+  return 'nothing';
+}
+
+test('it catches a POST that is sent again after a crash', async () => {
+  vi.spyOn(tools, 'isUnsafeRequest').mockReturnValue(false);
+  expect(await firstBroken('killed before')).toContain('no effect twice');
+});
+
+test('it catches work that is acknowledged before it is done', async () => {
+  const worker = QueueWorker.prototype as unknown as { take: (message: JsMsg) => void };
+  const { take } = worker;
+  vi.spyOn(worker, 'take').mockImplementation(function (this: unknown, message) {
+    message.ack();
+    take.call(this, message);
+  });
+  expect(await firstBroken('killed before')).toMatch(/everything ends|no trigger is lost/);
+});
+
+test('it catches a commit that does not fence', async () => {
+  const addAfter = Reflect.get(Streams.prototype, 'addAfter');
+  vi.spyOn(Streams.prototype, 'addAfter').mockImplementation(async function (
+    this: Streams,
+    name,
+    key,
+    position,
+    ...rest
+  ) {
+    const last = name === 'events' && position > 0 ? (await this.last(name, key))!.position : position;
+    return addAfter.call(this, name, key, last, ...rest);
+  });
+  expect(await firstBroken('paused after')).toContain('one writer');
+});
+
+test('it catches a scheduler that overfills the slots', async () => {
+  vi.spyOn(turn, 'isFull').mockReturnValue(false);
+  vi.spyOn(turn, 'turnOf').mockReturnValue('start');
+  expect(await firstBroken('killed before')).toContain('concurrency');
+});
+
+test("it catches a ledger that overlooks other runs' holds", async () => {
+  const { settle } = account;
+  vi.spyOn(account, 'settle').mockImplementation((before, settlement, now) => {
+    const isOwn = ({ run }: { run: string }) => run === settlement.run;
+    const { account, answer } = settle({ ...before, holds: before.holds.filter(isOwn) }, settlement, now);
+    return {
+      answer,
+      account: { ...account, holds: [...account.holds, ...before.holds.filter((hold) => !isOwn(hold))] },
+    };
+  });
+  expect(await firstBroken('storm')).toContain('caps');
+});
+
+test('it catches a ledger that books a repeated settlement twice', async () => {
+  const { settle } = account;
+  vi.spyOn(account, 'settle').mockImplementation((before, settlement, now) => {
+    const forgetful = { run: settlement.run, nanos: 0, position: 0, requests: 0 };
+    return settle(
+      { ...before, holds: [...before.holds.filter(({ run }) => run !== settlement.run), forgetful] },
+      settlement,
+      now,
+    );
+  });
+  expect(await firstBroken('killed after')).toContain('ledger equals logs');
+});

@@ -1,0 +1,139 @@
+import type { Move } from './agents';
+import { Simulated, WORKERS, type Process } from './installation';
+import type { Frame } from './jetstream';
+import type { Weather } from './network';
+import { usersOf, type Users } from './users';
+import type { Owner } from './world';
+
+const PATIENCE_MS = 60 * 60_000;
+
+export interface Scenario {
+  /** Of each worker. */
+  copies: number;
+  play(sim: Simulated, users: Users): Promise<unknown>;
+}
+
+/** Plays a scenario, lets all come to rest, and gives what it broke. */
+export async function simulate(seed: number, scenario: Scenario) {
+  using sim = new Simulated(seed);
+  const { world, invariants, network } = sim;
+  try {
+    const users = await sim.outside(() => usersOf(sim));
+    for (const service of WORKERS) for (let copy = 0; copy < scenario.copies; copy++) sim.start(service);
+    sim.start('memory');
+    if (!(await world.runUntil(() => sim.living().every(({ stop }) => stop), 10_000))) throw new Error('No start.');
+    await sim.outside(() => scenario.play(sim, users), PATIENCE_MS);
+    const rests = await world.runUntil(() => sim.isAtRest || invariants.broken.length > 0, 10 * 60_000);
+    invariants.check(rests, 'everything ends: work is left in the queues');
+    network.weather = undefined;
+    await sim.outside(() => invariants.checkAtRest(users.bus));
+  } catch (error) {
+    invariants.broken.push(`everything ends: ${(error as Error).stack}`);
+  }
+  const broken = [
+    ...network.jetStream.unknown.map((subject) => `jetstream.ts cannot serve ${subject}`),
+    ...invariants.broken,
+  ];
+  return { broken, trace: sim.trace };
+}
+
+export const BLOWS = ['killed before', 'killed after', 'unanswered', 'paused after'] as const;
+export type Blow = (typeof BLOWS)[number];
+const isWrite = (subject: string) =>
+  /^(zombie\.(events|work|signals)|\$KV|\$JS\.(ACK|API\.STREAM\.PURGE))\./.test(subject);
+
+function blowAt(sim: Simulated, blow: Blow, nth: number): Weather & { struck?: Frame } {
+  let writes = 0;
+  return {
+    sent(frame, sender) {
+      if (sender === sim.world.outside || !isWrite(frame.subject) || ++writes !== nth) return;
+      sim.note(`${blow} write ${nth}: ${frame.subject}`);
+      this.struck = frame;
+      if (blow === 'paused after') sim.pause(sender, 9000);
+      if (blow.startsWith('killed')) sim.kill(sender as Process);
+      return blow === 'killed before' || (blow === 'unanswered' && !frame.reply) ? 'lose' : undefined;
+    },
+    delivered(_frame, _receiver, request) {
+      return blow === 'unanswered' && request && request === this.struck ? 'lose' : undefined;
+    },
+  };
+}
+
+/**
+ * Two runs in one slot, the first with a POST and a continuation. That is played again and again, and in the n-th round
+ * the blow falls at the workers' n-th write, until a round has too few.
+ */
+export const eachWrite = (blow: Blow, step = 1): Scenario => ({
+  copies: blow === 'paused after' ? 2 : 1,
+  async play(sim, users) {
+    const { world, network, invariants, agents } = sim;
+    for (let nth = 1; invariants.broken.length === 0; nth += step) {
+      const zombie = await users.install(`round-${nth}`, 1, { daily_dollars: 50 });
+      await world.sleep(50);
+      const weather = (network.weather = blowAt(sim, blow, nth));
+      const runs = [await users.trigger(zombie, ['post', 'checkpoint']), await users.trigger(zombie, [])];
+      const deadline = world.now + 60_000;
+      while (!sim.isAtRest && world.now < deadline) await world.sleep(500);
+      network.weather = undefined;
+      await invariants.checkAtRest(users.bus);
+      // A blow may cost the one reply that was on its way. A lost answer costs nothing.
+      const calls = agents.calls.filter(({ run }) => runs.includes(run)).length;
+      invariants.check(calls >= 4 && calls <= (blow === 'unanswered' ? 4 : 5), `no call is paid for twice: ${calls}`);
+      if (!weather.struck) return invariants.check(nth > 20, `only ${nth} writes were seen`);
+    }
+  },
+});
+
+function storm(sim: Simulated): Weather {
+  const { world } = sim;
+  const strike = (owner: Owner) => {
+    if (owner === world.outside || !world.chance(0.025)) return;
+    if (world.chance(0.5)) sim.kill(owner as Process);
+    else sim.pause(owner, world.between(6500, 20_000));
+  };
+  const delay = () => (world.chance(0.1) ? world.between(1, world.chance(0.1) ? 2000 : 50) : undefined);
+  return {
+    sent({ subject }, sender) {
+      if (isWrite(subject)) strike(sender);
+      if (sender.dead) return world.chance(0.5) ? 'lose' : delay();
+      if (world.chance(subject.startsWith('$JS.ACK') ? 0.05 : 0.003)) return 'lose';
+      return /^zombie\.(rpc|signals)/.test(subject) && world.chance(0.05) ? 'twice' : delay();
+    },
+    delivered: (_frame, _to, request) =>
+      world.chance(request && isWrite(request.subject) ? 0.02 : 0.003) ? 'lose' : delay(),
+  };
+}
+
+const MOVES: Move[] = ['post', 'post', 'get', 'note', 'checkpoint', 'overloaded'];
+
+/** Three zombies, one of them short of money, and users who cancel, steer and resume, all under every kind of fault. */
+export const stormy: Scenario = {
+  copies: 2,
+  async play(sim, users) {
+    const { world, network } = sim;
+    const zombies = [
+      await users.install('serial', 1, { daily_dollars: 50 }),
+      await users.install('capped', 2, { daily_dollars: 50, run_dollars: 0.06 }),
+      await users.install('poor', 3, { daily_dollars: 0.15 }),
+    ];
+    network.weather = storm(sim);
+    const user = async () => {
+      await world.sleep(world.between(0, 5000));
+      const zombie = world.pick(zombies);
+      const moves = Array.from({ length: world.between(0, 4) }, () => world.pick(MOVES));
+      const run = await users.trigger(zombie, moves, world.between(1, 2));
+      for (let acts = world.between(0, 2); acts > 0; acts--) {
+        await world.sleep(world.between(0, 2500));
+        await world.pick([() => users.cancel(run), () => users.steer(zombie, run), () => users.resume(run)])();
+      }
+    };
+    const trouble = async () => {
+      for (let left = 12; left > 0; left--) {
+        await world.sleep(world.between(100, 2000));
+        if (world.chance(0.8)) network.jetStream.deliverTwice();
+        else sim.drain(world.pick(sim.living()));
+      }
+    };
+    await Promise.all([trouble(), ...Array.from({ length: 8 }, user)]);
+  },
+};

@@ -1,0 +1,107 @@
+import type { Caps, Zombie } from '@zombie/contracts';
+import { EventStore } from '@zombie/event-store';
+import { Bus } from '@zombie/messaging';
+import { Vault } from '@zombie/vault';
+import { Intake, postCancel, Registry, ringInbox, runIdFor } from '@zombie/zombies';
+import type { Triggers } from '../../apps/ingress/src/triggers';
+import { Records } from '../../apps/ingress/src/runs/records';
+import { Resumes } from '../../apps/ingress/src/runs/resumes';
+import { Messages } from '../../apps/ingress/src/zombies/messages';
+import { Conflict } from '@zombie/contracts';
+import { z } from 'zod';
+import { model, runRequest } from '../../libs/run/src/test-support';
+import type { Move } from './agents';
+import type { Simulated } from './installation';
+import { NATS_URL } from './network';
+
+/** People and senders, who go through ingress's own logic and repeat a request until it is answered. */
+export async function usersOf({ world, agents, invariants }: Simulated) {
+  const bus = await Bus.connect(NATS_URL);
+  const events = new EventStore(bus.streams);
+  const [registry, intake, vault] = [
+    await Registry.open(bus),
+    await Intake.open(bus),
+    await Vault.open(bus, () => Buffer.alloc(32)),
+  ];
+  const records = new Records(bus, events, await bus.bucket('records', z.any()));
+  const resumes = new Resumes(bus, records, registry, vault);
+  const messages = new Messages(bus, events, registry, { meter() {} } as unknown as Triggers, vault);
+  let ids = 0;
+
+  /** Resolves to undefined if the run is in no state for it. */
+  async function insist<Result>(request: () => Promise<Result>) {
+    for (;;) {
+      try {
+        return await request();
+      } catch (error) {
+        if (error instanceof Conflict) return undefined;
+        if (error instanceof TypeError) throw error;
+        await world.sleep(500);
+      }
+    }
+  }
+
+  function plan(moves: Move[], runOf: (task: string) => string) {
+    const task = `task-${++ids}`;
+    agents.plans.set(task, { run: runOf(task), moves });
+    return task;
+  }
+
+  return {
+    bus,
+    install(name: string, concurrency: number, budget: Caps) {
+      const { profile } = runRequest({}, { name, concurrency, budget, tools: ['http_request', 'memory_store'] });
+      const about = {
+        name,
+        version: 1,
+        installed_at: new Date().toISOString(),
+        description: '',
+        repo: null,
+        unfilled: [],
+      };
+      const zombie: Zombie = {
+        ...about,
+        state: 'active',
+        profile,
+        model,
+        triggers: [{ type: 'api' }],
+        cancel_through: 0,
+      };
+      return registry.change(name, () => zombie);
+    },
+
+    /** Sends one trigger `times` times at once, and resolves to its run. */
+    async trigger(zombie: Zombie, moves: Move[], times = 1) {
+      const identity = plan(moves, (task) => runIdFor(zombie.name, 'webhook', task));
+      const offer = { source: 'webhook', actor: 'sender', identity, message: `Do ${identity}.` } as const;
+      const taken = await Promise.all(Array.from({ length: times }, () => insist(() => intake.accept(zombie, offer))));
+      const runs = taken.map((each) => (each as { run_id: string }).run_id);
+      invariants.accepted.set(identity, new Set(runs));
+      return runs[0]!;
+    },
+
+    cancel: (run: string) =>
+      insist(async () => {
+        if ((await records.begun(run)).ended) return;
+        invariants.cancelled.add(run);
+        await postCancel(bus.streams, run, 'ana');
+        await ringInbox(bus.streams, run);
+      }),
+
+    async steer(zombie: Zombie, run: string) {
+      // One that comes too late starts a run of its own.
+      const id = plan([], (task) => runIdFor(zombie.name, 'steer', `${run}/${task}`));
+      const body = { message: `Mind ${id}.`, event_id: id, actor: 'ana' };
+      const send = () => messages.send(run, body, { name: null, role: 'admin' } as Parameters<Messages['send']>[2]);
+      if (await insist(() => send().then(() => true))) invariants.steers.push({ run, text: body.message });
+    },
+
+    async resume(run: string) {
+      while (!invariants.runs.get(run)?.state.ending) await world.sleep(500);
+      const order = { message: 'Go on.', budget_dollars: 0.2, actor: 'ana', event_id: `resume-${++ids}` };
+      await insist(() => resumes.order(run, order));
+    },
+  };
+}
+
+export type Users = Awaited<ReturnType<typeof usersOf>>;
