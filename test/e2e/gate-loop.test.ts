@@ -51,7 +51,7 @@ test('a lint failure goes back as a new turn, and the branch holds exactly the t
 
   const branch = `zombie/${record.id}/renew-the-app`;
   expect(record.branch).toBe(branch);
-  expect(new Set(record.gate_loops.slice(1).map(({ tree }) => tree))).toEqual(
+  expect(new Set(record.gate_loops.slice(2).map(({ tree }) => tree))).toEqual(
     new Set([git(repo, 'rev-parse', `${branch}^{tree}`)]),
   );
   expect(git(repo, 'diff', '--name-only', 'main', branch)).toBe('app.txt');
@@ -90,7 +90,7 @@ const neverPasses = makefile({ test: 'cat app.txt; echo "no good" >&2; exit 7' }
 const keepsTrying = ({ step }: { step: number }) =>
   step % 2 ? say('Done.') : write('app.txt', `try ${step / 2 + 1}\n`);
 const executionsOf = (gate: string, record: Parameters<typeof outcomes>[0]) =>
-  record.gate_loops.filter((loop) => loop.gate === gate).length;
+  record.gate_loops.filter((loop) => loop.gate === gate && loop.purpose === 'gate').length;
 
 test('a gate that never passes gets 3 repairs and 4 executions, and status tells of it', async () => {
   const repo = createRepo({ Makefile: neverPasses });

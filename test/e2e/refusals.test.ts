@@ -89,7 +89,7 @@ test('a target that the agent removes is a failure, not a pass', async () => {
   const zombie = new Installation();
   await zombie.model(inOrder(shell(`printf '${others}' > Makefile; mkdir test; touch test/a`), say('Done.')));
   const { record } = await zombie.run(createRepo(), ['--max-repair-loops', '0']);
-  expect(record.gate_loops.at(-1)).toMatchObject({
+  expect(record.gate_loops.findLast(({ purpose }) => purpose === 'gate')).toMatchObject({
     gate: 'test',
     outcome: 'FAIL',
     problem: expect.stringContaining('rule'),

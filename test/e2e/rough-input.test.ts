@@ -57,7 +57,11 @@ test("a gate's huge output is whole in the log and an excerpt for the agent, and
   expect(model.exchanges[1]?.turn.latest).toMatch(/\n1\n2\n[^]*read_output id="gate-1-stdout"[^]*\n400000\n/);
   const [lint] = (await zombie.replay(record.id)).of('gate_finished');
   expect(lint.stdout.split('\n')).toHaveLength(400_001);
-  expect(record.gate_loops.at(-1)).toMatchObject({ gate: 'test', outcome: 'FAIL', exit_code: null });
+  expect(record.gate_loops.findLast(({ purpose }) => purpose === 'gate')).toMatchObject({
+    gate: 'test',
+    outcome: 'FAIL',
+    exit_code: null,
+  });
   expect(record.failure_message).toMatch(/time/i);
 });
 

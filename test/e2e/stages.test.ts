@@ -46,7 +46,10 @@ test('an endless job stops after ten continuations, and the next run works', asy
   const repo = createRepo();
   const zombie = new Installation();
   await zombie.model(
-    (turn) => (turn.opening.includes('forever') ? call('read_file', { path: 'long.txt' }) : oneChange(turn)),
+    (turn) =>
+      turn.opening.includes('forever')
+        ? call('read_file', { path: 'long.txt', offset: turn.index + 1 })
+        : oneChange(turn),
     CAP,
   );
   const endless = createRepo({ Makefile: makefile(), 'long.txt': 'a line of some length\n'.repeat(500) });
