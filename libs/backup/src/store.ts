@@ -1,7 +1,6 @@
 import {
   AckPolicy,
   DeliverPolicy,
-  jetstreamManager,
   RetentionPolicy,
   type JetStreamManager,
   type JsMsg,
@@ -10,7 +9,7 @@ import {
 } from '@nats-io/jetstream';
 import { nanos, type MsgHdrs, type NatsConnection } from '@nats-io/transport-node';
 import { INDEXES } from '@zombie/indexes';
-import { connectNats, type Bus } from '@zombie/messaging';
+import type { Bus } from '@zombie/messaging';
 import type { Frame, Message } from './archive';
 
 export const [EVENTS, ARRIVALS, INBOX] = ['ZOMBIE_EVENTS', 'ZOMBIE_ARRIVALS', 'ZOMBIE_INBOX'];
@@ -40,13 +39,8 @@ export class Store implements AsyncDisposable {
   ) {}
 
   static async open(bus: Bus): Promise<Store> {
-    const connection = await connectNats(bus.options);
-    try {
-      return new Store(connection, await jetstreamManager(connection, { timeout: 60_000 }));
-    } catch (error) {
-      await connection.close();
-      throw error;
-    }
+    const { connection, manager } = await bus.apart(60_000);
+    return new Store(connection, manager);
   }
 
   async streams(): Promise<StreamInfo[]> {

@@ -1,4 +1,4 @@
-import { jetstreamManager, type Consumer, type JetStreamClient, type JetStreamManager } from '@nats-io/jetstream';
+import type { Consumer, JetStreamClient, JetStreamManager } from '@nats-io/jetstream';
 import { Kvm, type KV } from '@nats-io/kv';
 import { Objm } from '@nats-io/obj';
 import type { ClientProxy } from '@nestjs/microservices';
@@ -10,6 +10,7 @@ import { Bucket } from './bucket';
 import { BucketStream } from './bucket-stream';
 import { connectNats, isClustered, mayReadDirectly, parseNatsUrl } from './connection';
 import type { Sender } from './envelope';
+import { openJetStream } from './manager';
 import { patiently, type Patience } from './patience';
 import { Calls, createProxy } from './rpc';
 import { Streams } from './streams';
@@ -58,8 +59,7 @@ export class Bus {
     const connection = await connectNats(options);
     try {
       const replicas = asked ?? (isClustered(connection) ? CLUSTER_REPLICAS : 1);
-      const manager = await jetstreamManager(connection, { checkAPI: false });
-      const client = manager.jetstream();
+      const { manager, client } = await openJetStream(connection);
       const objects = new Objm(client);
       const check = (): Promise<unknown> =>
         Promise.all([
@@ -100,6 +100,12 @@ export class Bus {
   /** For a bucket that has been opened. */
   bucketStream<Value>(name: string, schema: z.ZodType<Value>): BucketStream<Value> {
     return new BucketStream(this.manager, `zombie_${name}`, schema);
+  }
+
+  /** A connection of the caller's own, which it closes, so that no service waits behind its bulk work. */
+  async apart(timeoutMs: number): Promise<{ connection: NatsConnection; manager: JetStreamManager }> {
+    const connection = await connectNats(this.options);
+    return { connection, manager: (await openJetStream(connection, timeoutMs)).manager };
   }
 
   consumer(queue: QueueName): Promise<Consumer> {

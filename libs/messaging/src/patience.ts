@@ -18,8 +18,8 @@ function passing(error: unknown, inCluster: boolean): string | undefined {
   const { cause, name } = error as Error;
   const denial = [error, cause].find((each) => each instanceof errors.PermissionViolationError);
   if (denial) {
-    const missing = /^\$JS\.API\.\w+\.CREATE\.([^.]+)/.exec(denial.subject)?.[1];
-    return missing && `${missing} is missing, and this NATS user may not create it. Ingress does so when it starts`;
+    if (!/^\$JS\.API\.\w+\.CREATE\./.test(denial.subject)) return undefined;
+    return 'a stream is missing, and this NATS user may not create it. Ingress does so when it starts';
   }
   if (!inCluster) return undefined;
   if (error instanceof JetStreamApiError) {

@@ -40,8 +40,17 @@ export type AnnouncedName = Having<{ announced: true }>;
 /** All that a gate-runner may know of. */
 export const GATE_RUNNER_STREAMS: readonly StreamName[] = ['events', 'inbox', 'results', 'jobs'];
 
+const DAY_MS = 24 * 60 * 60_000;
+
 /** The buckets that ingress makes for the others, and how long an entry stays in each (0 is for good). */
-export const OTHERS_BUCKETS = { accounts: 0, schedules: 0, memory: 0, memory_forgets: 30 * 24 * 60 * 60_000 };
+export const OTHERS_BUCKETS = {
+  accounts: 0,
+  schedules: 0,
+  memory: 0,
+  memory_forgets: 30 * DAY_MS,
+  set_aside: 0,
+  tries: DAY_MS,
+};
 
 export const WORKERS = 'workers';
 
