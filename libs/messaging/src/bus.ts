@@ -10,6 +10,7 @@ import { Bucket } from './bucket';
 import { BucketStream } from './bucket-stream';
 import { connectNats, isClustered, mayReadDirectly, parseNatsUrl } from './connection';
 import type { Sender } from './envelope';
+import { Holdings } from './holdings';
 import { openJetStream } from './manager';
 import { patiently, type Patience } from './patience';
 import { Calls, createProxy } from './rpc';
@@ -36,6 +37,7 @@ const CLUSTER_REPLICAS = 3;
 export class Bus {
   readonly streams: Streams;
   readonly calls: Calls;
+  readonly holdings: Holdings;
   readonly triggerQueues: TriggerQueues;
 
   private constructor(
@@ -51,6 +53,7 @@ export class Bus {
   ) {
     this.streams = new Streams(connection, client, manager, blobs, sender);
     this.calls = new Calls(proxy, blobs, tracer, sender);
+    this.holdings = new Holdings(connection);
     this.triggerQueues = new TriggerQueues(client, manager, replicas);
   }
 
