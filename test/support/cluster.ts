@@ -101,9 +101,11 @@ export async function startCluster({ up = [0, 1, 2] } = {}) {
       await rm(folder, { recursive: true, force: true });
     },
   };
-  const started = await Promise.allSettled(up.map((node) => cluster.restart(node)));
-  const failed = started.find((each) => each.status === 'rejected');
-  if (!failed) return cluster;
-  await cluster.stop();
-  throw failed.reason;
+  try {
+    for (const node of up) await cluster.restart(node);
+    return cluster;
+  } catch (error) {
+    await cluster.stop();
+    throw error;
+  }
 }

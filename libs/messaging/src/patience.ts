@@ -11,7 +11,7 @@ export interface Patience {
 
 const [NO_PEERS, NO_LEADER, NAME_IN_USE, NOT_CLUSTERED, STREAM_OFFLINE] = [10005, 10008, 10058, 10074, 10118];
 const PAUSE_MS = 500;
-const GIVE_UP_MS = 30_000;
+const GIVE_UP_MS = 60_000;
 
 /** Why another try may succeed, if it may. */
 function passing(error: unknown, inCluster: boolean): string | undefined {
@@ -31,7 +31,7 @@ function passing(error: unknown, inCluster: boolean): string | undefined {
   return `the cluster has no leader yet (${messageOf(error)})`;
 }
 
-/** For work that is safe to repeat. With no signal, it gives up after 30 s. */
+/** For work that is safe to repeat. With no signal, it gives up after a minute. */
 export async function patiently<Result>(
   inCluster: boolean,
   work: () => Promise<Result>,
