@@ -6,8 +6,9 @@ import { call, inOrder, say } from '@zombie/scripted-model';
 import { expect, onTestFinished, test } from 'vitest';
 import { Installation } from '../support/installation';
 import { createProfile, createRepo, git, makefile, scratch } from '../support/repo';
+import { eventually } from '../support/processes';
 import { shell, write } from '../support/scripts';
-import { createBundle, ended, install, post, steer } from '../support/zombies';
+import { change, createBundle, ended, install, post, steer } from '../support/zombies';
 
 const logOf = async (zombie: Installation, run: string) =>
   ((await (await zombie.http(`/v1/runs/${run}/events`)).json()) as { items: { seq: number; type: string }[] }).items;
@@ -119,20 +120,53 @@ test('from whatever step it starts, a fork repeats no request of the original', 
   onTestFinished(() => void server.close());
   const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const zombie = new Installation();
-  const model = await zombie.model(({ step }) =>
-    step < 2 ? call('http_request', { method: 'POST', url: `${origin}/${step}` }) : say('Filed.'),
-  );
+  let isFork = false;
+  const model = await zombie.model(({ step }) => {
+    const body = isFork ? { b: 2, a: 1 } : { a: 1, b: 2 };
+    if (step < 2) return call('http_request', { method: 'POST', url: `${origin}/${step}`, body });
+    return step === 2 ? call('memory_store', { key: 'cursor', content: 'monday' }) : say('Filed.');
+  });
   await zombie.serve();
   await install(zombie, createBundle('filer', { tools: ['http_request'], network: { allow: [origin] } }));
   const { id } = await ended(zombie, await steer(zombie, 'filer', 'File two tickets.'));
+  isFork = true;
+  await zombie.cli(['memory', 'forget', 'filer', 'cursor']);
+  const forks: string[] = [];
 
   for (const { seq } of await logOf(zombie, id)) {
     const from = model.exchanges.length;
     const started = (await (await post(zombie, `/v1/runs/${id}/fork`, { at: seq })).json()) as { id: string };
     expect(await ended(zombie, started.id), `step ${seq}`).toMatchObject({ status: 'COMPLETED', result: 'Filed.' });
+    forks.push(started.id);
     const last = model.exchanges.slice(from).at(-1);
     if (last) expect(JSON.stringify(last.turn.body.messages)).toMatch(/ticket 1[^]*ticket 2/);
   }
 
+  const again = (await (await post(zombie, `/v1/runs/${forks[0]}/fork`, { at: 1 })).json()) as { id: string };
+  expect((await ended(zombie, again.id)).result).toBe('Filed.');
   expect(received).toEqual(['/0', '/1']);
+  expect((await zombie.json(['memory', 'list', 'filer'])).items).toEqual([]);
+
+  await install(zombie, createBundle('filer', { budget: { daily_dollars: 0.001 } }));
+  const poor = (await (await post(zombie, `/v1/runs/${id}/fork`, { at: 1 })).json()) as { id: string };
+  expect((await ended(zombie, poor.id)).failure_label).toBe('budget_breach');
+  await change(zombie, 'filer', 'kill');
+  expect((await post(zombie, `/v1/runs/${id}/fork`, { at: 1 })).status).toBe(409);
+});
+
+test('a command that was cut short is not run again by a fork', async () => {
+  const zombie = new Installation();
+  const model = await zombie.model(({ step }) => (step === 0 ? shell('sleep 600') : say('Seen.')));
+  await zombie.serve();
+  await install(zombie, createBundle('deployer', { tools: ['shell'], network: { allow: ['example.com'] } }));
+  const run = await steer(zombie, 'deployer', 'Deploy.');
+  await eventually(async () => expect((await logOf(zombie, run)).at(-1)?.type).toBe('tool_started'));
+  await post(zombie, `/v1/runs/${run}/cancel`);
+  await ended(zombie, run);
+
+  const at = (await logOf(zombie, run)).length;
+  const fork = (await (await post(zombie, `/v1/runs/${run}/fork`, { at })).json()) as { id: string };
+
+  expect((await ended(zombie, fork.id)).status).toBe('COMPLETED');
+  expect(model.exchanges.at(-1)?.turn.results[0]?.text).toContain('Its outcome is unknown');
 });

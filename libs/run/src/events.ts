@@ -52,7 +52,15 @@ export const EventBody = z.discriminatedUnion('type', [
     'run_forked',
     z.object({
       events: z.array(z.object({ type: z.string(), at: z.iso.datetime(), data: z.unknown() })),
-      effects: z.array(z.object({ call: z.string(), line: z.string(), is_later: z.boolean() })),
+      effects: z.array(
+        z.object({
+          /** Null for a command, which may be run again. One with no `result` may have done anything. */
+          call: z.string().nullable(),
+          line: z.string(),
+          is_later: z.boolean(),
+          result: z.object({ text: z.string(), is_error: z.boolean() }).optional(),
+        }),
+      ),
       recast: z.object({ prompt: Prompt, fixed_tokens: Count }).optional(),
     }),
   ),

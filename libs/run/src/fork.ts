@@ -1,10 +1,11 @@
-import { BadInput, Conflict } from '@zombie/contracts';
+import { BadInput, Conflict, type ToolCall } from '@zombie/contracts';
+import { callLine } from './checkpoint';
 import type { DatedEvent, EventBody, EventData } from './events';
 import { evolve } from './evolve';
 import { callText, mayActOutside } from './forked';
 import { fixedTokens, promptFor } from './prompt';
-import { currentStages, modelOf, present, type RunState } from './state';
-import { gistOf, hasOutsideEffect, readCall } from './tools';
+import { currentStages, hasRepo, modelOf, present, type RunState } from './state';
+import { gistOf, readCall } from './tools';
 
 /** Each event with the state after it. */
 export function* folding<Event extends DatedEvent>(events: Iterable<Event>): Generator<[Event, RunState]> {
@@ -42,28 +43,37 @@ export function forkPoint(events: readonly DatedEvent[], seq: number): number {
     if (state.stage) lastOpen = point;
     const isOver = !state.stage && (currentStages(state).at(-1)?.ended ?? 'context_full') !== 'context_full';
     if (point >= seq && isOver) return lastOpen;
-    const lacksBase = !state.repo && !state.prompt && events.some(({ type }) => type === 'repo_inspected');
-    waiting =
-      awaitsEffect(state) || (lacksBase && state.request.source.kind !== 'scratch' && event.type !== 'run_ended');
+    const lacksBase = hasRepo(state) && !state.repo && events.some(({ type }) => type === 'repo_inspected');
+    const lacksPast = state.request.fork !== undefined && !state.inherited;
+    waiting = event.type !== 'run_ended' && (awaitsEffect(state) || lacksBase || lacksPast);
   }
   if (waiting) throw new Conflict(`The original is still making the calls of step ${seq}. Fork it once they are done.`);
   return point;
 }
 
-/** Every request and schedule that the original began, whatever came of it. */
-function effectsOf(events: readonly DatedEvent[], point: number): EventData<'run_forked'>['effects'] {
-  const effects: EventData<'run_forked'>['effects'] = [];
-  let [seq, isOpen] = [0, false];
+type Effect = EventData<'run_forked'>['effects'][number];
+
+/** Every call that the original began and that may have acted outside, whatever came of it. */
+function effectsOf(events: readonly DatedEvent[], point: number): Effect[] {
+  const effects: Effect[] = [];
+  let seq = 0;
+  let open: ToolCall | undefined;
   for (const [event, state] of folding(events)) {
-    seq++;
-    const [last, toolCall] = [effects.at(-1), state.stage?.pending[0]];
+    const is_later = ++seq > point;
     if (event.type === 'run_forked') effects.push(...event.data.effects);
-    if (event.type === 'tool_finished' && isOpen && last) last.line = state.effects.at(-1) ?? last.line;
-    if (event.type === 'tool_finished' || event.type === 'stage_ended') isOpen = false;
-    const call = event.type === 'tool_started' && toolCall ? readCall(toolCall).call : undefined;
-    if (!call || !toolCall || !hasOutsideEffect(call)) continue;
-    effects.push({ call: callText(call), line: `${gistOf(toolCall, 100)} -> outcome unknown`, is_later: seq > point });
-    isOpen = true;
+    if (event.type === 'stage_ended') open = undefined;
+    if (event.type === 'tool_finished' && open) {
+      const [begun, { text, is_error }] = [present(effects.pop(), 'call'), event.data];
+      const line = callLine(state.toolCalls, open, event.data);
+      if (open.name === 'shell') effects.push({ ...begun, line, call: null });
+      else if (!(is_error && text.startsWith('Not sent'))) effects.push({ ...begun, line, result: { text, is_error } });
+      open = undefined;
+    }
+    const toolCall = event.type === 'tool_started' ? state.stage?.pending[0] : undefined;
+    const call = toolCall && readCall(toolCall).call;
+    if (!toolCall || !call || !mayActOutside(state, call)) continue;
+    effects.push({ call: callText(call), line: `${gistOf(toolCall, 100)} -> outcome unknown`, is_later });
+    open = toolCall;
   }
   return effects;
 }

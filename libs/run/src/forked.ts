@@ -1,4 +1,5 @@
-import { byteLength, type Message } from '@zombie/contracts';
+import { byteLength, type Message, type ToolResult } from '@zombie/contracts';
+import { resultRoom } from './context';
 import { BLOCK_OVERHEAD_TOKENS } from './conversation';
 import type { EventData } from './events';
 import { cutMark, excerpt } from './excerpt';
@@ -41,17 +42,29 @@ export function forked(state: RunState, past: RunState, data: EventData<'run_for
   };
 }
 
+const sortKeys = (_key: string, value: unknown): unknown =>
+  typeof value === 'object' && value !== null && !Array.isArray(value)
+    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+    : value;
+
 /** The same text for the same call, however the model ordered its keys. */
-export const callText = ({ name, input }: KnownCall): string => `${name} ${JSON.stringify(input)}`;
+export const callText = ({ name, input }: KnownCall): string => `${name} ${JSON.stringify(input, sortKeys)}`;
 
-/** With hosts to reach, a command may do anything there. */
+/** Notes outlast their run, and with hosts to reach, a command may do anything there. */
 export const mayActOutside = (state: RunState, call: KnownCall): boolean =>
-  hasOutsideEffect(call) || (call.name === 'shell' && state.request.profile.allow.length > 0);
+  hasOutsideEffect(call) ||
+  call.name === 'memory_forget' ||
+  (call.name === 'memory_store' && call.input.category !== 'conversation') ||
+  (call.name === 'shell' && state.request.profile.allow.length > 0);
 
-/** Why a fork does not make this call, if the original has made it. */
-export function doneByOriginal({ inherited }: RunState, call: KnownCall): string | undefined {
-  const done = inherited?.effects.find((effect) => effect.call === callText(call));
-  return done && `Not run: this run is a fork, and the original has made this very call. ${done.line}`;
+/** What a fork gets in place of a call that the original has made. */
+export function doneByOriginal(state: RunState, call: KnownCall): ToolResult | undefined {
+  const text = state.inherited && callText(call);
+  const done = text ? state.inherited?.effects.findLast((effect) => effect.call === text) : undefined;
+  if (!done) return undefined;
+  const known = done.result ? `It got:\n${done.result.text}` : 'Its outcome is unknown: check what it did.';
+  const whole = `Not repeated: this run is a fork, and the original has made this very call. ${known}`;
+  return { text: excerpt(whole, resultRoom(state), cutMark), is_error: done.result?.is_error ?? true };
 }
 
 export function forkNotice({ inherited }: RunState): Notice | undefined {

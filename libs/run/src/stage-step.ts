@@ -57,7 +57,7 @@ function toolStep(state: RunState, toolCall: ToolCall): Step {
   const { call, problem = '' } = readCall(toolCall);
   if (!call) return refuse(problem);
   const done = doneByOriginal(state, call);
-  if (done) return refuse(done);
+  if (done) return record({ type: 'tool_finished', data: { call_id: id, name, ...done } });
   // A run with no repo gets its empty folder when it first needs one.
   if (needsSandbox(call) && !state.repo) return { kind: 'inspect' };
   if (call.name !== 'run_gate') {

@@ -6,8 +6,9 @@ import { loadModel } from '@zombie/models';
 import { contextProblem, forkPoint, stateAt } from '@zombie/run';
 import { acceptSpan } from '@zombie/telemetry';
 import { Vault } from '@zombie/vault';
-import { runIdFor } from '@zombie/zombies';
+import { Registry, runIdFor } from '@zombie/zombies';
 import { SETTINGS, type IngressSettings } from '../settings';
+import { currentCaps } from './current-caps';
 import { checkModelAccess } from './model-access';
 import { Records } from './records';
 import { profileOf } from './run-request';
@@ -29,6 +30,7 @@ export class Forks {
     private readonly bus: Bus,
     private readonly events: EventStore,
     private readonly records: Records,
+    private readonly registry: Registry,
     private readonly vault: Vault,
     @Inject(SETTINGS) private readonly settings: IngressSettings,
   ) {}
@@ -40,7 +42,10 @@ export class Forks {
     const seq = forkPoint(events, body.at);
     const { agent, trigger, ...original } = stateAt(events, seq).request;
     if (!agent) throw new Conflict(`${from} is a check, which has no conversation to fork.`);
-    const profile = profileFor(original.profile, body);
+    const budget = body.profile
+      ? original.profile.budget
+      : await currentCaps(this.registry, { ...original, agent, trigger });
+    const profile = profileFor({ ...original.profile, budget }, body);
     const id = body.model ?? (body.profile && profile.model) ?? agent.model.id;
     const model = id === agent.model.id ? agent.model : await loadModel(id, this.settings.modelsFile);
     const problem = contextProblem({ profile, source: original.source }, model);

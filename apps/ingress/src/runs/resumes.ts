@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { Arrival, BadInput, Conflict, type Caps, type ResumeRun } from '@zombie/contracts';
+import { Arrival, BadInput, Conflict, type ResumeRun } from '@zombie/contracts';
 import { Bus } from '@zombie/messaging';
 import { capsAfterResume, needsOnlyDelivery, resumeProblem, resumesOf, type RunState } from '@zombie/run';
 import { Vault } from '@zombie/vault';
 import { Registry, resumptionKey } from '@zombie/zombies';
+import { currentCaps } from './current-caps';
 import { checkModelAccess } from './model-access';
 import { Records } from './records';
 import { hostOf } from './run-request';
@@ -60,21 +61,12 @@ export class Resumes {
       id: body.event_id ?? randomUUID(),
       actor: `resume:${body.actor}`,
       message: message ? (await this.vault.read()).mask(message) : null,
-      budget: capsAfterResume(state, await this.currentCaps(state), body.budget_dollars),
+      budget: capsAfterResume(state, await currentCaps(this.registry, state.request), body.budget_dollars),
       allow_hosts: body.allow_hosts?.map(hostOf),
       head,
       key_id,
     };
     const origin = { resumption, concurrency: isZombies(state) ? undefined : profile.concurrency };
     return { run, zombie: profile.name, traceparent, origin };
-  }
-
-  /** An installed zombie's caps may have been raised, or lowered, since the run began. */
-  private async currentCaps(state: RunState): Promise<Caps> {
-    const { profile } = state.request;
-    if (!isZombies(state)) return profile.budget;
-    const zombie = await this.registry.get(profile.name);
-    if (zombie.state !== 'killed') return zombie.profile.budget;
-    throw new Conflict(`The zombie "${zombie.name}" was killed. Install it again to resume its runs.`);
   }
 }

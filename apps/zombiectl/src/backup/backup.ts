@@ -2,7 +2,7 @@ import { createWriteStream, existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { Archive } from '@zombie/backup';
+import { Archive, type BackupHeader } from '@zombie/backup';
 import { BadInput, messageOf } from '@zombie/contracts';
 import { z } from 'zod';
 import { Api } from '../client/api';
@@ -10,7 +10,7 @@ import type { Common } from '../commands/common';
 import { note, print, printJson } from '../display/output';
 import { EXIT } from '../exit-codes';
 import { inHome, type Settings } from '../settings';
-import { keysIn, readKeys, writeKeys } from './keys';
+import { keysIn, lacking, neededBy, readKeys, writeKeys } from './keys';
 import { writeWhole } from './private-file';
 
 export interface BackupOptions extends Common {
@@ -32,7 +32,7 @@ async function checkKeysFile(settings: Settings, file: string, path: string): Pr
   );
 }
 
-async function download(api: Api, draft: string): Promise<string> {
+async function download(api: Api, draft: string): Promise<BackupHeader> {
   const body = await api.request('/v1/backup', {}, (response) => Promise.resolve(response.body ?? []));
   await pipeline(body, createWriteStream(draft)).catch((cause: unknown) => {
     throw new Error(`No backup was written: ${messageOf(cause)}. If the server broke off, its log says why.`, {
@@ -40,7 +40,20 @@ async function download(api: Api, draft: string): Promise<string> {
     });
   });
   await using archive = await Archive.open(draft);
-  return (await archive.header()).created_at;
+  return await archive.header();
+}
+
+async function checkReplaceable(file: string): Promise<void> {
+  const found = await stat(file).catch(() => undefined);
+  if (!found?.isFile() || found.size === 0) return;
+  try {
+    await using archive = await Archive.open(file);
+    await archive.header();
+  } catch (cause) {
+    throw new BadInput(`${file} is there already and is not a whole backup. Name another file, or remove it.`, {
+      cause,
+    });
+  }
 }
 
 export async function backup(settings: Settings, file: string, { keys, json }: BackupOptions): Promise<number> {
@@ -52,12 +65,14 @@ export async function backup(settings: Settings, file: string, { keys, json }: B
     throw new BadInput(`There is nothing to back up in ${settings.home}. Set ZOMBIE_HOME, NATS_URL or ZOMBIE_API_URL.`);
   }
   if (keys !== undefined) await checkKeysFile(settings, file, keys);
-  const created_at = await writeWhole(file, (draft) => Api.use(settings, 'read', (api) => download(api, draft)));
+  await checkReplaceable(file);
+  const header = await writeWhole(file, (draft) => Api.use(settings, 'read', (api) => download(api, draft)));
   const saved = keys === undefined ? {} : keysIn(settings);
   if (keys !== undefined) await writeKeys(keys, saved);
 
   const { size: bytes } = await stat(file);
-  if (json) printJson({ file, bytes, created_at, keys_file: keys ?? null, keys: Object.keys(saved) }, 2);
+  if (json)
+    printJson({ file, bytes, created_at: header.created_at, keys_file: keys ?? null, keys: Object.keys(saved) }, 2);
   else print([{ text: `Wrote ${file} (${(bytes / 1e6).toFixed(1)} MB).` }]);
   note(
     keys === undefined
@@ -65,7 +80,10 @@ export async function backup(settings: Settings, file: string, { keys, json }: B
       : `${APART}${keys} has ${Object.keys(saved).join(', ') || 'none, as the data folder has none'}. Keep it elsewhere.`,
   );
   if (settings.vaultKey ?? settings.signingKey) note('Keys that are set as variables are not saved. Keep those too.');
-  return EXIT.success;
+  const missing = keys === undefined ? [] : Object.keys(lacking(settings, neededBy(header), {}));
+  if (missing.length === 0) return EXIT.success;
+  note(`A restore also needs the ${missing.join(' and ')} that the server has from its variables. Keep those as well.`);
+  return EXIT.failure;
 }
 
 export async function reindex(settings: Settings, { json }: Common): Promise<number> {

@@ -11,7 +11,7 @@ export interface Source {
 }
 
 async function openElsewhere(from: string, run: string | undefined): Promise<RunLog> {
-  if (!/^[a-z+]+:\/\//i.test(from)) return openExport(from);
+  if (!/^([a-z+]+:\/\/|(kurrent(db)?|kdb|esdb)(\+discover)?:)/i.test(from)) return openExport(from);
   if (!run) throw new BadInput('KurrentDB holds many runs. Name one: zombiectl replay <run> --from URL');
   return openRun(from, run);
 }

@@ -34,12 +34,22 @@ async function storedEvents(response: Response): Promise<unknown[]> {
   return events;
 }
 
+/** Only the installation itself can vouch for steps that no signature covers. Elsewhere the ending may have been cut off. */
+function signedThroughout(report: Report): Report {
+  if (report.problem || report.signed_through === report.events) return report;
+  const reason = 'No signature covers the log from here on. The run has not ended, or its ending was removed.';
+  return { ...report, problem: { kind: 'unsigned', step: { seq: report.signed_through + 1, type: null }, reason } };
+}
+
 async function check(settings: Settings, source: Source, options: VerifyOptions): Promise<Checked> {
   const given = options.publicKey === undefined ? undefined : await givenKey(options.publicKey);
-  const against = async (log: RunLog, key: KeyObject): Promise<Checked> => ({
-    report: await verifyLog(log, key),
-    key: rawKeyOf(key),
-  });
+  const against = async (log: RunLog, key: KeyObject): Promise<Checked> => {
+    const report = await verifyLog(log, key);
+    const mustBeSigned = given !== undefined || source.from !== undefined;
+    // A key that signed nothing here may be a secret one, given by mistake.
+    const shown = claimedKey(log) === rawKeyOf(key) ? rawKeyOf(key) : `${rawKeyOf(key).slice(0, 6)}…`;
+    return { report: mustBeSigned ? signedThroughout(report) : report, key: shown };
+  };
   if (source.from !== undefined || !source.run) {
     return withLog(settings, source, async (log) =>
       against(log, given ?? (await ownKey(settings, claimedKey(log), options.export !== undefined))),
