@@ -106,7 +106,8 @@ export async function connectNats(options: ConnectionOptions): Promise<NatsConne
   );
 }
 
-export const isClustered = (connection: NatsConnection): boolean => Boolean(connection.info?.cluster);
+/** While it reconnects, a connection knows nothing of its server, and a cluster is the safe guess. */
+export const isClustered = ({ info }: NatsConnection): boolean => !info || Boolean(info.cluster);
 
 /** A direct get is the cheaper read, but in a cluster it may be answered by a replica that is behind. */
 export const mayReadDirectly = (connection: NatsConnection): boolean => !isClustered(connection);
