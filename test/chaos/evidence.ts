@@ -5,6 +5,7 @@ import { BudgetPage, Slots } from '@zombie/contracts';
 import type { Bus } from '@zombie/messaging';
 import { RunEvent, type EventType } from '@zombie/run';
 import type { Exchange } from '@zombie/scripted-model';
+import { eventually } from '../support/processes';
 import { git } from '../support/repo';
 import { markIn } from './agent';
 import type { Client } from './client';
@@ -67,10 +68,12 @@ export const requestOf = ({ turn, usage }: Exchange): Request => ({
 export async function readRuns(bus: Bus, client: Client) {
   const key = parsePublicKey((await client.http('GET', '/v1/key')).body.pem)!;
   const ids = new Set<string>();
-  for await (const stored of bus.streams.since('events', '*', 0)) ids.add(stored.key);
+  await eventually(async () => {
+    for await (const stored of bus.streams.since('events', '*', 0)) ids.add(stored.key);
+  });
   const runs: Run[] = [];
   const read = async (id: string) => {
-    const log = await storedLog(bus, id);
+    const log = await eventually(() => storedLog(bus, id));
     const { problem } = await verifyLog(log, key);
     const events = log.events.map((event) => RunEvent.parse(event));
     const [first] = events;
