@@ -1,4 +1,4 @@
-.PHONY: demo lint test build bench
+.PHONY: demo lint test build bench chaos
 
 demo: build
 	@node dist/zombiectl.js demo
@@ -17,12 +17,17 @@ test: build
 build: node_modules/.package-lock.json
 	node tools/build.mjs
 
+# PARTS="peers waiting" runs only those.
 bench: build
-	node test/bench/footprint.mjs
-	npx rolldown test/bench/triggers.ts --platform node --file node_modules/.cache/triggers.mjs >/dev/null
-	node node_modules/.cache/triggers.mjs
-	npx rolldown test/bench/repo-size.ts --platform node --file node_modules/.cache/repo-size.mjs >/dev/null
-	node node_modules/.cache/repo-size.mjs
+	@node test/bench/main.mjs $(PARTS)
+
+# A script of Restate's package would report the install.
+test/bench/peers/node_modules/.package-lock.json: test/bench/peers/package.json test/bench/peers/package-lock.json
+	cd test/bench/peers && npm ci --ignore-scripts --no-audit --no-fund
+
+# SEED=7 repeats a plan. RUNS and FAULTS change its size.
+chaos: build
+	npx vitest run --config test/chaos/vitest.config.ts
 
 node_modules/.package-lock.json: package.json package-lock.json
 	npm ci --include=dev --ignore-scripts --no-audit --no-fund

@@ -1,0 +1,40 @@
+// Runs the parts of the benchmark that its arguments name, or all of them. docs/speed.md says what each measures.
+import { execFileSync } from 'node:child_process';
+import { build } from 'rolldown';
+
+const run = (command, ...args) => execFileSync(command, args, { stdio: 'inherit' });
+
+// The comparison is last, so that its line of JSON ends the output.
+const parts = {
+  footprint: 'footprint.mjs',
+  triggers: 'triggers.ts',
+  'repo-size': 'repo-size.ts',
+  verify: 'verify.ts',
+  history: 'history.ts',
+  waiting: 'waiting.mjs',
+  endurance: 'endurance.mjs',
+  peers: 'compare.mjs',
+};
+
+const wanted = process.argv.slice(2);
+const unknown = wanted.find((name) => !Object.hasOwn(parts, name));
+if (unknown) {
+  console.error(`The benchmark has no part "${unknown}". Its parts are: ${Object.keys(parts).join(', ')}.`);
+  process.exit(2);
+}
+
+for (const [name, source] of Object.entries(parts)) {
+  if (wanted.length > 0 && !wanted.includes(name)) continue;
+  console.log(`\n${name}`);
+  if (name === 'peers') run('make', '--silent', 'test/bench/peers/node_modules/.package-lock.json');
+  const file = `node_modules/.cache/bench/${name}.mjs`;
+  await build({
+    input: `test/bench/${source}`,
+    platform: 'node',
+    transform: { target: 'node20' },
+    // The runtime's own libraries are bundled, and their packages are loaded from node_modules.
+    external: (id) => /^(@(?!zombie\/|oxc-project\/)|[a-z])/.test(id) && !id.startsWith('test/'),
+    output: { file, codeSplitting: false },
+  });
+  run(process.execPath, file);
+}
