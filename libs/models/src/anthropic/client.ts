@@ -1,7 +1,8 @@
 import { Anthropic, APIError, type ClientOptions } from '@anthropic-ai/sdk';
 import { messageOf, type ModelFailure, type ModelProvider, type ModelReply } from '@zombie/contracts';
+import { createParser } from 'eventsource-parser';
 import { z } from 'zod';
-import { directFetch, Unreachable } from './connection';
+import { Exchange } from './connection';
 import { apiFailure, quote } from './failure';
 import { readReply } from './reply';
 import { renderRequest } from './request';
@@ -15,6 +16,8 @@ export interface ClientSettings {
   idleTimeoutMs: number;
 }
 
+type WithExchange = RequestInit & { exchange: Exchange };
+
 /** Each option that is left out would be read from the environment. */
 function createClient({ apiKey, baseUrl, idleTimeoutMs }: ClientSettings): Anthropic {
   const client = new Anthropic({
@@ -26,23 +29,34 @@ function createClient({ apiKey, baseUrl, idleTimeoutMs }: ClientSettings): Anthr
     // A retry of the SDK's own would be spend that no log records.
     maxRetries: 0,
     timeout: idleTimeoutMs,
-    streamIdleTimeout: idleTimeoutMs,
-    fetch: directFetch,
+    fetch: (url, init) => (init as WithExchange).exchange.fetch(url as string, init as WithExchange),
   });
   // No option turns off ANTHROPIC_CUSTOM_HEADERS, which lands here and could even replace the key.
   (client as unknown as { _options: ClientOptions })._options.defaultHeaders = undefined;
   return client;
 }
 
-async function readStream(stream: AsyncIterable<unknown> & { controller: AbortController }): Promise<ModelReply> {
+function errorEvent(data: string, headers: Headers): APIError {
+  const body = JSON.parse(data) as { error?: { type?: APIError['type'] } };
+  return new APIError(undefined, body, undefined, headers, body.error?.type);
+}
+
+async function readStream(exchange: Exchange, { headers }: Response): Promise<ModelReply> {
   const message = new StreamedMessage();
   let linger: NodeJS.Timeout | undefined;
-  try {
-    for await (const event of stream) {
-      if (!message.complete) message.add(event);
+  const parser = createParser({
+    onEvent({ event, data }) {
+      if (message.complete || !event || event === 'ping' || !data) return;
+      if (event === 'error') throw errorEvent(data, headers);
+      message.add(JSON.parse(data));
       // Reading on to the end keeps the connection for the next request, but is not worth a long wait.
-      if (message.complete) linger ??= setTimeout(() => stream.controller.abort(), LINGER_MS);
-    }
+      if (message.complete) linger = setTimeout(() => exchange.close(new Error('the reply is whole')), LINGER_MS);
+    },
+  });
+  try {
+    await exchange.read((piece) => parser.feed(piece));
+    // A last event may lack its blank line.
+    if (!message.complete) parser.feed('\n\n');
   } catch (error) {
     if (!message.complete) throw error;
   } finally {
@@ -51,13 +65,18 @@ async function readStream(stream: AsyncIterable<unknown> & { controller: AbortCo
   return readReply(message);
 }
 
-function failureOf(error: unknown, signal: AbortSignal, { apiKey, baseUrl }: ClientSettings): ModelFailure {
+function failureOf(
+  error: unknown,
+  { unreachable }: Exchange,
+  signal: AbortSignal,
+  { apiKey, baseUrl }: ClientSettings,
+): ModelFailure {
   // Only an error that came in a response has headers.
   if (error instanceof APIError && error.headers) return apiFailure(error as APIError, apiKey, Date.now());
 
   const { host } = new URL(baseUrl);
-  if (error instanceof Error && error.cause instanceof Unreachable) {
-    const message = `Could not connect to ${host} (${error.cause.reason}). Check the network, and ANTHROPIC_BASE_URL if it is set.`;
+  if (unreachable && !signal.aborted) {
+    const message = `Could not connect to ${host} (${unreachable}). Check the network, and ANTHROPIC_BASE_URL if it is set.`;
     return { cause: 'transient', message, maybe_billed: false };
   }
   // A parser's message quotes a slice of its input, which could be a part of the key.
@@ -74,10 +93,13 @@ export function connect(settings: ClientSettings): ModelProvider {
       if (signal.aborted) {
         return { failure: { cause: 'transient', message: 'The request was cancelled unsent.', maybe_billed: false } };
       }
+      using exchange = new Exchange(signal, settings.idleTimeoutMs);
       try {
-        return { reply: await readStream(await client.messages.create(renderRequest(request), { signal })) };
+        const fetchOptions: object = { exchange } satisfies WithExchange;
+        const response = await client.messages.create(renderRequest(request), { fetchOptions }).asResponse();
+        return { reply: await readStream(exchange, response) };
       } catch (error) {
-        return { failure: failureOf(error, signal, settings) };
+        return { failure: failureOf(error, exchange, signal, settings) };
       }
     },
   };

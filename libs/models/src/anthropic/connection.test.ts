@@ -1,27 +1,44 @@
-import { expect, onTestFinished, test, vi } from 'vitest';
-import { anthropicProvider } from './provider';
+import { once } from 'node:events';
+import { createServer, type RequestListener } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { expect, onTestFinished, test } from 'vitest';
+import { Exchange } from './connection';
 
-const error = (code: string, syscall?: string, message = code) => Object.assign(new Error(message), { code, syscall });
-const refused = error('ECONNREFUSED', 'connect');
+async function serve(respond: RequestListener) {
+  const server = createServer(respond);
+  const seen = { connections: 0 };
+  server.on('connection', () => seen.connections++);
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  async function post() {
+    using exchange = new Exchange(new AbortController().signal, 5000);
+    let text = '';
+    try {
+      const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+      await exchange.fetch(url, { method: 'POST', headers: new Headers(), body: '{}' });
+      await exchange.read((piece) => (text += piece));
+      return { text };
+    } catch {
+      return { failed: true, unreachable: exchange.unreachable };
+    }
+  }
+  return { post, seen };
+}
 
-// Loopback cannot give these, so fetch fails here as Node's does.
-test.each<[Error, boolean]>([
-  [error('ENOTFOUND', 'getaddrinfo'), false],
-  [error('EAI_AGAIN', 'getaddrinfo'), false],
-  [error('ETIMEDOUT', 'connect'), false],
-  [error('UND_ERR_CONNECT_TIMEOUT', undefined, 'Connect Timeout Error'), false],
-  [error('SELF_SIGNED_CERT_IN_CHAIN'), false],
-  [new AggregateError([refused, error('ENETUNREACH', 'connect')]), false],
-  [error('ETIMEDOUT', 'read'), true],
-  [error('EHOSTUNREACH', 'write'), true],
-  [error('UND_ERR_HEADERS_TIMEOUT'), true],
-])('%s: maybe billed is %s', async (cause, maybe_billed) => {
-  const fetch = vi.spyOn(globalThis, 'fetch').mockRejectedValue(new TypeError('fetch failed', { cause }));
-  onTestFinished(() => fetch.mockRestore());
-  const outcome = await anthropicProvider({ apiKey: 'test-key', baseUrl: 'http://127.0.0.1:1' }).send(
-    { model: 'claude-sonnet-5-6', system: '', tools: [], messages: [], max_tokens: 1 },
-    new AbortController().signal,
-  );
-  expect(outcome).toMatchObject({ failure: { cause: 'transient', maybe_billed } });
-  expect(fetch).toHaveBeenCalledOnce();
+test('a character that is split between two packets arrives whole, and the connection is used again', async () => {
+  const bytes = Buffer.from('né');
+  const { post, seen } = await serve((_, response) => {
+    response.write(bytes.subarray(0, 2));
+    setTimeout(() => response.end(bytes.subarray(2)), 20);
+  });
+  expect([await post(), await post()]).toEqual([{ text: 'né' }, { text: 'né' }]);
+  expect(seen.connections).toBe(1);
+});
+
+test('a kept connection that breaks does not pass for one that was never made', async () => {
+  let requests = 0;
+  const { post, seen } = await serve((_, response) => (requests++ === 0 ? response.end('ok') : response.destroy()));
+  await post();
+  expect(await post()).toEqual({ failed: true, unreachable: undefined });
+  expect([seen.connections, requests]).toEqual([1, 2]);
 });

@@ -1,33 +1,93 @@
-/** No connection was made, so nothing can have been billed. */
-export class Unreachable extends Error {
-  // The reason stays out of the message: the SDK swaps an error that speaks of a timeout for one with no cause.
-  constructor(readonly reason: string) {
-    super('No connection');
+import { request as httpRequest, type ClientRequest, type IncomingMessage } from 'node:http';
+import { request as httpsRequest } from 'node:https';
+import { text } from 'node:stream/consumers';
+
+const CONNECT_MS = 10_000;
+
+/**
+ * One request, for the SDK to make through `fetch`. Node's own `fetch` and web streams would cost more processor time
+ * than all the rest of a turn. This follows no redirect, and tells a connection that was never made from one that broke.
+ */
+export class Exchange implements Disposable {
+  /** Why no connection was made, if none was. Nothing can have been billed then. */
+  unreachable: string | undefined;
+  private request: ClientRequest | undefined;
+  private response: IncomingMessage | undefined;
+  private failure: Error | undefined;
+  private readonly cancel = (): void => this.close(new Error('the request was cancelled'));
+
+  constructor(
+    private readonly signal: AbortSignal,
+    private readonly idleTimeoutMs: number,
+  ) {
+    signal.addEventListener('abort', this.cancel);
   }
-}
 
-const HANDSHAKE_CODES =
-  /^UND_ERR_CONNECT_TIMEOUT$|CERT|^UNABLE_TO_VERIFY_LEAF_SIGNATURE$|^ERR_SSL_WRONG_VERSION_NUMBER$/;
-
-/** The reason, if this error arose before any byte of the request could leave. */
-export function whyUnreachable(error: unknown): string | undefined {
-  if (!(error instanceof Error)) return undefined;
-  // A host with several addresses fails once for each.
-  if (error instanceof AggregateError) {
-    const reasons = error.errors.map(whyUnreachable);
-    return reasons.every(Boolean) ? reasons[0] : undefined;
+  /** The body of a success is left out, for `read` to give. */
+  async fetch(url: string, init: RequestInit): Promise<Response> {
+    this.signal.throwIfAborted();
+    const response = (this.response = await this.send(url, init));
+    const status = response.statusCode ?? 0;
+    const headers = Object.entries(response.headers).map(([name, value]): [string, string] => [name, String(value)]);
+    const body = status < 300 ? '' : await text(response).catch(() => '');
+    return new Response(body || null, { status, headers });
   }
-  const { code = error.message, syscall } = error as NodeJS.ErrnoException;
-  const early = syscall === 'connect' || syscall === 'getaddrinfo' || code === 'bad port' || HANDSHAKE_CODES.test(code);
-  return early ? code : whyUnreachable(error.cause);
-}
 
-/** A `fetch` that follows no redirect, and tells a connection that was never made from one that broke. */
-export async function directFetch(url: string | URL | Request, init?: RequestInit): Promise<Response> {
-  try {
-    return await fetch(url, { ...init, redirect: 'manual' });
-  } catch (error) {
-    const reason = whyUnreachable(error);
-    throw reason ? new Unreachable(reason) : error;
+  /** Resolves at the body's end. It rejects if the connection breaks first, or if `take` throws. */
+  read(take: (piece: string) => void): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const { response } = this;
+      const fail = (): void => reject(this.failure ?? new Error('the connection broke'));
+      if (!response || response.destroyed) return fail();
+      response.setEncoding('utf8').on('end', resolve);
+      response.on('close', () => response.readableEnded || fail());
+      response.on('data', (piece: string) => {
+        try {
+          if (!this.failure) take(piece);
+        } catch (error) {
+          this.close(error as Error);
+          fail();
+        }
+      });
+    });
+  }
+
+  close(reason: Error): void {
+    this.failure ??= reason;
+    // With an error, a socket whose response is whole would throw it where nobody listens.
+    this.request?.destroy();
+  }
+
+  [Symbol.dispose](): void {
+    this.signal.removeEventListener('abort', this.cancel);
+    if (!this.response?.readableEnded) this.request?.destroy();
+  }
+
+  private send(url: string, { method, headers, body }: RequestInit): Promise<IncomingMessage> {
+    return new Promise((resolve, reject) => {
+      const secure = url.startsWith('https:');
+      const options = { method, headers: Object.fromEntries(headers as Headers), timeout: this.idleTimeoutMs };
+      let connecting: NodeJS.Timeout | undefined;
+      // Until then, no byte of the request has left.
+      let isConnected = false;
+      const connected = (): void => {
+        isConnected = true;
+        clearTimeout(connecting);
+      };
+      this.request = (secure ? httpsRequest : httpRequest)(url, options)
+        .on('socket', (socket) => {
+          if (!socket.connecting && !socket.destroyed) return connected();
+          connecting = setTimeout(() => this.close(new Error('ETIMEDOUT')), CONNECT_MS);
+          socket.once(secure ? 'secureConnect' : 'connect', connected);
+        })
+        .on('timeout', () => this.close(new Error(`nothing came for ${this.idleTimeoutMs / 1000} s`)))
+        .on('response', (response) => resolve(response.on('error', () => undefined)))
+        .on('error', (error: NodeJS.ErrnoException) => {
+          clearTimeout(connecting);
+          if (!isConnected) this.unreachable = this.failure?.message ?? error.code ?? error.message;
+          reject(this.failure ?? error);
+        })
+        .end(body);
+    });
   }
 }

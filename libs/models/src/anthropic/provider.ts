@@ -7,7 +7,7 @@ const DEFAULT_IDLE_TIMEOUT_MS = 300_000;
 export interface AnthropicOptions {
   apiKey: string;
   baseUrl?: string;
-  /** The longest silence, before the reply starts or within it. Node's `fetch` gives up after five minutes anyway. */
+  /** The longest silence, before the reply starts or within it. */
   idleTimeoutMs?: number;
 }
 

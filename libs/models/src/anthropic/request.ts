@@ -65,6 +65,17 @@ function markBreakpoints(messages: readonly WireMessage[]): void {
   }
 }
 
+/** A stage sends the same tools with every request. */
+const renderedTools = new WeakMap<ModelRequest['tools'], Tool[]>();
+
+function renderTools(tools: ModelRequest['tools']): Tool[] {
+  const rendered =
+    renderedTools.get(tools) ??
+    tools.map(({ name, description, input_schema }) => wellFormed({ name, description, input_schema }) as Tool);
+  renderedTools.set(tools, rendered);
+  return rendered;
+}
+
 export function renderRequest(request: ModelRequest): MessageCreateParamsStreaming {
   const { model, max_tokens, system, tools } = request;
   const messages = request.messages.flatMap((message, at) => renderMessage(message, request.messages[at + 1]));
@@ -73,11 +84,7 @@ export function renderRequest(request: ModelRequest): MessageCreateParamsStreami
     model,
     max_tokens,
     stream: true,
-    ...(tools.length > 0 && {
-      tools: tools.map(
-        ({ name, description, input_schema }) => wellFormed({ name, description, input_schema }) as Tool,
-      ),
-    }),
+    ...(tools.length > 0 && { tools: renderTools(tools) }),
     ...(!isBlank(system) && { system: [{ type: 'text', text: system.toWellFormed(), ...BREAKPOINT }] }),
     messages,
   };

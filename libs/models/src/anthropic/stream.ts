@@ -1,5 +1,6 @@
 import { z } from 'zod';
 
+const Typed = z.object({ type: z.string() });
 const Fields = z.looseObject({ type: z.string() });
 type Fields = z.infer<typeof Fields>;
 
@@ -10,6 +11,8 @@ const Counts = z.object({
   cache_creation_input_tokens: Count,
   output_tokens: Count,
 });
+
+const COUNTED = Counts.keyof().options;
 
 const StreamEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('message_start'), message: z.object({ usage: Counts.nullish() }) }),
@@ -40,7 +43,7 @@ export class StreamedMessage {
 
   add(raw: unknown): void {
     // The API may add event types at any time.
-    if (!eventTypes.has(Fields.parse(raw).type)) return;
+    if (!eventTypes.has(Typed.parse(raw).type)) return;
     const event = StreamEvent.parse(raw);
     switch (event.type) {
       case 'message_start':
@@ -62,7 +65,7 @@ export class StreamedMessage {
 
   /** Counts are cumulative: each replaces the one before it, and a null leaves it standing. */
   private count(counts: z.infer<typeof Counts>): void {
-    for (const name of Counts.keyof().options) this.counts[name] = counts[name] ?? this.counts[name];
+    for (const name of COUNTED) this.counts[name] = counts[name] ?? this.counts[name];
   }
 
   /** A delta's text goes on the block's field of the same name, which also serves kinds that are not known yet. */
