@@ -6,7 +6,8 @@ import { secretsRpc } from '@zombie/vault';
 import { Executor } from './executor';
 import { Secrets } from './secrets';
 
-const RUNS_AT_ONCE = 256;
+// A run that waits for its model costs a socket and its conversation.
+const RUNS_AT_ONCE = 2500;
 const NO_KEY = 'The server has no model key. Start it again with ANTHROPIC_API_KEY set.';
 
 @Controller()

@@ -3,7 +3,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import type { Signal, Work } from '@zombie/contracts';
 import { EventStore, Fenced, type Journal } from '@zombie/event-store';
 import { Bus, LOG, RUN_ENDED, tryAgain, type Disposition } from '@zombie/messaging';
-import { nextStep, resumesOf, untoldFrom, type HandOver, type RunState } from '@zombie/run';
+import { mayUseSandbox, nextStep, resumesOf, untoldFrom, type HandOver, type RunState } from '@zombie/run';
 import { aboutRun, type Log } from '@zombie/telemetry';
 import { cancelOf, Echoes, Intake, recordReceipt, Registry } from '@zombie/zombies';
 import { Holder } from './holder';
@@ -91,8 +91,7 @@ export class Executor {
     }
     await Promise.all([
       this.forwardSteers(state),
-      streams.purge('results', `${run}.*`),
-      calls.broadcast(RUN_ENDED, run),
+      ...(mayUseSandbox(request) ? [streams.purge('results', `${run}.*`), calls.broadcast(RUN_ENDED, run)] : []),
     ]);
     this.log.info(
       { ...aboutRun(run, traceparent), status: ending?.status, failure_label: ending?.failure_label },

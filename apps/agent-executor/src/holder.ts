@@ -24,6 +24,12 @@ import type { StepContext } from './step-context';
 const COMMIT_ATTEMPTS = 5;
 const PAUSE_MS = 1000;
 
+/** Opening a stage only reads. A checkpoint follows from what is committed, whatever the ledger answered since. */
+function needsCommit(step: Effect, uncommitted: readonly EventBody[]): boolean {
+  if (step.kind === 'save_checkpoint') return uncommitted.some(({ type }) => type !== 'allowance_returned');
+  return step.kind !== 'open_stage';
+}
+
 const mustFinish = (step: Step): boolean => step.kind === 'run_tool' && isUnsafeRequest(step.call);
 
 /** The loop of the one worker that holds a run: take the next step, record what came of it, repeat. */
@@ -74,8 +80,7 @@ export class Holder {
 
   private async perform(step: Effect): Promise<void> {
     const interrupt = (this.interrupt = new AbortController());
-    // Opening a stage only reads.
-    if (step.kind !== 'open_stage') await this.commit();
+    if (needsCommit(step, this.journal.uncommitted)) await this.commit();
     const giveUp = (): void => void (mustFinish(step) || interrupt.abort());
     this.draining.addEventListener('abort', giveUp);
     if (this.draining.aborted) giveUp();

@@ -11,7 +11,7 @@ import {
 } from '@zombie/contracts';
 import { EventStore, Fenced } from '@zombie/event-store';
 import { enqueueWork, rebuiltSlots } from '@zombie/indexes';
-import { Bucket, Bus } from '@zombie/messaging';
+import { Bucket, Bus, isMalformed } from '@zombie/messaging';
 import { firstWorkOf, present, resumesOf } from '@zombie/run';
 import { dropCancel, postCancel, Registry } from '@zombie/zombies';
 import { Binder } from './binder';
@@ -22,6 +22,10 @@ const STORM_PAUSE_MS = 25;
 type Beginning = Exclude<Arrival['origin'], { resumption: unknown }>;
 
 type Ended = Pick<Work, 'run' | 'resumes'>;
+
+function unlessMalformed(error: unknown): undefined {
+  if (!isMalformed(error)) throw error;
+}
 
 /** A zombie and its slots, as a look at its line left them. */
 interface Look {
@@ -140,7 +144,12 @@ export class Scheduler {
       if (isFull(zombie, slots)) return slots;
       const next = await this.bus.streams.after('arrivals', `${name}.*`, slots.position);
       if (!next) return slots;
-      const [arrival, { position }] = [await next.read(Arrival), next];
+      const [arrival, { position }] = [await next.read(Arrival).catch(unlessMalformed), next];
+      // It is set aside, and must not hold up those behind it.
+      if (!arrival) {
+        slots = { ...slots, position };
+        continue;
+      }
       const { run, origin } = arrival;
       const resumption = 'resumption' in origin ? origin.resumption : undefined;
       if (resumption) await this.resume(run, resumption);

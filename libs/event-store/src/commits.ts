@@ -4,7 +4,7 @@ import { z } from 'zod';
 
 // These let others learn how far a run is without reading its events.
 const HEAD = 'Zombie-Head';
-const ENDED = 'Zombie-Ended';
+export const ENDED = 'Zombie-Ended';
 
 export const Commit = z.array(RunEvent).min(1);
 

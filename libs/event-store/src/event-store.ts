@@ -2,7 +2,7 @@ import type { RunRequest } from '@zombie/contracts';
 import type { Streams } from '@zombie/messaging';
 import { evolve, type RunEvent, type RunState } from '@zombie/run';
 import { chain } from './chain';
-import { append, Commit, commitsAfter, headOf, type Head } from './commits';
+import { append, Commit, commitsAfter, ENDED, headOf, type Head } from './commits';
 import { Journal } from './journal';
 import type { Signer } from './signing';
 
@@ -31,6 +31,17 @@ export class EventStore {
   /** The events of the run's newest commit. */
   async latest(run: string): Promise<RunEvent[]> {
     return (await (await this.streams.last('events', run))?.read(Commit)) ?? [];
+  }
+
+  /** The commit that ends the run, once there is one. Undefined if `signal` fires first. */
+  async ending(run: string, signal: AbortSignal): Promise<RunEvent[] | undefined> {
+    using watch = this.streams.watch('events', run, { withHeader: ENDED });
+    for (;;) {
+      const last = await this.streams.last('events', run);
+      if (last?.header(ENDED)) return last.read(Commit);
+      if (signal.aborted) return undefined;
+      await watch.changed(signal).catch(() => undefined);
+    }
   }
 
   /** Whoever may end the run brings a `signer`. */

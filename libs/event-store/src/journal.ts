@@ -9,7 +9,7 @@ export class Fenced extends Error {}
 
 /** A run's state, with the events that its holder has decided on and not committed yet. */
 export class Journal {
-  private uncommitted: RunEvent[] = [];
+  private pending: RunEvent[] = [];
 
   constructor(
     private readonly streams: Streams,
@@ -25,6 +25,10 @@ export class Journal {
 
   get traceparent(): string {
     return this.last.traceparent;
+  }
+
+  get uncommitted(): readonly RunEvent[] {
+    return this.pending;
   }
 
   /** Where the stored log ends. */
@@ -43,16 +47,16 @@ export class Journal {
         event.signature = this.signer.sign(statement);
       }
       this.current = evolve(this.current, event);
-      this.uncommitted.push(event);
+      this.pending.push(event);
       this.last = event;
     }
   }
 
   /** Safe to call again after it has failed, as long as nothing was added since. */
   async commit(): Promise<void> {
-    const position = await append(this.streams, this.current.request.run, this.committedAt, this.uncommitted);
+    const position = await append(this.streams, this.current.request.run, this.committedAt, this.pending);
     if (position === undefined) throw new Fenced('Another worker has taken the run over.');
     this.committedAt = position;
-    this.uncommitted = [];
+    this.pending = [];
   }
 }

@@ -1,4 +1,4 @@
-import { BlobRef, readPayload, toPayload, type Blobs } from '@zombie/contracts';
+import { BlobRef, readPayload, type Blobs } from '@zombie/contracts';
 import { z } from 'zod';
 
 /** A message of any size. NATS stops at 1 MiB, so a large one travels as a blob. */
@@ -10,10 +10,17 @@ export const Sender = z.object({ run: z.string(), traceparent: z.string() });
 export type Sender = z.infer<typeof Sender>;
 
 const INLINE_BYTES = 512 * 1024;
+const fitsInline = (text = ''): boolean => Buffer.byteLength(text) <= INLINE_BYTES;
 
 export async function wrap(blobs: Blobs, value: unknown): Promise<Envelope> {
-  const payload = await toPayload(blobs, JSON.stringify(value), INLINE_BYTES);
-  return 'text' in payload ? { json: value } : payload;
+  const text = JSON.stringify(value);
+  return fitsInline(text) ? { json: value } : blobs.put(Buffer.from(text));
+}
+
+/** The envelope as JSON. */
+export async function wrapped(blobs: Blobs, value: unknown): Promise<string> {
+  const text = JSON.stringify(value);
+  return fitsInline(text) ? `{"json":${text}}` : JSON.stringify(await blobs.put(Buffer.from(text)));
 }
 
 export async function unwrap<Schema extends z.ZodType>(

@@ -1,15 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ClientProxyFactory, RpcException, Transport, type ClientProxy } from '@nestjs/microservices';
-import type { ConnectionOptions } from '@nats-io/transport-node';
+import type { ConnectionOptions, NatsConnection } from '@nats-io/transport-node';
 import { messageOf, type Blobs, type Rpc } from '@zombie/contracts';
 import { inSpan, type Tracer } from '@zombie/telemetry';
-import { firstValueFrom, fromEvent, NEVER, takeUntil, timeout } from 'rxjs';
+import { firstValueFrom } from 'rxjs';
 import { z } from 'zod';
 import { Sender, unwrap, wrap, type Envelope } from './envelope';
 
 /** No instance of the service answered. */
 export class Unanswered extends Error {}
 
+const Packet = z.object({ response: z.unknown().optional(), err: z.unknown().optional() });
+type Packet = z.infer<typeof Packet>;
 const Failed = z.object({ failed: z.string() });
 const Sent = z.object({ sender: Sender });
 const ATTEMPT_MS = 10_000;
@@ -17,6 +19,14 @@ const PAUSE_MS = 250;
 
 export const createProxy = (options: ConnectionOptions): ClientProxy =>
   ClientProxyFactory.create({ transport: Transport.NATS, options });
+
+function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal | undefined): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal?.reason as Error);
+    signal?.addEventListener('abort', abort);
+    void work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abort));
+  });
+}
 
 /** Request and reply over Nest's NATS transport, with both directions validated. */
 export class Calls {
@@ -32,15 +42,12 @@ export class Calls {
     request: z.infer<Request>,
     { timeoutMs = ATTEMPT_MS, signal }: { timeoutMs?: number; signal?: AbortSignal } = {},
   ): Promise<z.infer<Reply>> {
-    const replies = this.proxy.send<unknown>(subject, { ...(await wrap(this.blobs, request)), sender: this.sender });
+    const data = { ...(await wrap(this.blobs, request)), sender: this.sender };
     signal?.throwIfAborted();
-    const given = replies.pipe(timeout(timeoutMs), takeUntil(signal ? fromEvent(signal, 'abort') : NEVER));
-    const received = await firstValueFrom(given).catch((error: unknown) => {
-      signal?.throwIfAborted();
-      const failed = Failed.safeParse(error).data?.failed;
-      throw failed === undefined ? new Unanswered(`Nobody answers ${subject}: ${messageOf(error)}`) : new Error(failed);
-    });
-    return unwrap(this.blobs, reply, received);
+    const { err, response } = await unlessAborted(this.ask(subject, data, timeoutMs), signal);
+    if (err === undefined) return unwrap(this.blobs, reply, response);
+    const failed = Failed.safeParse(err).data?.failed;
+    throw failed === undefined ? new Unanswered(`Nobody answers ${subject}: ${messageOf(err)}`) : new Error(failed);
   }
 
   /** Waits for a service that is down, until `signal` fires. */
@@ -80,5 +87,16 @@ export class Calls {
   /** To everyone who is listening now. */
   async broadcast(subject: string, value: unknown): Promise<void> {
     await firstValueFrom(this.proxy.emit(subject, value), { defaultValue: undefined });
+  }
+
+  /** Nest's packet on the connection's shared inbox, since the proxy's `send` would subscribe anew for each request. */
+  private async ask(pattern: string, data: unknown, timeout: number): Promise<Packet> {
+    try {
+      const connection = (await this.proxy.connect()) as NatsConnection;
+      const reply = await connection.request(pattern, JSON.stringify({ id: '1', pattern, data }), { timeout });
+      return Packet.parse(reply.json());
+    } catch (err) {
+      return { err };
+    }
   }
 }

@@ -12,7 +12,7 @@ import type { Blobs } from '@zombie/contracts';
 import type { z } from 'zod';
 import { unlessConflict } from './conflict';
 import { mayReadDirectly } from './connection';
-import { unwrap, wrap, type Sender } from './envelope';
+import { unwrap, wrapped, type Sender } from './envelope';
 import { announcementOf, streamOf, subjectOf, type AnnouncedName, type StreamName } from './topology';
 
 export interface Stored {
@@ -48,7 +48,7 @@ export class Streams {
 
   /** Resolves once the message is on disk. */
   async add(name: StreamName, key: string, value: unknown): Promise<void> {
-    const body = JSON.stringify(await wrap(this.blobs, value));
+    const body = await wrapped(this.blobs, value);
     await this.client.publish(subjectOf(name, key), body, { headers: this.headers() });
   }
 
@@ -62,7 +62,7 @@ export class Streams {
   ): Promise<number | undefined> {
     const options = { headers: this.headers(), expect: { lastSubjectSequence: position } };
     for (const [field, text] of Object.entries(fields)) options.headers.set(field, text);
-    const body = JSON.stringify(await wrap(this.blobs, value));
+    const body = await wrapped(this.blobs, value);
     return (await unlessConflict(this.client.publish(subjectOf(name, key), body, options)))?.seq;
   }
 
@@ -109,12 +109,13 @@ export class Streams {
     await this.manager.streams.purge(streamOf(name), { filter: subjectOf(name, key) });
   }
 
-  /** Start it before the first look at the stream, so that nothing falls between. */
-  watch(name: AnnouncedName, key: string): Watch {
+  /** Start it before the first look at the stream, so that nothing falls between. `withHeader` passes over the rest. */
+  watch(name: AnnouncedName, key: string, { withHeader }: { withHeader?: string } = {}): Watch {
     let announced = false;
     let wake = (): void => undefined;
     const subscription = this.connection.subscribe(announcementOf(name, key), {
-      callback: () => {
+      callback: (_error, message) => {
+        if (withHeader && !message.headers?.has(withHeader)) return;
         announced = true;
         wake();
       },

@@ -1,5 +1,5 @@
-import { limits, type StageEnd, type ToolCall } from '@zombie/contracts';
-import type { EventData } from './events';
+import { byteLength, limits, type StageEnd, type ToolCall } from '@zombie/contracts';
+import type { EventBody, EventData } from './events';
 import { cutMark, excerpt, quoted } from './excerpt';
 import { openStage, type RunState } from './state';
 import { gistOf } from './tools';
@@ -32,4 +32,14 @@ export function checkpointOf(state: RunState, ended: StageEnd): EventData<'check
     author: own ? 'agent' : 'runtime',
     summary: excerpt(own || runtimeSummary(state), limits.memoryContentBytes, cutMark),
   };
+}
+
+/** The agent's answer, if these events close a finished stage whose checkpoint has it uncut. It saves folding a log. */
+export function answerIn(events: readonly EventBody[]): string | undefined {
+  const at = events.findLastIndex(({ type }) => type === 'stage_ended');
+  const [saved, closed, ended] = [events[at - 1], events[at], events[at + 1]];
+  if (saved?.type !== 'checkpoint_saved' || closed?.type !== 'stage_ended' || ended?.type !== 'run_ended')
+    return undefined;
+  const { author, summary } = saved.data;
+  return closed.data.ended === 'finished' && author === 'agent' && byteLength(summary) < QUARTER ? summary : undefined;
 }

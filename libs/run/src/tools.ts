@@ -6,6 +6,7 @@ import {
   oneLine,
   sandboxToolInputs,
   type Profile,
+  type RunRequest,
   type ToolCall,
   type ToolDefinition,
 } from '@zombie/contracts';
@@ -67,11 +68,19 @@ function definitionOf(name: ToolName): ToolDefinition {
   };
 }
 
+const definitions = new Map<ToolName, ToolDefinition>();
+
+function knownDefinition(name: ToolName): ToolDefinition {
+  const definition = definitions.get(name) ?? definitionOf(name);
+  definitions.set(name, definition);
+  return definition;
+}
+
 export const toolsFor = (profile: Profile): ToolDefinition[] =>
   Object.keys(inputs)
     .filter(isToolName)
     .filter((name) => ALWAYS_THERE.includes(name) || profile.tools.includes(name))
-    .map(definitionOf);
+    .map(knownDefinition);
 
 /** Checks what the model wrote. A problem is worded for the model. */
 export function readCall({ name, input }: ToolCall): { call?: KnownCall; problem?: string } {
@@ -91,9 +100,17 @@ export const hasOutsideEffect = (call: KnownCall): boolean =>
 
 export const needsSandbox = (call: KnownCall): boolean => Object.hasOwn(sandboxToolInputs, call.name);
 
+/** Without a repo or a tool that asks for a folder, no gate-runner ever hears of a run. */
+export const mayUseSandbox = ({ source, profile, fork }: RunRequest): boolean =>
+  source.kind !== 'scratch' ||
+  Boolean(fork) ||
+  profile.tools.some((name) => name === 'run_gate' || Object.hasOwn(sandboxToolInputs, name));
+
+const AnyInput = z.record(z.string(), z.unknown()).catch({});
+
 /** The part of a call's input that tells a reader most about it. */
 export function gistOf(call: ToolCall, length: number): string {
-  const input = z.record(z.string(), z.unknown()).catch({}).parse(call.input);
+  const input = AnyInput.parse(call.input);
   const gist = ['url', 'command', 'path', 'gate', 'key', 'id']
     .map((key) => input[key])
     .find((each) => typeof each === 'string');

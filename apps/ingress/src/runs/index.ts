@@ -2,6 +2,7 @@ import { Bucket, Bus } from '@zombie/messaging';
 import type { Feature } from '../feature';
 import { BlobsController } from './blobs.controller';
 import { Forks } from './forks';
+import { Outcomes } from './outcomes';
 import { CachedRecord, Records } from './records';
 import { Resumes } from './resumes';
 import { RunsController } from './runs.controller';
@@ -11,6 +12,7 @@ export const runsFeature: Feature = {
   controllers: [RunsController, BlobsController],
   providers: [
     Forks,
+    Outcomes,
     Records,
     Resumes,
     Submissions,

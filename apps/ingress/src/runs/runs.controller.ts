@@ -22,6 +22,7 @@ import { checked, valid } from '../http/problems';
 import { Route } from '../http/route';
 import type { Caller } from '../http/tokens';
 import { Forks } from './forks';
+import { Outcome, OutcomeQuery, Outcomes } from './outcomes';
 import { Records } from './records';
 import { Resumes } from './resumes';
 import { Submissions } from './submissions';
@@ -35,6 +36,7 @@ export class RunsController {
     private readonly bus: Bus,
     private readonly events: EventStore,
     private readonly forks: Forks,
+    private readonly outcomes: Outcomes,
     private readonly records: Records,
     private readonly resumes: Resumes,
     private readonly submissions: Submissions,
@@ -72,6 +74,22 @@ export class RunsController {
   @Route({ method: 'GET', path: '/v1/runs/:run', access: 'read', summary: "A run's record", response: RunRecord })
   get(@Param('run', runId) run: string): Promise<RunRecord> {
     return this.records.get(run);
+  }
+
+  @Route({
+    method: 'GET',
+    path: '/v1/runs/:run/outcome',
+    access: 'read',
+    summary: 'How a run ended, after waiting for that if asked to',
+    query: OutcomeQuery,
+    response: Outcome,
+  })
+  outcome(
+    @Param('run', runId) run: string,
+    @Query() query: unknown,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<Outcome> {
+    return this.outcomes.of(run, checked(OutcomeQuery, query).wait, reply.raw);
   }
 
   @Route({
