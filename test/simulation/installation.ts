@@ -38,7 +38,12 @@ export class Simulated implements Disposable {
     this.invariants = new Invariants(this.network.jetStream, this.agents, signer.publicKey);
     world.replace(NetworkTools.prototype, 'run', this.agents.http);
     this.network.jetStream.onStored = (message, sender) => {
-      this.note(`${sender.name} wrote ${message.subject} ${this.invariants.stored(message)}`);
+      try {
+        this.note(`${sender.name} wrote ${message.subject} ${this.invariants.stored(message)}`);
+      } catch (error) {
+        // Thrown, it would reach only the writer, who would take it for a broken connection.
+        this.invariants.check(false, `one writer: ${message.subject} does not fold: ${String(error)}`);
+      }
     };
   }
 

@@ -37,7 +37,7 @@ export async function simulate(seed: number, scenario: Scenario) {
   return { broken, trace: sim.trace };
 }
 
-export const BLOWS = ['killed before', 'killed after', 'unanswered', 'paused after'] as const;
+export const BLOWS = ['killed before', 'killed after', 'unanswered', 'paused after', 'disk full'] as const;
 export type Blow = (typeof BLOWS)[number];
 const isWrite = (subject: string) =>
   /^(zombie\.(events|work|signals)|\$KV|\$JS\.(ACK|API\.STREAM\.PURGE))\./.test(subject);
@@ -50,6 +50,10 @@ function blowAt(sim: Simulated, blow: Blow, nth: number): Weather & { struck?: F
       sim.note(`${blow} write ${nth}: ${frame.subject}`);
       this.struck = frame;
       if (blow === 'paused after') sim.pause(sender, 9000);
+      if (blow === 'disk full') {
+        sim.network.jetStream.failure = 'write 1.blk: no space left on device';
+        sim.world.after(12_000, sim.world.outside, () => (sim.network.jetStream.failure = undefined));
+      }
       if (blow.startsWith('killed')) sim.kill(sender as Process);
       return blow === 'killed before' || (blow === 'unanswered' && !frame.reply) ? 'lose' : undefined;
     },
@@ -73,12 +77,15 @@ export const eachWrite = (blow: Blow, step = 1): Scenario => ({
       const weather = (network.weather = blowAt(sim, blow, nth));
       const runs = [await users.trigger(zombie, ['post', 'checkpoint']), await users.trigger(zombie, [])];
       const deadline = world.now + 60_000;
-      while (!sim.isAtRest && world.now < deadline) await world.sleep(500);
+      while ((!sim.isAtRest || network.jetStream.failure) && world.now < deadline) await world.sleep(500);
       network.weather = undefined;
       await invariants.checkAtRest(users.bus);
-      // A blow may cost the one reply that was on its way. A lost answer costs nothing.
+      // A blow may cost the one reply that was on its way. A lost answer or a full disk costs nothing.
       const calls = agents.calls.filter(({ run }) => runs.includes(run)).length;
-      invariants.check(calls >= 4 && calls <= (blow === 'unanswered' ? 4 : 5), `no call is paid for twice: ${calls}`);
+      invariants.check(
+        calls >= 4 && calls <= (['unanswered', 'disk full'].includes(blow) ? 4 : 5),
+        `no call is paid for twice: ${calls}`,
+      );
       if (!weather.struck) return invariants.check(nth > 20, `only ${nth} writes were seen`);
     }
   },

@@ -1,7 +1,9 @@
 import { Bus, QueueWorker, SetAside, Unanswered, type Disposition } from '@zombie/messaging';
 import type { Log } from '@zombie/telemetry';
 import { expect, onTestFinished, test } from 'vitest';
+import { Simulated, WORKERS } from './installation';
 import { NATS_URL, Network } from './network';
+import { usersOf } from './users';
 import { World, type Owner } from './world';
 
 const silent = { warn() {}, error() {} } as unknown as Log;
@@ -88,4 +90,19 @@ test('a message that succeeds at once costs no further request', async () => {
   const queue = await queueOf({ good: () => Promise.resolve('done') });
   await queue.after(1000);
   expect([queue.calls.good?.length, queue.jetStream.streams.has('KV_zombie_tries')]).toEqual([1, false]);
+});
+
+test("a malformed arrival is set aside, and its zombie's line moves on", async () => {
+  using sim = new Simulated(1);
+  const users = await sim.outside(() => usersOf(sim));
+  for (const service of [...WORKERS, 'memory'] as const) sim.start(service);
+  const [run, kept] = await sim.outside(async () => {
+    const zombie = await users.install('medic', 1, { daily_dollars: 50 });
+    await users.bus.streams.add('arrivals', 'medic.junk', { run: 5 });
+    const run = await users.trigger(zombie, []);
+    await sim.world.sleep(5000);
+    return [run, await (await SetAside.open(users.bus)).list()] as const;
+  });
+  expect(kept).toMatchObject([{ queue: 'arrivals', cause: 'malformed' }]);
+  expect(sim.invariants.runs.get(run)?.state.ending?.status).toBe('COMPLETED');
 });

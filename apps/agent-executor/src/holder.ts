@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, oneLine, type ModelProvider } from '@zombie/contracts';
 import { Fenced, RequestHashes, type Journal } from '@zombie/event-store';
+import { isOutage } from '@zombie/messaging';
 import {
   isUnsafeRequest,
   MAX_FAULTS,
   modelEvent,
   nextStep,
+  onlyReadsStore,
   openStage,
   present,
   RENDERER_VERSION,
@@ -23,11 +25,14 @@ import type { StepContext } from './step-context';
 
 const COMMIT_ATTEMPTS = 5;
 const PAUSE_MS = 1000;
+const QUICK_READ_MS = 100;
 
-/** Opening a stage only reads. A checkpoint follows from what is committed, whatever the ledger answered since. */
+const isRead = (step: Effect): boolean => step.kind === 'run_tool' && onlyReadsStore(step.call);
+
+/** A read is no effect, and opening a stage only reads. A checkpoint follows from what is committed, whatever the ledger answered since. */
 function needsCommit(step: Effect, uncommitted: readonly EventBody[]): boolean {
   if (step.kind === 'save_checkpoint') return uncommitted.some(({ type }) => type !== 'allowance_returned');
-  return step.kind !== 'open_stage';
+  return step.kind !== 'open_stage' && !isRead(step);
 }
 
 const mustFinish = (step: Step): boolean => step.kind === 'run_tool' && isUnsafeRequest(step.call);
@@ -89,21 +94,41 @@ export class Holder {
     // A run that waits for money asks five times a second, and its wait is one span.
     const isPoll = step.kind === 'settle' && state.allowance.kind === 'awaited';
     const bus = isPoll ? this.tools.bus : this.tools.bus.within({ run, traceparent });
+    if (interrupt.signal.aborted) return this.draining.removeEventListener('abort', giveUp);
+    const outcome = perform({ ...this.tools, bus, state, position, signal: interrupt.signal }, step).finally(() =>
+      this.draining.removeEventListener('abort', giveUp),
+    );
+    if (isRead(step)) await this.commitIfSlow(outcome, interrupt);
     try {
-      if (interrupt.signal.aborted) return;
-      this.add(...(await perform({ ...this.tools, bus, state, position, signal: interrupt.signal }, step)));
+      this.add(...(await outcome));
     } catch (error) {
       if (error instanceof Fenced) throw error;
       if (interrupt.signal.aborted) return;
       this.log.error({ ...aboutRun(run, traceparent), err: error, step: step.kind }, 'a step failed');
       // A run that has given up must still return its allowance, and its log does not grow while it tries.
-      if (state.faults.length < MAX_FAULTS) {
+      if (state.faults.length < MAX_FAULTS && !isOutage(error)) {
         this.add({ type: 'fault_recorded', data: { message: oneLine(messageOf(error), 2000) } });
       }
       await sleep(PAUSE_MS);
-    } finally {
-      this.draining.removeEventListener('abort', giveUp);
     }
+  }
+
+  /** A quick read shares its turn's one commit. A slow one must not leave a reply that was paid for unrecorded. */
+  private async commitIfSlow(read: Promise<unknown>, interrupt: AbortController): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    const isSlow = await new Promise<boolean>((resolve) => {
+      timer = setTimeout(resolve, QUICK_READ_MS, true);
+      read.then(
+        () => resolve(false),
+        () => resolve(false),
+      );
+    });
+    clearTimeout(timer);
+    if (!isSlow) return;
+    await this.commit().catch((error: unknown) => {
+      interrupt.abort();
+      throw error;
+    });
   }
 
   /** A drain waits for this step, since a reply that is given up is paid for all the same. */
@@ -133,14 +158,15 @@ export class Holder {
     this.trace.add(events);
   }
 
-  /** Outlasts a short outage of NATS, since the events may hold a reply that has been paid for. */
+  /** Outlasts an outage of NATS or a full disk, since the events may hold a reply that has been paid for. */
   private async commit(): Promise<void> {
     for (let attempt = 1; ; attempt++) {
       try {
         await this.journal.commit();
         break;
       } catch (error) {
-        if (error instanceof Fenced || attempt >= COMMIT_ATTEMPTS) throw error;
+        const waits = isOutage(error) && !this.draining.aborted;
+        if (error instanceof Fenced || (attempt >= COMMIT_ATTEMPTS && !waits)) throw error;
         await sleep(PAUSE_MS);
       }
     }

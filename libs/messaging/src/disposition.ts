@@ -1,5 +1,6 @@
 import { messageOf } from '@zombie/contracts';
 import type { Log } from '@zombie/telemetry';
+import { z } from 'zod';
 import { isOutage } from './outage';
 
 export interface Delivery {
@@ -20,6 +21,9 @@ export interface Failure {
  * `lost`: another worker has it already, and any answer from here would end that one's lease. `invalid`: nobody can.
  */
 export type Disposition = 'done' | 'release' | 'later' | 'lost' | 'invalid' | Failure;
+
+/** For an error from reading a message. */
+export const isMalformed = (error: unknown): boolean => error instanceof z.ZodError || error instanceof SyntaxError;
 
 /** What becomes of work whose handler threw. `about` are fields for the log. */
 export function tryAgain(log: Log, error: unknown, about: object): Disposition {

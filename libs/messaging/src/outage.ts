@@ -8,7 +8,9 @@ import {
   RequestError,
   TimeoutError,
 } from '@nats-io/transport-node';
-import { Unanswered } from './rpc';
+
+/** No instance of the service answered. */
+export class Unanswered extends Error {}
 
 const UNREACHABLE = [
   ClosedConnectionError,

@@ -6,13 +6,12 @@ import { inSpan, type Tracer } from '@zombie/telemetry';
 import { firstValueFrom } from 'rxjs';
 import { z } from 'zod';
 import { Sender, unwrap, wrap, type Envelope } from './envelope';
-
-/** No instance of the service answered. */
-export class Unanswered extends Error {}
+import { together } from './together';
+import { isOutage, Unanswered } from './outage';
 
 const Packet = z.object({ response: z.unknown().optional(), err: z.unknown().optional() });
 type Packet = z.infer<typeof Packet>;
-const Failed = z.object({ failed: z.string() });
+const Failed = z.object({ failed: z.string(), is_outage: z.boolean().optional() });
 const Sent = z.object({ sender: Sender });
 const ATTEMPT_MS = 10_000;
 const PAUSE_MS = 250;
@@ -46,7 +45,9 @@ export class Calls {
     signal?.throwIfAborted();
     const { err, response } = await unlessAborted(this.ask(subject, data, timeoutMs), signal);
     if (err === undefined) return unwrap(this.blobs, reply, response);
-    const failed = Failed.safeParse(err).data?.failed;
+    const { failed, is_outage } = Failed.safeParse(err).data ?? {};
+    // To its caller, a service that cannot use the store is one that is down.
+    if (is_outage) throw new Unanswered(`${subject} cannot be served: ${failed}`);
     throw failed === undefined ? new Unanswered(`Nobody answers ${subject}: ${messageOf(err)}`) : new Error(failed);
   }
 
@@ -80,7 +81,7 @@ export class Calls {
       const span = { name: subject.replace('zombie.rpc.', ''), kind: 'SERVER', parent: sender.traceparent } as const;
       return await inSpan(this.tracer, { ...span, attributes: { 'zombie.run': sender.run } }, reply);
     } catch (error) {
-      throw new RpcException({ failed: messageOf(error) });
+      throw new RpcException({ failed: messageOf(error), is_outage: isOutage(error) });
     }
   }
 
@@ -93,6 +94,7 @@ export class Calls {
   private async ask(pattern: string, data: unknown, timeout: number): Promise<Packet> {
     try {
       const connection = (await this.proxy.connect()) as NatsConnection;
+      await together(connection);
       const reply = await connection.request(pattern, JSON.stringify({ id: '1', pattern, data }), { timeout });
       return Packet.parse(reply.json());
     } catch (err) {

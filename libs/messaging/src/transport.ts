@@ -5,7 +5,7 @@ import type { Log } from '@zombie/telemetry';
 import { lastValueFrom, throwError } from 'rxjs';
 import { z } from 'zod';
 import type { Bus } from './bus';
-import type { Delivery, Disposition } from './disposition';
+import { isMalformed, type Delivery, type Disposition } from './disposition';
 import { unwrap } from './envelope';
 import { QueueWorker } from './queue-worker';
 import { AS_ARRIVAL } from './set-aside';
@@ -89,7 +89,7 @@ export class JetStreamTransport extends ServerNats {
     try {
       data = await unwrap(this.bus.blobs, schema, message.json());
     } catch (error) {
-      if (!(error instanceof z.ZodError || error instanceof SyntaxError)) throw error;
+      if (!isMalformed(error)) throw error;
       return { cause: 'malformed', error: error instanceof z.ZodError ? z.prettifyError(error) : 'It is not JSON.' };
     }
     // Read here and not by the worker, which also serves publishers, whose headers may not parse.
