@@ -7,7 +7,6 @@ import {
   MAX_FAULTS,
   modelEvent,
   nextStep,
-  onlyReadsStore,
   openStage,
   present,
   RENDERER_VERSION,
@@ -25,14 +24,11 @@ import type { StepContext } from './step-context';
 
 const COMMIT_ATTEMPTS = 5;
 const PAUSE_MS = 1000;
-const QUICK_READ_MS = 100;
 
-const isRead = (step: Effect): boolean => step.kind === 'run_tool' && onlyReadsStore(step.call);
-
-/** A read is no effect, and opening a stage only reads. A checkpoint follows from what is committed, whatever the ledger answered since. */
+/** Opening a stage only reads. A checkpoint follows from what is committed, whatever the ledger answered since. */
 function needsCommit(step: Effect, uncommitted: readonly EventBody[]): boolean {
   if (step.kind === 'save_checkpoint') return uncommitted.some(({ type }) => type !== 'allowance_returned');
-  return step.kind !== 'open_stage' && !isRead(step);
+  return step.kind !== 'open_stage';
 }
 
 const mustFinish = (step: Step): boolean => step.kind === 'run_tool' && isUnsafeRequest(step.call);
@@ -94,13 +90,9 @@ export class Holder {
     // A run that waits for money asks five times a second, and its wait is one span.
     const isPoll = step.kind === 'settle' && state.allowance.kind === 'awaited';
     const bus = isPoll ? this.tools.bus : this.tools.bus.within({ run, traceparent });
-    if (interrupt.signal.aborted) return this.draining.removeEventListener('abort', giveUp);
-    const outcome = perform({ ...this.tools, bus, state, position, signal: interrupt.signal }, step).finally(() =>
-      this.draining.removeEventListener('abort', giveUp),
-    );
-    if (isRead(step)) await this.commitIfSlow(outcome, interrupt);
     try {
-      this.add(...(await outcome));
+      if (interrupt.signal.aborted) return;
+      this.add(...(await perform({ ...this.tools, bus, state, position, signal: interrupt.signal }, step)));
     } catch (error) {
       if (error instanceof Fenced) throw error;
       if (interrupt.signal.aborted) return;
@@ -110,25 +102,9 @@ export class Holder {
         this.add({ type: 'fault_recorded', data: { message: oneLine(messageOf(error), 2000) } });
       }
       await sleep(PAUSE_MS);
+    } finally {
+      this.draining.removeEventListener('abort', giveUp);
     }
-  }
-
-  /** A quick read shares its turn's one commit. A slow one must not leave a reply that was paid for unrecorded. */
-  private async commitIfSlow(read: Promise<unknown>, interrupt: AbortController): Promise<void> {
-    let timer: NodeJS.Timeout | undefined;
-    const isSlow = await new Promise<boolean>((resolve) => {
-      timer = setTimeout(resolve, QUICK_READ_MS, true);
-      read.then(
-        () => resolve(false),
-        () => resolve(false),
-      );
-    });
-    clearTimeout(timer);
-    if (!isSlow) return;
-    await this.commit().catch((error: unknown) => {
-      interrupt.abort();
-      throw error;
-    });
   }
 
   /** A drain waits for this step, since a reply that is given up is paid for all the same. */
