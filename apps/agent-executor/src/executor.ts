@@ -65,8 +65,12 @@ export class Executor {
     const { agent, trigger } = journal.state.request;
     const early = Date.parse(trigger?.not_before ?? '') > Date.now();
     if (!stop && (early || (agent && !provider && !journal.state.delivery))) return 'later';
+    const { holdings } = this.bus;
+    const last = journal.state.claim;
+    if (last.epoch > 0 && last.stage === stage && (await holdings.isHeld('run', `${run}.${last.epoch}`))) return 'lost';
+    using _ = holdings.hold('run', `${run}.${last.epoch + 1}`);
     const worker = `${hostname()}:${process.pid}`;
-    const claim = { epoch: journal.state.claim.epoch + 1, stage, worker };
+    const claim = { epoch: last.epoch + 1, stage, worker };
     this.log.info({ ...aboutRun(run, journal.traceparent), stage }, 'run claimed');
     const step = await new Holder(
       journal,

@@ -1,15 +1,27 @@
+import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Inject, Injectable } from '@nestjs/common';
 import { jobs, messageOf, plainText, type Job, type JobResult } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
-import { Bus, LOG, tryAgain, type Delivery, type Disposition } from '@zombie/messaging';
+import {
+  Bus,
+  isOutage,
+  isOutOfSpace,
+  LOG,
+  outlast,
+  tryAgain,
+  type Delivery,
+  type Disposition,
+} from '@zombie/messaging';
 import { aboutRun, inSpan, type Log } from '@zombie/telemetry';
 import { cancelOf } from '@zombie/zombies';
+import { z } from 'zod';
 import { Workshop } from './workshop';
 
 /** How long a stopping process lets a shell call go on. After that, its agent is told that the outcome is unknown. */
 const GRACE_MS = 30_000;
 const LOOK_MS = 250;
+const SUPERSEDED_MS = 2000;
 
 function perform(workshop: Workshop, { kind, input }: Job, signal: AbortSignal): Promise<unknown> {
   switch (kind) {
@@ -49,30 +61,49 @@ export class GateRunner {
   ) {}
 
   async take(job: Job, { draining, traceparent }: Delivery): Promise<Disposition> {
-    const { streams } = this.bus;
+    const { streams, holdings } = this.bus;
     const key = `${job.run}.${job.id}`;
     const repeatable = !isShellCall(job);
     const stop = new AbortController();
     const handBack = (): void => (repeatable ? stop.abort() : void this.allowToFinish(job.run, stop));
     this.running.set(stop, job.run);
     draining.addEventListener('abort', handBack);
+    const looking = setInterval(() => void this.stopIfSuperseded(key, stop), SUPERSEDED_MS);
     try {
+      // First, since a holder stores its result before it stops answering.
+      if (await holdings.isHeld('job', key)) return 'lost';
+      using _ = holdings.hold('job', key);
       const [stored, head] = await Promise.all([streams.last('results', key), this.events.head(job.run)]);
       if (stored || head?.ended !== false) return 'done';
       if (draining.aborted) return 'release';
-      // A mark of our own, since NATS can lose its count of deliveries in a crash.
-      const mayRun = repeatable || (await streams.addOnce('results', `${key}-begun`, true));
+      const mayRun = repeatable || (await this.begin(key, draining));
       const result: JobResult = mayRun ? await this.traced(job, traceparent, stop.signal) : { kind: 'interrupted' };
       // What an aborted job returns says nothing about the code.
       if (stop.signal.aborted) return draining.aborted ? 'release' : 'done';
-      await streams.addOnce('results', key, result);
+      await outlast(() => streams.addOnce('results', key, result), draining);
       return 'done';
     } catch (error) {
       return tryAgain(this.log, error, { ...aboutRun(job.run, traceparent), job: job.id });
     } finally {
+      clearInterval(looking);
       this.running.delete(stop);
       draining.removeEventListener('abort', handBack);
     }
+  }
+
+  /** Whether this is the job's first start. A mark of our own, since NATS can lose its count of deliveries in a crash. */
+  private begin(key: string, draining: AbortSignal): Promise<boolean> {
+    const { streams } = this.bus;
+    const [mark, own] = [`${key}-begun`, randomUUID()];
+    // A write whose acknowledgement was lost conflicts with itself.
+    const isOwn = async (): Promise<boolean> =>
+      (await (await streams.last('results', mark))?.read(z.unknown())) === own;
+    return outlast(async () => (await streams.addOnce('results', mark, own)) || isOwn(), draining);
+  }
+
+  /** Another gate-runner has answered for the job while this one stood still, and the run has gone on without it. */
+  private async stopIfSuperseded(key: string, stop: AbortController): Promise<void> {
+    if (await this.bus.streams.last('results', key).catch(() => undefined)) stop.abort();
   }
 
   /** While the process is stopping, the run has no holder to notice a cancel. */
@@ -114,6 +145,8 @@ export class GateRunner {
     try {
       return { kind: 'done', output: await perform(this.workshop, job, signal) };
     } catch (error) {
+      // The job comes again, and its run is charged no fault.
+      if (isOutage(error) && !isOutOfSpace(error) && !signal.aborted) throw error;
       // An error may quote git or a command. Masking fails only when the job is aborted.
       const hidden = (text: string): Promise<string> =>
         this.workshop.secrets.mask(text, signal).then(plainText, () => '');
