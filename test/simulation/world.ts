@@ -4,6 +4,14 @@ import timers from 'node:timers/promises';
 const turn = setImmediate;
 const START = Date.parse('2030-01-15T12:00:00Z');
 
+/** From 0 up to 1. */
+function scramble(counter: number) {
+  const spread = Math.imul(counter, 0x9e3779b9);
+  const mixed = Math.imul(spread ^ (spread >>> 16), 0x85ebca6b);
+  const more = Math.imul(mixed ^ (mixed >>> 13), 0xc2b2ae35);
+  return ((more ^ (more >>> 16)) >>> 0) / 2 ** 32;
+}
+
 /** Whatever can crash or stand still. It runs nothing once it is dead. */
 export interface Owner {
   name: string;
@@ -29,6 +37,8 @@ export class World implements Disposable {
   private readonly tasks: Task[] = [];
   private readonly undo: (() => void)[] = [];
   private state: number;
+  /** For Math.random, and set anew for each task: libraries draw on it as their own caches run out, which no seed decides. */
+  private noise = 0;
 
   constructor(seed: number) {
     this.state = Math.imul(seed + 1, 0x9e3779b1);
@@ -41,13 +51,7 @@ export class World implements Disposable {
     return this.now - START;
   }
 
-  random() {
-    this.state = (this.state + 0x9e3779b9) | 0;
-    const mixed = Math.imul(this.state ^ (this.state >>> 16), 0x85ebca6b);
-    const more = Math.imul(mixed ^ (mixed >>> 13), 0xc2b2ae35);
-    return ((more ^ (more >>> 16)) >>> 0) / 2 ** 32;
-  }
-
+  random = () => scramble(++this.state);
   chance = (share: number) => this.random() < share;
   between = (low: number, high: number) => low + Math.floor(this.random() * (high - low + 1));
   pick = <Item>(items: readonly Item[]) => items[this.between(0, items.length - 1)]!;
@@ -71,6 +75,7 @@ export class World implements Disposable {
         continue;
       }
       [this.now, this.current] = [task.at, task.owner];
+      this.noise = Math.imul(++this.state, 0x01000193);
       task.run();
       await new Promise(turn);
     }
@@ -138,7 +143,7 @@ export class World implements Disposable {
     });
     this.replace(globalThis, 'Date', VirtualDate);
     this.replace(performance, 'now', () => this.elapsed);
-    this.replace(Math, 'random', () => this.random());
+    this.replace(Math, 'random', () => scramble(++this.noise));
     syncBuiltinESMExports();
   }
 }
