@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, oneLine, type ModelProvider } from '@zombie/contracts';
 import { Fenced, RequestHashes, type Journal } from '@zombie/event-store';
-import { isOutage } from '@zombie/messaging';
+import { isOutage, outlast } from '@zombie/messaging';
 import {
   isUnsafeRequest,
   MAX_FAULTS,
@@ -22,7 +22,8 @@ import { perform, type Effect } from './perform';
 import type { RunTrace } from './run-trace';
 import type { StepContext } from './step-context';
 
-const COMMIT_ATTEMPTS = 5;
+/** Well under the time for which a worker must be silent to lose a run. */
+const SURE_MS = 3000;
 const PAUSE_MS = 1000;
 
 /** Opening a stage only reads. A checkpoint follows from what is committed, whatever the ledger answered since. */
@@ -38,6 +39,8 @@ export class Holder {
   private readonly hashes = new RequestHashes();
   private stop: Stop | undefined;
   private interrupt: AbortController | undefined;
+  /** When the run was last known to be this worker's. */
+  private heldAt = 0;
 
   constructor(
     private readonly journal: Journal,
@@ -90,15 +93,18 @@ export class Holder {
     // A run that waits for money asks five times a second, and its wait is one span.
     const isPoll = step.kind === 'settle' && state.allowance.kind === 'awaited';
     const bus = isPoll ? this.tools.bus : this.tools.bus.within({ run, traceparent });
+    const network = this.tools.network.guardedBy(() => this.confirm());
     try {
       if (interrupt.signal.aborted) return;
-      this.add(...(await perform({ ...this.tools, bus, state, position, signal: interrupt.signal }, step)));
+      this.add(...(await perform({ ...this.tools, bus, network, state, position, signal: interrupt.signal }, step)));
     } catch (error) {
       if (error instanceof Fenced) throw error;
       if (interrupt.signal.aborted) return;
       this.log.error({ ...aboutRun(run, traceparent), err: error, step: step.kind }, 'a step failed');
+      // An outage is no fault of the run's. After a write it is recorded all the same, which bars a second go.
+      const counts = !isOutage(error) || mustFinish(step);
       // A run that has given up must still return its allowance, and its log does not grow while it tries.
-      if (state.faults.length < MAX_FAULTS && !isOutage(error)) {
+      if (counts && state.faults.length < MAX_FAULTS) {
         this.add({ type: 'fault_recorded', data: { message: oneLine(messageOf(error), 2000) } });
       }
       await sleep(PAUSE_MS);
@@ -125,6 +131,7 @@ export class Holder {
     });
     const interrupt = (this.interrupt = new AbortController());
     await this.commit();
+    await this.confirm();
     const outcome = await provider.send(request, interrupt.signal);
     this.add(modelEvent(journal.state, outcome));
   }
@@ -136,16 +143,21 @@ export class Holder {
 
   /** Outlasts an outage of NATS or a full disk, since the events may hold a reply that has been paid for. */
   private async commit(): Promise<void> {
-    for (let attempt = 1; ; attempt++) {
-      try {
-        await this.journal.commit();
-        break;
-      } catch (error) {
-        const waits = isOutage(error) && !this.draining.aborted;
-        if (error instanceof Fenced || (attempt >= COMMIT_ATTEMPTS && !waits)) throw error;
-        await sleep(PAUSE_MS);
-      }
-    }
+    const [asked, writes] = [Date.now(), this.journal.uncommitted.length > 0];
+    await outlast(() => this.journal.commit(), this.draining);
+    if (writes) this.heldAt = asked;
     this.trace.committed();
+  }
+
+  /** The last thing before a request leaves. It costs nothing unless this process has stood still. */
+  private async confirm(): Promise<void> {
+    const { state, position } = this.journal;
+    while (Date.now() - this.heldAt > SURE_MS) {
+      const next = await outlast(() => {
+        this.heldAt = Date.now();
+        return this.tools.bus.streams.after('events', state.request.run, position);
+      }, this.draining);
+      if (next) throw new Fenced('Another worker has taken the run over.');
+    }
   }
 }
