@@ -7,6 +7,7 @@ import {
   MAX_FAULTS,
   modelEvent,
   nextStep,
+  onlyReadsStore,
   openStage,
   present,
   RENDERER_VERSION,
@@ -25,11 +26,14 @@ import type { StepContext } from './step-context';
 /** Well under the time for which a worker must be silent to lose a run. */
 const SURE_MS = 3000;
 const PAUSE_MS = 1000;
+const QUICK_READ_MS = 100;
 
-/** Opening a stage only reads. A checkpoint follows from what is committed, whatever the ledger answered since. */
+const isRead = (step: Effect): boolean => step.kind === 'run_tool' && onlyReadsStore(step.call);
+
+/** Reads need none. A checkpoint follows from what is committed, whatever the ledger has answered since. */
 function needsCommit(step: Effect, uncommitted: readonly EventBody[]): boolean {
   if (step.kind === 'save_checkpoint') return uncommitted.some(({ type }) => type !== 'allowance_returned');
-  return step.kind !== 'open_stage';
+  return step.kind !== 'open_stage' && !isRead(step);
 }
 
 const mustFinish = (step: Step): boolean => step.kind === 'run_tool' && isUnsafeRequest(step.call);
@@ -93,10 +97,14 @@ export class Holder {
     // A run that waits for money asks five times a second, and its wait is one span.
     const isPoll = step.kind === 'settle' && state.allowance.kind === 'awaited';
     const bus = isPoll ? this.tools.bus : this.tools.bus.within({ run, traceparent });
+    if (interrupt.signal.aborted) return this.draining.removeEventListener('abort', giveUp);
     const network = this.tools.network.guardedBy(() => this.confirm());
+    const outcome = perform({ ...this.tools, bus, network, state, position, signal: interrupt.signal }, step).finally(
+      () => this.draining.removeEventListener('abort', giveUp),
+    );
+    if (isRead(step)) await this.commitIfSlow(outcome, interrupt);
     try {
-      if (interrupt.signal.aborted) return;
-      this.add(...(await perform({ ...this.tools, bus, network, state, position, signal: interrupt.signal }, step)));
+      this.add(...(await outcome));
     } catch (error) {
       if (error instanceof Fenced) throw error;
       if (interrupt.signal.aborted) return;
@@ -108,9 +116,25 @@ export class Holder {
         this.add({ type: 'fault_recorded', data: { message: oneLine(messageOf(error), 2000) } });
       }
       await sleep(PAUSE_MS);
-    } finally {
-      this.draining.removeEventListener('abort', giveUp);
     }
+  }
+
+  /** A quick read shares its turn's one commit. A slow one must not leave a reply that was paid for unrecorded. */
+  private async commitIfSlow(read: Promise<unknown>, interrupt: AbortController): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    const isSlow = await new Promise<boolean>((resolve) => {
+      timer = setTimeout(resolve, QUICK_READ_MS, true);
+      read.then(
+        () => resolve(false),
+        () => resolve(false),
+      );
+    });
+    clearTimeout(timer);
+    if (!isSlow) return;
+    await this.commit().catch((error: unknown) => {
+      interrupt.abort();
+      throw error;
+    });
   }
 
   /** A drain waits for this step, since a reply that is given up is paid for all the same. */

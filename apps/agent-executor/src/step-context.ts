@@ -6,7 +6,7 @@ import { runJob } from './jobs';
 import type { NetworkTools } from './network-tools';
 import type { Secrets } from './secrets';
 
-/** What a step has to work with. All of `state` is committed. */
+/** What a step has to work with. For a step with an effect, all of `state` is committed. */
 export interface StepContext {
   bus: Bus;
   network: NetworkTools;

@@ -1,6 +1,7 @@
 import { MemoryEntry, type MemoryOwner } from '@zombie/contracts';
 import type { EventStore } from '@zombie/event-store';
 import type { Bucket, BucketStream, Bus } from '@zombie/messaging';
+import { isCheckpointId } from '@zombie/run';
 import { allOf, ANY, lastsOneRun, NARROWEST_FIRST, pathOf, type Category } from './paths';
 
 const DAILY_MS = 72 * 60 * 60_000;
@@ -38,9 +39,21 @@ export class Memories {
   }
 
   /** What a run sees under a key, narrowest first. */
-  async withKey(owner: MemoryOwner, key: string): Promise<MemoryEntry[]> {
-    const found = await Promise.all(NARROWEST_FIRST.map((category) => this.entries.get(pathOf(owner, category, key))));
+  async withKey(
+    owner: MemoryOwner,
+    key: string,
+    categories: readonly Category[] = NARROWEST_FIRST,
+  ): Promise<MemoryEntry[]> {
+    const found = await Promise.all(categories.map((category) => this.entries.get(pathOf(owner, category, key))));
     return found.filter((entry) => entry !== undefined).filter((entry) => !isExpired(entry));
+  }
+
+  /** The first of `withKey`, in fewer reads. */
+  async recall(owner: MemoryOwner, key: string): Promise<MemoryEntry | undefined> {
+    const own = NARROWEST_FIRST.filter(
+      (each) => each !== 'workspace' && (each !== 'checkpoint' || isCheckpointId(key)),
+    );
+    return (await this.withKey(owner, key, own))[0] ?? (await this.withKey(owner, key, ['workspace']))[0];
   }
 
   /** Oldest first. The owner's run may be `ANY`. */

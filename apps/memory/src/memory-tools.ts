@@ -69,7 +69,7 @@ export class MemoryTools {
   }
 
   private async recall(owner: MemoryOwner, key: string): Promise<ToolResult> {
-    const [entry] = await this.memories.withKey(owner, key);
+    const entry = await this.memories.recall(owner, key);
     if (!entry) return notFound(key);
     const origin = entry.zombie === owner.zombie ? '' : `[A workspace note by another agent, ${entry.zombie}]\n`;
     return ok(origin + entry.content);

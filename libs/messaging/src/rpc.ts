@@ -6,6 +6,7 @@ import { inSpan, type Tracer } from '@zombie/telemetry';
 import { firstValueFrom } from 'rxjs';
 import { z } from 'zod';
 import { Sender, unwrap, wrap, type Envelope } from './envelope';
+import { together } from './together';
 import { isOutage, Unanswered } from './outage';
 
 const Packet = z.object({ response: z.unknown().optional(), err: z.unknown().optional() });
@@ -93,6 +94,7 @@ export class Calls {
   private async ask(pattern: string, data: unknown, timeout: number): Promise<Packet> {
     try {
       const connection = (await this.proxy.connect()) as NatsConnection;
+      await together(connection);
       const reply = await connection.request(pattern, JSON.stringify({ id: '1', pattern, data }), { timeout });
       return Packet.parse(reply.json());
     } catch (err) {

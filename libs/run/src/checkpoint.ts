@@ -6,6 +6,10 @@ import { gistOf } from './tools';
 
 const QUARTER = limits.memoryContentBytes / 4;
 
+const ID_PREFIX = 'checkpoint-';
+
+export const isCheckpointId = (key: string): boolean => key.startsWith(ID_PREFIX);
+
 export const callLine = (number: number, call: ToolCall, result: EventData<'tool_finished'>): string =>
   `${number}. ${gistOf(call, 100)} -> ${result.is_error ? 'error: ' : ''}${quoted(result.text, 80)}`;
 
@@ -28,7 +32,7 @@ export function checkpointOf(state: RunState, ended: StageEnd): EventData<'check
   const stage = openStage(state);
   const own = ended === 'finished' ? state.answer : stage.summary;
   return {
-    checkpoint_id: `checkpoint-${stage.number}`,
+    checkpoint_id: `${ID_PREFIX}${stage.number}`,
     author: own ? 'agent' : 'runtime',
     summary: excerpt(own || runtimeSummary(state), limits.memoryContentBytes, cutMark),
   };

@@ -98,6 +98,10 @@ export const isUnsafeRequest = (call: KnownCall): boolean =>
 export const hasOutsideEffect = (call: KnownCall): boolean =>
   isUnsafeRequest(call) || call.name === 'cron_add' || call.name === 'cron_remove';
 
+/** It reads the runtime's own store, so nobody could tell if it ran twice. */
+export const onlyReadsStore = ({ name }: KnownCall): boolean =>
+  name === 'memory_recall' || name === 'memory_list' || name === 'read_output';
+
 export const needsSandbox = (call: KnownCall): boolean => Object.hasOwn(sandboxToolInputs, call.name);
 
 /** Without a repo or a tool that asks for a folder, no gate-runner ever hears of a run. */
