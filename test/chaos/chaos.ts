@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { jetstreamManager, RetentionPolicy, type StreamInfo } from '@nats-io/jetstream';
 import { Bus } from '@zombie/messaging';
@@ -25,7 +27,7 @@ export interface Plan {
 
 /** After the last fault, what is unfinished counts as stuck once no run has ended for this long. */
 const SETTLE_MS = 90_000;
-const PATIENCE = { timeout: SETTLE_MS, interval: 500 };
+const PATIENCE = { timeout: 40_000, interval: 500 };
 
 const runsIn = (leftovers: string[]) => leftovers.filter((line) => line.includes('has a slot')).join();
 
@@ -35,7 +37,10 @@ const isWhole = ({ cluster }: StreamInfo) =>
 export async function runChaos({ seed, runs, faults: faultCount, spanMs, folder }: Plan): Promise<Evidence> {
   const dice = diceOf(seed);
   const cluster = await startCluster();
-  onTestFinished(() => cluster.stop());
+  onTestFinished(() => {
+    for (const [node, log] of cluster.logs.entries()) writeFileSync(join(folder, `nats-${node}.txt`), log);
+    return cluster.stop();
+  });
   const { origin, visits } = await startOutside();
   const agent = createAgent(dice, origin);
   const model = await startScriptedModel({ script: agent.script });

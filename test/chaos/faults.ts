@@ -29,6 +29,7 @@ export interface Fault {
   pid?: number;
   at: number;
   until: number;
+  neededRestart?: true;
 }
 
 interface Victims {
@@ -53,13 +54,24 @@ export async function injectFaults(victims: Victims, dice: Dice, count: number, 
     const downMs = LEASE_MS + 1000 + 3000 * dice('down', number);
     const copy = fleet.of(target as ServiceName)[one(2)];
     await copy?.ready();
-    const fault = { kind, target: kind === 'lose' ? `node ${one(3)}` : target, pid: copy?.pid, at: Date.now() };
+    const fault: Omit<Fault, 'until'> = {
+      kind,
+      target: kind === 'lose' ? `node ${one(3)}` : target,
+      pid: copy?.pid,
+      at: Date.now(),
+    };
     if (kind === 'fail') failModel();
     else if (kind === 'lose') {
       await cluster.kill(one(3));
       await sleep(downMs);
       await cluster.restart(one(3));
-      await healed();
+      // A node that does not catch up is restarted, as an operator would, and the report says so.
+      await healed().catch(async () => {
+        fault.neededRestart = true;
+        await cluster.kill(one(3));
+        await cluster.restart(one(3));
+        await healed();
+      });
     } else if (kind === 'kill') {
       copy!.signal('SIGKILL');
       await copy!.ready();

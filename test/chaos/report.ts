@@ -33,6 +33,7 @@ function costs(evidence: Evidence) {
     `Calls whose outcome the agent was told is unknown: ${unknown.length}`,
     `Sent by a worker that woke after its takeover: ${lateEffects.length} effects, ${lateRequests.length} model requests`,
     `Runs claimed anew though no fault hit their holder: ${claimsTaken(evidence).filter(({ from }) => !from).length}`,
+    `NATS nodes that caught up only after a second restart: ${evidence.faults.filter((each) => each.neededRestart).length}`,
     `Starts of a service that failed, and were tried again: ${evidence.failedStarts}`,
     `Faults recorded against runs: ${runs.flatMap((run) => eventsOf(run, 'fault_recorded')).length}`,
   ];
