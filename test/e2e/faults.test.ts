@@ -82,7 +82,7 @@ test('a full disk refuses every way in, loses nothing, and all goes on once ther
   // Someone else takes the reserve too, with a paid reply on its way.
   disk.leave(0);
   gates.Late.open();
-  await new Promise((resolve) => setTimeout(resolve, Number(process.env.FULL_MS ?? 1500)));
+  await new Promise((resolve) => setTimeout(resolve, 1500));
   expect(await (await post(zr, '/v1/zombies/medic/messages', { message: 'More' })).json()).toMatchObject(refusal);
   disk.clear();
 
