@@ -1,11 +1,27 @@
 import { defineConfig } from 'vitest/config';
 
+// These replace a module or register a global one. The rest share what their worker has loaded, which saves minutes.
+const apart = ['libs/egress/src/transport.test.ts', 'libs/telemetry/src/tracing.test.ts', 'test/e2e/network.test.ts'];
+
 export default defineConfig({
   resolve: { tsconfigPaths: true },
   test: {
-    include: ['{apps,libs}/*/src/**/*.test.ts', 'test/**/*.test.ts'],
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    maxWorkers: 2,
+    unstubEnvs: true,
+    // One more than two cores, since many tests wait for a lease.
+    maxWorkers: 3,
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: 'shared',
+          include: ['{apps,libs}/*/src/**/*.test.ts', 'test/**/*.test.ts'],
+          exclude: [...apart, '**/node_modules/**'],
+          isolate: false,
+        },
+      },
+      { extends: true, test: { name: 'apart', include: apart } },
+    ],
   },
 });
