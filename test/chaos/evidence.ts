@@ -3,7 +3,7 @@ import { describeProblem, parsePublicKey, storedLog, verifyLog } from '@zombie/a
 import { Account } from '@zombie/budget';
 import { BudgetPage, Slots } from '@zombie/contracts';
 import type { Bus } from '@zombie/messaging';
-import { RunEvent, type EventType } from '@zombie/run';
+import { RunEvent } from '@zombie/run';
 import type { Exchange } from '@zombie/scripted-model';
 import { eventually } from '../support/processes';
 import { git } from '../support/repo';
@@ -48,7 +48,7 @@ export interface Evidence {
   failedStarts: number;
 }
 
-export const eventsOf = <Type extends EventType>({ events }: Run, ...types: Type[]) =>
+export const eventsOf = <Type extends RunEvent['type']>({ events }: Run, ...types: Type[]) =>
   events.filter((event): event is RunEvent & { type: Type } => (types as string[]).includes(event.type));
 
 /** At claude-sonnet-5-6's list prices. */

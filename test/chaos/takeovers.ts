@@ -11,7 +11,7 @@ export function claimsTaken({ runs, faults }: Evidence) {
   return runs.flatMap((run) =>
     eventsOf(run, 'run_claimed').flatMap((claim, place, claims) => {
       const before = claims[place - 1];
-      if (before?.data.stage !== claim.data.stage) return [];
+      if (!before || before.data.stage !== claim.data.stage) return [];
       const [since, to] = [Date.parse(before.at), Date.parse(claim.at)];
       const hits = faults.filter(({ pid, at }) => before.data.worker.endsWith(`:${pid}`) && since <= at && at <= to);
       return { run: run.id, from: hits[0]?.at, to };

@@ -41,6 +41,6 @@ test('a command that outlasts the lease runs once, and a gate-runner that never 
   expect(git(repo, 'show', `${record.branch}:work.txt`)).toBe('once');
   expect(existsSync(join(elsewhere, 'checkouts/1'))).toBe(true);
   const log = await zombie.replay(record.id);
-  expect(log.of('gate_finished')[1].stdout.text).toContain('once\nby set-up\n');
+  expect(log.of('gate_finished')[1].stdout).toContain('once\nby set-up\n');
   expect([log.of('run_claimed').length, log.of('fault_recorded')]).toEqual([1, []]);
 });

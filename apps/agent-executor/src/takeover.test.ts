@@ -54,7 +54,7 @@ async function start(allow: string[] = []) {
     take: () => executor.take({ run, stage: 1 }, new AbortController().signal),
     count: async (type: string) => (await events.all(run)).filter((event) => event.type === type).length,
     /** What a worker finds when it wakes from a pause past its lease. */
-    async takeAway() {
+    takeAway: async () => {
       const journal = (await events.load(run))!;
       journal.add({ type: 'run_claimed', data: { epoch: 2, stage: 1, worker: 'another' } });
       await journal.commit();
