@@ -32,13 +32,13 @@ export async function startModel() {
 export const taskOf = (turns, held = false) => `Read the records: turns=${turns}${held ? ', held' : ''}.`;
 
 /** Each lane starts a run when its last has ended. Every answer is checked. */
-export async function batch(contender, { runs, inFlight = 1, turns = 10, held }) {
+export async function batch(contender, { runs, inFlight = 1, turns = 10 }) {
   const latencies = [];
   let started = 0;
   async function lane() {
     while (started++ < runs) {
       const began = performance.now();
-      assert.equal(await contender.run(taskOf(turns, held)), `done in ${turns} turns`);
+      assert.equal(await contender.run(taskOf(turns)), `done in ${turns} turns`);
       latencies.push(performance.now() - began);
     }
   }

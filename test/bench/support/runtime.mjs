@@ -24,18 +24,18 @@ export const runtime = {
     const { api_url, token } = JSON.parse(readFileSync(join(folder, 'connection.json'), 'utf8'));
     const call = (method, path, body) => send(method, api_url + path, body, { authorization: `Bearer ${token}` });
     const begin = async (message) => (await call('POST', '/v1/zombies/bench/messages', { message })).run_id;
-    async function run(task) {
-      const id = await begin(task);
+    async function answerOf(id) {
       for (;;) {
         const { ended_at, result, failure_message } = await call('GET', `/v1/runs/${id}/outcome?wait=60`);
         if (ended_at) return failure_message ?? result;
       }
     }
+    const run = async (task) => answerOf(await begin(task));
     if (isNew) {
       await call('POST', '/v1/zombies', bundle);
       await run('Write the records: turns=100.');
     }
-    return { pids: [server.pid], call, begin, run, stop: server.stop };
+    return { pids: [server.pid], begin, answerOf, run, stop: server.stop };
   },
   storedBytes: (folder) => fileBytes(join(folder, 'nats')),
 };
