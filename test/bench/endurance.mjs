@@ -21,17 +21,13 @@ async function startMs() {
 await (await runtime.start(folder, model)).stop();
 const empty = await startMs();
 const system = await runtime.start(folder, model);
-const rows = {};
+console.log('| Runs | Runs/s | Services, MB PSS | NATS, MB PSS |\n| --- | --- | --- | --- |');
 for (let step = 1; step <= STEPS; step++) {
   const { ms } = await batch(system, { runs: RUNS / STEPS, inFlight: 50, turns: TURNS });
   const services = ownPssMb(system.pids[0]);
-  rows[`${(step * RUNS) / STEPS} runs`] = {
-    'runs/s': Math.round((1000 * RUNS) / STEPS / ms),
-    'services, MB PSS': Math.round(services),
-    'NATS, MB PSS': Math.round(pssMb(system.pids) - services),
-  };
+  const row = [(step * RUNS) / STEPS, (1000 * RUNS) / STEPS / ms, services, pssMb(system.pids) - services];
+  console.log(`| ${row.map(Math.round).join(' | ')} |`);
 }
 await system.stop();
-console.table(rows);
 console.log(`"up" was ready in ${empty} ms before these runs, and in ${await startMs()} ms after them.`);
 await model.stop();
