@@ -32,15 +32,6 @@ const withoutUnusedDocker = {
   },
 };
 
-// The object store's client hashes every blob in JavaScript, which takes some thirty times as long.
-const nativeSha256 = {
-  name: 'native-sha256',
-  load: {
-    filter: { id: /node_modules\/js-sha256\/src\/sha256\.js$/ },
-    handler: () => "exports.sha256 = { create: () => require('node:crypto').createHash('sha256') };",
-  },
-};
-
 // The end-to-end tests run the build that is here.
 const dist = process.env.ZOMBIE_DIST ?? 'dist';
 
@@ -51,7 +42,7 @@ await build({
   moduleTypes: { '.md': 'text' },
   tsconfig: 'tsconfig.json',
   external: optionalNestPeers,
-  plugins: [protosBesideBundle, withoutUnusedDocker, nativeSha256],
+  plugins: [protosBesideBundle, withoutUnusedDocker],
   transform: { target: 'node20.19', define: { __dirname: 'import.meta.dirname' } },
   output: { dir: dist, format: 'esm', keepNames: true },
 });

@@ -118,7 +118,11 @@ test('every operation of the OpenAPI document checks its token, and answers as t
   const accepted = async (name: string) => (await receipts(zr, name)).filter(({ outcome }) => outcome === 'accepted');
   expect([(await accepted('mine')).length, (await accepted('other')).length]).toEqual([1, 0]);
 
-  for (const { method, path, security } of operations.filter(({ method }) => ['GET', 'HEAD'].includes(method))) {
+  // Nothing is set aside here. The tests of faults read a message that is.
+  const readable = operations.filter(
+    ({ method, path }) => ['GET', 'HEAD'].includes(method) && path !== '/v1/set-aside/{id}',
+  );
+  for (const { method, path, security } of readable) {
     const token = security.some(({ bearer }) => bearer?.includes('read')) ? read : undefined;
     await succeed(method, path, { token, query: path.endsWith('/entry') ? '?key=note' : '' });
   }

@@ -30,6 +30,9 @@ import { zombiesFeature } from './zombies';
 // JSON can spell a byte as six.
 const BODY_BYTES = 6 * (limits.specBytes + 2 * limits.settingsFileBytes);
 
+// Thousands of clients may begin to wait for their runs at once.
+const BACKLOG = 4096;
+
 const features = [
   runsFeature,
   auditFeature,
@@ -103,7 +106,7 @@ export async function startIngress(context: ServiceContext, settings: IngressSet
       const service = await feature.start?.(app, context, settings);
       if (service) started.push(service);
     }
-    await app.listen(settings.port, settings.address);
+    await app.listen({ port: settings.port, host: settings.address, backlog: BACKLOG });
   } catch (error) {
     await close();
     throw error;
