@@ -1,4 +1,4 @@
-.PHONY: demo lint test build bench chaos
+.PHONY: demo lint test test-long build bench chaos
 
 demo: build
 	@node dist/zombiectl.js demo
@@ -12,7 +12,11 @@ lint: node_modules/.package-lock.json
 
 test: build
 	@[ "$$(id -u)" = 0 ] || [ -n "$$CI" ] || echo "The Docker sandbox's tests need root, and are left out."
-	npx vitest run
+	@echo 'The tests tagged "long" are left out. "make test-long" runs them.'
+	npx vitest run --tags-filter='!long'
+
+test-long: build
+	npx vitest run test/e2e --tags-filter=long
 
 build: node_modules/.package-lock.json
 	node tools/build.mjs

@@ -11,6 +11,12 @@ export default defineConfig({
     unstubEnvs: true,
     // One more than two cores, since many tests wait for a lease.
     maxWorkers: 3,
+    tags: [
+      {
+        name: 'long',
+        description: 'Left out of `make test`, which has a quarter of an hour. `make test-long` runs these.',
+      },
+    ],
     projects: [
       {
         extends: true,

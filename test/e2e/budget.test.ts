@@ -101,26 +101,30 @@ test("a run's own cap lowers max_tokens and then ends the stage, with the work k
   expect((await zombie.cli(['run', 'diff', record.id])).stdout).toContain('file-1');
 });
 
-test("a monthly cap counts earlier runs, frees with the next month, and is the zombie's own", async () => {
-  const zombie = new Installation();
-  const repo = createRepo();
-  const budget = 'budget: { daily_dollars: 50, monthly_dollars: 0.05 }';
-  const spender = ['--profile', createProfile(budget)];
-  // Noon on the 15th of next month, well away from a month's end.
-  const today = new Date();
-  const middle = new Date(Date.UTC(today.getUTCFullYear(), today.getUTCMonth() + 1, 15, 12));
-  const clock = clockAt(middle.getTime());
-  await zombie.model(({ maxTokens }) => ({ ...write('a', 'a'), outputTokens: maxTokens }));
-  await zombie.run(repo, spender, clock);
+test(
+  "a monthly cap counts earlier runs, frees with the next month, and is the zombie's own",
+  { tags: ['long'] },
+  async () => {
+    const zombie = new Installation();
+    const repo = createRepo();
+    const budget = 'budget: { daily_dollars: 50, monthly_dollars: 0.05 }';
+    const spender = ['--profile', createProfile(budget)];
+    // Noon on the 15th of next month, well away from a month's end.
+    const today = new Date();
+    const middle = new Date(Date.UTC(today.getUTCFullYear(), today.getUTCMonth() + 1, 15, 12));
+    const clock = clockAt(middle.getTime());
+    await zombie.model(({ maxTokens }) => ({ ...write('a', 'a'), outputTokens: maxTokens }));
+    await zombie.run(repo, spender, clock);
 
-  const model = await zombie.model(inOrder(write('a', 'a'), say('Done.')));
-  const { record } = await zombie.run(repo, spender, clock);
+    const model = await zombie.model(inOrder(write('a', 'a'), say('Done.')));
+    const { record } = await zombie.run(repo, spender, clock);
 
-  const nextMonth = new Date(Date.UTC(middle.getUTCFullYear(), middle.getUTCMonth() + 1)).toISOString();
-  expect(record).toMatchObject({ cost_dollars: 0, budget_breach: { cap: 'monthly', frees_at: nextMonth } });
-  expect(model.exchanges).toEqual([]);
-  expect((await zombie.run(repo, ['--profile', createProfile(budget, 'other')], clock)).code).toBe(0);
-});
+    const nextMonth = new Date(Date.UTC(middle.getUTCFullYear(), middle.getUTCMonth() + 1)).toISOString();
+    expect(record).toMatchObject({ cost_dollars: 0, budget_breach: { cap: 'monthly', frees_at: nextMonth } });
+    expect(model.exchanges).toEqual([]);
+    expect((await zombie.run(repo, ['--profile', createProfile(budget, 'other')], clock)).code).toBe(0);
+  },
+);
 
 test('under a small daily cap a broken reply costs only a part of it, and a reply that was cut off gets more room', async () => {
   const zombie = new Installation();

@@ -94,91 +94,99 @@ async function slackAndPrometheus(value: () => number) {
   };
 }
 
-test('init names the zombie after its folder, overwrites nothing, and its commands work as printed', async () => {
-  const zr = new Installation();
-  await zr.model(() => say('Noted.'));
-  const cwd = scratch({ 'taken/trigger.md': 'Mine', file: '' });
-  const { name, next } = await zr.json(['init', "new/Zoë's Night Watch"], { cwd });
-  expect(name).toBe('zoe-s-night-watch');
-  for (const command of (next as string[]).filter((line) => /^zombiectl (install|steer)/.test(line))) {
-    const args = execFileSync('sh', ['-c', command.replace('zombiectl', "printf '%s\\n'")], { encoding: 'utf8' });
-    expect(await zr.cli(args.trimEnd().split('\n'), { cwd })).toMatchObject({ code: 0 });
-  }
+test(
+  'init names the zombie after its folder, overwrites nothing, and its commands work as printed',
+  { tags: ['long'] },
+  async () => {
+    const zr = new Installation();
+    await zr.model(() => say('Noted.'));
+    const cwd = scratch({ 'taken/trigger.md': 'Mine', file: '' });
+    const { name, next } = await zr.json(['init', "new/Zoë's Night Watch"], { cwd });
+    expect(name).toBe('zoe-s-night-watch');
+    for (const command of (next as string[]).filter((line) => /^zombiectl (install|steer)/.test(line))) {
+      const args = execFileSync('sh', ['-c', command.replace('zombiectl', "printf '%s\\n'")], { encoding: 'utf8' });
+      expect(await zr.cli(args.trimEnd().split('\n'), { cwd })).toMatchObject({ code: 0 });
+    }
 
-  const refused = await Promise.all(
-    [['taken'], ['file'], ['日本'], ['x', '--template', 'medic']].map((args) => zr.cli(['init', ...args], { cwd })),
-  );
-  expect(refused).toMatchObject(
-    ['overwrites nothing', 'another folder', 'gives no name', 'ci-medic'].map((words) => ({
-      code: 2,
-      stderr: expect.stringContaining(words),
-    })),
-  );
-  expect(readFileSync(join(cwd, 'taken/trigger.md'), 'utf8')).toBe('Mine');
-  expect(existsSync(join(cwd, 'taken/SKILL.md'))).toBe(false);
-});
+    const refused = await Promise.all(
+      [['taken'], ['file'], ['日本'], ['x', '--template', 'medic']].map((args) => zr.cli(['init', ...args], { cwd })),
+    );
+    expect(refused).toMatchObject(
+      ['overwrites nothing', 'another folder', 'gives no name', 'ci-medic'].map((words) => ({
+        code: 2,
+        stderr: expect.stringContaining(words),
+      })),
+    );
+    expect(readFileSync(join(cwd, 'taken/trigger.md'), 'utf8')).toBe('Mine');
+    expect(existsSync(join(cwd, 'taken/SKILL.md'))).toBe(false);
+  },
+);
 
-test('incident-investigator: a storm of alerts is one report in Slack, and the next incident recalls it', async () => {
-  const zr = new Installation();
-  const { prometheus, credentials, set, posted } = await slackAndPrometheus(() => 0.31);
-  const key = 'incident/HighErrorRate/checkout';
-  const { exchanges } = await zr.model((turn) => {
-    const seen = JSON.stringify(turn.body.messages);
-    const report = `Errors at ${/0\.31/.exec(seen)?.[0]}.${seen.includes('bad deploy') ? ' Seen before.' : ''}`;
-    const steps = [
-      call('memory_recall', { key }),
-      query(turn),
-      postToSlack(turn, report),
-      call('memory_store', { key, content: 'bad deploy' }),
-    ];
-    return steps[turn.step] ?? say('Reported.');
-  });
-  await zr.serve();
-  await setUp(zr, 'incident-investigator', credentials, set);
-  const { token } = await zr.json([
-    'token',
-    'add',
-    'alertmanager',
-    '--role',
-    'trigger',
-    '--zombie',
-    'incident-investigator',
-  ]);
-  const notify = async (status: string, zone: string, instance: number) => {
-    const commonLabels = { alertname: 'HighErrorRate', service: 'checkout', zone };
-    const alerts = [
-      { status, labels: { ...commonLabels, instance: `web-${instance}` }, startsAt: '2027-01-04T03:12:00Z' },
-    ];
-    const body = JSON.stringify({ version: '4', groupKey: `{}:{zone="${zone}"}`, status, commonLabels, alerts });
-    const response = await zr.http('/v1/webhooks/incident-investigator', {
-      method: 'POST',
-      body,
-      headers: { authorization: `Bearer ${token}` },
+test(
+  'incident-investigator: a storm of alerts is one report in Slack, and the next incident recalls it',
+  { tags: ['long'] },
+  async () => {
+    const zr = new Installation();
+    const { prometheus, credentials, set, posted } = await slackAndPrometheus(() => 0.31);
+    const key = 'incident/HighErrorRate/checkout';
+    const { exchanges } = await zr.model((turn) => {
+      const seen = JSON.stringify(turn.body.messages);
+      const report = `Errors at ${/0\.31/.exec(seen)?.[0]}.${seen.includes('bad deploy') ? ' Seen before.' : ''}`;
+      const steps = [
+        call('memory_recall', { key }),
+        query(turn),
+        postToSlack(turn, report),
+        call('memory_store', { key, content: 'bad deploy' }),
+      ];
+      return steps[turn.step] ?? say('Reported.');
     });
-    expect(response.ok).toBe(true);
-  };
+    await zr.serve();
+    await setUp(zr, 'incident-investigator', credentials, set);
+    const { token } = await zr.json([
+      'token',
+      'add',
+      'alertmanager',
+      '--role',
+      'trigger',
+      '--zombie',
+      'incident-investigator',
+    ]);
+    const notify = async (status: string, zone: string, instance: number) => {
+      const commonLabels = { alertname: 'HighErrorRate', service: 'checkout', zone };
+      const alerts = [
+        { status, labels: { ...commonLabels, instance: `web-${instance}` }, startsAt: '2027-01-04T03:12:00Z' },
+      ];
+      const body = JSON.stringify({ version: '4', groupKey: `{}:{zone="${zone}"}`, status, commonLabels, alerts });
+      const response = await zr.http('/v1/webhooks/incident-investigator', {
+        method: 'POST',
+        body,
+        headers: { authorization: `Bearer ${token}` },
+      });
+      expect(response.ok).toBe(true);
+    };
 
-  await Promise.all([1, 2, 3, 4, 5].map((instance) => notify('firing', 'a', instance)));
-  await endedRuns(zr, 'incident-investigator');
-  await notify('resolved', 'b', 1);
-  await notify('firing', 'b', 1);
+    await Promise.all([1, 2, 3, 4, 5].map((instance) => notify('firing', 'a', instance)));
+    await endedRuns(zr, 'incident-investigator');
+    await notify('resolved', 'b', 1);
+    await notify('firing', 'b', 1);
 
-  expect(await endedRuns(zr, 'incident-investigator', 2)).toMatchObject([
-    { status: 'COMPLETED' },
-    { status: 'COMPLETED' },
-  ]);
-  expect(posted()).toEqual(['Errors at 0.31.', 'Errors at 0.31. Seen before.']);
-  expect(prometheus.requests).toMatchObject(
-    Array(2).fill({ path: '/api/v1/query?query=up', authorization: undefined }),
-  );
-  expect(
-    (await receipts(zr, 'incident-investigator'))
-      .map(({ outcome }) => outcome)
-      .sort()
-      .join(' '),
-  ).toBe('accepted accepted filtered grouped grouped grouped grouped');
-  expect(JSON.stringify(exchanges)).not.toContain(BOT_TOKEN);
-});
+    expect(await endedRuns(zr, 'incident-investigator', 2)).toMatchObject([
+      { status: 'COMPLETED' },
+      { status: 'COMPLETED' },
+    ]);
+    expect(posted()).toEqual(['Errors at 0.31.', 'Errors at 0.31. Seen before.']);
+    expect(prometheus.requests).toMatchObject(
+      Array(2).fill({ path: '/api/v1/query?query=up', authorization: undefined }),
+    );
+    expect(
+      (await receipts(zr, 'incident-investigator'))
+        .map(({ outcome }) => outcome)
+        .sort()
+        .join(' '),
+    ).toBe('accepted accepted filtered grouped grouped grouped grouped');
+    expect(JSON.stringify(exchanges)).not.toContain(BOT_TOKEN);
+  },
+);
 
 test('ci-medic: a failed workflow ends in a pull request against the branch that failed, and a fork wakes nothing', async () => {
   const zr = new Installation();
@@ -254,34 +262,38 @@ test('ci-medic: a failed workflow ends in a pull request against the branch that
   ]);
 });
 
-test('scheduled-report: it posts at nine in its zone on weekdays, and compares with what it remembered', async () => {
-  const zr = new Installation();
-  let requests = 1200;
-  const { credentials, set, posted } = await slackAndPrometheus(() => requests);
-  await zr.model((turn) => {
-    const key = fromPrompt(turn, /with the key `(.*?)`/);
-    const seen = JSON.stringify(turn.body.messages);
-    const [before, now] = [/figure=(\d+)/.exec(seen)?.[1], /value\W+0\W+(\d+)/.exec(seen)?.[1]];
-    const report = `${/Scheduled for (\S+)/.exec(turn.opening)![1]}: ${before ?? 'first'} → ${now}`;
-    const steps = [
-      call('memory_recall', { key }),
-      query(turn),
-      postToSlack(turn, report),
-      call('memory_store', { key, content: `figure=${now}` }),
-    ];
-    return steps[turn.step] ?? say('Reported.');
-  });
-  // A Friday.
-  const clock = clockAt('2027-01-08T13:00Z');
-  await zr.serve(['up'], clock);
-  await setUp(zr, 'scheduled-report', credentials, { ...set, timezone: 'America/New_York' });
+test(
+  'scheduled-report: it posts at nine in its zone on weekdays, and compares with what it remembered',
+  { tags: ['long'] },
+  async () => {
+    const zr = new Installation();
+    let requests = 1200;
+    const { credentials, set, posted } = await slackAndPrometheus(() => requests);
+    await zr.model((turn) => {
+      const key = fromPrompt(turn, /with the key `(.*?)`/);
+      const seen = JSON.stringify(turn.body.messages);
+      const [before, now] = [/figure=(\d+)/.exec(seen)?.[1], /value\W+0\W+(\d+)/.exec(seen)?.[1]];
+      const report = `${/Scheduled for (\S+)/.exec(turn.opening)![1]}: ${before ?? 'first'} → ${now}`;
+      const steps = [
+        call('memory_recall', { key }),
+        query(turn),
+        postToSlack(turn, report),
+        call('memory_store', { key, content: `figure=${now}` }),
+      ];
+      return steps[turn.step] ?? say('Reported.');
+    });
+    // A Friday.
+    const clock = clockAt('2027-01-08T13:00Z');
+    await zr.serve(['up'], clock);
+    await setUp(zr, 'scheduled-report', credentials, { ...set, timezone: 'America/New_York' });
 
-  clock.set('2027-01-08T14:00Z');
-  await endedRuns(zr, 'scheduled-report');
-  requests = 1900;
-  clock.set('2027-01-11T14:00Z');
-  await endedRuns(zr, 'scheduled-report', 2);
+    clock.set('2027-01-08T14:00Z');
+    await endedRuns(zr, 'scheduled-report');
+    requests = 1900;
+    clock.set('2027-01-11T14:00Z');
+    await endedRuns(zr, 'scheduled-report', 2);
 
-  expect(posted()).toEqual(['2027-01-08T14:00:00Z: first → 1200', '2027-01-11T14:00:00Z: 1200 → 1900']);
-  expect(await receipts(zr, 'scheduled-report')).toMatchObject([{ outcome: 'accepted' }, { outcome: 'accepted' }]);
-});
+    expect(posted()).toEqual(['2027-01-08T14:00:00Z: first → 1200', '2027-01-11T14:00:00Z: 1200 → 1900']);
+    expect(await receipts(zr, 'scheduled-report')).toMatchObject([{ outcome: 'accepted' }, { outcome: 'accepted' }]);
+  },
+);

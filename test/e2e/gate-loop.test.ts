@@ -125,7 +125,7 @@ test.for([
     flags: ['--max-repair-loops', '0'],
     executions: 1,
   },
-])('the repair limit can be set by $where', async ({ settings, flags, executions }) => {
+])('the repair limit can be set by $where', { tags: ['long'] }, async ({ settings, flags, executions }) => {
   const zombie = new Installation();
   await zombie.model(keepsTrying);
   const { record } = await zombie.run(createRepo({ Makefile: neverPasses }), [
@@ -175,7 +175,7 @@ test('a spec that leads to no change gives no branch', async () => {
   expect(record).toMatchObject({ failure_label: 'no_changes', branch: null, result: 'It is fine as it is.' });
 });
 
-test('a repo given by URL gets the branch pushed, from the base that was asked for', async () => {
+test('a repo given by URL gets the branch pushed, from the base that was asked for', { tags: ['long'] }, async () => {
   const source = createRepo();
   git(source, 'checkout', '-b', 'release');
   git(source, 'commit', '--allow-empty', '-m', 'Release');
@@ -193,7 +193,7 @@ test('a repo given by URL gets the branch pushed, from the base that was asked f
   );
 });
 
-test('--check runs set-up and every gate on the base, with no key', async () => {
+test('--check runs set-up and every gate on the base, with no key', { tags: ['long'] }, async () => {
   const repo = createRepo({ Makefile: makefile({ lint: 'echo "bad $$STYLE"; false', test: 'test -f made' }) });
   const zombie = new Installation();
   const check = ['run', '--check', '--setup', 'touch made', '--env', 'STYLE=style'];

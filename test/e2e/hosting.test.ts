@@ -12,7 +12,7 @@ const nothingLeft = (zombie: Installation, ...marks: string[]) =>
 const running = (command: string) =>
   eventually(() => expect(processesNaming(command).some((line) => line.startsWith(command))).toBe(true));
 
-test('two commands at once both work, also when the one that hosts leaves first', async () => {
+test('two commands at once both work, also when the one that hosts leaves first', { tags: ['long'] }, async () => {
   const repo = createRepo();
   const zombie = new Installation();
   const secondIsIn = latch();
@@ -44,7 +44,7 @@ test('two commands at once both work, also when the one that hosts leaves first'
   expect(readdirSync(join(zombie.home, 'checkouts/1'))).toEqual([]);
 });
 
-test("commands that start together all work, and none uses another's key", async () => {
+test("commands that start together all work, and none uses another's key", { tags: ['long'] }, async () => {
   const repo = createRepo();
   const zombie = new Installation();
   const own = await zombie.model(oneChange);
@@ -118,7 +118,7 @@ test('Ctrl-C cancels the run in mid-gate', async () => {
   await nothingLeft(zombie, 'sleep 876544');
 });
 
-test('a cancel stops a command also while the server is stopping', async () => {
+test('a cancel stops a command also while the server is stopping', { tags: ['long'] }, async () => {
   const zombie = new Installation();
   await zombie.model(() => shell('sleep 876547'));
   const server = await zombie.serve();
@@ -140,47 +140,51 @@ test('--timeout ends a run in mid-command', async () => {
   await nothingLeft(zombie, 'sleep 876545');
 });
 
-test('up carries detached runs in order, cancels one in line, creates the branches and stops cleanly', async () => {
-  const repo = createRepo();
-  const zombie = new Installation();
-  const go = latch();
-  const model = await zombie.model(async (turn) => (await go.opened, oneChange(turn)));
-  const server = await zombie.serve();
-  const connection = join(zombie.home, 'connection.json');
-  expect(statSync(connection).mode & 0o777).toBe(0o600);
-  expect((await zombie.cli(['up', '--http-port', '0'])).stderr).toContain('already running');
+test(
+  'up carries detached runs in order, cancels one in line, creates the branches and stops cleanly',
+  { tags: ['long'] },
+  async () => {
+    const repo = createRepo();
+    const zombie = new Installation();
+    const go = latch();
+    const model = await zombie.model(async (turn) => (await go.opened, oneChange(turn)));
+    const server = await zombie.serve();
+    const connection = join(zombie.home, 'connection.json');
+    expect(statSync(connection).mode & 0o777).toBe(0o600);
+    expect((await zombie.cli(['up', '--http-port', '0'])).stderr).toContain('already running');
 
-  const detach = ['--detach', '--profile', createProfile('concurrency: 1')];
-  const ids: string[] = [];
-  for (const stdin of ['One', 'Two', 'Three']) {
-    ids.push((await zombie.run(repo, detach, { stdin, env: { ANTHROPIC_API_KEY: undefined } })).record.id);
-  }
-  const statuses = async () =>
-    (await zombie.json(['runs', 'list'])).items.map(({ status }: { status: string }) => status);
-  expect(await statuses()).toEqual(['QUEUED', 'QUEUED', 'RUNNING']);
-  expect((await zombie.json(['run', 'cancel', ids[1]!])).status).toBe('CANCELLED');
-  go.open();
+    const detach = ['--detach', '--profile', createProfile('concurrency: 1')];
+    const ids: string[] = [];
+    for (const stdin of ['One', 'Two', 'Three']) {
+      ids.push((await zombie.run(repo, detach, { stdin, env: { ANTHROPIC_API_KEY: undefined } })).record.id);
+    }
+    const statuses = async () =>
+      (await zombie.json(['runs', 'list'])).items.map(({ status }: { status: string }) => status);
+    expect(await statuses()).toEqual(['QUEUED', 'QUEUED', 'RUNNING']);
+    expect((await zombie.json(['run', 'cancel', ids[1]!])).status).toBe('CANCELLED');
+    go.open();
 
-  await eventually(() => expect(git(repo, 'branch', '--list', 'zombie/*').split('\n')).toHaveLength(2));
-  expect(await statuses()).toEqual(['COMPLETED', 'CANCELLED', 'COMPLETED']);
-  expect(model.exchanges.map(({ turn }) => /One|Two|Three/.exec(turn.opening)?.[0])).toEqual([
-    'One',
-    'One',
-    'Three',
-    'Three',
-  ]);
-  const page = await zombie.json(['runs', 'list', '--limit', '2']);
-  expect(await zombie.json(['runs', 'list', '--cursor', page.next_cursor])).toMatchObject({
-    items: [{ id: ids[0] }],
-    next_cursor: null,
-  });
+    await eventually(() => expect(git(repo, 'branch', '--list', 'zombie/*').split('\n')).toHaveLength(2));
+    expect(await statuses()).toEqual(['COMPLETED', 'CANCELLED', 'COMPLETED']);
+    expect(model.exchanges.map(({ turn }) => /One|Two|Three/.exec(turn.opening)?.[0])).toEqual([
+      'One',
+      'One',
+      'Three',
+      'Three',
+    ]);
+    const page = await zombie.json(['runs', 'list', '--limit', '2']);
+    expect(await zombie.json(['runs', 'list', '--cursor', page.next_cursor])).toMatchObject({
+      items: [{ id: ids[0] }],
+      next_cursor: null,
+    });
 
-  expect((await server.kill('SIGTERM')).code).toBe(0);
-  expect(existsSync(connection)).toBe(false);
-  await nothingLeft(zombie);
-});
+    expect((await server.kill('SIGTERM')).code).toBe(0);
+    expect(existsSync(connection)).toBe(false);
+    await nothingLeft(zombie);
+  },
+);
 
-test('a run that is held up says by what, and doctor names the missing service', async () => {
+test('a run that is held up says by what, and doctor names the missing service', { tags: ['long'] }, async () => {
   const zombie = new Installation();
   await zombie.externalNats();
   await zombie.model(oneChange);
@@ -195,26 +199,30 @@ test('a run that is held up says by what, and doctor names the missing service',
   await zombie.startRun(repo, profile).shows('Waiting in line');
 });
 
-test('a stalled executor is fenced, and another finishes its run without repeating the command', async () => {
-  const repo = createRepo();
-  const zombie = new Installation();
-  await zombie.externalNats();
-  const model = await zombie.model(inOrder(shell('sleep 2.876546; echo once >> count.txt'), say('Done.')));
-  const serve = (name: string) => zombie.serve(['serve', name]);
-  const [stalled] = await Promise.all(
-    ['agent-executor', 'ingress', 'scheduler', 'gate-runner', 'budget-ledger', 'memory'].map(serve),
-  );
-  const command = zombie.startRun(repo);
-  await running('sleep 2.876546');
+test(
+  'a stalled executor is fenced, and another finishes its run without repeating the command',
+  { tags: ['long'] },
+  async () => {
+    const repo = createRepo();
+    const zombie = new Installation();
+    await zombie.externalNats();
+    const model = await zombie.model(inOrder(shell('sleep 2.876546; echo once >> count.txt'), say('Done.')));
+    const serve = (name: string) => zombie.serve(['serve', name]);
+    const [stalled] = await Promise.all(
+      ['agent-executor', 'ingress', 'scheduler', 'gate-runner', 'budget-ledger', 'memory'].map(serve),
+    );
+    const command = zombie.startRun(repo);
+    await running('sleep 2.876546');
 
-  process.kill(stalled!.pid!, 'SIGSTOP');
-  await serve('agent-executor');
-  await command.shows('taken over');
-  process.kill(stalled!.pid!, 'SIGCONT');
-  const { record } = await command.ended();
+    process.kill(stalled!.pid!, 'SIGSTOP');
+    await serve('agent-executor');
+    await command.shows('taken over');
+    process.kill(stalled!.pid!, 'SIGCONT');
+    const { record } = await command.ended();
 
-  expect(git(repo, 'show', `${record.branch}:count.txt`)).toBe('once');
-  expect(model.exchanges).toHaveLength(2);
-  expect((await stalled!.kill('SIGTERM')).code).toBe(0);
-  expect((await zombie.replay(record.id)).of('tool_finished')).toHaveLength(1);
-});
+    expect(git(repo, 'show', `${record.branch}:count.txt`)).toBe('once');
+    expect(model.exchanges).toHaveLength(2);
+    expect((await stalled!.kill('SIGTERM')).code).toBe(0);
+    expect((await zombie.replay(record.id)).of('tool_finished')).toHaveLength(1);
+  },
+);

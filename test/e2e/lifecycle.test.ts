@@ -249,7 +249,7 @@ test('a message starts one run however often it is sent, or arrives at the next 
   expect(turnsOf('task-held-code')[1]!.latest).toContain('From steer:ana: Keep it short');
 });
 
-test('a thousand waiting triggers keep their order and hold up no other zombie', async () => {
+test('a thousand waiting triggers keep their order and hold up no other zombie', { tags: ['long'] }, async () => {
   const zr = new Installation();
   const hold = holds();
   const model = await zr.model(async (turn) => {

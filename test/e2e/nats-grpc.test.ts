@@ -184,35 +184,40 @@ describe('NATS', () => {
     expect((await receiptsOf(zr, 'two', 2))[1]).toMatchObject({ outcome: 'duplicate', run_id: first!.id });
   });
 
-  test('on a server with deploy/nats.conf, messages wait for ingress and two of them keep the order', async () => {
-    const zr = new Installation();
-    const env = { NATS_PASSWORD: 'runtime', NATS_PUBLISHER_PASSWORD: 'outside', NATS_STORE: scratch() };
-    const program = await ensureProgram('nats-server', zr.env, () => {});
-    const nats = spawn(program, ['-c', join(ROOT, 'deploy/nats.conf'), '-p', '-1'], { env });
-    const gone = once(nats, 'close');
-    onTestFinished(async () => void (nats.kill('SIGKILL'), await gone));
-    let log = '';
-    nats.stderr.on('data', (chunk) => (log += chunk));
-    await eventually(() => expect(log).toContain('Server is ready'));
-    const host = /client connections on (\S+)/.exec(log)![1];
-    zr.env.NATS_URL = `nats://zombie:runtime@${host}`;
+  test(
+    'on a server with deploy/nats.conf, messages wait for ingress and two of them keep the order',
+    { tags: ['long'] },
+    async () => {
+      const zr = new Installation();
+      const env = { NATS_PASSWORD: 'runtime', NATS_PUBLISHER_PASSWORD: 'outside', NATS_STORE: scratch() };
+      const program = await ensureProgram('nats-server', zr.env, () => {});
+      const nats = spawn(program, ['-c', join(ROOT, 'deploy/nats.conf'), '-p', '-1'], { env });
+      const gone = once(nats, 'close');
+      onTestFinished(async () => void (nats.kill('SIGKILL'), await gone));
+      let log = '';
+      nats.stderr.on('data', (chunk) => (log += chunk));
+      await eventually(() => expect(log).toContain('Server is ready'));
+      const host = /client connections on (\S+)/.exec(log)![1];
+      zr.env.NATS_URL = `nats://zombie:runtime@${host}`;
 
-    const ingress = await zr.serve(['serve', 'ingress']);
-    expect(JSON.stringify(connectionOf(zr))).not.toContain('runtime');
-    for (const name of ['orderly', 'probe']) await install(zr, createBundle(name));
-    await ingress.kill('SIGINT');
-    await expectOnlyTriggers(`nats://publisher:outside@${host}`, zr.env.NATS_URL, 'probe');
+      const ingress = await zr.serve(['serve', 'ingress']);
+      expect(JSON.stringify(connectionOf(zr))).not.toContain('runtime');
+      for (const name of ['orderly', 'probe']) await install(zr, createBundle(name));
+      await ingress.kill('SIGINT');
+      await expectOnlyTriggers(`nats://publisher:outside@${host}`, zr.env.NATS_URL, 'probe');
 
-    const client = await connectTo(`nats://publisher:outside@${host}`);
-    const types = Array.from({ length: 200 }, (_, index) => `n${index}`);
-    const publish = (type: string) => send(client, 'orderly', '', { 'ce-id': type, 'ce-source': 's', 'ce-type': type });
-    types.slice(0, 100).forEach(publish);
-    await client.flush();
-    await Promise.all([zr.serve(['serve', 'ingress']), zr.serve(['serve', 'ingress'])]);
-    types.slice(100).forEach(publish);
-    const all = await receiptsOf(zr, 'orderly', 200);
-    expect(all.map(({ outcome, event }) => `${outcome} ${event}`)).toEqual(types.map((type) => `accepted ${type}`));
-  });
+      const client = await connectTo(`nats://publisher:outside@${host}`);
+      const types = Array.from({ length: 200 }, (_, index) => `n${index}`);
+      const publish = (type: string) =>
+        send(client, 'orderly', '', { 'ce-id': type, 'ce-source': 's', 'ce-type': type });
+      types.slice(0, 100).forEach(publish);
+      await client.flush();
+      await Promise.all([zr.serve(['serve', 'ingress']), zr.serve(['serve', 'ingress'])]);
+      types.slice(100).forEach(publish);
+      const all = await receiptsOf(zr, 'orderly', 200);
+      expect(all.map(({ outcome, event }) => `${outcome} ${event}`)).toEqual(types.map((type) => `accepted ${type}`));
+    },
+  );
 });
 
 describe('gRPC', () => {

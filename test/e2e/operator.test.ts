@@ -79,46 +79,53 @@ test('memory lasts across runs, stays with its zombie, and is open to the comman
   expect(keys(await zr.json(['memory', 'export', 'medic']))).toEqual(['on call']);
 });
 
-test('budget agrees with the runs, for zombies and for profiles that are not installed', async () => {
-  const zr = new Installation();
-  await zr.model((turn) =>
-    turn.tools.includes('write_file') ? oneChange(turn) : { text: 'Done.', outputTokens: turn.maxTokens },
-  );
-  const server = await zr.serve();
-  await install(zr, createBundle('idle', { budget: { daily_dollars: 2, monthly_dollars: 20 } }));
-  await install(zr, createBundle('spender', { budget: { daily_dollars: 0.05 } }));
-  const coder = zr.run(createRepo());
-  const runs = [await ended(zr, await steer(zr, 'spender', 'One')), await ended(zr, await steer(zr, 'spender', 'Two'))];
-  expect(runs.map(({ failure_label }) => failure_label)).toEqual([null, 'budget_breach']);
-  const [spent, frees_at] = [runs[0]!.cost_dollars, runs[1]!.budget_breach!.frees_at];
-  const { cost_dollars } = (await coder).record;
-  expect(Math.min(spent, cost_dollars)).toBeGreaterThan(0);
+test(
+  'budget agrees with the runs, for zombies and for profiles that are not installed',
+  { tags: ['long'] },
+  async () => {
+    const zr = new Installation();
+    await zr.model((turn) =>
+      turn.tools.includes('write_file') ? oneChange(turn) : { text: 'Done.', outputTokens: turn.maxTokens },
+    );
+    const server = await zr.serve();
+    await install(zr, createBundle('idle', { budget: { daily_dollars: 2, monthly_dollars: 20 } }));
+    await install(zr, createBundle('spender', { budget: { daily_dollars: 0.05 } }));
+    const coder = zr.run(createRepo());
+    const runs = [
+      await ended(zr, await steer(zr, 'spender', 'One')),
+      await ended(zr, await steer(zr, 'spender', 'Two')),
+    ];
+    expect(runs.map(({ failure_label }) => failure_label)).toEqual([null, 'budget_breach']);
+    const [spent, frees_at] = [runs[0]!.cost_dollars, runs[1]!.budget_breach!.frees_at];
+    const { cost_dollars } = (await coder).record;
+    expect(Math.min(spent, cost_dollars)).toBeGreaterThan(0);
 
-  expect((await zr.json(['budget'])).items).toMatchObject([
-    {
-      zombie: 'coder',
-      installed: false,
-      run_cap_dollars: 5,
-      held_dollars: 0,
-      daily: { cap_dollars: 50, spent_dollars: cost_dollars },
-    },
-    { zombie: 'idle', installed: true, daily: { left_dollars: 2 }, monthly: { spent_dollars: 0, left_dollars: 20 } },
-    {
-      zombie: 'spender',
-      daily: { spent_dollars: spent, left_dollars: expect.closeTo(0.05 - spent, 9), full: true, frees_at },
-    },
-  ]);
-  expect(await (await zr.http('/v1/budgets?limit=1&cursor=idle')).json()).toMatchObject({
-    items: [{ zombie: 'idle' }],
-    next_cursor: 'spender',
-  });
-  expect((await zr.http('/v1/zombies/nobody/budget')).status).toBe(404);
+    expect((await zr.json(['budget'])).items).toMatchObject([
+      {
+        zombie: 'coder',
+        installed: false,
+        run_cap_dollars: 5,
+        held_dollars: 0,
+        daily: { cap_dollars: 50, spent_dollars: cost_dollars },
+      },
+      { zombie: 'idle', installed: true, daily: { left_dollars: 2 }, monthly: { spent_dollars: 0, left_dollars: 20 } },
+      {
+        zombie: 'spender',
+        daily: { spent_dollars: spent, left_dollars: expect.closeTo(0.05 - spent, 9), full: true, frees_at },
+      },
+    ]);
+    expect(await (await zr.http('/v1/budgets?limit=1&cursor=idle')).json()).toMatchObject({
+      items: [{ zombie: 'idle' }],
+      next_cursor: 'spender',
+    });
+    expect((await zr.http('/v1/zombies/nobody/budget')).status).toBe(404);
 
-  await server.kill('SIGTERM');
-  expect((await zr.cli(['budget', 'spender'])).stdout).toMatch(
-    new RegExp(`spender +24 hours +\\$0\\.05 .* full until ${frees_at}`),
-  );
-});
+    await server.kill('SIGTERM');
+    expect((await zr.cli(['budget', 'spender'])).stdout).toMatch(
+      new RegExp(`spender +24 hours +\\$0\\.05 .* full until ${frees_at}`),
+    );
+  },
+);
 
 test('a token is shown once, kept nowhere, replaced by a retry and dead once revoked', async () => {
   const zr = new Installation();

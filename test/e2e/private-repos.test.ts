@@ -187,7 +187,7 @@ test('secrets that a repo holds or prints are masked before they are cut or stor
   }
 });
 
-test('a command that ends while the runtime stops is masked, and its result is kept', async () => {
+test('a command that ends while the runtime stops is masked, and its result is kept', { tags: ['long'] }, async () => {
   const zr = new Installation();
   const turns: Turn[] = [];
   const script = inOrder(shell('sleep 1.31; cat settings'), write('a.txt', 'a'), say('Done.'));

@@ -74,44 +74,48 @@ test('replay filters a log, and shows a step in full, also from an export with n
   }
 });
 
-test('a fork goes on from the conversation and the tree of a step, and leaves the original as it was', async () => {
-  const repo = createRepo();
-  const zombie = new Installation();
-  const model = await zombie.model(({ step, latest, system, body }) => {
-    if (step === 0) return { ...write('a.txt', 'one\n'), thinking: 'A first thought.' };
-    if (step > 1) return latest.includes('One more') ? write('late.txt', 'late\n') : say('Done.');
-    const way = latest.includes('Go left') ? 'left' : system.startsWith('Do the task.') ? 'profile' : body.model;
-    return shell(`echo ${way} >> a.txt`);
-  });
-  await zombie.serve();
-  const { record: original } = await zombie.run(repo);
-  const before = await logOf(zombie, original.id);
-  const at = seqsOf(before, 'tool_finished')[0]!;
-  const fork = async (seq: string, ...args: string[]) => {
-    const from = model.exchanges.length;
-    const record = await zombie.json(['replay', original.id, '--fork-at', seq, ...args]);
-    expect(record).toMatchObject({ status: 'COMPLETED', actor: 'fork:ana', forked_from: { run: original.id } });
-    const sent = model.exchanges.slice(from).map(({ turn }) => turn.body);
-    return { record, sent, text: git(repo, 'show', `${record.branch}:a.txt`) };
-  };
+test(
+  'a fork goes on from the conversation and the tree of a step, and leaves the original as it was',
+  { tags: ['long'] },
+  async () => {
+    const repo = createRepo();
+    const zombie = new Installation();
+    const model = await zombie.model(({ step, latest, system, body }) => {
+      if (step === 0) return { ...write('a.txt', 'one\n'), thinking: 'A first thought.' };
+      if (step > 1) return latest.includes('One more') ? write('late.txt', 'late\n') : say('Done.');
+      const way = latest.includes('Go left') ? 'left' : system.startsWith('Do the task.') ? 'profile' : body.model;
+      return shell(`echo ${way} >> a.txt`);
+    });
+    await zombie.serve();
+    const { record: original } = await zombie.run(repo);
+    const before = await logOf(zombie, original.id);
+    const at = seqsOf(before, 'tool_finished')[0]!;
+    const fork = async (seq: string, ...args: string[]) => {
+      const from = model.exchanges.length;
+      const record = await zombie.json(['replay', original.id, '--fork-at', seq, ...args]);
+      expect(record).toMatchObject({ status: 'COMPLETED', actor: 'fork:ana', forked_from: { run: original.id } });
+      const sent = model.exchanges.slice(from).map(({ turn }) => turn.body);
+      return { record, sent, text: git(repo, 'show', `${record.branch}:a.txt`) };
+    };
 
-  const same = await fork(at);
-  expect(same.sent[0]).toEqual(model.exchanges[1]?.turn.body);
-  expect([same.text, same.sent.length]).toEqual([`one\n${original.model}`, 2]);
-  expect(same.record.cost_dollars).toBeLessThan(original.cost_dollars);
+    const same = await fork(at);
+    expect(same.sent[0]).toEqual(model.exchanges[1]?.turn.body);
+    expect([same.text, same.sent.length]).toEqual([`one\n${original.model}`, 2]);
+    expect(same.record.cost_dollars).toBeLessThan(original.cost_dollars);
 
-  expect((await fork(at, '--message', 'Go left.')).text).toBe('one\nleft');
-  const other = await fork(at, '--model', 'claude-opus-5-6');
-  expect([other.text, other.record.model]).toEqual(['one\nclaude-opus-5-6', 'claude-opus-5-6']);
-  expect(JSON.stringify(other.sent[0])).not.toContain('A first thought.');
-  expect((await fork(at, '--profile', createProfile(''))).text).toBe('one\nprofile');
+    expect((await fork(at, '--message', 'Go left.')).text).toBe('one\nleft');
+    const other = await fork(at, '--model', 'claude-opus-5-6');
+    expect([other.text, other.record.model]).toEqual(['one\nclaude-opus-5-6', 'claude-opus-5-6']);
+    expect(JSON.stringify(other.sent[0])).not.toContain('A first thought.');
+    expect((await fork(at, '--profile', createProfile(''))).text).toBe('one\nprofile');
 
-  const late = await fork(`${before.length}`, '--message', 'One more thing.');
-  expect(git(repo, 'diff', '--name-only', original.branch!, late.record.branch)).toBe('late.txt');
-  expect((await zombie.json(['replay', late.record.id, '--fork-at', '1'])).status).toBe('COMPLETED');
-  expect(await logOf(zombie, original.id)).toEqual(before);
-  expect(git(repo, 'rev-parse', original.branch!)).toBe(original.commit);
-});
+    const late = await fork(`${before.length}`, '--message', 'One more thing.');
+    expect(git(repo, 'diff', '--name-only', original.branch!, late.record.branch)).toBe('late.txt');
+    expect((await zombie.json(['replay', late.record.id, '--fork-at', '1'])).status).toBe('COMPLETED');
+    expect(await logOf(zombie, original.id)).toEqual(before);
+    expect(git(repo, 'rev-parse', original.branch!)).toBe(original.commit);
+  },
+);
 
 test('from whatever step it starts, a fork repeats no request of the original', async () => {
   const received: string[] = [];

@@ -84,23 +84,27 @@ test("a private remote's nested submodules reach set-up, the agent and the gates
   );
 });
 
-test("a shallow clone's submodules are fetched with its remote's token, or else named with the fix", async () => {
-  const { zr, server, shop } = await privateShop();
-  server.add('acme/shop', shop);
-  const repo = await clone(server.urlOf('acme/shop').replace('//', `//ci:${TOKEN}@`), '--depth=1');
-  await zr.model(({ step }) => (step === 0 ? write('vat.txt', '19 percent\n') : say('Done.')));
+test(
+  "a shallow clone's submodules are fetched with its remote's token, or else named with the fix",
+  { tags: ['long'] },
+  async () => {
+    const { zr, server, shop } = await privateShop();
+    server.add('acme/shop', shop);
+    const repo = await clone(server.urlOf('acme/shop').replace('//', `//ci:${TOKEN}@`), '--depth=1');
+    await zr.model(({ step }) => (step === 0 ? write('vat.txt', '19 percent\n') : say('Done.')));
 
-  const { record, stderr } = await zr.run(repo);
-  expect(record.status, stderr).toBe('COMPLETED');
-  expect(git(repo, 'diff', '--name-only', 'HEAD', record.branch!)).toBe('vat.txt');
-  expect(git(repo, 'submodule', 'status')).toMatch(/^-/);
+    const { record, stderr } = await zr.run(repo);
+    expect(record.status, stderr).toBe('COMPLETED');
+    expect(git(repo, 'diff', '--name-only', 'HEAD', record.branch!)).toBe('vat.txt');
+    expect(git(repo, 'submodule', 'status')).toMatch(/^-/);
 
-  rmSync(server.dirOf('acme/deep'), { recursive: true });
-  const refused = await zr.run(repo);
-  expect(refused.record.failure_label).toBe('setup_failed');
-  expect(refused.record.failure_message).toMatch(/lib\/deep is left empty.*not found.*git submodule update --init/);
-  expect(refused.stdout + refused.stderr).not.toContain(TOKEN);
-});
+    rmSync(server.dirOf('acme/deep'), { recursive: true });
+    const refused = await zr.run(repo);
+    expect(refused.record.failure_label).toBe('setup_failed');
+    expect(refused.record.failure_message).toMatch(/lib\/deep is left empty.*not found.*git submodule update --init/);
+    expect(refused.stdout + refused.stderr).not.toContain(TOKEN);
+  },
+);
 
 test.each(['--depth=1', '--filter=blob:none', '--filter=tree:0'])(
   'a detached clone made with %s gets the branch, and so does its remote, which has moved on',

@@ -63,45 +63,49 @@ test('after exhaustion, a run goes on with its work, its notes, the message and 
   expect((await zombie.json(['runs', 'list'])).items).toMatchObject([{ id: record.id, status: 'COMPLETED' }]);
 });
 
-test('a breach needs added budget, and an outage, an escalation and a cancel need only the word', async () => {
-  const repo = createRepo();
-  const zombie = new Installation();
-  let mood = 'calm';
-  const model = await zombie.model((turn) => {
-    if (mood === 'outage') return { status: 401 };
-    if (mood === 'endless') return call('stage_checkpoint', { summary: `Part ${turn.index}.` });
-    return mood === 'slow' ? shell('echo > stray.txt; sleep 60') : oneChange(turn);
-  });
-  await zombie.serve();
-  const { id, failure_label } = (await zombie.run(repo, ['--budget', '0.001'])).record;
-  expect(failure_label).toBe('budget_breach');
-  const refused = await zombie.cli(['run', 'resume', id]);
-  expect([refused.code, refused.stderr]).toEqual([2, expect.stringContaining('Add to it with --budget')]);
+test(
+  'a breach needs added budget, and an outage, an escalation and a cancel need only the word',
+  { tags: ['long'] },
+  async () => {
+    const repo = createRepo();
+    const zombie = new Installation();
+    let mood = 'calm';
+    const model = await zombie.model((turn) => {
+      if (mood === 'outage') return { status: 401 };
+      if (mood === 'endless') return call('stage_checkpoint', { summary: `Part ${turn.index}.` });
+      return mood === 'slow' ? shell('echo > stray.txt; sleep 60') : oneChange(turn);
+    });
+    await zombie.serve();
+    const { id, failure_label } = (await zombie.run(repo, ['--budget', '0.001'])).record;
+    expect(failure_label).toBe('budget_breach');
+    const refused = await zombie.cli(['run', 'resume', id]);
+    expect([refused.code, refused.stderr]).toEqual([2, expect.stringContaining('Add to it with --budget')]);
 
-  mood = 'outage';
-  expect((await resume(zombie, id, '--budget', '3')).record.failure_label).toBe('model_error');
-  mood = 'endless';
-  expect((await resume(zombie, id)).record).toMatchObject({
-    failure_label: 'chunk_chain_escalate_human',
-    continuations: 10,
-  });
-  mood = 'slow';
-  expect((await resume(zombie, id, '--detach')).record.ended_at).toBeNull();
-  await eventually(async () => expect((await zombie.replay(id)).events.at(-1).data.name).toBe('shell'));
-  expect((await post(zombie, `/v1/runs/${id}/resume`)).status).toBe(409);
-  await post(zombie, `/v1/runs/${id}/cancel`);
-  expect((await ended(zombie, id)).status).toBe('CANCELLED');
-  mood = 'calm';
-  const { record } = await resume(zombie, id);
+    mood = 'outage';
+    expect((await resume(zombie, id, '--budget', '3')).record.failure_label).toBe('model_error');
+    mood = 'endless';
+    expect((await resume(zombie, id)).record).toMatchObject({
+      failure_label: 'chunk_chain_escalate_human',
+      continuations: 10,
+    });
+    mood = 'slow';
+    expect((await resume(zombie, id, '--detach')).record.ended_at).toBeNull();
+    await eventually(async () => expect((await zombie.replay(id)).events.at(-1).data.name).toBe('shell'));
+    expect((await post(zombie, `/v1/runs/${id}/resume`)).status).toBe(409);
+    await post(zombie, `/v1/runs/${id}/cancel`);
+    expect((await ended(zombie, id)).status).toBe('CANCELLED');
+    mood = 'calm';
+    const { record } = await resume(zombie, id);
 
-  expect(record).toMatchObject({ status: 'COMPLETED', resumes: 4, budget_breach: null });
-  expect(git(repo, 'diff', '--name-only', 'main', record.branch!)).toBe('work.txt');
-  expect(model.exchanges.at(-1)?.turn.opening).toMatch(/Part \d+\./);
-  expect((await zombie.replay(id)).of('run_resumed').map(({ budget }) => budget.run_dollars)).toEqual(
-    Array(4).fill(3.001),
-  );
-  expect((await zombie.json(['run', 'wait', id])).status).toBe('COMPLETED');
-});
+    expect(record).toMatchObject({ status: 'COMPLETED', resumes: 4, budget_breach: null });
+    expect(git(repo, 'diff', '--name-only', 'main', record.branch!)).toBe('work.txt');
+    expect(model.exchanges.at(-1)?.turn.opening).toMatch(/Part \d+\./);
+    expect((await zombie.replay(id)).of('run_resumed').map(({ budget }) => budget.run_dollars)).toEqual(
+      Array(4).fill(3.001),
+    );
+    expect((await zombie.json(['run', 'wait', id])).status).toBe('COMPLETED');
+  },
+);
 
 test("a delivered run adds gated commits to its local branch, after a person's own", async () => {
   const repo = createRepo();
@@ -192,32 +196,36 @@ test('a remote branch is never forced, and work that was turned away is kept and
   expect([gone.code, gone.record.failure_message]).toEqual([2, expect.stringContaining('merged or deleted')]);
 });
 
-test('a push that landed unseen is built on, and a message outlasts a remote that is away', async () => {
-  const remote = bareCopy(createRepo());
-  // The branch is made, and the pusher is told no.
-  const hook =
-    'read old new ref; cp -r "$GIT_QUARANTINE_PATH"/* objects/; mkdir -p "${ref%/*}"; echo $new > $ref; exit 1';
-  writeFiles(remote, { 'hooks/pre-receive': `#!/bin/sh\n${hook}\n` });
-  chmodSync(join(remote, 'hooks/pre-receive'), 0o755);
-  const zombie = new Installation();
-  await zombie.model(({ step, opening }) =>
-    step > 0 ? say('Done.') : write(opening.includes('Add b.') ? 'b' : 'a', 'x'),
-  );
-  await zombie.serve();
-  const { id, failure_label } = (await zombie.run(`file://${remote}`)).record;
-  expect(failure_label).toBe('delivery_failed');
-  rmSync(join(remote, 'hooks/pre-receive'));
-  renameSync(remote, `${remote}-away`);
-  expect((await resume(zombie, id, '--message', 'Add b.')).record.failure_message).toContain('Resume the run again');
-  renameSync(`${remote}-away`, remote);
+test(
+  'a push that landed unseen is built on, and a message outlasts a remote that is away',
+  { tags: ['long'] },
+  async () => {
+    const remote = bareCopy(createRepo());
+    // The branch is made, and the pusher is told no.
+    const hook =
+      'read old new ref; cp -r "$GIT_QUARANTINE_PATH"/* objects/; mkdir -p "${ref%/*}"; echo $new > $ref; exit 1';
+    writeFiles(remote, { 'hooks/pre-receive': `#!/bin/sh\n${hook}\n` });
+    chmodSync(join(remote, 'hooks/pre-receive'), 0o755);
+    const zombie = new Installation();
+    await zombie.model(({ step, opening }) =>
+      step > 0 ? say('Done.') : write(opening.includes('Add b.') ? 'b' : 'a', 'x'),
+    );
+    await zombie.serve();
+    const { id, failure_label } = (await zombie.run(`file://${remote}`)).record;
+    expect(failure_label).toBe('delivery_failed');
+    rmSync(join(remote, 'hooks/pre-receive'));
+    renameSync(remote, `${remote}-away`);
+    expect((await resume(zombie, id, '--message', 'Add b.')).record.failure_message).toContain('Resume the run again');
+    renameSync(`${remote}-away`, remote);
 
-  const { record } = await resume(zombie, id);
+    const { record } = await resume(zombie, id);
 
-  expect(record.status).toBe('COMPLETED');
-  expect(git(remote, 'log', '--format=', '--name-only', `main..${record.branch}`)).toBe('b\na');
-});
+    expect(record.status).toBe('COMPLETED');
+    expect(git(remote, 'log', '--format=', '--name-only', `main..${record.branch}`)).toBe('b\na');
+  },
+);
 
-test('a delivery is tried again with no model key', async () => {
+test('a delivery is tried again with no model key', { tags: ['long'] }, async () => {
   const remote = bareCopy(createRepo());
   writeFiles(remote, { 'refs/heads/zombie': `${git(remote, 'rev-parse', 'main')}\n` });
   const zombie = new Installation();

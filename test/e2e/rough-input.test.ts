@@ -7,63 +7,71 @@ import { processesNaming } from '../support/processes';
 import { createProfile, createRepo, git, gitBytes, makefile, scratch } from '../support/repo';
 import { oneChange, shell, write } from '../support/scripts';
 
-test('huge, binary and coloured output, a hang and a background child leave the run healthy', async () => {
-  const zombie = new Installation();
-  const model = await zombie.model(
-    inOrder(
-      shell(`head -c 5000000 /dev/zero | tr '\\0' x; echo END`),
-      call('read_output', { id: 'output-1', offset: 2_000_000 }),
-      shell(`head -c 40000000 /dev/zero | tr '\\0' y`),
-      shell(
-        `printf 'a\\377\\376b\\0c \\033[31mred\\033[0m \\033]0;title\\007 \\355\\240\\200'; head -c 3000 /dev/urandom >&2`,
+test(
+  'huge, binary and coloured output, a hang and a background child leave the run healthy',
+  { tags: ['long'] },
+  async () => {
+    const zombie = new Installation();
+    const model = await zombie.model(
+      inOrder(
+        shell(`head -c 5000000 /dev/zero | tr '\\0' x; echo END`),
+        call('read_output', { id: 'output-1', offset: 2_000_000 }),
+        shell(`head -c 40000000 /dev/zero | tr '\\0' y`),
+        shell(
+          `printf 'a\\377\\376b\\0c \\033[31mred\\033[0m \\033]0;title\\007 \\355\\240\\200'; head -c 3000 /dev/urandom >&2`,
+        ),
+        shell('echo started; sleep 987654', 1),
+        shell('sleep 987655 & echo left'),
+        write('done.txt', 'done'),
+        say('Done \x1b[2J\x1b]0;owned\x07.'),
       ),
-      shell('echo started; sleep 987654', 1),
-      shell('sleep 987655 & echo left'),
-      write('done.txt', 'done'),
-      say('Done \x1b[2J\x1b]0;owned\x07.'),
-    ),
-  );
+    );
 
-  const { record, stderr } = await zombie.run(createRepo());
+    const { record, stderr } = await zombie.run(createRepo());
 
-  expect(record.status).toBe('COMPLETED');
-  const [line, paged, flood, binary, hang, child] = model.exchanges.slice(1).map(({ turn }) => turn.results[0]!);
-  expect(line?.text).toMatch(/x\n\[\d+ bytes cut.*"output-1".*\]\nx+END/);
-  expect(paged?.text).toMatch(/^x+\n\[\d+ more bytes from offset=\d+\]$/);
-  for (const result of [line, paged, flood]) expect(result?.text.length).toBeLessThanOrEqual(32 * 1024);
-  expect(binary?.text).toContain('a\uFFFD\uFFFDbc red ');
-  expect(hang).toMatchObject({ isError: true, text: expect.stringContaining('started') });
-  expect(child).toMatchObject({ isError: false, text: expect.stringContaining('left') });
-  expect(processesNaming('sleep 98765')).toEqual([]);
+    expect(record.status).toBe('COMPLETED');
+    const [line, paged, flood, binary, hang, child] = model.exchanges.slice(1).map(({ turn }) => turn.results[0]!);
+    expect(line?.text).toMatch(/x\n\[\d+ bytes cut.*"output-1".*\]\nx+END/);
+    expect(paged?.text).toMatch(/^x+\n\[\d+ more bytes from offset=\d+\]$/);
+    for (const result of [line, paged, flood]) expect(result?.text.length).toBeLessThanOrEqual(32 * 1024);
+    expect(binary?.text).toContain('a\uFFFD\uFFFDbc red ');
+    expect(hang).toMatchObject({ isError: true, text: expect.stringContaining('started') });
+    expect(child).toMatchObject({ isError: false, text: expect.stringContaining('left') });
+    expect(processesNaming('sleep 98765')).toEqual([]);
 
-  const stored = (await zombie.replay(record.id)).of('tool_finished');
-  expect(stored[0].output.includes(`${'x'.repeat(5_000_000)}END`)).toBe(true);
-  expect(stored[2].output.length).toBeLessThan(17 * 1024 * 1024);
-  expect(stored[2].output).toMatch(/y\n\[.*\d+ bytes.*\]\ny/);
-  const shown = await Promise.all([['replay'], ['run', 'status']].map((args) => zombie.cli([...args, record.id])));
-  expect(stderr + shown.map(({ stdout }) => stdout).join()).not.toContain('\x1b');
-});
+    const stored = (await zombie.replay(record.id)).of('tool_finished');
+    expect(stored[0].output.includes(`${'x'.repeat(5_000_000)}END`)).toBe(true);
+    expect(stored[2].output.length).toBeLessThan(17 * 1024 * 1024);
+    expect(stored[2].output).toMatch(/y\n\[.*\d+ bytes.*\]\ny/);
+    const shown = await Promise.all([['replay'], ['run', 'status']].map((args) => zombie.cli([...args, record.id])));
+    expect(stderr + shown.map(({ stdout }) => stdout).join()).not.toContain('\x1b');
+  },
+);
 
-test("a gate's huge output is whole in the log and an excerpt for the agent, and a hanging gate times out", async () => {
-  const repo = createRepo({
-    Makefile: makefile({ lint: 'test -f fixed || { seq 1 400000; false; }', test: 'sleep 987656' }),
-  });
-  const zombie = new Installation();
-  const model = await zombie.model(inOrder(say('Done.'), write('fixed', ''), say('Done.')));
-  const gates = 'gate_loop: { gates: [{ name: lint }, { name: test, timeout: 1s, max_repair_loops: 0 }] }';
+test(
+  "a gate's huge output is whole in the log and an excerpt for the agent, and a hanging gate times out",
+  { tags: ['long'] },
+  async () => {
+    const repo = createRepo({
+      Makefile: makefile({ lint: 'test -f fixed || { seq 1 400000; false; }', test: 'sleep 987656' }),
+    });
+    const zombie = new Installation();
+    const model = await zombie.model(inOrder(say('Done.'), write('fixed', ''), say('Done.')));
+    const gates = 'gate_loop: { gates: [{ name: lint }, { name: test, timeout: 1s, max_repair_loops: 0 }] }';
 
-  const { record } = await zombie.run(repo, ['--profile', createProfile(gates)]);
+    const { record } = await zombie.run(repo, ['--profile', createProfile(gates)]);
 
-  expect(model.exchanges[1]?.turn.latest).toMatch(/\n1\n2\n[^]*read_output id="gate-1-stdout"[^]*\n400000\n/);
-  const [lint] = (await zombie.replay(record.id)).of('gate_finished');
-  expect(lint.stdout.split('\n')).toHaveLength(400_001);
-  expect(record.gate_loops.findLast(({ purpose }) => purpose === 'gate')).toMatchObject({
-    gate: 'test',
-    outcome: 'FAIL',
-    exit_code: null,
-  });
-  expect(record.failure_message).toMatch(/time/i);
-});
+    expect(model.exchanges[1]?.turn.latest).toMatch(/\n1\n2\n[^]*read_output id="gate-1-stdout"[^]*\n400000\n/);
+    const [lint] = (await zombie.replay(record.id)).of('gate_finished');
+    expect(lint.stdout.split('\n')).toHaveLength(400_001);
+    expect(record.gate_loops.findLast(({ purpose }) => purpose === 'gate')).toMatchObject({
+      gate: 'test',
+      outcome: 'FAIL',
+      exit_code: null,
+    });
+    expect(record.failure_message).toMatch(/time/i);
+  },
+);
 
 test('cut-off, malformed and paused replies and bad calls run nothing, and the run goes on', async () => {
   const repo = createRepo();
@@ -147,7 +155,7 @@ test('an edit changes only the matched bytes, whatever the line endings or BOM',
   expect(gitBytes(repo, 'show', `${record.branch}:mixed.txt`)).toEqual(file('2\r\n$& 3'));
 });
 
-test('a bundle and a spec saved with CRLF and a BOM give the model the same request', async () => {
+test('a bundle and a spec saved with CRLF and a BOM give the model the same request', { tags: ['long'] }, async () => {
   const windows = (text: string) => `\uFEFF${text.replaceAll('\n', '\r\n')}`;
   const clean = createProfile('context: { tool_window: auto }');
   const copy = (name: string) => [name, windows(readFileSync(join(clean, name), 'utf8'))];

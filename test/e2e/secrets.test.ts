@@ -186,7 +186,7 @@ test('a write is not repeated after a crash, and the next stage is told of it', 
   expect(turns[3]?.opening).toMatch(/Outside effects so far.*\s+.*POST \S+done -> "HTTP 201.*\n.*hangs -> .*unknown/);
 });
 
-test('a wrong vault key is named, loses nothing, and lets no trigger in unmasked', async () => {
+test('a wrong vault key is named, loses nothing, and lets no trigger in unmasked', { tags: ['long'] }, async () => {
   const zr = new Installation();
   await zr.model(() => say('Done.'));
   const stdin = JSON.stringify({ token: SECRET });

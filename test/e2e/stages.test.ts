@@ -42,7 +42,7 @@ test('forty tool calls finish across continuations, though the model never check
   expect(log.of('prompt_set')).toHaveLength(1);
 });
 
-test('an endless job stops after ten continuations, and the next run works', async () => {
+test('an endless job stops after ten continuations, and the next run works', { tags: ['long'] }, async () => {
   const repo = createRepo();
   const zombie = new Installation();
   await zombie.model(

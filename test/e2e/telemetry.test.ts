@@ -168,28 +168,36 @@ test('a run over six processes and two executors is one trace, whose tokens are 
   for (const { trace_id, span_id } of lines) expect([trace_id, nameOf(span_id)]).toEqual([TRACE, 'accept fixer']);
 });
 
-test('a command sends its spans before it exits, and a resume goes on in the same trace', async () => {
-  const collector = await startCollector();
-  const zr = new Installation();
-  await zr.model(inOrder({ status: 400, message: PRIVATE }, write('app.txt', 'good'), say('Done.')));
-  Object.assign(zr.env, {
-    OTEL_EXPORTER_OTLP_ENDPOINT: collector.grpcUrl,
-    OTEL_EXPORTER_OTLP_PROTOCOL: 'grpc',
-    OTEL_BSP_SCHEDULE_DELAY: '600000',
-  });
-  const { record } = await zr.run(createRepo());
-  await zr.cli(['run', 'resume', record.id]);
+test(
+  'a command sends its spans before it exits, and a resume goes on in the same trace',
+  { tags: ['long'] },
+  async () => {
+    const collector = await startCollector();
+    const zr = new Installation();
+    await zr.model(inOrder({ status: 400, message: PRIVATE }, write('app.txt', 'good'), say('Done.')));
+    Object.assign(zr.env, {
+      OTEL_EXPORTER_OTLP_ENDPOINT: collector.grpcUrl,
+      OTEL_EXPORTER_OTLP_PROTOCOL: 'grpc',
+      OTEL_BSP_SCHEDULE_DELAY: '600000',
+    });
+    const { record } = await zr.run(createRepo());
+    await zr.cli(['run', 'resume', record.id]);
 
-  const { spans } = collector;
-  expect([missingParents(spans), new Set(spans.map(({ trace }) => trace)).size]).toEqual([[undefined], 1]);
-  expect(named(spans, 'run ').map(({ attributes }) => attributes['error.type'])).toEqual(['model_error', undefined]);
-  expect(named(spans, 'chat').map(({ attributes }) => attributes['error.type'])).toEqual(['400', undefined, undefined]);
-  expect(named(spans, 'process arrivals')).toHaveLength(2);
-  expect(new Set(spans.map(({ resource }) => resource['service.name'])).size).toBe(SERVICES.length);
-  expect(collector.requests.some(({ body }) => body.includes(PRIVATE))).toBe(false);
-});
+    const { spans } = collector;
+    expect([missingParents(spans), new Set(spans.map(({ trace }) => trace)).size]).toEqual([[undefined], 1]);
+    expect(named(spans, 'run ').map(({ attributes }) => attributes['error.type'])).toEqual(['model_error', undefined]);
+    expect(named(spans, 'chat').map(({ attributes }) => attributes['error.type'])).toEqual([
+      '400',
+      undefined,
+      undefined,
+    ]);
+    expect(named(spans, 'process arrivals')).toHaveLength(2);
+    expect(new Set(spans.map(({ resource }) => resource['service.name'])).size).toBe(SERVICES.length);
+    expect(collector.requests.some(({ body }) => body.includes(PRIVATE))).toBe(false);
+  },
+);
 
-test('a collector that never answers costs a command one warning', async () => {
+test('a collector that never answers costs a command one warning', { tags: ['long'] }, async () => {
   const collector = await startCollector({ hangs: true });
   const zr = new Installation();
   // A command that waited this long would outlast the test.

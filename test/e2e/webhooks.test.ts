@@ -305,7 +305,7 @@ test('its own comment and push do not wake it, nor does a fork; a failed workflo
   expect(await runIds(zr, 'medic')).toEqual([woken.run_id]);
 });
 
-test('a storm is one run, a large body is an excerpt, and too much is refused', async () => {
+test('a storm is one run, a large body is an excerpt, and too much is refused', { tags: ['long'] }, async () => {
   const large = JSON.stringify({ head: 'x'.repeat(2.5 * MB), needle: 'in the middle', tail: 'y'.repeat(2.5 * MB) });
   const seen: Record<string, string[]> = { storm: [], large: [] };
   const { zr } = await start(({ step, opening, latest }) => {
