@@ -122,7 +122,6 @@ test('installs are checked and versioned, and kill and delete end what is under 
   const refused = (settings: Record<string, unknown>, set?: object) =>
     refusal(post(zr, '/v1/zombies', { ...bundleFiles(createBundle('bad', settings, '{{team}}')), set }));
   expect(await refused({}, { teem: 'x' })).toMatch(/^400 .*Did you mean "team"/);
-  expect(await refused({ approvals: [{ tool: 'shell' }] })).toMatch(/^400 .*lacks: approvals/);
   expect(await refused({ model: 'claude-unheard-of' })).toMatch(/^400 .*claude-unheard-of/);
   expect(await refused({ context: { context_cap_tokens: 100 } })).toMatch(/^400 .*Raise context_cap_tokens/);
   expect(await refused({ repo: { url: '../shop' } })).toMatch(/^400 repo.url: .*whole path/);

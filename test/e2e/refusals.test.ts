@@ -34,7 +34,6 @@ test('bad input is refused before any model call, with the fix', async () => {
     [[...task, '--bugdet', '1'], /Did you mean --budget/],
     [[...task, '--profile', createProfile('contxt: {}')], /TRIGGER.md:7: x-usezombie.contxt.*"context"/],
     [[...task, '--profile', createProfile('context: { context_cap_tokens: 1000 }')], /Raise context_cap_tokens/],
-    [[...task, '--profile', createProfile('approvals: [{ tool: shell }]')], /lacks: approvals/],
   ];
 
   for (const [args, message, env] of cases) {

@@ -9,6 +9,7 @@ import { cancelOf, Echoes, Intake, recordReceipt, Registry } from '@zombie/zombi
 import { Holder } from './holder';
 import { lettersAfter, timeoutOf, type Stop } from './inbox';
 import { NetworkTools } from './network-tools';
+import { Outbox } from './notifications/outbox';
 import { RunTrace } from './run-trace';
 import { Secrets } from './secrets';
 import { SETTINGS, type ExecutorSettings } from './settings';
@@ -23,6 +24,7 @@ export class Executor {
     private readonly echoes: Echoes,
     private readonly registry: Registry,
     private readonly intake: Intake,
+    private readonly outbox: Outbox,
     @Inject(SETTINGS) readonly settings: ExecutorSettings,
     @Inject(LOG) private readonly log: Log,
   ) {}
@@ -95,6 +97,7 @@ export class Executor {
     }
     await Promise.all([
       this.forwardSteers(state),
+      this.outbox.post(state, traceparent),
       ...(mayUseSandbox(request) ? [streams.purge('results', `${run}.*`), calls.broadcast(RUN_ENDED, run)] : []),
     ]);
     this.log.info(

@@ -6,12 +6,13 @@ import { zombieProviders } from '@zombie/zombies';
 import { Executor } from './executor';
 import { ExecutorController } from './executor.controller';
 import { NetworkTools } from './network-tools';
+import { Outbox } from './notifications/outbox';
 import { Secrets } from './secrets';
 import { SETTINGS, type ExecutorSettings } from './settings';
 
 @Module({
   controllers: [ExecutorController],
-  providers: [Executor, NetworkTools, Secrets, eventStoreProvider, ...zombieProviders],
+  providers: [Executor, NetworkTools, Outbox, Secrets, eventStoreProvider, ...zombieProviders],
 })
 class AgentExecutorModule {}
 

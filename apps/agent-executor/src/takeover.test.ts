@@ -45,6 +45,7 @@ async function start(allow: string[] = []) {
   const settings = { pays: () => true, provider: { send }, signer: new Signer(Buffer.alloc(32)) };
   const executor = new Executor(
     ...([bus, events, network, unused, unused, unused, unused] as const),
+    { post: () => Promise.resolve() } as never,
     settings as unknown as ExecutorSettings,
     pino({ level: 'silent' }),
   );

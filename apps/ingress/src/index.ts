@@ -6,6 +6,7 @@ import { eventStoreProvider } from '@zombie/event-store';
 import { nestLogger, withContext, type Service, type ServiceContext } from '@zombie/messaging';
 import { Vault } from '@zombie/vault';
 import { zombieProviders } from '@zombie/zombies';
+import { approvalsFeature } from './approvals';
 import { auditFeature } from './audit';
 import { backupFeature } from './backup';
 import { credentialsFeature } from './credentials';
@@ -35,6 +36,7 @@ const BACKLOG = 4096;
 
 const features = [
   runsFeature,
+  approvalsFeature,
   auditFeature,
   backupFeature,
   metricsFeature,

@@ -96,6 +96,7 @@ describe('a valid bundle', () => {
           gates: [{ name: 'lint' }, { name: 'test', ...gate }, { name: 'e2e', ...gate }],
         },
         delivery: { credential: 'github', pull_request: true },
+        approvals: [{ tool: 'http_request', method: 'POST' }],
       },
       description: 'Mends builds.',
       metadata: {},
@@ -115,7 +116,6 @@ describe('a valid bundle', () => {
         url: 'https://example.com/shop.git',
         base: '${event.run.branch}',
       },
-      approvals: [{ tool: 'http_request', method: 'POST' }],
       mcp: { tracker: { url: 'https://mcp.example.com/mcp' } },
     });
   });
@@ -156,7 +156,7 @@ describe('a valid bundle', () => {
   });
 
   test('what a run cannot do is named', () => {
-    expect(unsupported(parseBundle({ skill, trigger: everything }))).toEqual(['MCP servers (mcp)', 'approvals']);
+    expect(unsupported(parseBundle({ skill, trigger: everything }))).toEqual(['MCP servers (mcp)']);
     const harmless = { network: '{ allow: [a.example] }', repo: '{ pull_request: false }', tools: '[memory_list]' };
     expect(unsupported(parse(harmless))).toEqual([]);
   });

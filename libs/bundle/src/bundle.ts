@@ -22,7 +22,6 @@ export interface Bundle {
   triggers: DeclaredTrigger[];
   /** Where the code comes from. How it is built and delivered is in the profile. */
   repo?: { url?: string; base?: string };
-  approvals: { tool: string; method?: string }[];
   mcp: Record<string, { url: string }>;
 }
 
@@ -49,12 +48,12 @@ function assemble(skill: z.infer<typeof SkillSettings>, instructions: string, se
       },
       repo: toRepoSettings({ setup, env, services, sandbox, gate_loop }),
       delivery,
+      approvals: settings.approvals?.map(({ timeout, ...rule }) => ({ ...rule, timeout_ms: timeout })),
     },
     description,
     metadata,
     triggers: settings.triggers ?? settings.trigger ?? [],
     repo: settings.repo && { url, base },
-    approvals: settings.approvals ?? [],
     mcp: settings.mcp ?? {},
   };
 }
@@ -82,10 +81,7 @@ export const parseBundle = (files: BundleFiles, dir = ''): Bundle => parseFiles(
 
 /** What the bundle needs and a run cannot do, one short phrase each. */
 export function unsupported(bundle: Bundle): string[] {
-  const needs: [string, unknown][] = [
-    ['MCP servers (mcp)', Object.keys(bundle.mcp).length],
-    ['approvals', bundle.approvals.length],
-  ];
+  const needs: [string, unknown][] = [['MCP servers (mcp)', Object.keys(bundle.mcp).length]];
   return needs.filter(([, needed]) => needed).map(([phrase]) => phrase);
 }
 

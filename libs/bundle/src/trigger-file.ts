@@ -9,6 +9,7 @@ import { nearest, quoted, suggestion } from './problems';
 import { settingsText } from './text';
 import { toolName } from './tools';
 import { credentialName, triggers } from './triggers';
+import { parseDuration } from './units';
 
 const BLOCK = 'x-usezombie';
 const MAX_SERVERS = 100;
@@ -59,6 +60,8 @@ const method = scalar('an HTTP method', (typed) => {
   throw new BadInput(`unknown HTTP method ${quoted(typed)}. ${suggestion(typed, METHODS)}`);
 });
 
+const wait = scalar('a duration, such as 12h or 3d', parseDuration);
+
 const mcp = mapping(
   'servers by name, such as tracker: { url: https://mcp.example.com/mcp }',
   matching('a server name (letters, digits, "-" and single "_")', /^(?=.{1,64}$)[a-z\d-]+(_[a-z\d-]+)*$/i),
@@ -88,7 +91,9 @@ function triggerSchema(servers: readonly string[]) {
       repo: optional(repo),
       sandbox: optional(sandbox),
       gate_loop: optional(gateLoop),
-      approvals: optional(list('a list of approval rules', section({ tool, method: optional(method) }))),
+      approvals: optional(
+        list('a list of approval rules', section({ tool, method: optional(method), timeout: optional(wait) })),
+      ),
       mcp: optional(mcp),
     },
     {

@@ -1,5 +1,6 @@
 export * from './agent-tools';
 export * from './api';
+export * from './approvals';
 export * from './credential-api';
 export * from './cron';
 export * from './errors';

@@ -29,6 +29,14 @@ export const DeliverySettings = z.object({
   follow_reviews: z.boolean().optional(),
 });
 
+/** A call of `tool` waits for a person. With a `method`, only an `http_request` with that method does. */
+export const ApprovalRule = z.object({
+  tool: z.string(),
+  method: z.string().optional(),
+  timeout_ms: z.int().positive().optional(),
+});
+export type ApprovalRule = z.infer<typeof ApprovalRule>;
+
 /** The part of a bundle that a run is bound to, with defaults filled in. */
 export const Profile = z.object({
   name: ZombieName,
@@ -46,5 +54,6 @@ export const Profile = z.object({
   context: ContextKnobs,
   repo: RepoSettings,
   delivery: DeliverySettings.optional(),
+  approvals: z.array(ApprovalRule).optional(),
 });
 export type Profile = z.infer<typeof Profile>;

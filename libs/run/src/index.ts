@@ -28,5 +28,5 @@ export { reportedFailure, toRecord } from './record';
 export { branchTreeOf, capsAfterResume, firstWorkOf, needsOnlyDelivery, resumeProblem } from './resume';
 export { openStage, present, resumesOf, treeOf, workspaceOf, type RunState } from './state';
 export type { HandOver, Step } from './steps';
-export { gistOf, isUnsafeRequest, mayUseSandbox, onlyReadsStore, type PlainCall } from './tools';
+export * from './tools';
 export { answerIn, isCheckpointId } from './checkpoint';
