@@ -17,6 +17,14 @@ export const ModelSpec = z.object({
 });
 export type ModelSpec = z.infer<typeof ModelSpec>;
 
+export type ProviderName = 'anthropic' | 'openai';
+
+/** Marks a model of an OpenAI-compatible server. The rest of the id is the server's own name for it. */
+export const OPENAI_PREFIX = 'openai/';
+
+/** The names are also OpenTelemetry's, for `gen_ai.provider.name`. */
+export const providerOf = (model: string): ProviderName => (model.startsWith(OPENAI_PREFIX) ? 'openai' : 'anthropic');
+
 /** `input_tokens` leaves out the cached ones; the prompt's size is the sum of the three. */
 export const Usage = z.object({
   input_tokens: Tokens,
