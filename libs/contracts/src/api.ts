@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { ApprovalStatus } from './approvals';
 import { limits } from './limits';
-import { ZombieName } from './names';
+import { RunId, ZombieName } from './names';
 import { RunStatus } from './record';
 import { Base, RepoFlags, Source } from './repo';
 
@@ -85,6 +86,20 @@ export const RunQuery = z.strictObject({
     .optional(),
 });
 export type RunQuery = z.infer<typeof RunQuery>;
+
+export const ApprovalQuery = RunQuery.extend({
+  status: ApprovalStatus.optional(),
+  run: RunId.optional(),
+  cursor: z
+    .string()
+    .regex(/^[pd]\d{1,15}$/, 'must be a next_cursor from an earlier page')
+    .optional(),
+});
+export type ApprovalQuery = z.infer<typeof ApprovalQuery>;
+
+/** The body of `POST /v1/approvals/{id}/approve` and `/deny`. */
+export const DecideApproval = z.strictObject({ reason: z.string().max(4000).optional(), actor: Actor.optional() });
+export type DecideApproval = z.infer<typeof DecideApproval>;
 
 /** An error, as application/problem+json. */
 export const Problem = z.object({ status: z.int(), title: z.string(), detail: z.string() });

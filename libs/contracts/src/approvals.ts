@@ -1,8 +1,7 @@
 import { z } from 'zod';
-import { Actor } from './api';
 import { ApprovalId, RunId, ZombieName } from './names';
 
-/** `withdrawn`: its run ended before anyone decided. */
+/** `withdrawn`: its run was cancelled before anyone decided. */
 export const ApprovalStatus = z.enum(['pending', 'approved', 'denied', 'expired', 'withdrawn']);
 export type ApprovalStatus = z.infer<typeof ApprovalStatus>;
 
@@ -30,6 +29,12 @@ export type Approval = z.infer<typeof Approval>;
 export const ApprovalPage = z.object({ items: z.array(Approval), next_cursor: z.string().nullable() });
 export type ApprovalPage = z.infer<typeof ApprovalPage>;
 
-/** The body of `POST /v1/approvals/{id}/approve` and `/deny`. */
-export const DecideApproval = z.strictObject({ reason: z.string().max(4000).optional(), actor: Actor.optional() });
-export type DecideApproval = z.infer<typeof DecideApproval>;
+/** What became of an approval. Nobody decided one that has `expired`. */
+export const Decision = z.object({
+  id: ApprovalId,
+  status: ApprovalStatus.exclude(['pending']),
+  decided_by: z.string().nullable(),
+  decided_at: z.iso.datetime(),
+  reason: z.string().nullable(),
+});
+export type Decision = z.infer<typeof Decision>;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Approval } from './approvals';
 import { Breach } from './ledger';
 import { RunId, ZombieName } from './names';
 import { JudgeChange } from './repo';
@@ -22,6 +23,8 @@ export const RunRecord = z.object({
   title: z.string(),
   forked_from: z.object({ run: RunId, seq: z.int() }).nullable(),
   status: RunStatus,
+  /** The call that a WAITING run waits with. */
+  approval: Approval.nullable(),
   failure_label: z.string().nullable(),
   /** What went wrong and what to do about it, for a person. */
   failure_message: z.string().nullable(),

@@ -1,7 +1,9 @@
 import {
+  ApprovalId,
   Base,
   BlobRef,
   Breach,
+  Decision,
   Execution,
   GatePurpose,
   GitId,
@@ -115,6 +117,13 @@ export const EventBody = z.discriminatedUnion('type', [
   /** A cost here is the request's worst case, and `estimated` says so. */
   event('model_failed', ModelFailure.extend({ request: Count, cost_nanos: Nanos, estimated: z.boolean() })),
   event('model_retried', z.object({ attempt: Count })),
+
+  /** It ends its commit, and parks the run until `approval_decided`. `input` is exactly what would run. */
+  event(
+    'approval_requested',
+    z.object({ id: ApprovalId, call_id: z.string(), tool: z.string(), input: z.unknown(), timeout_ms: Count }),
+  ),
+  event('approval_decided', Decision),
 
   event('tool_started', z.object({ call_id: z.string(), name: z.string() })),
   /** `text` is what the model saw. `output` is the whole, where that differs. */

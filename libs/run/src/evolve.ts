@@ -1,4 +1,5 @@
 import type { RunRequest } from '@zombie/contracts';
+import { approvalDecided, approvalRequested } from './approvals';
 import { callLine } from './checkpoint';
 import { newStage, textOf, withReply, withUserBlock } from './conversation';
 import { EventBody, type DatedEvent, type EventData } from './events';
@@ -13,6 +14,8 @@ const begin = (request: RunRequest, at: string): RunState => ({
   request,
   requestedAt: at,
   startedAt: null,
+  ranMs: 0,
+  leg: { number: 0, stage: 1 },
   claim: { epoch: 0, stage: 1 },
   repo: null,
   setup: null,
@@ -33,6 +36,9 @@ const begin = (request: RunRequest, at: string): RunState => ({
   toolCalls: 0,
   repeats: noRepeats,
   outputs: [],
+  approval: null,
+  decided: [],
+  decision: null,
   requests: 0,
   costNanos: 0,
   estimatedNanos: 0,
@@ -119,6 +125,7 @@ function toolFinished(state: RunState, result: EventData<'tool_finished'>): RunS
   return {
     ...state,
     started: false,
+    decision: null,
     toolCalls,
     repeats: withCall(state.repeats, call, result, snapshot?.tree ?? state.repo?.base.tree ?? ''),
     snapshot,
@@ -203,7 +210,7 @@ function apply(state: RunState, { type, data, at }: DatedEvent): RunState {
     case 'checkpoint_saved':
       return { ...state, checkpoint: data };
     case 'stage_ended':
-      return { ...state, stage: null, closedStages: [...state.closedStages, data] };
+      return { ...state, stage: null, decision: null, closedStages: [...state.closedStages, data] };
     case 'allowance_held':
       return { ...state, allowance: { kind: 'held', nanos: data.nanos, fresh: true }, unsettled: [] };
     case 'allowance_awaited':
@@ -222,6 +229,10 @@ function apply(state: RunState, { type, data, at }: DatedEvent): RunState {
       return failed(state, data, at);
     case 'model_retried':
       return withStage(state, { retryAfter: null });
+    case 'approval_requested':
+      return approvalRequested(state, data, at);
+    case 'approval_decided':
+      return approvalDecided(state, data);
     case 'tool_finished':
       return toolFinished(state, data);
     case 'gate_finished': {

@@ -1,3 +1,4 @@
+export { approvalsOf, withDecision } from './approvals';
 export { baselineOf, compareWithBase, comparisonOf, describeBase } from './baseline';
 export { subjectOf, titleOf } from './branch';
 export { resultRoom } from './context';

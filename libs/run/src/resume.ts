@@ -53,6 +53,8 @@ export function resumed(state: RunState, order: EventData<'run_resumed'>, at: st
     request: { ...request, key_id: order.key_id, profile: { ...request.profile, allow, budget: order.budget } },
     resumed: { ...order, at, stage: state.closedStages.length + 1, after: present(state.ending, 'end') },
     startedAt: null,
+    ranMs: 0,
+    leg: { number: state.leg.number + 1, stage: state.closedStages.length + 1 },
     started: false,
     inboxPosition: position,
     steers: message ? [...told, { position, id, actor, text: message }] : told,

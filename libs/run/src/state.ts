@@ -1,7 +1,9 @@
 import type {
+  Approval,
   Base,
   Breach,
   Charge,
+  Decision,
   Message,
   ModelSpec,
   Payload,
@@ -57,7 +59,12 @@ export type Delivered = Pick<EventData<'commit_recorded'>, 'branch' | 'commit' |
 export interface RunState {
   request: RunRequest;
   requestedAt: string;
+  /** When its present leg began. Null while it is in line or parked. */
   startedAt: string | null;
+  /** How much of its time limit earlier legs have used. */
+  ranMs: number;
+  /** Each resume and each decision puts a run in line for another leg, which begins in `stage`. The first is 0. */
+  leg: { number: number; stage: number };
   claim: { epoch: number; stage: number };
 
   repo: EventData<'repo_inspected'> | null;
@@ -88,6 +95,12 @@ export interface RunState {
   repeats: Repeats;
   /** Tool outputs that the agent saw an excerpt of, by the number of the call. */
   outputs: readonly { call: number; payload: Payload }[];
+
+  /** The call that the run is parked with, and the earlier ones. */
+  approval: Approval | null;
+  decided: readonly Approval[];
+  /** The decision on the next call. It holds for no other. */
+  decision: Decision | null;
 
   requests: number;
   costNanos: number;

@@ -125,6 +125,10 @@ function entryOf({ type, data }: RunEvent, before: RunState | undefined, after: 
     }
     case 'model_retried':
       return quiet(`attempt ${data.attempt}`);
+    case 'approval_requested':
+      return { text: `waiting for approval ${data.id}`, tone: 'warning' };
+    case 'approval_decided':
+      return { text: data.status };
     case 'tool_started': {
       const call = after.stage?.pending[0];
       return { text: `tool ${call ? gistOf(call, 140) : data.name}` };
