@@ -32,6 +32,19 @@ const withoutUnusedDocker = {
   },
 };
 
+// The NATS client builds an error, with its stack, for each request that succeeds. Its fix, in 3.5, needs Node 22.
+const withoutIdleErrors = {
+  name: 'without-idle-errors',
+  transform: {
+    filter: { id: /node_modules\/@nats-io\/nats-core\/lib\/request\.js$/ },
+    handler(code) {
+      const settled = /(this\.deferred\.resolve\(msg\);\s+}\s+)this\.cancel\(\);/;
+      if (!settled.test(code)) throw new Error('The NATS client has changed. Remove "without-idle-errors".');
+      return code.replace(settled, '$1this.mux.cancel(this);');
+    },
+  },
+};
+
 // The end-to-end tests run the build that is here.
 const dist = process.env.ZOMBIE_DIST ?? 'dist';
 
@@ -42,7 +55,7 @@ await build({
   moduleTypes: { '.md': 'text' },
   tsconfig: 'tsconfig.json',
   external: optionalNestPeers,
-  plugins: [protosBesideBundle, withoutUnusedDocker],
+  plugins: [protosBesideBundle, withoutUnusedDocker, withoutIdleErrors],
   transform: { target: 'node20.19', define: { __dirname: 'import.meta.dirname' } },
   output: { dir: dist, format: 'esm', keepNames: true },
 });
