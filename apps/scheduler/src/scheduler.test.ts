@@ -141,3 +141,18 @@ test('a run that ends before its slow scheduler has stored its slot is not given
   await coder.end(1, on(slow));
   expect(await coder.working()).toEqual([3]);
 });
+
+test('a run that arrives while another scheduler frees the slot is not left waiting', async () => {
+  const coder = zombie(1);
+  await coder.trigger(1);
+  const after = streams.after.bind(streams);
+  const look = vi.spyOn(streams, 'after').mockImplementation(async (name, key, position) => {
+    const found = await after(name, key, position);
+    if (name !== 'arrivals') return found;
+    look.mockRestore();
+    await coder.trigger(2, { scheduler: second });
+    return found;
+  });
+  await coder.end(1);
+  expect(await coder.working()).toEqual([2]);
+});

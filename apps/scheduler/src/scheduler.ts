@@ -126,7 +126,14 @@ export class Scheduler {
     else this.full.delete(name);
     const changed = slots.position !== before.position || slots.active.length !== before.active.length;
     // An end always writes: another scheduler may be about to store that run's slot, and must look again.
-    return { value: changed || !stored || ends.some(Boolean) ? slots : undefined, result: { zombie, slots } };
+    // So does a look that leaves a run waiting: another may be about to free a slot, and have found the line empty.
+    const writes =
+      changed ||
+      !stored ||
+      ends.some(Boolean) ||
+      isFull(zombie, slots) ||
+      (await this.bus.streams.after('arrivals', `${name}.*`, slots.position));
+    return { value: writes ? slots : undefined, result: { zombie, slots } };
   }
 
   /**
