@@ -55,6 +55,7 @@ services:
     environment:
       <<: *tracing
       ZOMBIE_MODEL: ${ZOMBIE_MODEL:-}
+      ZOMBIE_PUBLIC_URL: ${ZOMBIE_PUBLIC_URL:-}
       GITHUB_TOKEN: ${GITHUB_TOKEN:-}
     # HTTP and gRPC have no TLS of their own. Put a proxy in front to reach them from elsewhere.
     ports: ['127.0.0.1:7420:7420', '127.0.0.1:7421:7421']
@@ -71,6 +72,7 @@ services:
       <<: *tracing
       ANTHROPIC_API_KEY: ${ANTHROPIC_API_KEY:?Set the model key in your shell or in deploy/.env}
       GITHUB_TOKEN: ${GITHUB_TOKEN:-}
+      ZOMBIE_PUBLIC_URL: ${ZOMBIE_PUBLIC_URL:-}
   gate-runner:
     <<: *service
     command: [serve, gate-runner]

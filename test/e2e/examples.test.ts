@@ -55,7 +55,7 @@ async function setUp(
     expect(await zr.cli(args, { stdin: JSON.stringify(fields) })).toMatchObject({ code: 0 });
   }
   const values = Object.entries(set).flatMap(([key, value]) => ['--set', `${key}=${value}`]);
-  expect(await zr.json(['validate', dir, ...values])).toMatchObject({ valid: true, unsupported: [] });
+  expect(await zr.json(['validate', dir, ...values])).toMatchObject({ valid: true });
   expect(await zr.json(['install', '--from', dir, ...values])).toMatchObject({ name: template, unfilled: [] });
 }
 

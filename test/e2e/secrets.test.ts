@@ -1,13 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
 import { call, inOrder, say, type Turn } from '@zombie/scripted-model';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { Installation } from '../support/installation';
+import { service } from '../support/loopback';
 import { eventually } from '../support/processes';
 import { addHookSecret, deliver, hmac, hookUrl } from '../support/webhooks';
 import { change, createBundle, ended, endedRuns, install, post, receipts, statusOf, steer } from '../support/zombies';
@@ -35,25 +32,6 @@ const TRACES = [
   ...['', 'u', 'u:'].map((before) => btoa(before + SECRET).slice(4, 16)),
 ];
 const tracesIn = (content: string | Buffer) => TRACES.filter((trace) => content.includes(trace));
-
-interface Seen {
-  url: string;
-  headers: IncomingHttpHeaders;
-  body: string;
-}
-
-async function service(answer: (request: Seen, response: ServerResponse) => unknown) {
-  const seen: Seen[] = [];
-  const server = createServer((request, response) => {
-    void text(request).then((body) => {
-      seen.push({ url: request.url!, headers: request.headers, body });
-      answer(seen.at(-1)!, response);
-    });
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
-  return { seen, url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
-}
 
 const put = (zr: Installation, name: string, body: string) =>
   zr.http(`/v1/credentials/${name}`, { method: 'PUT', body });

@@ -8,6 +8,7 @@ import { aboutRun, type Log } from '@zombie/telemetry';
 import { cancelOf, Echoes, Intake, recordReceipt, Registry } from '@zombie/zombies';
 import { Holder } from './holder';
 import { lettersAfter, timeoutOf, type Stop } from './inbox';
+import { McpSessions } from './mcp-sessions';
 import { NetworkTools } from './network-tools';
 import { Outbox } from './notifications/outbox';
 import { RunTrace } from './run-trace';
@@ -71,13 +72,14 @@ export class Executor {
     const last = journal.state.claim;
     if (last.epoch > 0 && last.stage === stage && (await holdings.isHeld('run', `${run}.${last.epoch}`))) return 'lost';
     using _ = holdings.hold('run', `${run}.${last.epoch + 1}`);
+    using mcp = new McpSessions();
     const worker = `${hostname()}:${process.pid}`;
     const claim = { epoch: last.epoch + 1, stage, worker };
     this.log.info({ ...aboutRun(run, journal.traceparent), stage }, 'run claimed');
     const step = await new Holder(
       journal,
       await RunTrace.open(this.bus.tracer, this.events, journal),
-      { bus: this.bus, network: this.network, secrets: this.secrets, echoes: this.echoes },
+      { bus: this.bus, network: this.network, mcp, secrets: this.secrets, echoes: this.echoes },
       provider,
       draining,
       this.log,

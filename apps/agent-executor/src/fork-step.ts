@@ -1,8 +1,12 @@
 import { EventStore } from '@zombie/event-store';
 import { inheritance, present, type EventBody } from '@zombie/run';
+import { servedTools } from './mcp-steps';
 import type { StepContext } from './step-context';
 
-export async function inherit({ bus, state }: StepContext): Promise<EventBody[]> {
-  const original = await new EventStore(bus.streams).all(present(state.request.fork, 'fork').run);
-  return [inheritance(state, original)];
+export async function inherit(context: StepContext): Promise<EventBody[]> {
+  const { bus, state } = context;
+  const { run, own_profile } = present(state.request.fork, 'fork');
+  const served = own_profile ? await servedTools(context) : { tools: [] };
+  if ('refusal' in served) return [{ type: 'run_refused', data: served.refusal }];
+  return [inheritance(state, await new EventStore(bus.streams).all(run), served.tools)];
 }

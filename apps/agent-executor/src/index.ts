@@ -6,13 +6,15 @@ import { zombieProviders } from '@zombie/zombies';
 import { Executor } from './executor';
 import { ExecutorController } from './executor.controller';
 import { NetworkTools } from './network-tools';
+import { Courier } from './notifications/courier';
+import { NotificationsController } from './notifications/notifications.controller';
 import { Outbox } from './notifications/outbox';
 import { Secrets } from './secrets';
 import { SETTINGS, type ExecutorSettings } from './settings';
 
 @Module({
-  controllers: [ExecutorController],
-  providers: [Executor, NetworkTools, Outbox, Secrets, eventStoreProvider, ...zombieProviders],
+  controllers: [ExecutorController, NotificationsController],
+  providers: [Courier, Executor, NetworkTools, Outbox, Secrets, eventStoreProvider, ...zombieProviders],
 })
 class AgentExecutorModule {}
 

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { NetworkCall, Profile, ToolResult } from '@zombie/contracts';
 import { send } from '@zombie/egress';
+import type { Reach } from '@zombie/mcp';
 import { outlast } from '@zombie/messaging';
 import { Vault, WrongKey } from '@zombie/vault';
 import { Echoes } from '@zombie/zombies';
@@ -22,17 +23,29 @@ export class NetworkTools {
   }
 
   /** Rejects only before anything was sent, or when `signal` fires. */
-  async run(profile: Profile, call: NetworkCall, signal: AbortSignal): Promise<ToolResult> {
+  run(profile: Profile, call: NetworkCall, signal: AbortSignal): Promise<ToolResult> {
+    return this.sending(profile, signal, (reach) => send(call, { ...reach, profile }));
+  }
+
+  async sending(
+    profile: Profile,
+    signal: AbortSignal,
+    work: (reach: Reach) => Promise<ToolResult>,
+  ): Promise<ToolResult> {
     try {
-      const { credentials, mask } = await outlast(() => this.vault.read(), signal);
-      const beforeWrite = (texts: readonly string[]): Promise<void> =>
-        outlast(() => this.echoes.remember(profile.name, texts), signal).then(this.confirm);
-      await this.confirm();
-      return await send(call, { profile, credentials, mask, signal, beforeWrite });
+      return await work(await this.reach(profile, signal));
     } catch (error) {
       // Even a request without a credential stays here, since its response could not be masked.
       if (error instanceof WrongKey) return { text: `Not sent. ${error.message}`, is_error: true };
       throw error;
     }
+  }
+
+  async reach({ name, allow }: Profile, signal: AbortSignal): Promise<Reach> {
+    const { credentials, mask } = await outlast(() => this.vault.read(), signal);
+    const beforeWrite = (texts: readonly string[]): Promise<void> =>
+      outlast(() => this.echoes.remember(name, texts), signal).then(this.confirm);
+    await this.confirm();
+    return { allow, credentials, mask, signal, beforeWrite };
   }
 }

@@ -11,4 +11,6 @@ export interface ExecutorSettings {
   signer: Signer;
   vaultKey: () => Buffer;
   github: GitHubAccess;
+  /** Where people reach the console, for links in notifications. */
+  publicUrl?: string;
 }

@@ -1,6 +1,7 @@
 import { limits, byteLength, plainText, readPayload, rpc, type MemoryEntry } from '@zombie/contracts';
 import {
   comparisonOf,
+  frozenTools,
   gateReport,
   handOffKey,
   openFailure,
@@ -10,6 +11,7 @@ import {
   type EventData,
 } from '@zombie/run';
 import { plainOutput } from './gate-steps';
+import { servedTools } from './mcp-steps';
 import { ownerOf, type StepContext } from './step-context';
 
 const CARRIED_FAILURE_BYTES = 16 * 1024;
@@ -43,7 +45,10 @@ export async function carriedOver(context: StepContext): Promise<Carried> {
 }
 
 export async function openStage(context: StepContext): Promise<EventBody[]> {
-  return stageOpening(context.state, await carriedOver(context));
+  const tools = frozenTools(context.state);
+  const served = tools ? { tools } : await servedTools(context);
+  if ('refusal' in served) return [{ type: 'run_refused', data: served.refusal }];
+  return stageOpening(context.state, await carriedOver(context), served.tools);
 }
 
 export async function saveCheckpoint(

@@ -3,6 +3,7 @@ import type { Bus } from '@zombie/messaging';
 import type { RunState } from '@zombie/run';
 import type { Echoes } from '@zombie/zombies';
 import { runJob } from './jobs';
+import type { McpSessions } from './mcp-sessions';
 import type { NetworkTools } from './network-tools';
 import type { Secrets } from './secrets';
 
@@ -10,6 +11,7 @@ import type { Secrets } from './secrets';
 export interface StepContext {
   bus: Bus;
   network: NetworkTools;
+  mcp: McpSessions;
   secrets: Secrets;
   echoes: Echoes;
   state: RunState;

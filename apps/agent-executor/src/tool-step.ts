@@ -11,6 +11,7 @@ import {
 import {
   FENCE_BYTES,
   fenced,
+  isMcpCall,
   isUnsafeRequest,
   joinedDelivery,
   openingSections,
@@ -23,6 +24,7 @@ import {
   type PlainCall,
 } from '@zombie/run';
 import { JobInterrupted } from './jobs';
+import { callMcpTool } from './mcp-steps';
 import { carriedOver } from './stage-steps';
 import { job, ownerOf, type StepContext } from './step-context';
 
@@ -72,6 +74,8 @@ async function readOutput(context: StepContext, id: string, offset: number): Pro
 
 async function resultOf(context: StepContext, call: PlainCall): Promise<Result> {
   const { bus, state, signal } = context;
+  if (state.maybeBegun && isUnsafeRequest(call)) return { text: REQUEST_UNKNOWN, is_error: true };
+  if (isMcpCall(call)) return callMcpTool(context, call);
   switch (call.name) {
     case 'read_file':
     case 'write_file':
@@ -84,7 +88,6 @@ async function resultOf(context: StepContext, call: PlainCall): Promise<Result> 
       return { text: 'Checkpoint saved.', is_error: false };
     case 'http_request':
     case 'web_fetch':
-      if (state.maybeBegun && isUnsafeRequest(call)) return { text: REQUEST_UNKNOWN, is_error: true };
       return context.network.run(state.request.profile, call, signal);
     case 'cron_add':
     case 'cron_list':

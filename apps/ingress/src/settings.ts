@@ -13,6 +13,8 @@ export interface IngressSettings {
   signer: Signer;
   vaultKey: () => Buffer;
   github: GitHubAccess;
+  /** Where people reach the console, for links in notifications. */
+  publicUrl?: string;
   modelsFile: string;
   defaultModel: string | undefined;
   /** Where an upload lies until it is in the object store. */

@@ -21,6 +21,8 @@ export interface Settings {
   modelAccess: ModelAccess | undefined;
   sandbox: 'local' | 'docker';
   github: GitHubAccess;
+  /** Where people reach the console, for links in notifications. */
+  publicUrl?: string;
   /** A run or a zombie that the user asked this command to work on, whichever key it began with. */
   adopts?: string;
   /** For finding programs and toolchains. It reaches no sandbox. */
@@ -42,6 +44,7 @@ const Environment = z.object({
     z.string().regex(/^[^~]/, 'begins with a "~" that the shell did not expand; write $HOME instead'),
   ),
   ZOMBIE_API_URL: optional(HttpUrl),
+  ZOMBIE_PUBLIC_URL: optional(HttpUrl),
   ZOMBIE_TOKEN: optional(Token),
   ZOMBIE_VAULT_KEY: optional(Key),
   ZOMBIE_SIGNING_KEY: optional(Key),
@@ -81,6 +84,7 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): Settings {
     token,
     vaultKey: rest.ZOMBIE_VAULT_KEY,
     signingKey: rest.ZOMBIE_SIGNING_KEY,
+    publicUrl: rest.ZOMBIE_PUBLIC_URL?.replace(/\/+$/, ''),
     natsUrl: rest.NATS_URL,
     kurrentUrl: rest.KURRENTDB_URL,
     defaultModel: rest.ZOMBIE_MODEL,

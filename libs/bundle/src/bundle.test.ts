@@ -5,7 +5,7 @@ import { BadInput, limits, Profile } from '@zombie/contracts';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { stringify } from 'yaml';
-import { coderBundle, parseBundle, readBundle, unsupported } from './index';
+import { coderBundle, parseBundle, readBundle } from './index';
 
 const skill = '---\nname: medic\ndescription: Mends builds.\nversion: 1.0\n---\n\nMend the build.\n';
 const required = { trigger: '{ type: api }', tools: '[shell]', budget: '{ daily_dollars: 5 }' };
@@ -97,6 +97,7 @@ describe('a valid bundle', () => {
         },
         delivery: { credential: 'github', pull_request: true },
         approvals: [{ tool: 'http_request', method: 'POST' }],
+        mcp: { tracker: { url: 'https://mcp.example.com/mcp', tools: { tracker__search: 'search' } } },
       },
       description: 'Mends builds.',
       metadata: {},
@@ -116,7 +117,6 @@ describe('a valid bundle', () => {
         url: 'https://example.com/shop.git',
         base: '${event.run.branch}',
       },
-      mcp: { tracker: { url: 'https://mcp.example.com/mcp' } },
     });
   });
 
@@ -155,10 +155,14 @@ describe('a valid bundle', () => {
     expect(bundle.profile.instructions).toBe('Mend the build.\n\n---\nMore.');
   });
 
-  test('what a run cannot do is named', () => {
-    expect(unsupported(parseBundle({ skill, trigger: everything }))).toEqual(['MCP servers (mcp)']);
-    const harmless = { network: '{ allow: [a.example] }', repo: '{ pull_request: false }', tools: '[memory_list]' };
-    expect(unsupported(parse(harmless))).toEqual([]);
+  test('an MCP tool gets a name that providers take, also in a rule', () => {
+    const mcp = '{ a: { url: "https://a.test/mcp" } }';
+    expect(parse({ mcp, tools: '[a__b.c]', approvals: '[{ tool: a__b.c }]' }).profile).toMatchObject({
+      tools: ['a__b_c'],
+      approvals: [{ tool: 'a__b_c' }],
+      mcp: { a: { tools: { a__b_c: 'b.c' } } },
+    });
+    expect(() => parse({ mcp, tools: '[a__b.c, a__b_c]' })).toThrow('would have one name');
   });
 
   test('coder', () => {
@@ -170,7 +174,6 @@ describe('a valid bundle', () => {
       tools: ['read_file', 'write_file', 'edit_file', 'shell', 'run_gate'],
     });
     expect(Buffer.byteLength(coder.profile.instructions)).toBeLessThan(700);
-    expect(unsupported(coder)).toEqual([]);
   });
 });
 
@@ -194,6 +197,16 @@ describe('a faulty bundle', () => {
     ['trigger', '{ type: cron, schedule: "@daily", timezone: Europe/Berlim }', 'Did you mean "Europe/Berlin"?'],
     ['trigger', `[${'api, '.repeat(101)}]`, 'over the limit of 100'],
     ['tools', '[tracker__find]', 'needs the server "tracker" under "mcp"'],
+    ['mcp', '{ a: { url: "https://a.test/mcp", command: npx } }', 'none is started'],
+    ['mcp', '{ a: { url: "a.test/mcp" } }', 'a whole URL'],
+    ['mcp', '{ a: { url: "https://a.test/mcp?api_key=abc" } }', 'seems to hold a secret'],
+    ['mcp', '{ a: { url: "https://a.test", headers: { Authorization: Bearer abc } } }', 'looks like a secret'],
+    ['mcp', '{ a: { url: "https://a.test", headers: { X-Org: "${ORG}" } } }', 'Variables are not'],
+    ['mcp', '{ a: { url: "https://a.test", timeout: 1h } }', 'The limit is 10m'],
+    ['notify', '[{ type: slack, credential: a, url: "https://a.test" }]', 'url: this is a secret'],
+    ['notify', '[{ type: slack, credential: a, on: [failur] }]', 'Did you mean "failure"?'],
+    ['notify', '[{ type: slack, credential: a }, { type: webhook, credential: a }]', 'one credential'],
+    ['approvals', '[{ tool: web_fetch }]', 'would never apply'],
     ['tools', 'shell, read_file', 'is not one tool'],
     ['budget', '{ daily_dollars: "1,500" }', 'but found "1,500"'],
     ['budget', '{ daily_dollars: 0 }', 'dollars above 0'],

@@ -5,6 +5,7 @@ import type { z } from 'zod';
 import { toRepoSettings } from './build-settings';
 import { attempt } from './problems';
 import { openSkillFile, SkillSettings } from './skill-file';
+import { offeredName, toolsOf } from './tools';
 import { parseTriggerFile } from './trigger-file';
 import type { TriggerSettings } from './trigger-file';
 
@@ -22,8 +23,11 @@ export interface Bundle {
   triggers: DeclaredTrigger[];
   /** Where the code comes from. How it is built and delivered is in the profile. */
   repo?: { url?: string; base?: string };
-  mcp: Record<string, { url: string }>;
 }
+
+const serversOf = ({ mcp, tools }: TriggerSettings): Profile['mcp'] =>
+  mcp &&
+  Object.fromEntries(Object.entries(mcp).map(([name, server]) => [name, { ...server, tools: toolsOf(name, tools) }]));
 
 function assemble(skill: z.infer<typeof SkillSettings>, instructions: string, settings: TriggerSettings): Bundle {
   const { name, description, version, model, ...metadata } = skill;
@@ -36,7 +40,7 @@ function assemble(skill: z.infer<typeof SkillSettings>, instructions: string, se
       instructions,
       model: settings.model || model || undefined,
       concurrency: settings.concurrency ?? 1,
-      tools: [...new Set(settings.tools)],
+      tools: [...new Set(settings.tools.map(offeredName))],
       credentials: [...new Set(settings.credentials)],
       allow: settings.network?.allow ?? [],
       budget: settings.budget,
@@ -48,13 +52,18 @@ function assemble(skill: z.infer<typeof SkillSettings>, instructions: string, se
       },
       repo: toRepoSettings({ setup, env, services, sandbox, gate_loop }),
       delivery,
-      approvals: settings.approvals?.map(({ timeout, ...rule }) => ({ ...rule, timeout_ms: timeout })),
+      approvals: settings.approvals?.map(({ tool, method, timeout }) => ({
+        tool: offeredName(tool),
+        method,
+        timeout_ms: timeout,
+      })),
+      mcp: serversOf(settings),
+      notify: settings.notify,
     },
     description,
     metadata,
     triggers: settings.triggers ?? settings.trigger ?? [],
     repo: settings.repo && { url, base },
-    mcp: settings.mcp ?? {},
   };
 }
 
@@ -78,15 +87,3 @@ export function parseFiles(skillText: string | BadInput, triggerText: string | B
 
 /** Throws a BadInput that lists every problem. `dir` only prefixes the file names in it. */
 export const parseBundle = (files: BundleFiles, dir = ''): Bundle => parseFiles(files.skill, files.trigger, dir);
-
-/** What the bundle needs and a run cannot do, one short phrase each. */
-export function unsupported(bundle: Bundle): string[] {
-  const needs: [string, unknown][] = [['MCP servers (mcp)', Object.keys(bundle.mcp).length]];
-  return needs.filter(([, needed]) => needed).map(([phrase]) => phrase);
-}
-
-export function unsupportedProblem(bundle: Bundle): string | undefined {
-  const needs = unsupported(bundle).join(', ');
-  if (!needs) return undefined;
-  return `The profile "${bundle.profile.name}" needs what this version lacks: ${needs}. Remove that from TRIGGER.md.`;
-}

@@ -1,4 +1,4 @@
-export { parseBundle, unsupported, unsupportedProblem } from './bundle';
+export { parseBundle } from './bundle';
 export type { Bundle, BundleFiles } from './bundle';
 export { coderBundle } from './coder';
 export { parseModels } from './models-file';

@@ -1,6 +1,6 @@
-import { BadInput } from '@zombie/contracts';
+import { BadInput, isMcpTool } from '@zombie/contracts';
 import type { z } from 'zod';
-import { scalar } from './fields';
+import { across, isMapping, scalar } from './fields';
 import { quoted, suggestion } from './problems';
 
 export const CODING_TOOLS = ['read_file', 'write_file', 'edit_file', 'shell', 'run_gate'];
@@ -22,7 +22,7 @@ const TOOLS = [...CODING_TOOLS, ...ALWAYS_THERE, ...OTHER_TOOLS];
 export const toolName = (servers: readonly string[]): z.ZodType<string> =>
   scalar('the name of a tool', (name) => {
     if (TOOLS.includes(name)) return name;
-    const server = /^([\w-]{1,64}?)__[\w.-]+$/.exec(name)?.[1];
+    const server = /^([\w-]{1,64}?)__[\w.:/-]{1,128}$/.exec(name)?.[1];
     if (server !== undefined && servers.includes(server)) return name;
     if (server !== undefined) {
       const fix = servers.length > 0 ? suggestion(server, servers) : 'Declare it there.';
@@ -31,3 +31,56 @@ export const toolName = (servers: readonly string[]): z.ZodType<string> =>
     if (/[\s,]/.test(name.trim())) throw new BadInput(`${quoted(name)} is not one tool. Write a list, as in [a, b].`);
     throw new BadInput(`unknown tool ${quoted(name)}. ${suggestion(name === 'bash' ? 'shell' : name, TOOLS)}`);
   });
+
+/** With the built-in ones, this stays under the 128 tools that OpenAI takes. */
+const MAX_MCP_TOOLS = 100;
+
+/** The name that the agent, the log and approval rules know. Providers take only these characters, and only 64. */
+export const offeredName = (listed: string): string => listed.replace(/[^\w-]/g, '_').slice(0, 64);
+
+/** The server's own name for each of its listed tools, by its offered name. */
+export const toolsOf = (server: string, listed: readonly string[]): Record<string, string> =>
+  Object.fromEntries(
+    listed
+      .filter((name) => name.startsWith(`${server}__`))
+      .map((name) => [offeredName(name), name.slice(server.length + 2)]),
+  );
+
+const itemsAt = (block: unknown, key: string): unknown[] =>
+  isMapping(block) && Array.isArray(block[key]) ? block[key] : [];
+
+export const mcpToolsFit = across((block, complain) => {
+  const offered = new Map<string, string>();
+  itemsAt(block, 'tools').forEach((name, index) => {
+    if (typeof name !== 'string' || !isMcpTool(name)) return;
+    const other = offered.get(offeredName(name)) ?? name;
+    offered.set(offeredName(name), other);
+    if (other === name) return;
+    const clash = `${quoted(name)} and ${quoted(other)} would have one name for the model`;
+    complain(['tools', index], `${clash}, which takes 64 letters, digits, "-" and "_". Declare the server twice.`);
+  });
+  if (offered.size > MAX_MCP_TOOLS) complain(['tools'], `list at most ${MAX_MCP_TOOLS} tools of MCP servers.`);
+});
+
+/** A rule that can never match would let its author believe that a call is guarded. */
+export const rulesCanMatch = across((block, complain) => {
+  const listed = itemsAt(block, 'tools');
+  const names = listed.filter((name) => typeof name === 'string');
+  itemsAt(block, 'approvals').forEach((rule, index) => {
+    if (!isMapping(rule) || typeof rule.tool !== 'string') return;
+    const { tool, method } = rule;
+    if (typeof method === 'string' && tool !== 'http_request') {
+      complain(
+        ['approvals', index, 'method'],
+        `only http_request has a method, so no call of ${tool} would match. Remove it.`,
+      );
+    }
+    // A misspelt tool has its own complaint.
+    if (names.length < listed.length || [...names, ...ALWAYS_THERE].map(offeredName).includes(offeredName(tool)))
+      return;
+    complain(
+      ['approvals', index, 'tool'],
+      `${quoted(tool)} is not under "tools", so this rule would never apply. List it there, or name a tool that is.`,
+    );
+  });
+});

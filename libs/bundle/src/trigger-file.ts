@@ -3,16 +3,17 @@ import { z } from 'zod';
 import { env, gateLoop, sandbox, services, setup } from './build-settings';
 import { SettingsDocument, splitFrontMatter } from './document';
 import { accept, across, belongsUnder, decimal, dollars, eitherKey, expected, isMapping, list } from './fields';
-import { mapping, matching, named, optional, refused, scalar, section, text, whole, yesOrNo } from './fields';
+import { matching, named, optional, refused, scalar, section, text, whole, yesOrNo } from './fields';
 import { A_HOST, readHost } from './hosts';
+import { MAX_SERVERS, mcp } from './mcp';
+import { notify } from './notify';
 import { nearest, quoted, suggestion } from './problems';
 import { settingsText } from './text';
-import { toolName } from './tools';
+import { mcpToolsFit, rulesCanMatch, toolName } from './tools';
 import { credentialName, triggers } from './triggers';
 import { parseDuration } from './units';
 
 const BLOCK = 'x-usezombie';
-const MAX_SERVERS = 100;
 const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS'];
 
 export const zombieName = named("a zombie's name", ZombieName);
@@ -62,12 +63,6 @@ const method = scalar('an HTTP method', (typed) => {
 
 const wait = scalar('a duration, such as 12h or 3d', parseDuration);
 
-const mcp = mapping(
-  'servers by name, such as tracker: { url: https://mcp.example.com/mcp }',
-  matching('a server name (letters, digits, "-" and single "_")', /^(?=.{1,64}$)[a-z\d-]+(_[a-z\d-]+)*$/i),
-  section({ url: scalar('an http or https URL', (typed) => accept(z.url({ protocol: /^https?$/ }), typed)) }),
-).refine((servers) => Object.keys(servers).length <= MAX_SERVERS, `declare at most ${MAX_SERVERS} servers.`);
-
 const hasTrigger = across((value, complain) => {
   if (isMapping(value) && value.trigger === undefined && value.triggers === undefined) {
     complain(['triggers'], 'missing. Add it: at least one trigger, such as { type: api }.');
@@ -95,6 +90,7 @@ function triggerSchema(servers: readonly string[]) {
         list('a list of approval rules', section({ tool, method: optional(method), timeout: optional(wait) })),
       ),
       mcp: optional(mcp),
+      notify: optional(notify),
     },
     {
       ...belongsUnder('budget', Object.keys(budget.shape)),
@@ -105,7 +101,7 @@ function triggerSchema(servers: readonly string[]) {
       ),
       ...belongsUnder('gate_loop', Object.keys(gateLoop.shape)),
     },
-  ).check(eitherKey('trigger', 'triggers'), hasTrigger);
+  ).check(eitherKey('trigger', 'triggers'), hasTrigger, mcpToolsFit, rulesCanMatch);
 
   // Other top-level keys are free, but one of these would be a setting that is silently ignored.
   const hints = belongsUnder(BLOCK, [

@@ -21,6 +21,16 @@ export type NetworkCall = {
   [Name in keyof typeof networkToolInputs]: { name: Name; input: z.infer<(typeof networkToolInputs)[Name]> };
 }[keyof typeof networkToolInputs];
 
+/** A tool of an MCP server is offered as `<server>__<tool>`. No built-in tool has such a name. */
+export type McpToolName = `${string}__${string}`;
+export const isMcpTool = (name: string): name is McpToolName => name.includes('__');
+
+/** Only the server knows what is a good input. */
+export interface McpCall {
+  name: McpToolName;
+  input: Record<string, unknown>;
+}
+
 export const cronToolInputs = {
   cron_add: z.strictObject({
     expression: z.string().max(200).optional(),

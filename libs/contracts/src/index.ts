@@ -14,6 +14,7 @@ export * from './model';
 export * from './names';
 export * from './operations-api';
 export * from './operator-api';
+export * from './outside-api';
 export * from './payload';
 export * from './profile';
 export * from './record';

@@ -1,13 +1,13 @@
 import { z } from 'zod';
 
-/** A message that no worker could handle. `deadly`: its workers died. */
+/** A message that no worker could handle. `deadly`: its workers died. `refused`: a notification's receiver wants none. */
 export const SetAsideMessage = z.object({
   id: z.string(),
   at: z.iso.datetime(),
   queue: z.string(),
   subject: z.string(),
   run: z.string().nullable(),
-  cause: z.enum(['failing', 'malformed', 'deadly']),
+  cause: z.enum(['failing', 'malformed', 'deadly', 'refused']),
   tries: z.int(),
   error: z.string(),
 });

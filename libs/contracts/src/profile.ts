@@ -37,6 +37,29 @@ export const ApprovalRule = z.object({
 });
 export type ApprovalRule = z.infer<typeof ApprovalRule>;
 
+export const McpServer = z.object({
+  /** Its path and query, like the values of `headers`, may hold `${secrets.NAME.FIELD}`. */
+  url: z.string(),
+  /** Its token is sent as a bearer token. */
+  credential: z.string().optional(),
+  headers: z.record(z.string(), z.string()).optional(),
+  timeout_ms: z.int().positive().optional(),
+  /** The tools that the profile lists: the server's own name for each, by the name that the agent knows. */
+  tools: z.record(z.string(), z.string()),
+});
+export type McpServer = z.infer<typeof McpServer>;
+
+export const NotifyTopic = z.enum(['approval', 'escalation', 'breach', 'failure', 'completion']);
+export type NotifyTopic = z.infer<typeof NotifyTopic>;
+
+/** The credential has the `url`, and for a `webhook` the `signing_secret`. */
+export const NotifyTarget = z.object({
+  type: z.enum(['slack', 'webhook']),
+  credential: z.string(),
+  on: z.array(NotifyTopic),
+});
+export type NotifyTarget = z.infer<typeof NotifyTarget>;
+
 /** The part of a bundle that a run is bound to, with defaults filled in. */
 export const Profile = z.object({
   name: ZombieName,
@@ -45,7 +68,7 @@ export const Profile = z.object({
   instructions: z.string(),
   model: z.string().min(1).optional(),
   concurrency: z.int().positive(),
-  /** As listed. The tools that every agent has need not be. */
+  /** Those listed, by the names that the agent knows. The tools that every agent has need not be. */
   tools: z.array(z.string()),
   credentials: z.array(z.string()),
   /** `network.allow`: the hosts that the agent's requests, its commands and the gates may reach. */
@@ -55,5 +78,7 @@ export const Profile = z.object({
   repo: RepoSettings,
   delivery: DeliverySettings.optional(),
   approvals: z.array(ApprovalRule).optional(),
+  mcp: z.record(z.string(), McpServer).optional(),
+  notify: z.array(NotifyTarget).optional(),
 });
 export type Profile = z.infer<typeof Profile>;

@@ -1,3 +1,7 @@
 export { addressProblem, isLoopback } from './addresses';
+export { serverEndpoint, serverProblems, type Endpoint } from './endpoint';
 export { credentialProblems, hostOfUrl, matchOf, urlOfHost } from './hosts';
-export { send } from './send';
+export { postedTexts } from './posted-texts';
+export { Refusal } from './refusal';
+export { causeOf, send } from './send';
+export { contentOf, exchange, receive } from './transport';

@@ -16,6 +16,8 @@ const MOST_IN_A_TEXT = 100;
 export const hasPlaceholder = (text: string): boolean => text.includes('${secrets.');
 export const hasSecret = (text: string): boolean => [...text.matchAll(PLACEHOLDER)].some((each) => each[2] !== 'host');
 
+export const namesIn = (text: string): string[] => [...text.matchAll(PLACEHOLDER)].flatMap((each) => each[1] ?? []);
+
 export const withSecretsAs = (standIn: string, text: string): string =>
   text.replace(PLACEHOLDER, (all, _name?: string, field?: string) => (field && field !== 'host' ? standIn : all));
 

@@ -30,7 +30,7 @@ interface Progress {
 
 const UNKNOWN = 'The outcome of this request is unknown: it may have been carried out. Check before you send it again.';
 
-function causeOf(error: unknown): string {
+export function causeOf(error: unknown): string {
   if (error instanceof AggregateError) return error.errors.map(causeOf).join('; ');
   return messageOf(error).trim().replace(/\.$/, '');
 }

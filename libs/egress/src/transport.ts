@@ -2,7 +2,7 @@ import { lookup } from 'node:dns';
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { isIP, type LookupFunction } from 'node:net';
-import { pipeline, type Readable, type Transform } from 'node:stream';
+import { pipeline, type Transform } from 'node:stream';
 import { constants, createBrotliDecompress, createUnzip } from 'node:zlib';
 import { addressProblem } from './addresses';
 import type { Outgoing } from './prepare';
@@ -68,13 +68,16 @@ function decompressor(encoding: string): Transform | undefined {
   return undefined;
 }
 
+export function contentOf(response: IncomingMessage): AsyncIterable<Buffer> {
+  const inflate = decompressor(response.headers['content-encoding'] ?? '');
+  return inflate ? pipeline(response, inflate, () => undefined) : response;
+}
+
 /** `limit` counts bytes after decompression. */
 export async function receive(response: IncomingMessage, limit: number): Promise<Received> {
-  const inflate = decompressor(response.headers['content-encoding'] ?? '');
-  const stream: Readable = inflate ? pipeline(response, inflate, () => undefined) : response;
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of stream as AsyncIterable<Buffer>) {
+  for await (const chunk of contentOf(response)) {
     chunks.push(chunk);
     if ((size += chunk.length) > limit) break;
   }

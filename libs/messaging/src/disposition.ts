@@ -10,17 +10,18 @@ export interface Delivery {
   traceparent?: string;
 }
 
-/** `failing` uses up one of the message's tries. No try can help one that is `malformed`. */
+/** `failing` uses up one of the message's tries. No try can help one that is `malformed`, or `refused` by its receiver. */
 export interface Failure {
-  cause: 'failing' | 'malformed';
+  cause: 'failing' | 'malformed' | 'refused';
   error: string;
 }
 
 /**
  * `done`: the outcome is on disk. `release`: another worker can have it now. `later`: in a moment.
  * `lost`: another worker has it already, and any answer from here would end that one's lease. `invalid`: nobody can.
+ * A number is a pause in milliseconds, which uses up no try.
  */
-export type Disposition = 'done' | 'release' | 'later' | 'lost' | 'invalid' | Failure;
+export type Disposition = 'done' | 'release' | 'later' | 'lost' | 'invalid' | number | Failure;
 
 /** For an error from reading a message. */
 export const isMalformed = (error: unknown): boolean => error instanceof z.ZodError || error instanceof SyntaxError;

@@ -10,7 +10,7 @@ export { QueueWorker } from './queue-worker';
 export { CONTEXT, LOG, nestLogger, startService, withContext, type Service, type ServiceContext } from './service';
 export { SetAside, type Whole } from './set-aside';
 export type { Stored, Streams } from './streams';
-export { RUN_ENDED, type QueueName } from './topology';
+export { OTHERS_BUCKETS, RUN_ENDED, type QueueName } from './topology';
 export { Answers, FromQueue } from './transport';
 export { openCounts } from './tries';
 export { TRIGGER_PREFIX } from './trigger-queues';

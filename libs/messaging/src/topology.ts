@@ -29,6 +29,8 @@ const streams = {
   work: { queue: true },
   /** `.<run>.<job>`, for the gate-runner. */
   jobs: { queue: true },
+  /** `.<zombie>.<id>`, for the executor. */
+  notifications: { queue: true },
 } as const;
 
 type Streams = typeof streams;
@@ -48,6 +50,7 @@ export const OTHERS_BUCKETS = {
   schedules: 0,
   memory: 0,
   memory_forgets: 30 * DAY_MS,
+  notified: 30 * DAY_MS,
   set_aside: 0,
   tries: DAY_MS,
 };

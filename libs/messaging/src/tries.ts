@@ -25,8 +25,8 @@ const UNTRIED: Count = { failures: 0, deaths: 0, on_trial: false };
 /** On a cluster only ingress may create a bucket, so it opens this one too. */
 export const openCounts = (bus: Bus): Promise<Bucket<Count>> => bus.bucket('tries', Count, KEPT_MS);
 
-/** What the queue is told. A number is a pause before the next delivery. */
-export type Answer = Exclude<Disposition, Failure | 'invalid'> | number;
+/** What the queue is told. */
+export type Answer = Exclude<Disposition, Failure | 'invalid'>;
 
 const pauseAfter = (tries: number): number => 1000 * 2 ** (tries - 1);
 
@@ -53,12 +53,12 @@ export class Tries {
       return this.setAside(message, { cause: 'malformed', tries: 1, error: 'What it names does not exist.' });
     }
     if (typeof outcome !== 'object') return outcome;
-    if (outcome.cause === 'malformed') return this.setAside(message, { ...outcome, tries: 1 });
+    if (outcome.cause !== 'failing') return this.setAside(message, { ...outcome, tries: 1 });
     const { failures } = await this.change(message, (count) => ({ ...count, failures: count.failures + 1 }));
     return failures < MAX_TRIES ? pauseAfter(failures) : this.setAside(message, { ...outcome, tries: failures });
   }
 
-  private async trial(message: JsMsg, handle: () => Promise<Disposition>): Promise<Disposition | Answer> {
+  private async trial(message: JsMsg, handle: () => Promise<Disposition>): Promise<Disposition> {
     const before = await this.countOf(message);
     // Work that has been taken over must not wait for a count.
     if (!before) return handle();

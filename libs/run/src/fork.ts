@@ -1,4 +1,4 @@
-import { BadInput, Conflict, type ToolCall } from '@zombie/contracts';
+import { BadInput, Conflict, type ToolCall, type ToolDefinition } from '@zombie/contracts';
 import { callLine } from './checkpoint';
 import type { DatedEvent, EventBody, EventData } from './events';
 import { evolve } from './evolve';
@@ -79,11 +79,15 @@ function effectsOf(events: readonly DatedEvent[], point: number): Effect[] {
 }
 
 /** The event that gives a fork its past, from the whole log of the original. */
-export function inheritance(state: RunState, original: readonly DatedEvent[]): EventBody {
+export function inheritance(
+  state: RunState,
+  original: readonly DatedEvent[],
+  served: readonly ToolDefinition[] = [],
+): EventBody {
   const { request } = state;
   const { seq, own_profile } = present(request.fork, 'fork');
   const past = stateAt(original, seq);
-  const prompt = own_profile ? promptFor(request) : past.prompt;
+  const prompt = own_profile ? promptFor(request, served) : past.prompt;
   const isSame = modelOf(past).id === modelOf(state).id && JSON.stringify(prompt) === JSON.stringify(past.prompt);
   const recast = past.stage && prompt && !isSame ? { prompt, fixed_tokens: fixedTokens(request, prompt) } : undefined;
   const events = original.slice(0, seq).map(({ type, at, data }) => ({ type, at, data }));

@@ -24,7 +24,15 @@ export { explanationOf, nameJudges, raiseGuard } from './guard';
 export { inert } from './inert';
 export { nextStep } from './next-step';
 export { modelEvent, shownResult, storedOutput } from './outcomes';
-export { contextProblem, openingSections, RENDERER_VERSION, renderRequest, stageOpening, type Carried } from './prompt';
+export {
+  contextProblem,
+  frozenTools,
+  openingSections,
+  RENDERER_VERSION,
+  renderRequest,
+  stageOpening,
+  type Carried,
+} from './prompt';
 export { reportedFailure, toRecord } from './record';
 export { branchTreeOf, capsAfterResume, firstWorkOf, needsOnlyDelivery, resumeProblem } from './resume';
 export { openStage, present, resumesOf, treeOf, workspaceOf, type RunState } from './state';

@@ -1,4 +1,11 @@
-import { byteLength, type ModelRequest, type ModelSpec, type RunRequest } from '@zombie/contracts';
+import {
+  byteLength,
+  isMcpTool,
+  type ModelRequest,
+  type ModelSpec,
+  type RunRequest,
+  type ToolDefinition,
+} from '@zombie/contracts';
 import { openingRoom, windowFor, windowOf } from './context';
 import type { EventBody, EventData } from './events';
 import { fitSections, type Section } from './excerpt';
@@ -40,26 +47,43 @@ const MIN_OPENING_BYTES = 800;
 type Prompt = EventData<'prompt_set'>;
 type Subject = Pick<RunRequest, 'profile' | 'source'>;
 
-export const promptFor = (subject: Subject): Prompt => ({
+/** `served` are the definitions that the profile's MCP servers gave. */
+export const promptFor = (subject: Subject, served: readonly ToolDefinition[] = []): Prompt => ({
   system: `${subject.profile.instructions.trim()}\n\n${rulesFor(subject)}`.trim(),
-  tools: toolsFor(subject.profile),
+  tools: [...toolsFor(subject.profile), ...served],
 });
 
-/** An upper bound. The profile's text may be anything; ours is English and JSON, at two bytes a token or more. */
-export const fixedTokens = (subject: Subject, { tools }: Prompt): number =>
-  byteLength(subject.profile.instructions) +
-  Math.ceil(byteLength(rulesFor(subject) + JSON.stringify(tools)) / 2) +
-  TOOL_USE_OVERHEAD_TOKENS;
+/** A run keeps the definitions that it began with, so no server can change a tool under it. */
+export function frozenTools({ request, prompt, closedStages }: RunState): ToolDefinition[] | undefined {
+  // This prompt may still be the original's.
+  if (request.fork?.own_profile && closedStages.length === 0) return undefined;
+  return prompt?.tools.filter(({ name }) => isMcpTool(name));
+}
+
+/** An upper bound. A profile's or a server's text may be anything; ours is English and JSON, at two bytes a token or more. */
+export function fixedTokens(subject: Subject, { tools }: Prompt): number {
+  const own = tools.filter(({ name }) => !isMcpTool(name));
+  const served = tools.filter(({ name }) => isMcpTool(name)).map((tool) => JSON.stringify(tool));
+  return (
+    byteLength(subject.profile.instructions + served.join()) +
+    Math.ceil(byteLength(rulesFor(subject) + JSON.stringify(own)) / 2) +
+    TOOL_USE_OVERHEAD_TOKENS
+  );
+}
 
 /** Why no stage could open with this profile on this model, if none could. */
-export function contextProblem(subject: Subject, model: ModelSpec): string | undefined {
+export function contextProblem(
+  subject: Subject,
+  model: ModelSpec,
+  served: readonly ToolDefinition[] = [],
+): string | undefined {
   const window = windowFor(subject.profile, model);
-  const fixed = fixedTokens(subject, promptFor(subject));
+  const fixed = fixedTokens(subject, promptFor(subject, served));
   if (openingRoom(window, fixed) >= MIN_OPENING_BYTES) return undefined;
   const enough = Math.ceil(((fixed + MIN_OPENING_BYTES + 100) * 8) / 7 / 100) * 100;
   return (
     `A context cap of ${window.cap} tokens leaves no room to work: the profile's instructions and tools may take ` +
-    `${fixed}. Raise context_cap_tokens (or the model's context_tokens) to ${enough} or more, or shorten SKILL.md.`
+    `${fixed}. Raise context_cap_tokens (or the model's context_tokens) to ${enough} or more, or ${served.length > 0 ? 'list fewer MCP tools' : 'shorten SKILL.md'}.`
   );
 }
 
@@ -102,9 +126,9 @@ export function openingSections(state: RunState, { checkpoint, gateFailure, even
   ];
 }
 
-export function stageOpening(state: RunState, carried: Carried): EventBody[] {
+export function stageOpening(state: RunState, carried: Carried, served: readonly ToolDefinition[] = []): EventBody[] {
   const actor = state.resumed?.actor ?? state.request.actor;
-  const prompt = promptFor(state.request);
+  const prompt = promptFor(state.request, served);
   const stage = state.closedStages.length + 1;
   const fixed = fixedTokens(state.request, prompt);
   const started: EventBody = {

@@ -18,7 +18,9 @@ export function resumeProblem(state: RunState, { message, budget_dollars, head }
   const delivered = deliveredBy(state);
   if (!ending) return `${run} has not ended. "zombiectl run wait ${run}" follows it.`;
   if (!request.agent) return `${run} is a check, which has no work to go on with. Run it again.`;
-  if ((state.refusal && !state.prompt) || request.trigger?.base_problem) {
+  // A server that was down may be back, and the trigger will not come again.
+  const isRefused = state.refusal && state.refusal.label !== 'mcp_unavailable';
+  if ((isRefused && !state.prompt) || request.trigger?.base_problem) {
     return `${run} was refused before its agent began (${ending.failure_label}). Mend the cause and start a new run.`;
   }
   if (!message && (ending.failure_label === 'no_changes' || ['COMPLETED', 'NEEDS_REVIEW'].includes(ending.status))) {

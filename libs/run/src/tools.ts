@@ -1,10 +1,12 @@
 import {
   cronToolInputs,
+  isMcpTool,
   isSafeMethod,
   memoryToolInputs,
   networkToolInputs,
   oneLine,
   sandboxToolInputs,
+  type McpCall,
   type Profile,
   type RunRequest,
   type ToolCall,
@@ -23,7 +25,8 @@ const inputs = {
 };
 
 export type ToolName = keyof typeof inputs;
-export type KnownCall = { [Name in ToolName]: { name: Name; input: z.infer<(typeof inputs)[Name]> } }[ToolName];
+export type KnownCall =
+  { [Name in ToolName]: { name: Name; input: z.infer<(typeof inputs)[Name]> } }[ToolName] | McpCall;
 /** `run_gate` is a step of the gate loop's kind. */
 export type PlainCall = Exclude<KnownCall, { name: 'run_gate' }>;
 
@@ -82,18 +85,26 @@ export const toolsFor = (profile: Profile): ToolDefinition[] =>
     .filter((name) => ALWAYS_THERE.includes(name) || profile.tools.includes(name))
     .map(knownDefinition);
 
+const McpInput = z.record(z.string(), z.unknown());
+
 /** Checks what the model wrote. A problem is worded for the model. */
 export function readCall({ name, input }: ToolCall): { call?: KnownCall; problem?: string } {
-  if (!isToolName(name)) return { problem: `There is no tool ${JSON.stringify(oneLine(name, 80))}.` };
-  const parsed = inputs[name].safeParse(input);
+  if (!isToolName(name) && !isMcpTool(name))
+    return { problem: `There is no tool ${JSON.stringify(oneLine(name, 80))}.` };
+  const parsed = (isToolName(name) ? inputs[name] : McpInput).safeParse(input);
   if (parsed.success) return { call: { name, input: parsed.data } as KnownCall };
   const issues = parsed.error.issues.map(({ path, message }) => `${path.join('.') || 'input'}: ${message}`);
   return { problem: `Not run. ${oneLine(issues.join('; '), 300)}` };
 }
 
-/** A request that may change something at its server, and so must never be sent twice. */
+export const isMcpCall = (call: KnownCall): call is McpCall => isMcpTool(call.name);
+
+/**
+ * A request that may change something at its server, and so must never be sent twice. An MCP server's word that a tool
+ * only reads is a hint, which the protocol says not to rely on.
+ */
 export const isUnsafeRequest = (call: KnownCall): boolean =>
-  call.name === 'http_request' && !isSafeMethod(call.input.method);
+  isMcpCall(call) || (call.name === 'http_request' && !isSafeMethod(call.input.method));
 
 export const hasOutsideEffect = (call: KnownCall): boolean =>
   isUnsafeRequest(call) || call.name === 'cron_add' || call.name === 'cron_remove';
@@ -110,11 +121,12 @@ export const mayUseSandbox = ({ source, profile, fork }: RunRequest): boolean =>
   Boolean(fork) ||
   profile.tools.some((name) => name === 'run_gate' || Object.hasOwn(sandboxToolInputs, name));
 
-const AnyInput = z.record(z.string(), z.unknown()).catch({});
+const AnyInput = McpInput.catch({});
 
 /** The part of a call's input that tells a reader most about it. */
 export function gistOf(call: ToolCall, length: number): string {
   const input = AnyInput.parse(call.input);
+  if (isMcpTool(call.name)) return oneLine(`${call.name} ${JSON.stringify(input)}`, length);
   const gist = ['url', 'command', 'path', 'gate', 'key', 'id']
     .map((key) => input[key])
     .find((each) => typeof each === 'string');

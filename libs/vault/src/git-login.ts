@@ -10,11 +10,13 @@ const TOKEN_FIELDS = [
 ];
 const USER_FIELDS = [/^(git)?user(name)?$/i, /^login$/i];
 
-function fieldOf({ fields }: Credential, names: RegExp[]): string | undefined {
-  const named = (name: RegExp): [string, string][] =>
-    Object.entries(fields).filter(([field]) => name.test(field.replace(/[-_]/g, '')));
-  return names.flatMap(named)[0]?.[1].trim();
-}
+const nameOf = (fields: Credential['fields'], names: RegExp[]): string | undefined =>
+  names.flatMap((name) => Object.keys(fields).filter((field) => name.test(field.replace(/[-_]/g, ''))))[0];
+
+export const tokenFieldOf = (fields: Credential['fields']): string | undefined => nameOf(fields, TOKEN_FIELDS);
+
+const fieldOf = ({ fields }: Credential, names: RegExp[]): string | undefined =>
+  fields[nameOf(fields, names) ?? '']?.trim();
 
 const isPrivateLine = ({ protocol, hostname }: URL): boolean =>
   protocol === 'https:' || (protocol === 'http:' && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname));

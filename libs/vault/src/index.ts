@@ -1,6 +1,6 @@
 export { summaryOf, withCredential, withoutCredential } from './changes';
 export type { Span } from './finder';
-export { gitLoginFor } from './git-login';
+export { gitLoginFor, tokenFieldOf } from './git-login';
 export { maskCut, maskFor, withMarks, type Mask } from './mask';
 export { OVERLAP, spansByPieces } from './pieces';
 export { secretsRpc, type Findings, type LoginAnswer, type LoginRequest } from './rpc';

@@ -4,6 +4,7 @@ import { Bus, SetAside } from '@zombie/messaging';
 
 function effectOf({ queue, run }: SetAsideMessage, zombie: string | null): string {
   if (queue === 'trigger') return 'The trigger has not started its run.';
+  if (queue === 'notifications') return 'A notification has not been delivered.';
   if (!run || !zombie) return 'No run is known to wait for it.';
   if (queue === 'jobs') return `${run} was told that the job failed.`;
   if (queue === 'arrivals') return `${run} may not start.`;

@@ -1,4 +1,4 @@
-import { A_HOST, coderBundle, parseBundle, parseSpec, readHost, unsupportedProblem } from '@zombie/bundle';
+import { A_HOST, coderBundle, parseBundle, parseSpec, readHost } from '@zombie/bundle';
 import { remoteProblem } from '@zombie/checkout';
 import { BadInput, upstreamOf, type ModelSpec, type NewRun, type Profile, type RunRequest } from '@zombie/contracts';
 import { contextProblem } from '@zombie/run';
@@ -16,10 +16,7 @@ export function profileOf({
   allow_hosts = [],
   pull_request,
 }: Partial<NewRun>): Profile {
-  const bundle = parseBundle(files ?? coderBundle);
-  const { profile } = bundle;
-  const problem = unsupportedProblem(bundle);
-  if (problem) throw new BadInput(problem);
+  const { profile } = parseBundle(files ?? coderBundle);
   return {
     ...profile,
     allow: [...new Set([...profile.allow, ...allow_hosts.map(hostOf)])],

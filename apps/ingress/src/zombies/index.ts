@@ -7,12 +7,13 @@ import { Lines, SLOTS } from './lines';
 import { Logs } from './logs';
 import { Messages } from './messages';
 import { MessagesController } from './messages.controller';
+import { OutsideController } from './outside.controller';
 import { Receipts } from './receipts';
 import { Statuses } from './statuses';
 import { ZombiesController } from './zombies.controller';
 
 export const zombiesFeature: Feature = {
-  controllers: [ZombiesController, HistoryController, MessagesController],
+  controllers: [ZombiesController, HistoryController, MessagesController, OutsideController],
   providers: [
     Lifecycle,
     Lines,

@@ -1,4 +1,4 @@
-import { unsupportedProblem, type Bundle } from '@zombie/bundle';
+import type { Bundle } from '@zombie/bundle';
 import { isRemote, remoteProblem } from '@zombie/checkout';
 import type { ModelSpec, Source } from '@zombie/contracts';
 import { credentialProblems } from '@zombie/egress';
@@ -38,7 +38,6 @@ export function installProblems(bundle: Bundle, model: ModelSpec, credentials: r
   const { profile, repo } = bundle;
   const source: Source = repo?.url ? { kind: 'remote', url: repo.url } : { kind: 'scratch' };
   return [
-    unsupportedProblem(bundle),
     repoProblem(bundle),
     ...deliveryProblems(bundle),
     contextProblem({ profile, source }, model),

@@ -1,6 +1,7 @@
 import { unfilledNote } from '@zombie/bundle';
 import { messageOf, type Zombie } from '@zombie/contracts';
-import { credentialProblems } from '@zombie/egress';
+import { credentialProblems, serverProblems } from '@zombie/egress';
+import { targetProblem } from '@zombie/notify';
 import { gitLoginFor, type Credential } from '@zombie/vault';
 
 const GITHUB = { apiUrl: 'https://api.github.com', token: undefined };
@@ -34,6 +35,8 @@ export function warningsFor(zombie: Zombie, credentials: readonly Credential[]):
       .map((name) => `The credential "${name}" is not in the vault. Add it: ${add(name)}`),
     ...credentialProblems(profile, credentials),
     ...loginProblems(zombie, credentials),
+    ...serverProblems(profile, credentials),
+    ...(profile.notify ?? []).flatMap((target) => targetProblem(target, credentials) ?? []),
     ...[...new Set(profile.instructions.match(/\$\{secrets\.[\w-]+\.[\w-]+\}/g))].flatMap((placeholder) => {
       const [, name = '', field = ''] = placeholder.slice(2, -1).split('.');
       const fields = find(name)?.fields;

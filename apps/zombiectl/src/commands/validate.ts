@@ -1,4 +1,4 @@
-import { fillBundle, readBundle, unfilledNote, unsupported } from '@zombie/bundle';
+import { fillBundle, readBundle, unfilledNote } from '@zombie/bundle';
 import { print, printJson } from '../display/output';
 import { EXIT } from '../exit-codes';
 import { valuesOf } from '../zombies/install';
@@ -7,13 +7,10 @@ import type { Common } from './common';
 export async function validate(dir: string, { json, set = [] }: Common & { set?: string[] }): Promise<number> {
   const { bundle, unfilled } = fillBundle(await readBundle(dir), valuesOf(set), dir);
   const { profile } = bundle;
-  const needs = unsupported(bundle);
-  if (json) printJson({ valid: true, name: profile.name, unsupported: needs, unfilled, profile }, 2);
+  if (json) printJson({ valid: true, name: profile.name, unfilled, profile }, 2);
   else {
     print([{ text: `${profile.name} ${profile.version} is valid.`, tone: 'good' }]);
     if (unfilled.length > 0) print([{ text: unfilledNote(unfilled), tone: 'warning' }]);
-    if (needs.length > 0)
-      print([{ text: `This version cannot run it, for lack of: ${needs.join(', ')}.`, tone: 'warning' }]);
   }
   return EXIT.success;
 }

@@ -44,6 +44,7 @@ export const starters: Record<ServiceName, Starter> = {
       ...listening,
       vaultKey: vaultKeyOf(settings),
       github: settings.github,
+      publicUrl: settings.publicUrl,
       signer: signerOf(settings),
       modelsFile: inHome(settings, 'models.yaml'),
       defaultModel: settings.defaultModel,
@@ -62,6 +63,7 @@ export const starters: Record<ServiceName, Starter> = {
         context.alwaysOn || key_id === own || adopts === run || (trigger !== undefined && adopts === profile.name),
       provider: modelAccess && anthropicProvider(modelAccess),
       github: settings.github,
+      publicUrl: settings.publicUrl,
       vaultKey: vaultKeyOf(settings),
       signer: signerOf(settings),
     });

@@ -54,6 +54,22 @@ export function addZombieCommands(program: Command, action: Action): void {
       .option('--cursor <cursor>', 'go on from an earlier page'),
     async (settings, options, name) => (await import('./events')).events(settings, name, options),
   );
+  action(
+    program
+      .command('mcp')
+      .description("look at a zombie's MCP servers")
+      .command('tools <zombie>')
+      .description('ask them for their tools, and check those that the zombie lists'),
+    async (settings, options, name) => (await import('./outside')).mcpTools(settings, name, options),
+  );
+  action(
+    program
+      .command('notify')
+      .description("try a zombie's notifications")
+      .command('test <zombie>')
+      .description('send a test message to each of its webhooks'),
+    async (settings, options, name) => (await import('./outside')).notifyTest(settings, name, options),
+  );
   for (const [change, description] of Object.entries(CHANGES)) {
     action(program.command(`${change} <zombie>`).description(description), async (settings, options, name) =>
       (await import('./change')).change(settings, change as Change, name, options),

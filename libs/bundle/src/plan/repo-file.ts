@@ -18,7 +18,7 @@ const RepoFile = section(
   },
   {
     ...sameHint(
-      ['network', 'tools', 'credentials', 'budget', 'mcp'],
+      ['network', 'tools', 'credentials', 'budget', 'mcp', 'notify'],
       "a repo cannot grant network, tools, credentials or money. Set this in a profile's TRIGGER.md.",
     ),
     ...sameHint(['repo', 'x-usezombie'], 'this file has no such level. Put setup, env and gate_loop at the top.'),

@@ -1,0 +1,47 @@
+import type { McpCall, Refusal, ToolDefinition, ToolResult } from '@zombie/contracts';
+import { contextProblem, present } from '@zombie/run';
+import { WrongKey } from '@zombie/vault';
+import type { StepContext } from './step-context';
+
+type Served = { tools: ToolDefinition[] } | { refusal: Refusal };
+
+const refused = (message: string): Served => ({ refusal: { label: 'mcp_unavailable', message } });
+
+/** Asks the profile's servers for the tools that it lists. An agent is not started with some of its tools missing. */
+export async function servedTools({ state, network, mcp, signal }: StepContext): Promise<Served> {
+  const { request } = state;
+  const servers = Object.entries(request.profile.mcp ?? {}).filter(([, { tools }]) => Object.keys(tools).length > 0);
+  if (servers.length === 0) return { tools: [] };
+  const { definitionsOf, Unavailable } = await import('@zombie/mcp');
+  try {
+    const reach = await network.reach(request.profile, signal);
+    // All are waited for, so that no session opens after the run has let go of them.
+    const lists = await Promise.allSettled(
+      servers.map(async ([name, server]) => {
+        const served = await (await mcp.with(name, server)).tools(reach);
+        return definitionsOf(name, server, served, reach.mask);
+      }),
+    );
+    const tools = lists.flatMap((list) => {
+      if (list.status === 'rejected') throw list.reason;
+      return list.value;
+    });
+    const problem = contextProblem(request, present(request.agent, 'agent').model, tools);
+    return problem ? refused(problem) : { tools };
+  } catch (error) {
+    if (error instanceof Unavailable || error instanceof WrongKey) return refused(error.message);
+    throw error;
+  }
+}
+
+export function callMcpTool(
+  { state, network, mcp, signal }: StepContext,
+  { name, input }: McpCall,
+): Promise<ToolResult> {
+  const { profile } = state.request;
+  const found = Object.entries(profile.mcp ?? {}).find(([, { tools }]) => Object.hasOwn(tools, name));
+  const definition = state.prompt?.tools.find((tool) => tool.name === name);
+  return network.sending(profile, signal, async (reach) =>
+    (await mcp.with(...present(found, 'MCP server'))).call(present(definition, 'tool'), input, reach),
+  );
+}

@@ -1,0 +1,49 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { Bus, LOG, OTHERS_BUCKETS, type Bucket, type Disposition } from '@zombie/messaging';
+import { admit, afterFailure, Hour, hourOf, sendNotification, type Notification } from '@zombie/notify';
+import type { Log } from '@zombie/telemetry';
+import { Vault } from '@zombie/vault';
+import { z } from 'zod';
+import { SETTINGS, type ExecutorSettings } from '../settings';
+
+const [BUCKET, KEPT_MS] = ['notified', OTHERS_BUCKETS.notified];
+
+@Injectable()
+export class Courier {
+  private opened: [Bucket<true>, Bucket<Hour>] | undefined;
+
+  constructor(
+    private readonly bus: Bus,
+    private readonly vault: Vault,
+    @Inject(SETTINGS) private readonly settings: ExecutorSettings,
+    @Inject(LOG) private readonly log: Log,
+  ) {}
+
+  /** A run is handed over again whenever its inbox is rung, so what has been dealt with is remembered. */
+  async deliver(notification: Notification): Promise<Disposition> {
+    const { id, zombie, run, target } = notification;
+    const [done, hours] = (this.opened ??= [
+      await this.bus.bucket(BUCKET, z.literal(true), KEPT_MS),
+      await this.bus.bucket(BUCKET, Hour, KEPT_MS),
+    ]);
+    if (await done.get(`done.${id}`)) return 'done';
+    // People read a channel. A program wants every event.
+    const admission =
+      target.type === 'slack'
+        ? await hours.update(`hour.${hourOf(notification)}`, (hour) =>
+            Promise.resolve(admit(hour, notification, Date.now())),
+          )
+        : ({ kind: 'send', more: 0 } as const);
+    if (admission.kind === 'wait') return admission.ms;
+    if (admission.kind === 'send') {
+      const sending = { ...(await this.vault.read()), publicUrl: this.settings.publicUrl, more: admission.more };
+      const failure = await sendNotification(notification, sending);
+      if (failure) {
+        this.log.warn({ zombie, run: run?.id, id, problem: failure.problem }, 'a notification was not delivered');
+        return afterFailure(notification, failure, Date.now());
+      }
+    }
+    await done.put(`done.${id}`, true);
+    return 'done';
+  }
+}

@@ -1,0 +1,19 @@
+import { z } from 'zod';
+import { NotifyTarget } from './profile';
+
+/** What a zombie's MCP servers offer now. `name` is how `tools` spells it. */
+export const McpReport = z.object({
+  items: z.array(
+    z.object({
+      server: z.string(),
+      /** Why a run could not start, if it could not. */
+      problem: z.string().nullable(),
+      tools: z.array(z.object({ name: z.string(), description: z.string(), listed: z.boolean() })),
+    }),
+  ),
+});
+export type McpReport = z.infer<typeof McpReport>;
+
+/** What came of a test message to each of a zombie's webhooks. */
+export const NotifyReport = z.object({ items: z.array(NotifyTarget.extend({ problem: z.string().nullable() })) });
+export type NotifyReport = z.infer<typeof NotifyReport>;

@@ -1,0 +1,93 @@
+import { createHash, randomUUID } from 'node:crypto';
+import {
+  NotifyTarget,
+  NotifyTopic,
+  oneLine,
+  plainText,
+  RunId,
+  RunStatus,
+  visibleText,
+  ZombieName,
+  type Approval,
+  type RunRecord,
+} from '@zombie/contracts';
+import { cutMark, excerpt, toRecord, type RunState } from '@zombie/run';
+import { z } from 'zod';
+
+const TEXT_BYTES = 1500;
+
+const Run = z.object({
+  id: RunId,
+  title: z.string(),
+  status: RunStatus,
+  failure_label: z.string().nullable(),
+  /** Why it failed or needs review, or else the agent's last words. */
+  message: z.string().nullable(),
+  cost_dollars: z.number(),
+  branch: z.string().nullable(),
+  pull_request: z.string().nullable(),
+});
+
+const Asked = z.object({ id: z.string(), tool: z.string(), input_excerpt: z.string(), expires_at: z.iso.datetime() });
+
+/** One message to one webhook. It holds no URL and no secret. With no `run`, it is a test. */
+export const Notification = z.object({
+  id: z.string(),
+  at: z.iso.datetime(),
+  zombie: ZombieName,
+  target: NotifyTarget,
+  topic: NotifyTopic,
+  run: Run.optional(),
+  approval: Asked.optional(),
+});
+export type Notification = z.infer<typeof Notification>;
+
+const idOf = (...parts: unknown[]): string =>
+  `msg_${createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 32)}`;
+
+/** The closest first. Whoever asks for failures hears of every run that fails. */
+function topicsOf({ status, failure_label }: RunRecord): NotifyTopic[] {
+  if (status === 'COMPLETED') return ['completion'];
+  if (status === 'NEEDS_REVIEW') return ['escalation', 'completion'];
+  if (status !== 'FAILED') return [];
+  if (failure_label === 'budget_breach') return ['breach', 'failure'];
+  return failure_label === 'chunk_chain_escalate_human' ? ['escalation', 'failure'] : ['failure'];
+}
+
+const short = (text: string): string => excerpt(text, TEXT_BYTES, cutMark);
+
+const askedIn = ({ id, tool, input, expires_at }: Approval): Notification['approval'] => ({
+  ...{ id, tool, expires_at },
+  input_excerpt: short(visibleText(JSON.stringify(input))),
+});
+
+/** For a run that has just ended or been parked. The same state gives the same ids. */
+export function notificationsOf(state: RunState): Notification[] {
+  const { profile, agent } = state.request;
+  const approval = state.ending ? null : state.approval;
+  const at = state.ending?.at ?? approval?.requested_at;
+  // Whoever runs a check is looking at it.
+  if (!profile.notify || !agent || !at) return [];
+  const record = toRecord(state, undefined);
+  const topics: NotifyTopic[] = approval ? ['approval'] : topicsOf(record);
+  const [topic] = topics;
+  if (!topic) return [];
+  const message = approval ? approval.explanation : (record.failure_message ?? record.result);
+  const run = Run.parse({
+    ...record,
+    title: oneLine(record.title, 200),
+    message: message ? short(plainText(message)) : null,
+  });
+  return profile.notify
+    .filter(({ on }) => topics.some((each) => on.includes(each)))
+    .map((target) => ({
+      id: idOf(run.id, approval?.id ?? record.resumes, target.credential),
+      ...{ at, zombie: profile.name, target, topic, run },
+      ...(approval && { approval: askedIn(approval) }),
+    }));
+}
+
+export const testNotification = (zombie: string, target: NotifyTarget, now: Date): Notification => ({
+  id: idOf(randomUUID()),
+  ...{ at: now.toISOString(), zombie, target, topic: 'completion' },
+});

@@ -1,0 +1,50 @@
+import type { NotifyTopic } from '@zombie/contracts';
+import type { Notification } from './notification';
+
+export interface Wording {
+  /** The event's name, for programs. */
+  type: string;
+  /** In the runtime's own words only. */
+  summary: string;
+  commands: string[];
+  /** Of the console's page. */
+  path: string;
+}
+
+const TYPES: Record<NotifyTopic, string> = {
+  approval: 'approval.requested',
+  escalation: 'run.escalated',
+  breach: 'budget.breached',
+  failure: 'run.failed',
+  completion: 'run.completed',
+};
+
+function endingOf({ topic }: Notification, run: NonNullable<Notification['run']>): [string, ...string[]] {
+  const [status, resume] = [`run status ${run.id}`, `run resume ${run.id}`];
+  if (run.status === 'NEEDS_REVIEW') return ['has work that needs review', status, `run diff ${run.id}`];
+  if (topic === 'completion') return ['completed a run', status];
+  if (topic === 'breach') return ['ran out of budget', status, resume];
+  if (topic === 'escalation') return ['needs a person: its context filled too often', status, resume];
+  return [`failed a run (${run.failure_label})`, status, `replay ${run.id}`];
+}
+
+export function wordingOf(notification: Notification): Wording {
+  const { zombie, topic, run, approval, target } = notification;
+  if (!run) {
+    const summary = `${zombie} can reach this webhook. This is a test. It will tell of: ${target.on.join(', ')}.`;
+    return { type: 'test', summary, commands: [], path: '/' };
+  }
+  const [what, ...commands] = approval
+    ? [
+        `waits for approval to call ${approval.tool}`,
+        'approvals list',
+        ...['approve', 'deny'].map((verb) => `approvals ${verb} ${approval.id}`),
+      ]
+    : endingOf(notification, run);
+  return {
+    type: TYPES[topic],
+    summary: `${zombie} ${what}.`,
+    commands: commands.map((command) => `zombiectl ${command}`),
+    path: approval ? '/approvals' : `/runs/${run.id}`,
+  };
+}
