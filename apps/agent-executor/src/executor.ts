@@ -100,8 +100,9 @@ export class Executor {
     await Promise.all([
       this.forwardSteers(state),
       this.outbox.post(state, traceparent),
-      ...(mayUseSandbox(request) ? [streams.purge('results', `${run}.*`), calls.broadcast(RUN_ENDED, run)] : []),
+      ...(mayUseSandbox(request) ? [streams.purge('results', `${run}.*`)] : []),
     ]);
+    if (mayUseSandbox(request)) calls.broadcast(RUN_ENDED, run);
     this.log.info(
       { ...aboutRun(run, traceparent), status: ending?.status, failure_label: ending?.failure_label },
       'run ended',

@@ -1,7 +1,6 @@
 import type { Consumer, JetStreamClient, JetStreamManager } from '@nats-io/jetstream';
 import { Kvm, type KV } from '@nats-io/kv';
 import { Objm } from '@nats-io/obj';
-import type { ClientProxy } from '@nestjs/microservices';
 import type { ConnectionOptions, NatsConnection } from '@nats-io/transport-node';
 import type { Tracer } from '@zombie/telemetry';
 import type { z } from 'zod';
@@ -13,7 +12,7 @@ import type { Sender } from './envelope';
 import { Holdings } from './holdings';
 import { openJetStream } from './manager';
 import { patiently, type Patience } from './patience';
-import { Calls, createProxy } from './rpc';
+import { Calls } from './rpc';
 import { Streams } from './streams';
 import {
   ensureStreams,
@@ -48,11 +47,10 @@ export class Bus {
     private readonly manager: JetStreamManager,
     readonly blobs: BlobStore,
     readonly tracer: Tracer | undefined,
-    private readonly proxy: ClientProxy,
     sender?: Sender,
   ) {
     this.streams = new Streams(connection, client, manager, blobs, sender);
-    this.calls = new Calls(proxy, blobs, tracer, sender);
+    this.calls = new Calls(connection, blobs, tracer, sender);
     this.holdings = new Holdings(connection);
     this.triggerQueues = new TriggerQueues(client, manager, replicas);
   }
@@ -72,7 +70,7 @@ export class Bus {
         ]);
       if (joining.checks !== 'none') await patiently(isClustered(connection), check, joining);
       const blobs = new BlobStore(await objects.open(BLOB_BUCKET, false), manager, mayReadDirectly(connection));
-      return new Bus(options, replicas, connection, client, manager, blobs, tracer, createProxy(options));
+      return new Bus(options, replicas, connection, client, manager, blobs, tracer);
     } catch (error) {
       await connection.close();
       throw error;
@@ -81,8 +79,8 @@ export class Bus {
 
   /** The same connections, for one run: its requests and queued work carry its `traceparent`. */
   within(sender: Sender): Bus {
-    const { options, replicas, connection, client, manager, blobs, tracer, proxy } = this;
-    return new Bus(options, replicas, connection, client, manager, blobs, tracer, proxy, sender);
+    const { options, replicas, connection, client, manager, blobs, tracer } = this;
+    return new Bus(options, replicas, connection, client, manager, blobs, tracer, sender);
   }
 
   /** Ingress's part on a cluster. Whoever may create a stream can copy the vault into it, so the others may not. */
@@ -116,7 +114,6 @@ export class Bus {
   }
 
   async close(): Promise<void> {
-    await this.proxy.close();
     await this.connection.close();
   }
 

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ClientProxyFactory, RpcException, Transport, type ClientProxy } from '@nestjs/microservices';
-import type { ConnectionOptions, NatsConnection } from '@nats-io/transport-node';
+import { RpcException } from '@nestjs/microservices';
+import type { NatsConnection } from '@nats-io/transport-node';
 import { messageOf, type Blobs, type Rpc } from '@zombie/contracts';
 import { inSpan, type Tracer } from '@zombie/telemetry';
-import { firstValueFrom } from 'rxjs';
 import { z } from 'zod';
 import { Sender, unwrap, wrap, type Envelope } from './envelope';
 import { together } from './together';
@@ -16,9 +15,6 @@ const Sent = z.object({ sender: Sender });
 const ATTEMPT_MS = 10_000;
 const PAUSE_MS = 250;
 
-export const createProxy = (options: ConnectionOptions): ClientProxy =>
-  ClientProxyFactory.create({ transport: Transport.NATS, options });
-
 function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal | undefined): Promise<Result> {
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(signal?.reason as Error);
@@ -30,7 +26,7 @@ function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal | unde
 /** Request and reply over Nest's NATS transport, with both directions validated. */
 export class Calls {
   constructor(
-    private readonly proxy: ClientProxy,
+    private readonly connection: NatsConnection,
     private readonly blobs: Blobs,
     private readonly tracer: Tracer | undefined,
     private readonly sender: Sender | undefined,
@@ -86,16 +82,15 @@ export class Calls {
   }
 
   /** To everyone who is listening now. */
-  async broadcast(subject: string, value: unknown): Promise<void> {
-    await firstValueFrom(this.proxy.emit(subject, value), { defaultValue: undefined });
+  broadcast(pattern: string, data: unknown): void {
+    this.connection.publish(pattern, JSON.stringify({ pattern, data }));
   }
 
-  /** Nest's packet on the connection's shared inbox, since the proxy's `send` would subscribe anew for each request. */
+  /** Nest's packet on the connection's shared inbox, since Nest's client would subscribe anew for each request. */
   private async ask(pattern: string, data: unknown, timeout: number): Promise<Packet> {
     try {
-      const connection = (await this.proxy.connect()) as NatsConnection;
-      await together(connection);
-      const reply = await connection.request(pattern, JSON.stringify({ id: '1', pattern, data }), { timeout });
+      await together(this.connection);
+      const reply = await this.connection.request(pattern, JSON.stringify({ id: '1', pattern, data }), { timeout });
       return Packet.parse(reply.json());
     } catch (err) {
       return { err };
