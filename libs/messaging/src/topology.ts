@@ -3,6 +3,7 @@ import {
   JetStreamApiCodes,
   JetStreamApiError,
   RetentionPolicy,
+  StoreCompression,
   type JetStreamManager,
   type StreamConfig,
 } from '@nats-io/jetstream';
@@ -13,8 +14,8 @@ export const LEASE_MS = 6000;
 
 /** Each stream holds the subjects `zombie.<its name>.…`. */
 const streams = {
-  /** `.<run>`: one message a commit. */
-  events: { announced: true },
+  /** `.<run>`: one message a commit. NATS 2.10 can damage a compressed block that it deletes from, and here it never does. */
+  events: { announced: true, compressed: true },
   /** `.<zombie>.<run>`: every accepted run, in order. It is both the waiting line and the list of runs. */
   arrivals: { consumed: true },
   /** `.<zombie>.<outcome>`: what became of each trigger. The runs themselves are kept for good. */
@@ -75,7 +76,7 @@ export async function ensure(find: Promise<unknown>, missing: number, create: ()
 }
 
 async function ensureStream(manager: JetStreamManager, name: StreamName, replicas: number): Promise<void> {
-  const flags: { queue?: true; consumed?: true; announced?: true; newest?: number } = streams[name];
+  const flags: { queue?: true; consumed?: true; announced?: true; compressed?: true; newest?: number } = streams[name];
   const stream = streamOf(name);
   const subject = subjectOf(name, '>');
   const config: Partial<StreamConfig> = {
@@ -83,6 +84,7 @@ async function ensureStream(manager: JetStreamManager, name: StreamName, replica
     allow_direct: true,
     num_replicas: replicas,
     ...(flags.queue && { retention: RetentionPolicy.Workqueue }),
+    ...(flags.compressed && { compression: StoreCompression.S2 }),
     ...(flags.newest && { max_msgs_per_subject: flags.newest }),
     ...(flags.announced && { republish: { src: subject, dest: announcementOf(name, '>'), headers_only: true } }),
   };
