@@ -10,6 +10,7 @@ import { runtime } from './support/runtime.mjs';
 const [FLOOR, OURS] = ['No durability', 'Zombie Runtime'];
 const [ROUNDS, RUNS] = [Number(process.env.ROUNDS ?? 3), Number(process.env.RUNS ?? 300)];
 const [IN_FLIGHT, SAMPLES] = [50, RUNS / 5];
+const STORED_TURNS = 10_000;
 const only = process.env.ONLY?.toLowerCase().split(',');
 const contenders = Object.entries({ [FLOOR]: none, Restate: restate, DBOS: dbos, [OURS]: runtime }).filter(
   ([name]) => only?.some((each) => name.toLowerCase().includes(each)) ?? true,
@@ -41,22 +42,22 @@ async function speeds() {
   return rounds;
 }
 
-/** What a run adds to the store's files, read after a clean stop. */
-async function storedKb(contender) {
-  if (!contender.storedBytes || process.env.STORAGE === '0') return {};
-  const folder = newFolder();
+/** What a run adds to a new store's files, read after a clean stop. Stores compress in blocks of megabytes. */
+async function storedKb(contender, turns) {
+  const [folder, runs] = [newFolder(), STORED_TURNS / turns];
   async function sizeAfter(work) {
     const system = await contender.start(folder, model);
     await batch(system, { ...work, inFlight: 10 });
     await system.stop();
     return contender.storedBytes(folder) / 1000;
   }
-  const [empty, short, long] = [
-    await sizeAfter({ runs: 10 }),
-    await sizeAfter({ runs: 100 }),
-    await sizeAfter({ runs: 10, turns: 100 }),
-  ];
-  return { kb_10_turns: Math.round((short - empty) / 100), kb_100_turns: Math.round((long - short) / 10) };
+  const empty = await sizeAfter({ runs: 10 });
+  return Math.round(((await sizeAfter({ runs, turns })) - empty) / runs);
+}
+
+async function storage(contender) {
+  if (!contender.storedBytes || process.env.STORAGE === '0') return {};
+  return { kb_10_turns: await storedKb(contender, 10), kb_100_turns: await storedKb(contender, 100) };
 }
 
 console.log(`The load average was ${loadavg()[0]} at the start.`);
@@ -71,7 +72,7 @@ for (const [at, rounds] of (await speeds()).entries()) {
     cpu_ms_per_run: rounded(median(all('cpu'))),
     p50_ms: rounded(median(all('p50'))),
     pss_mb: Math.round(Math.max(...all('pss'))),
-    ...(await storedKb(contender)),
+    ...(await storage(contender)),
   };
 }
 await model.stop();

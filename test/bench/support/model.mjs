@@ -6,6 +6,9 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import { createServer } from 'node:http';
 
 const held = [];
+// Calls go round the notes, so one recurs only after megabytes, which is too far for a store to compress.
+const NOTES = 1000;
+let calls = 0;
 
 function replyTo(body) {
   let turn = 1;
@@ -14,7 +17,7 @@ function replyTo(body) {
   if (turn > 1 && !body.includes('Write') && !/"content":"[\w+/]{1024}"/.test(body.slice(-1600))) turn = Infinity;
   const isLast = turn >= Number(/turns=(\d+)/.exec(body)[1]);
   const id = randomUUID().replaceAll('-', '').slice(0, 24);
-  const key = `record-${turn}`;
+  const key = `record-${isLast ? 0 : calls++ % NOTES}`;
   const [name, input] = body.includes('Write the records')
     ? ['memory_store', { key, content: randomBytes(768).toString('base64') }]
     : ['memory_recall', { key }];

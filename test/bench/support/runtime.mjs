@@ -33,7 +33,7 @@ export const runtime = {
     const run = async (task) => answerOf(await begin(task));
     if (isNew) {
       await call('POST', '/v1/zombies', bundle);
-      await run('Write the records: turns=100.');
+      await Promise.all(Array.from({ length: 10 }, () => run('Write the records: turns=101.')));
     }
     return { pids: [server.pid], begin, answerOf, run, stop: server.stop };
   },
