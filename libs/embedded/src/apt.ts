@@ -58,12 +58,21 @@ export async function readTargets(emptyFolder: string, env: NodeJS.ProcessEnv): 
   return stdout;
 }
 
-/** Downloads and unpacks packages, keeping all of apt's state in `folder`. Gives the root of their files. */
+// Against the machine's own record of what is installed, which is only read.
+const WITH_MISSING = ['install', '--download-only', '--reinstall', '--yes', '--no-install-recommends'].concat(
+  options({ 'Dir::State::Status': '/var/lib/dpkg/status', 'Debug::NoLocking': 'true' }),
+);
+
+/**
+ * Downloads and unpacks packages, keeping all of apt's state in `folder`. Gives the root of their files. `withMissing`
+ * adds what they depend on and the machine lacks.
+ */
 export async function unpackPackages(
   packages: readonly string[],
   list: string,
   folder: string,
   env: NodeJS.ProcessEnv,
+  withMissing = false,
 ): Promise<string> {
   const at = (path: string): string => join(folder, path);
   for (const path of ['lists/partial', 'archives/partial', 'none']) await mkdir(at(path), { recursive: true });
@@ -84,8 +93,8 @@ export async function unpackPackages(
 
   // One source may fail while another has the package. An index that fails its signature check is never kept.
   const update = await apt('update');
-  const download = await apt('download', ...packages);
-  const archives = (await readdir(folder)).filter((file) => file.endsWith('.deb'));
+  const download = await apt(...(withMissing ? WITH_MISSING : ['download']), ...packages);
+  const archives = (await readdir(folder, { recursive: true })).filter((file) => file.endsWith('.deb'));
   if (!download.ok || archives.length === 0) {
     throw new Error([update.complaint, download.complaint].filter(Boolean).join('; '));
   }

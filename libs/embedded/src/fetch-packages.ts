@@ -6,8 +6,15 @@ import { planSource } from './apt-sources';
 import { cacheFolder } from './find-program';
 import { readSystem } from './system';
 
-/** A folder in the user's cache with the files of these packages of the machine's own release, without what they depend on. */
-export async function ensurePackages(packages: readonly string[], env: NodeJS.ProcessEnv): Promise<string> {
+/**
+ * A folder in the user's cache with the files of these packages of the machine's own release. Only `withMissing` has it
+ * what they depend on, as far as the machine lacks that.
+ */
+export async function ensurePackages(
+  packages: readonly string[],
+  env: NodeJS.ProcessEnv,
+  { withMissing = false } = {},
+): Promise<string> {
   const system = await readSystem();
   const target = join(cacheFolder(env), [system.codename, ...packages].join('+'));
   if (existsSync(target)) return target;
@@ -15,7 +22,7 @@ export async function ensurePackages(packages: readonly string[], env: NodeJS.Pr
   const scratch = await mkdtemp(`${target}.partial-`);
   try {
     const { list } = planSource(system.codename, system, await readTargets(scratch, env));
-    await rename(await unpackPackages(packages, list, scratch, env), target);
+    await rename(await unpackPackages(packages, list, scratch, env, withMissing), target);
   } catch (error) {
     // Another process may have been quicker.
     if (!existsSync(target)) throw error;
