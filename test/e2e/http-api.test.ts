@@ -111,7 +111,9 @@ test('every operation of the OpenAPI document checks its token, and answers as t
     };
     const forbidden = isWebhook ? [401, 403] : [403];
     for (const token of ['', 'wrong', forged, revoked]) await refuse(token, [401]);
-    if (!reads || !security.some(({ bearer }) => bearer?.includes('read'))) await refuse(read, forbidden);
+    // A reader signs in to the console too, and stays a reader there.
+    const isForReaders = reads || path.startsWith('/v1/console/');
+    if (!isForReaders || !security.some(({ bearer }) => bearer?.includes('read'))) await refuse(read, forbidden);
     await refuse(trigger, forbidden, 'other');
     if (!isWebhook && path !== MESSAGES) await refuse(trigger, forbidden);
   }
@@ -123,6 +125,8 @@ test('every operation of the OpenAPI document checks its token, and answers as t
     ({ method, path }) => ['GET', 'HEAD'].includes(method) && path !== '/v1/set-aside/{id}',
   );
   for (const { method, path, security } of readable) {
+    // It never ends. The console's tests read it.
+    if (path.endsWith('/feed')) continue;
     const token = security.some(({ bearer }) => bearer?.includes('read')) ? read : undefined;
     await succeed(method, path, { token, query: path.endsWith('/entry') ? '?key=note' : '' });
   }

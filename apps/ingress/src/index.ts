@@ -9,14 +9,17 @@ import { zombieProviders } from '@zombie/zombies';
 import { approvalsFeature } from './approvals';
 import { auditFeature } from './audit';
 import { backupFeature } from './backup';
+import { consoleFeature } from './console';
 import { credentialsFeature } from './credentials';
 import { grpcFeature } from './grpc';
 import { authentication } from './http/authentication';
+import { browserHeaders } from './http/browser-headers';
 import { Drain } from './http/drain';
 import { HealthController } from './http/health.controller';
 import { ProblemFilter, refuseUnroutable } from './http/problems';
 import { refusalWhenFull } from './http/room';
 import { ServicesController } from './http/services.controller';
+import { Sessions } from './http/sessions';
 import { Tokens } from './http/tokens';
 import { metricsFeature } from './metrics';
 import { natsTriggersFeature } from './nats';
@@ -46,6 +49,7 @@ const features = [
   webhooksFeature,
   natsTriggersFeature,
   grpcFeature,
+  consoleFeature,
 ];
 
 @Module({
@@ -69,6 +73,7 @@ export async function startIngress(context: ServiceContext, settings: IngressSet
     Tokens.open(context.bus, settings.token),
     Vault.open(context.bus, settings.vaultKey),
   ]);
+  const sessions = new Sessions(context.bus, tokens);
   const disk = new Disk(settings.storeDisk);
   // A folder that is not there stops the start, and not each trigger.
   await disk.report();
@@ -82,14 +87,16 @@ export async function startIngress(context: ServiceContext, settings: IngressSet
   });
   const server = adapter.getInstance();
   const drain = new Drain();
+  server.addHook('onRequest', browserHeaders);
   server.addHook('onRequest', drain.hook);
-  server.addHook('onRequest', authentication(tokens));
+  server.addHook('onRequest', authentication(sessions));
   server.addHook('onRequest', refusalWhenFull(disk));
   server.addContentTypeParser('application/octet-stream', (_request, body, done) => done(null, body));
   const module = withContext(IngressModule, context, [
     { provide: SETTINGS, useValue: settings },
     { provide: Disk, useValue: disk },
     { provide: Tokens, useValue: tokens },
+    { provide: Sessions, useValue: sessions },
     { provide: Vault, useValue: vault },
   ]);
   const app = await NestFactory.create<NestFastifyApplication>(module, adapter, {

@@ -144,6 +144,11 @@ export function createProgram(finish: (exitCode: number) => void): Command {
     async (settings, options, name) => (await import('./commands/serve')).serve(settings, name as ServiceName, options),
   );
 
+  action(
+    program.command('console').description('print a link that signs in to the web console'),
+    async (settings, options) => (await import('./commands/console')).printLink(settings, options),
+  );
+
   action(program.command('doctor').description('check that this machine can run agents'), async (settings, options) =>
     (await import('./commands/doctor')).doctor(settings, options),
   );

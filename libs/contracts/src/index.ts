@@ -1,6 +1,7 @@
 export * from './agent-tools';
 export * from './api';
 export * from './approvals';
+export * from './console-api';
 export * from './credential-api';
 export * from './cron';
 export * from './errors';

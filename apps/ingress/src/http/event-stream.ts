@@ -5,20 +5,24 @@ import type { RunEvent } from '@zombie/run';
 // A gate can be silent for longer than clients and proxies wait.
 const KEEP_ALIVE_MS = 15_000;
 
-/** Sends the events after `seen` as server-sent events, until they end or the client leaves. */
-export async function streamEvents(
+export interface Sent {
+  id: number;
+  event?: string;
+  data: unknown;
+}
+
+/** Sends server-sent events, until they end or the client leaves. */
+export async function sendStream(
   response: ServerResponse,
-  seen: number,
-  follow: (signal: AbortSignal) => AsyncIterable<RunEvent>,
+  follow: (signal: AbortSignal) => AsyncIterable<Sent>,
 ): Promise<void> {
   const left = new AbortController();
   response.once('close', () => left.abort());
   response.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-store' }).flushHeaders();
   const keepAlive = setInterval(() => response.write(':\n\n'), KEEP_ALIVE_MS);
   try {
-    for await (const event of follow(left.signal)) {
-      if (event.seq <= seen) continue;
-      const flushed = response.write(`id: ${event.seq}\ndata: ${JSON.stringify(event)}\n\n`);
+    for await (const { id, event, data } of follow(left.signal)) {
+      const flushed = response.write(`id: ${id}\n${event ? `event: ${event}\n` : ''}data: ${JSON.stringify(data)}\n\n`);
       if (!flushed) await once(response, 'drain', { signal: left.signal });
     }
     response.end();
@@ -29,3 +33,13 @@ export async function streamEvents(
     clearInterval(keepAlive);
   }
 }
+
+/** Sends a run's events after `seen`. */
+export const streamEvents = (
+  response: ServerResponse,
+  seen: number,
+  follow: (signal: AbortSignal) => AsyncIterable<RunEvent>,
+): Promise<void> =>
+  sendStream(response, async function* (signal) {
+    for await (const event of follow(signal)) if (event.seq > seen) yield { id: event.seq, data: event };
+  });

@@ -127,6 +127,7 @@ export function openApiDocument(routes: Iterable<RouteSpec>): Json {
   const problem = components.refer(contracts.Problem, 'output', 'Problem');
   const paths: Record<string, Json> = {};
   for (const route of routes) {
+    if (route.unlisted) continue;
     (paths[route.path.replace(/:(\w+)/g, '{$1}')] ??= {})[route.method.toLowerCase()] = operationOf(route, components);
   }
   return {

@@ -5,11 +5,18 @@ import type { z } from 'zod';
 /** `trigger` lets in a token that may trigger the zombie in the path. `own` routes check their callers themselves. */
 export type Access = 'open' | 'own' | 'read' | 'trigger' | 'admin';
 
+/** A `code` is what a link to the console carries, and a `session` is what the console gets for it. */
+export type BearerKind = 'token' | 'code' | 'session';
+
 export interface RouteSpec {
   method: 'GET' | 'HEAD' | 'POST' | 'PUT' | 'DELETE';
   /** With parameters as `:name`. */
   path: string;
   access: Access;
+  /** By default a token or a session. */
+  bearers?: readonly BearerKind[];
+  /** Left out of the OpenAPI document: it is a page, and no part of the API. */
+  unlisted?: true;
   summary: string;
   status?: number;
   query?: z.ZodType;

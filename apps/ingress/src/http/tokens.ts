@@ -21,6 +21,15 @@ const ISSUED = /^zrt_([0-9a-f]{16})[0-9a-f]{64}$/;
 
 const RECHECK_MS = 1000;
 
+export const bearerOf = (authorization: string | undefined): string =>
+  /^Bearer +(\S+)$/i.exec(authorization ?? '')?.[1] ?? '';
+
+/** For a response that goes on: calls `cut` once nobody is identified any more. Gives the way to stop watching. */
+export function watchCaller(identify: () => Promise<Caller | undefined>, cut: () => void): () => void {
+  const timer = setInterval(() => void identify().then((caller) => caller ?? cut(), cut), RECHECK_MS);
+  return () => clearInterval(timer);
+}
+
 export function mayAccess({ role, zombie }: Caller, access: Access, target: string | undefined): boolean {
   if (role === 'admin') return true;
   return role === access && (role !== 'trigger' || zombie === target);
@@ -39,7 +48,7 @@ export class Tokens {
 
   /** `authorization` is the header's value. */
   async identify(authorization: string | undefined): Promise<Caller | undefined> {
-    const token = /^Bearer +(\S+)$/i.exec(authorization ?? '')?.[1];
+    const token = bearerOf(authorization);
     if (!token) return undefined;
     if (hasHash(token, this.ownHash)) return { role: 'admin', zombie: null, name: null };
     const slot = ISSUED.exec(token)?.[1];
@@ -47,13 +56,13 @@ export class Tokens {
     return stored && hasHash(token, stored.hash) ? stored.info : undefined;
   }
 
-  /** For a response that goes on: calls `cut` once the token has stopped working. Gives the way to stop watching. */
   watch(authorization: string | undefined, cut: () => void): () => void {
-    const timer = setInterval(
-      () => void this.identify(authorization).then((caller) => caller ?? cut(), cut),
-      RECHECK_MS,
-    );
-    return () => clearInterval(timer);
+    return watchCaller(() => this.identify(authorization), cut);
+  }
+
+  /** The hash of the token that has this name now. The server's own has no name. */
+  async currentHash(name: string | null): Promise<string | undefined> {
+    return name === null ? this.ownHash : (await this.slots.get(slotOf(name)))?.hash;
   }
 
   issue({ name, role, zombie, request_id }: NewToken): Promise<IssuedToken> {

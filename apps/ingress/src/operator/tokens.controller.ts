@@ -13,6 +13,8 @@ export class TokensController {
     method: 'POST',
     path: '/v1/tokens',
     access: 'admin',
+    // A session must not make what would outlive it.
+    bearers: ['token'],
     summary: 'Issue a token, which is shown only this once',
     status: 201,
     body: NewToken,

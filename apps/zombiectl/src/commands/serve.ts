@@ -9,6 +9,7 @@ import { startHosting, type HostingPlan } from '../host/hosting';
 import { openSandbox } from '../host/sandbox';
 import { noKey, type Settings } from '../settings';
 import type { Common } from './common';
+import { LINK_TERMS, newLink } from './console';
 import { onInterrupt } from './signals';
 
 export interface ServeOptions extends Common {
@@ -33,6 +34,13 @@ async function keepDelivering(settings: Settings, remote: Host, stopping: AbortS
   });
 }
 
+/** A server whose disk is full must start all the same. */
+const consoleLink = (settings: Settings, remote: Host | undefined): Promise<string | undefined> =>
+  newLink({ ...settings, remote }).then(
+    ({ url }) => url,
+    (error: unknown) => void note(`No link to the console could be made: ${messageOf(error)}`),
+  );
+
 async function host(plan: Omit<HostingPlan, 'role'>, what: string, options: ServeOptions): Promise<number> {
   const stopping = new AbortController();
   const stopped = new Promise((resolve) => stopping.signal.addEventListener('abort', resolve));
@@ -51,8 +59,12 @@ async function host(plan: Omit<HostingPlan, 'role'>, what: string, options: Serv
     throw new BadInput(`${error.message}. Choose another --http-port (0 picks a free one) or --listen address.`);
   });
   const api_url = hosting.host?.api_url;
-  if (options.json) printJson({ ready: true, services: plan.services, api_url });
-  else print([{ text: `${what} is ready${api_url ? ` at ${api_url}` : ''}. Ctrl-C stops it.` }]);
+  // One service alone is started by a supervisor, whose log is no place for a link.
+  const console_url = plan.services.length > 1 ? await consoleLink(plan.settings, hosting.host) : undefined;
+  const link = console_url ? [`Console: ${console_url}`, `${LINK_TERMS} "zombiectl console" prints another.`] : [];
+  const ready = `${what} is ready${api_url ? ` at ${api_url}` : ''}. Ctrl-C stops it.`;
+  if (options.json) printJson({ ready: true, services: plan.services, api_url, console_url });
+  else print([ready, ...link].map((text) => ({ text })));
   await Promise.all([
     stopped,
     hosting.host && plan.lock && keepDelivering(plan.settings, hosting.host, stopping.signal),

@@ -1,0 +1,29 @@
+import { BadInput, Pass, SIGN_IN_MINUTES, signInLink } from '@zombie/contracts';
+import { Api } from '../client/api';
+import { Link } from '../client/link';
+import { note, print, printJson } from '../display/output';
+import { EXIT } from '../exit-codes';
+import type { Settings } from '../settings';
+import { actorOf, type Common } from './common';
+
+export const LINK_TERMS = `The link signs in once, within ${SIGN_IN_MINUTES} minutes.`;
+
+export const newLink = (settings: Settings): Promise<Omit<Pass, 'secret'> & { url: string }> =>
+  Api.use(settings, 'read', async (api) => {
+    const { secret, ...session } = await api.json(Pass, '/v1/console/codes', { actor: actorOf(settings) });
+    return { url: signInLink((await api.link.get()).api_url, secret), ...session };
+  });
+
+export async function printLink(settings: Settings, { json }: Common): Promise<number> {
+  // A runtime that this command hosted would be gone before anyone could open the link.
+  if (!(await new Link(settings, 'read').isServer())) {
+    throw new BadInput('The console needs a server. Start "zombiectl up", or set ZOMBIE_API_URL and ZOMBIE_TOKEN.');
+  }
+  const link = await newLink(settings);
+  if (json) printJson(link, 2);
+  else {
+    note(`${LINK_TERMS} You will be ${link.name}, with the role ${link.role}.`);
+    print([{ text: link.url }]);
+  }
+  return EXIT.success;
+}
