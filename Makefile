@@ -8,6 +8,7 @@ lint: node_modules/.package-lock.json
 	npx nx show projects >/dev/null
 	npx eslint --max-warnings 0 .
 	npx tsc -p tsconfig.source.json
+	npx tsc -p apps/console
 	npx prettier --check --log-level warn .
 
 test: build

@@ -1,11 +1,13 @@
 import js from '@eslint/js';
 import nx from '@nx/eslint-plugin';
 import { defineConfig } from 'eslint/config';
+import reactHooks from 'eslint-plugin-react-hooks';
 import tseslint from 'typescript-eslint';
 
 const boundaries = [
   { sourceTag: 'type:entry', onlyDependOnLibsWithTags: ['type:service', 'type:io', 'type:pure'] },
   { sourceTag: 'type:service', onlyDependOnLibsWithTags: ['type:io', 'type:pure'] },
+  { sourceTag: 'type:web', onlyDependOnLibsWithTags: ['type:pure'] },
   { sourceTag: 'type:io', onlyDependOnLibsWithTags: ['type:io', 'type:pure'] },
   {
     sourceTag: 'type:pure',
@@ -22,7 +24,7 @@ export default defineConfig(
     languageOptions: { globals: { console: 'readonly', process: 'readonly' } },
   },
   {
-    files: ['**/*.ts'],
+    files: ['**/*.{ts,tsx}'],
     extends: [tseslint.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     rules: {
@@ -31,7 +33,7 @@ export default defineConfig(
     },
   },
   {
-    files: ['{apps,libs}/**/*.ts'],
+    files: ['{apps,libs}/**/*.{ts,tsx}'],
     ignores: ['**/*.test.ts'],
     plugins: { '@nx': nx },
     rules: {
@@ -52,6 +54,18 @@ export default defineConfig(
         'error',
         { object: 'Date', property: 'now' },
         { object: 'Math', property: 'random' },
+      ],
+    },
+  },
+  {
+    files: ['apps/console/**/*.{ts,tsx}'],
+    plugins: { 'react-hooks': reactHooks },
+    rules: {
+      'react-hooks/rules-of-hooks': 'error',
+      'react-hooks/exhaustive-deps': 'error',
+      'no-restricted-syntax': [
+        'error',
+        { selector: 'JSXAttribute[name.name="dangerouslySetInnerHTML"]', message: 'Text stays text.' },
       ],
     },
   },

@@ -1,7 +1,8 @@
-// Bundles zombiectl and the six services into dist/, so that the package needs no other but KurrentDB's client.
+// Bundles zombiectl, the six services and the console into dist/, so that the package needs no other but KurrentDB's client.
 import { chmodSync, cpSync, rmSync, symlinkSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { build } from 'rolldown';
+import { buildConsole } from './build-console.mjs';
 
 const optionalNestPeers = [
   /^@nestjs\/(websockets|platform-express)/,
@@ -59,6 +60,7 @@ await build({
   transform: { target: 'node20.19', define: { __dirname: 'import.meta.dirname' } },
   output: { dir: dist, format: 'esm', keepNames: true },
 });
+await buildConsole(resolve(dist, 'console'));
 for (const [name, from] of Object.entries(protoFolders)) cpSync(from, `${dist}/proto/${name}`, { recursive: true });
 // KurrentDB's client has a native addon, so this script loads it from node_modules, which a build elsewhere lacks.
 cpSync('libs/kurrent/src/client-process.mjs', `${dist}/client-process.mjs`);

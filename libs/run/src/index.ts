@@ -1,7 +1,7 @@
 export { approvalsOf, withDecision } from './approvals';
 export { baselineOf, compareWithBase, comparisonOf, describeBase } from './baseline';
 export { subjectOf, titleOf } from './branch';
-export { resultRoom } from './context';
+export { resultRoom, windowFor } from './context';
 export { handOffKey, textOf } from './conversation';
 export { deliveredBy, verdictOf } from './delivery';
 export { MAX_FAULTS } from './endings';

@@ -1,0 +1,88 @@
+import type { RunRecord } from '@zombie/contracts';
+import { reportedFailure, resumeProblem } from '@zombie/run';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { Gates } from '../runs/run-list';
+import { Command, CopyButton } from '../ui/copy';
+import { short } from '../ui/format';
+import { Facts, OutsideLink, Part } from '../ui/page';
+import { Notice } from '../ui/states';
+import { Folded, Text } from '../ui/text';
+import { When } from '../ui/time';
+import type { LogView } from './log';
+import { Output, Printed } from './output';
+
+/** How the run stands, for whoever reads nothing else. */
+export function Overview({ log: { state }, record }: { log: LogView; record: RunRecord }): ReactNode {
+  const { id, result, review, guard, branch, commit, repo, forked_from, budget_breach, flakes } = record;
+  const { agent, trigger } = state.request;
+  const failure = reportedFailure(state);
+  const resumesOnlyThere = branch && record.ended_at && resumeProblem(state, { message: 'Go on.', budget_dollars: 1 });
+  return (
+    <>
+      {record.failure_message && (
+        <Notice tone={record.status === 'FAILED' ? 'bad' : review ? 'review' : 'plain'}>
+          {record.failure_message}
+          {budget_breach?.frees_at && (
+            <>
+              {' '}
+              The cap has room again <When at={budget_breach.frees_at} />.
+            </>
+          )}
+        </Notice>
+      )}
+      {review && !record.failure_message && (
+        <Notice tone="review">
+          Gate {review.gate} fails with the judge files as they were. Read the changes before you merge.
+        </Notice>
+      )}
+      {result && (
+        <Part title={review ? "The agent's reason" : 'Answer'}>
+          <Text look="prose" text={result} />
+        </Part>
+      )}
+      {failure && <Printed execution={failure} />}
+      <Facts
+        of={{
+          Gates: record.gate_loops.length > 0 && <Gates run={record} />,
+          Flakes: [...new Set(flakes.map(({ gate }) => gate))].join(', '),
+          'Judge files': guard?.files.map(({ path, change }) => `${path} (${change})`).join(', '),
+          Branch: branch && (
+            <span className="row">
+              <code>{branch}</code>
+              <CopyButton text={branch} what="the branch's name" />
+            </span>
+          ),
+          Commit: commit && <code>{short(commit)}</code>,
+          'Pull request': record.pull_request && <OutsideLink url={record.pull_request} />,
+          Repo: repo && <code>{repo.location}</code>,
+          Base: repo?.base && <code>{short(repo.base)}</code>,
+          'Forked from': forked_from && (
+            <Link href={`/runs/${forked_from.run}?step=${forked_from.seq}`}>
+              {forked_from.run}, step {forked_from.seq}
+            </Link>
+          ),
+          Stages: record.stages.length,
+          Resumes: record.resumes,
+        }}
+      />
+      <div>
+        {agent?.task && (
+          <Folded summary="Task" startsOpen={!result}>
+            <Text look="prose" text={agent.task} />
+          </Folded>
+        )}
+        {trigger?.payload && (
+          <Folded summary="What woke it">
+            <Output title="Payload" of={trigger.payload} look="code" />
+          </Folded>
+        )}
+        {resumesOnlyThere && (
+          <Folded summary="Resume it from its local repo">
+            <Command>{`zombiectl run resume ${id} --message "…"`}</Command>
+          </Folded>
+        )}
+      </div>
+    </>
+  );
+}

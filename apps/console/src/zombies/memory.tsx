@@ -1,0 +1,68 @@
+import { MemoryCategory, MemoryPage } from '@zombie/contracts';
+import { Brain } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { Link } from 'wouter';
+import { POLL_MS, usePaged } from '../api/queries';
+import { inWords } from '../ui/format';
+import { Section } from '../ui/page';
+import { Empty, Loaded, More } from '../ui/states';
+import { Badge } from '../ui/status';
+import { Folded, Revealed, Text } from '../ui/text';
+import { When } from '../ui/time';
+
+export function Memory({ zombie }: { zombie: string }): ReactNode {
+  const [category, setCategory] = useState('');
+  const entries = usePaged(MemoryPage, `/v1/zombies/${zombie}/memory`, { category, limit: 25 }, 2 * POLL_MS.slow);
+  const filter = (
+    <select aria-label="Category" value={category} onChange={({ target }) => setCategory(target.value)}>
+      <option value="">Any category</option>
+      {MemoryCategory.options.map((option) => (
+        <option key={option} value={option}>
+          {inWords(option)}
+        </option>
+      ))}
+    </select>
+  );
+  return (
+    <Section title="Memory" aside={filter}>
+      <div className="card">
+        <Loaded query={entries}>
+          {(items) =>
+            items.length === 0 ? (
+              <Empty icon={Brain} title="No notes">
+                <p>What the agent stores for later runs shows here.</p>
+              </Empty>
+            ) : (
+              <ul className="list">
+                {items.map(({ key, category, content, tags, stored_at, run }) => (
+                  <li key={`${category} ${run} ${key}`} className="note">
+                    <Folded
+                      summary={
+                        <>
+                          <code className="clip">
+                            <Revealed text={key} />
+                          </code>
+                          <Badge>{category}</Badge>
+                          <span className="figure quiet push">
+                            <When at={stored_at} />
+                          </span>
+                        </>
+                      }
+                    >
+                      <Text text={content} />
+                      <p className="dotted quiet">
+                        <Link href={`/runs/${run}`}>The run that wrote it</Link>
+                        {tags.length > 0 && <span>{tags.join(', ')}</span>}
+                      </p>
+                    </Folded>
+                  </li>
+                ))}
+              </ul>
+            )
+          }
+        </Loaded>
+        <More of={entries}>Show newer notes</More>
+      </div>
+    </Section>
+  );
+}
