@@ -47,6 +47,8 @@ async function setUp(
   expect(files).toEqual(bundleFiles(join(ROOT, 'examples', template)));
   const printed = (pattern: RegExp) => [...next.join('\n').matchAll(pattern)].map(([, name]) => name).sort();
   expect(printed(/credential add (\S+)/g)).toEqual(Object.keys(credentials).sort());
+  for (const [, name, field] of files.skill.matchAll(/\$\{secrets\.([\w-]+)\.(\w+)}/g))
+    expect(next.find((line) => line.startsWith(`# ${name}.json`))).toContain(`"${field}"`);
   expect(printed(/--set '?(\w+)=/g)).toEqual(Object.keys(set).sort());
 
   writeFiles(dir, { 'TRIGGER.md': files.trigger.replace(/wait: \d+s/, 'wait: 1s') });

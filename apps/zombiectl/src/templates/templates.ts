@@ -43,7 +43,7 @@ export const templates: Record<TemplateName, Template> = {
     skill: medicSkill,
     trigger: medicTrigger,
     credentials: [
-      { name: 'github', host: 'api.github.com', fields: '{"token": "..."}, which may only read Actions' },
+      { name: 'github', host: 'api.github.com', fields: '{"api_token": "..."}, which may only read Actions' },
       { name: 'github-webhook', fields: '{"webhook_secret": "..."}' },
     ],
     set: { repo: 'acme/shop', repo_url: 'git@github.com:acme/shop.git', github_api_url: 'https://api.github.com' },
