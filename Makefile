@@ -1,4 +1,4 @@
-.PHONY: demo lint test test-long build bench chaos
+.PHONY: demo lint test test-long build bench chaos smoke
 
 demo: build
 	@node dist/zombiectl.js demo
@@ -33,6 +33,10 @@ test/bench/peers/node_modules/.package-lock.json: test/bench/peers/package.json 
 # SEED=7 repeats a plan. RUNS and FAULTS change its size.
 chaos: build
 	npx vitest run --config test/chaos/vitest.config.ts
+
+# Calls real models, for $0.25 each at most: make smoke MODELS="claude-haiku-5-5 openai/qwen3-coder"
+smoke: build
+	npx vitest run --config test/smoke/vitest.config.ts
 
 node_modules/.package-lock.json: package.json package-lock.json
 	npm ci --include=dev --ignore-scripts --no-audit --no-fund

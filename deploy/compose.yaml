@@ -70,7 +70,10 @@ services:
     env_file: secrets/agent-executor.env
     environment:
       <<: *tracing
-      ANTHROPIC_API_KEY: ${ANTHROPIC_API_KEY:?Set the model key in your shell or in deploy/.env}
+      # One provider at least, from your shell or deploy/.env.
+      ANTHROPIC_API_KEY: ${ANTHROPIC_API_KEY:-}
+      OPENAI_API_KEY: ${OPENAI_API_KEY:-}
+      OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
       GITHUB_TOKEN: ${GITHUB_TOKEN:-}
       ZOMBIE_PUBLIC_URL: ${ZOMBIE_PUBLIC_URL:-}
   gate-runner:

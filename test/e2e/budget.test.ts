@@ -1,10 +1,11 @@
 import { readBundle } from '@zombie/bundle';
 import type { RunRecord } from '@zombie/contracts';
 import { inOrder, say, type Exchange } from '@zombie/scripted-model';
-import { expect, test } from 'vitest';
+import { expect } from 'vitest';
 import { clockAt } from '../support/clock';
 import { Installation } from '../support/installation';
 import { eventually } from '../support/processes';
+import { scenario } from '../support/providers';
 import { createProfile, createRepo, writeFiles } from '../support/repo';
 import { oneChange, write } from '../support/scripts';
 
@@ -23,14 +24,13 @@ const billOf = (exchanges: Exchange[]) =>
 
 const hoursLater = (hours: number) => clockAt(Date.now() + hours * 3600_000);
 
-test('twenty runs on two executors never spend past one daily cap, and the next window is unaffected', async () => {
+scenario('twenty runs on two executors never spend past one daily cap, and the next window is unaffected', async () => {
   const zombie = new Installation();
   await zombie.externalNats();
   // Each reply is as dear as the request allows.
   const model = await zombie.model(async (turn) => ({ ...(await oneChange(turn)), outputTokens: turn.maxTokens }));
   writeFiles(zombie.home, {
-    'models.yaml':
-      'claude-sonnet-5-6: { context_tokens: 200000, max_output_tokens: 4000, input: 2, output: 10, cache_read: 0.1, cache_write: 2.5 }',
+    'models.yaml': `${zombie.modelId}: { context_tokens: 200000, max_output_tokens: 4000, input: 2, output: 10, cache_read: 0.1, cache_write: 2.5 }`,
   });
   const names = [
     'ingress',
@@ -80,7 +80,7 @@ test('twenty runs on two executors never spend past one daily cap, and the next 
   expect((await zombie.run(repo, profile, hoursLater(24.1))).record.status).toBe('COMPLETED');
 });
 
-test("a run's own cap lowers max_tokens and then ends the stage, with the work kept", async () => {
+scenario.always("a run's own cap lowers max_tokens and then ends the stage, with the work kept", async () => {
   const zombie = new Installation();
   const model = await zombie.model(({ index, maxTokens }) => ({
     ...write(`file-${index}`, 'work'),
@@ -101,7 +101,7 @@ test("a run's own cap lowers max_tokens and then ends the stage, with the work k
   expect((await zombie.cli(['run', 'diff', record.id])).stdout).toContain('file-1');
 });
 
-test(
+scenario(
   "a monthly cap counts earlier runs, frees with the next month, and is the zombie's own",
   { tags: ['long'] },
   async () => {
@@ -126,17 +126,20 @@ test(
   },
 );
 
-test('under a small daily cap a broken reply costs only a part of it, and a reply that was cut off gets more room', async () => {
-  const zombie = new Installation();
-  const model = await zombie.model(
-    inOrder(
-      { text: 'Well', failMidStream: 'disconnect' },
-      { ...write('a', 'a'), cutInsideCall: true },
-      write('a', 'a'),
-      say('Done.'),
-    ),
-  );
-  const { record } = await zombie.run(createRepo(), ['--profile', createProfile('budget: { daily_dollars: 1 }')]);
-  expect(model.exchanges.map(({ turn }) => turn.maxTokens)).toEqual([5000, 5000, 32_000, 5000]);
-  expect(record.estimated_dollars).toBeLessThan(0.06);
-});
+scenario(
+  'under a small daily cap a broken reply costs only a part of it, and a reply that was cut off gets more room',
+  async () => {
+    const zombie = new Installation();
+    const model = await zombie.model(
+      inOrder(
+        { text: 'Well', failMidStream: 'disconnect' },
+        { ...write('a', 'a'), cutInsideCall: true },
+        write('a', 'a'),
+        say('Done.'),
+      ),
+    );
+    const { record } = await zombie.run(createRepo(), ['--profile', createProfile('budget: { daily_dollars: 1 }')]);
+    expect(model.exchanges.map(({ turn }) => turn.maxTokens)).toEqual([5000, 5000, 32_000, 5000]);
+    expect(record.estimated_dollars).toBeLessThan(0.06);
+  },
+);

@@ -3,12 +3,13 @@ import { join } from 'node:path';
 import { call, inOrder, say } from '@zombie/scripted-model';
 import { expect, test } from 'vitest';
 import { Installation } from '../support/installation';
+import { scenario } from '../support/providers';
 import { createProfile, createRepo, git, gitBytes, makefile, scratch, writeFiles } from '../support/repo';
 import { oneChange, outcomes, shell, write } from '../support/scripts';
 
 const lintsTabs = 'if grep -q TAB app.txt; then echo "app.txt has a TAB"; echo "lint gave up" >&2; exit 1; fi';
 
-test('a lint failure goes back as a new turn, and the branch holds exactly the tested tree', async () => {
+scenario.always('a lint failure goes back as a new turn, and the branch holds exactly the tested tree', async () => {
   const repo = createRepo({
     Makefile: makefile({ lint: lintsTabs, build: 'echo built > out.bin' }),
     'app.txt': 'old\n',
@@ -74,7 +75,7 @@ test('a lint failure goes back as a new turn, and the branch holds exactly the t
   expect(patch).toContain('-old\n+new\n');
 });
 
-test('a repair for test that breaks lint is caught', async () => {
+scenario('a repair for test that breaks lint is caught', async () => {
   const repo = createRepo({ Makefile: makefile({ lint: lintsTabs, test: 'grep -q right app.txt' }), 'app.txt': '' });
   const zombie = new Installation();
   const attempt = (text: string) => [write('app.txt', text), say('Done.')];
@@ -92,7 +93,7 @@ const keepsTrying = ({ step }: { step: number }) =>
 const executionsOf = (gate: string, record: Parameters<typeof outcomes>[0]) =>
   record.gate_loops.filter((loop) => loop.gate === gate && loop.purpose === 'gate').length;
 
-test('a gate that never passes gets 3 repairs and 4 executions, and status tells of it', async () => {
+scenario('a gate that never passes gets 3 repairs and 4 executions, and status tells of it', async () => {
   const repo = createRepo({ Makefile: neverPasses });
   const zombie = new Installation();
   await zombie.model(keepsTrying);
@@ -111,7 +112,7 @@ test('a gate that never passes gets 3 repairs and 4 executions, and status tells
   expect((await zombie.cli(['run', 'diff', record.id])).stdout).toContain('+try 4');
 });
 
-test.for([
+scenario.for([
   { where: 'the profile', settings: 'gate_loop: { max_repair_loops: 1 }', flags: [], executions: 2 },
   {
     where: 'the gate',
@@ -137,7 +138,7 @@ test.for([
   expect(record.gate_failure?.repair_attempts).toBe(executions - 1);
 });
 
-test('run_gate spends no repair, and what passes owes nothing to ignored files or to other gates', async () => {
+scenario('run_gate spends no repair, and what passes owes nothing to ignored files or to other gates', async () => {
   const repo = createRepo({
     Makefile: makefile({
       setup: 'mkdir deps && echo installed > deps/lib',
@@ -167,7 +168,7 @@ test('run_gate spends no repair, and what passes owes nothing to ignored files o
   expect(git(repo, 'diff', '--name-only', 'main', record.branch!)).toBe('app.txt\nnote.txt');
 });
 
-test('a spec that leads to no change gives no branch', async () => {
+scenario('a spec that leads to no change gives no branch', async () => {
   const zombie = new Installation();
   await zombie.model(inOrder(say('It is fine as it is.')));
   const { code, record } = await zombie.run(createRepo());

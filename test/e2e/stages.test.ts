@@ -1,6 +1,7 @@
 import { call, inOrder, say } from '@zombie/scripted-model';
-import { expect, test } from 'vitest';
+import { expect } from 'vitest';
 import { Installation } from '../support/installation';
+import { scenario } from '../support/providers';
 import { createProfile, createRepo, git, makefile } from '../support/repo';
 import { oneChange, shell, write } from '../support/scripts';
 import { createBundle, ended, install, steer } from '../support/zombies';
@@ -8,7 +9,7 @@ import { createBundle, ended, install, steer } from '../support/zombies';
 const CAP = 8000;
 const smallContext = () => ['--profile', createProfile(`context: { context_cap_tokens: ${CAP} }`)];
 
-test('forty tool calls finish across continuations, though the model never checkpoints', async () => {
+scenario.always('forty tool calls finish across continuations, though the model never checkpoints', async () => {
   const repo = createRepo({ Makefile: makefile({ test: 'test $$(wc -l < log.txt) = 40' }) });
   const zombie = new Installation();
   const model = await zombie.model(
@@ -42,7 +43,7 @@ test('forty tool calls finish across continuations, though the model never check
   expect(log.of('prompt_set')).toHaveLength(1);
 });
 
-test('an endless job stops after ten continuations, and the next run works', { tags: ['long'] }, async () => {
+scenario('an endless job stops after ten continuations, and the next run works', { tags: ['long'] }, async () => {
   const repo = createRepo();
   const zombie = new Installation();
   await zombie.model(
@@ -62,43 +63,46 @@ test('an endless job stops after ten continuations, and the next run works', { t
   expect((await zombie.run(repo, smallContext())).record.status).toBe('COMPLETED');
 });
 
-test("the knobs prompt on time, and a continuation gets the agent's checkpoint and the open gate failure", async () => {
-  const repo = createRepo({
-    Makefile: makefile({ test: 'grep -q good app.txt || { echo "app is not good"; false; }' }),
-  });
-  const zombie = new Installation();
-  const model = await zombie.model(
-    inOrder(
-      write('app.txt', 'bad'),
-      shell('true'),
-      call('memory_store', { key: 'snapshot', content: 'half way', category: 'conversation' }),
-      shell('true'),
-      say('Done.'),
-      call('stage_checkpoint', { summary: 'The cause is in app.txt.' }),
-      { calls: ['checkpoint-1', 'snapshot'].map((key) => ({ name: 'memory_recall', input: { key } })) },
-      write('app.txt', 'good'),
-      say('Done.'),
-    ),
-  );
-  const profile = createProfile('context: { memory_checkpoint_every: 2, tool_window: 3 }');
+scenario(
+  "the knobs prompt on time, and a continuation gets the agent's checkpoint and the open gate failure",
+  async () => {
+    const repo = createRepo({
+      Makefile: makefile({ test: 'grep -q good app.txt || { echo "app is not good"; false; }' }),
+    });
+    const zombie = new Installation();
+    const model = await zombie.model(
+      inOrder(
+        write('app.txt', 'bad'),
+        shell('true'),
+        call('memory_store', { key: 'snapshot', content: 'half way', category: 'conversation' }),
+        shell('true'),
+        say('Done.'),
+        call('stage_checkpoint', { summary: 'The cause is in app.txt.' }),
+        { calls: ['checkpoint-1', 'snapshot'].map((key) => ({ name: 'memory_recall', input: { key } })) },
+        write('app.txt', 'good'),
+        say('Done.'),
+      ),
+    );
+    const profile = createProfile('context: { memory_checkpoint_every: 2, tool_window: 3 }');
 
-  const { record } = await zombie.run(repo, ['--profile', profile]);
+    const { record } = await zombie.run(repo, ['--profile', profile]);
 
-  const turns = model.exchanges.map(({ turn }) => turn);
-  expect(turns.slice(0, 5).map(({ latest }) => /memory_store|stage_checkpoint/.exec(latest)?.[0])).toEqual([
-    undefined,
-    undefined,
-    'memory_store',
-    undefined,
-    'stage_checkpoint',
-  ]);
-  expect(turns[6]?.step).toBe(0);
-  expect(turns[6]?.opening).toMatch(/The cause is in app.txt.[^]*Open gate failure[^]*app is not good/);
-  expect(turns[7]?.results.map(({ text }) => text)).toEqual(['The cause is in app.txt.', 'half way']);
-  expect(record).toMatchObject({ status: 'COMPLETED', continuations: 1 });
-});
+    const turns = model.exchanges.map(({ turn }) => turn);
+    expect(turns.slice(0, 5).map(({ latest }) => /memory_store|stage_checkpoint/.exec(latest)?.[0])).toEqual([
+      undefined,
+      undefined,
+      'memory_store',
+      undefined,
+      'stage_checkpoint',
+    ]);
+    expect(turns[6]?.step).toBe(0);
+    expect(turns[6]?.opening).toMatch(/The cause is in app.txt.[^]*Open gate failure[^]*app is not good/);
+    expect(turns[7]?.results.map(({ text }) => text)).toEqual(['The cause is in app.txt.', 'half way']);
+    expect(record).toMatchObject({ status: 'COMPLETED', continuations: 1 });
+  },
+);
 
-test("a hand-off opens the next stage with the zombie's own note, and never with another's", async () => {
+scenario("a hand-off opens the next stage with the zombie's own note, and never with another's", async () => {
   const handOff = say('Half way.\nneeds continuation\nCHECKPOINT:findings');
   const store = call('memory_store', { key: 'findings', content: 'The disk is full.', category: 'workspace' });
   const zr = new Installation();
@@ -113,7 +117,7 @@ test("a hand-off opens the next stage with the zombie's own note, and never with
   expect(exchanges[4]?.turn.opening).not.toContain('The disk is full.');
 });
 
-test('a spec near the size limit opens as an excerpt that the agent can page through', async () => {
+scenario('a spec near the size limit opens as an excerpt that the agent can page through', async () => {
   const spec = `Start\n${'filler line\n'.repeat(43_000)}THE MIDDLE\n${'filler line\n'.repeat(43_000)}End`;
   const zombie = new Installation();
   const model = await zombie.model(
@@ -129,7 +133,7 @@ test('a spec near the size limit opens as an excerpt that the agent can page thr
   expect((await zombie.replay(record.id)).of('run_requested')[0].agent.task).toBe(spec);
 });
 
-test.for([
+scenario.for([
   { status: 400, message: 'prompt is too long: 300000 tokens > 200000 maximum' },
   { text: 'I was about to', stopReason: 'model_context_window_exceeded' },
 ])('an overflow that the provider reports ends the stage, not the run (%#)', async (overflow) => {

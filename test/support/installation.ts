@@ -1,21 +1,25 @@
 import { spawn } from 'node:child_process';
 import type { KeyObject } from 'node:crypto';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { RunRecord } from '@zombie/contracts';
 import { ensureProgram, startNats, tryLock } from '@zombie/embedded';
 import { rawKeyOf } from '@zombie/event-store';
-import { startScriptedModel, type Script } from '@zombie/scripted-model';
+import { startScriptedModel, type Quirks, type Script, type ScriptedModelOptions } from '@zombie/scripted-model';
 import { expect, onTestFinished, vi } from 'vitest';
 import { localKeys } from '../../apps/zombiectl/src/replay/key';
 import { readSettings } from '../../apps/zombiectl/src/settings';
 import { eventually } from './processes';
-import { scratch } from './repo';
+import { scenarioProvider } from './providers';
+import { scratch, writeFiles } from './repo';
 import { holdsEvents, problemsIn, withStore } from './stored-logs';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+
+const LIKE_SONNET =
+  'context_tokens: 1000000, max_output_tokens: 128000, input: 2, output: 10, cache_read: 0.1, cache_write: 2.5';
 
 type Env = Record<string, string | undefined>;
 interface Options {
@@ -39,6 +43,8 @@ export class Installation {
   };
   /** Set by a test that leaves a log or a blob damaged on purpose. */
   damagesLogs = false;
+  /** The default model. */
+  readonly modelId = scenarioProvider() === 'openai' ? 'openai/gpt-scripted' : 'claude-sonnet-5-6';
 
   constructor(private readonly program = join(process.env.ZOMBIE_DIST ?? join(ROOT, 'dist'), 'zombiectl.js')) {
     // These hooks run last to first, so by now the test's commands are dead.
@@ -71,8 +77,27 @@ export class Installation {
 
   /** Later commands use this model. The test fails if it rejects a request, as the real API would have. */
   async model(script: Script, contextTokens?: number) {
-    const model = await startScriptedModel({ script, contextTokens });
-    Object.assign(this.env, { ANTHROPIC_API_KEY: model.apiKey, ANTHROPIC_BASE_URL: model.url });
+    if (scenarioProvider() === 'anthropic') {
+      const model = await this.scripted({ script, contextTokens });
+      Object.assign(this.env, { ANTHROPIC_API_KEY: model.apiKey, ANTHROPIC_BASE_URL: model.url });
+      return model;
+    }
+    this.env.ZOMBIE_MODEL = this.modelId;
+    if (!existsSync(join(this.home, 'models.yaml')))
+      writeFiles(this.home, { 'models.yaml': `${this.modelId}: { ${LIKE_SONNET} }` });
+    return this.openAiModel(script, contextTokens);
+  }
+
+  /** The same for the models named openai/<id>. */
+  async openAiModel(script: Script, contextTokens?: number, quirks?: Partial<Quirks>) {
+    const model = await this.scripted({ script, contextTokens, quirks });
+    const key = quirks?.needsKey === false ? undefined : model.apiKey;
+    Object.assign(this.env, { OPENAI_API_KEY: key, OPENAI_BASE_URL: `${model.url}/v1` });
+    return model;
+  }
+
+  private async scripted(options: ScriptedModelOptions) {
+    const model = await startScriptedModel(options);
     onTestFinished(async () => {
       await model.close();
       expect(model.rejections).toEqual([]);

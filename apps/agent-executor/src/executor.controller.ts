@@ -8,7 +8,8 @@ import { Secrets } from './secrets';
 
 // A run that waits for its model costs a socket and its conversation.
 const RUNS_AT_ONCE = 2500;
-const NO_KEY = 'The server has no model key. Start it again with ANTHROPIC_API_KEY set.';
+const NO_KEY =
+  'The server has no model key. Start it again with ANTHROPIC_API_KEY set or, for an openai/ model, OPENAI_API_KEY or OPENAI_BASE_URL.';
 
 @Controller()
 export class ExecutorController {
@@ -25,9 +26,12 @@ export class ExecutorController {
 
   @Answers(rpc.modelAccess)
   modelAccess(message: unknown): Promise<unknown> {
-    return this.bus.calls.answer(rpc.modelAccess, message, () => ({
-      problem: this.executor.settings.provider ? null : NO_KEY,
-    }));
+    return this.bus.calls.answer(rpc.modelAccess, message, ({ model }) => {
+      const { provider } = this.executor.settings;
+      if (!provider) return { problem: NO_KEY };
+      const problem = model && provider.problemWith?.(model);
+      return { problem: problem ? `${problem} A server that is running must then be started again.` : null };
+    });
   }
 
   @Answers(secretsRpc.find)

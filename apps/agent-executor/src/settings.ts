@@ -6,7 +6,7 @@ export const SETTINGS = Symbol('settings');
 export interface ExecutorSettings {
   /** Without one, the executor runs checks and ends cancelled runs, and leaves all other work to others. */
   provider: ModelProvider | undefined;
-  /** Which runs the provider's key may be spent on. */
+  /** Which runs it can call the model of, and may spend its key on. */
   pays: (request: RunRequest) => boolean;
   signer: Signer;
   vaultKey: () => Buffer;

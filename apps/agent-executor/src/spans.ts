@@ -117,6 +117,7 @@ export class Spans {
         return this.end('chat', null, {
           ...usageOf(data),
           'gen_ai.response.finish_reasons': [data.provider_stop],
+          'zombie.cost_estimated': data.estimated,
           'zombie.cost_dollars': toDollars(data.cost_nanos),
         });
       case 'model_failed':

@@ -1,13 +1,9 @@
 import { createHash } from 'node:crypto';
 import { join, resolve } from 'node:path';
-import { BadInput, type GitHubAccess } from '@zombie/contracts';
+import { BadInput, providerOf, type GitHubAccess } from '@zombie/contracts';
+import type { ModelAccess } from '@zombie/models';
 import envPaths from 'env-paths';
 import { z } from 'zod';
-
-export interface ModelAccess {
-  apiKey: string;
-  baseUrl: string | undefined;
-}
 
 export interface Settings {
   home: string;
@@ -18,6 +14,7 @@ export interface Settings {
   natsUrl: string | undefined;
   kurrentUrl: string | undefined;
   defaultModel: string | undefined;
+  /** Undefined unless a provider is set up. */
   modelAccess: ModelAccess | undefined;
   sandbox: 'local' | 'docker';
   github: GitHubAccess;
@@ -63,14 +60,24 @@ const Environment = z.object({
   ),
   ANTHROPIC_API_KEY: optional(z.string()),
   ANTHROPIC_BASE_URL: optional(HttpUrl),
+  // These may be there for other programs, so they are judged only once an openai/ model is chosen.
+  OPENAI_API_KEY: optional(z.string()),
+  OPENAI_BASE_URL: optional(z.string()),
 });
+
+function modelAccessIn(env: z.infer<typeof Environment>): ModelAccess | undefined {
+  const { ANTHROPIC_API_KEY: apiKey, OPENAI_API_KEY, OPENAI_BASE_URL } = env;
+  const anthropic = apiKey ? { apiKey, baseUrl: env.ANTHROPIC_BASE_URL } : undefined;
+  const openai = (OPENAI_API_KEY ?? OPENAI_BASE_URL) ? { apiKey: OPENAI_API_KEY, baseUrl: OPENAI_BASE_URL } : undefined;
+  return (anthropic ?? openai) && { anthropic, openai };
+}
 
 export function readSettings(env: NodeJS.ProcessEnv = process.env): Settings {
   const parsed = Environment.safeParse(env);
   if (!parsed.success) {
     throw new BadInput(parsed.error.issues.map(({ path, message }) => `${path.join()} ${message}.`).join('\n'));
   }
-  const { ZOMBIE_API_URL: api_url, ZOMBIE_TOKEN: token, ANTHROPIC_API_KEY: apiKey, ...rest } = parsed.data;
+  const { ZOMBIE_API_URL: api_url, ZOMBIE_TOKEN: token, ...rest } = parsed.data;
   if (api_url && !token) throw new BadInput("ZOMBIE_API_URL is set, so set ZOMBIE_TOKEN to that server's token.");
   // Locally it would be passed over for the admin's token, or become a server's own.
   if (!api_url && token?.startsWith('zrt_')) {
@@ -88,7 +95,7 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): Settings {
     natsUrl: rest.NATS_URL,
     kurrentUrl: rest.KURRENTDB_URL,
     defaultModel: rest.ZOMBIE_MODEL,
-    modelAccess: apiKey ? { apiKey, baseUrl: rest.ANTHROPIC_BASE_URL } : undefined,
+    modelAccess: modelAccessIn(parsed.data),
     sandbox: rest.ZOMBIE_SANDBOX ?? (process.platform === 'linux' ? 'local' : 'docker'),
     github: { apiUrl: (rest.GITHUB_API_URL ?? 'https://api.github.com').replace(/\/+$/, ''), token: rest.GITHUB_TOKEN },
     env,
@@ -96,11 +103,21 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): Settings {
 }
 
 export const noKey = (): BadInput =>
-  new BadInput('No model key. Set ANTHROPIC_API_KEY. "zombiectl demo" and "zombiectl run --check" need none.');
+  new BadInput(
+    'No model key. Set ANTHROPIC_API_KEY. For a model named openai/<id>, set OPENAI_API_KEY, or OPENAI_BASE_URL for a ' +
+      'server of your own. "zombiectl demo" and "zombiectl run --check" need none.',
+  );
 
-/** Tells two sets of model settings apart without showing either. */
+const digest = (settings: object | undefined): string =>
+  settings ? createHash('sha256').update(JSON.stringify(settings)).digest('hex').slice(0, 16) : '';
+
+/** Tells two sets of model settings apart without showing either. It has a part for each provider. */
 export const fingerprint = (access: ModelAccess | undefined): string | null =>
-  access ? createHash('sha256').update(JSON.stringify(access)).digest('hex').slice(0, 16) : null;
+  access ? `${digest(access.anthropic)}.${digest(access.openai)}` : null;
+
+/** The part of a fingerprint that pays for a model. */
+export const keyFor = (model: string, keyId: string | null | undefined): string | undefined =>
+  keyId?.split('.')[providerOf(model) === 'openai' ? 1 : 0];
 
 /** What lies where in the data folder. */
 export const inHome = (

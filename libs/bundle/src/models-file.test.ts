@@ -15,6 +15,15 @@ long: { context_tokens: 128000, max_output_tokens: 32000, ${PRICES} }`;
   ]);
 });
 
+test('a model may have dearer prices for long prompts, and name its limit', () => {
+  const more = `long_context: { above_tokens: 5, ${PRICES.replace('0.2', '3')} }, max_tokens_field: max_tokens`;
+  expect(parseModels(`m: { context_tokens: 9, ${PRICES}, ${more} }`, 'models.yaml')[0]).toMatchObject({
+    prices,
+    long_context: { above_tokens: 5, prices: { ...prices, input: 3 } },
+    max_tokens_field: 'max_tokens',
+  });
+});
+
 test.each(['', '# none yet\n', '---\n'])('%j is no models', (text) => {
   expect(parseModels(text, 'models.yaml')).toEqual([]);
 });
@@ -25,6 +34,7 @@ test.each([
   [`m: { context_tokens: 9, ${PRICES.replace('0.2', '0,2')} }`, 'm.2: unknown key'],
   [`m: { context_tokens: 9, max_output_tokens: 10, ${PRICES} }`, 'more than context_tokens'],
   ['a: {}\n---\nb: {}', 'models.yaml:3: a second YAML document'],
+  [`m: { context_tokens: 9, max_tokens_field: limit, ${PRICES} }`, 'expected max_tokens or max_completion_tokens'],
   ['- m', 'but found a list'],
 ])('%j is refused', (text, message) => {
   expect(() => parseModels(text, 'models.yaml')).toThrow(message);

@@ -1,13 +1,16 @@
-import { Prices } from '@zombie/contracts';
+import { MaxTokensField, Prices } from '@zombie/contracts';
 import type { ModelSpec } from '@zombie/contracts';
 import { SettingsDocument } from './document';
-import { across, dollars, isMapping, mapping, matching, optional, section, whole } from './fields';
+import { accept, across, dollars, isMapping, mapping, matching, optional, scalar, section, whole } from './fields';
 import { settingsText } from './text';
 
 const DEFAULT_OUTPUT_TOKENS = 8192;
 
 const tokens = whole(1, 1_000_000_000);
 const price = dollars('dollars per million tokens, such as 0.8 or 0', Prices.shape.input.max(1_000_000));
+
+const prices = { input: price, output: price, cache_read: price, cache_write: price };
+const limitField = scalar(MaxTokensField.options.join(' or '), (typed) => accept(MaxTokensField, typed));
 
 const outputFits = across((model, complain) => {
   if (!isMapping(model) || typeof model.max_output_tokens !== 'number' || typeof model.context_tokens !== 'number')
@@ -23,20 +26,21 @@ const ModelsFile = mapping(
   section({
     context_tokens: tokens,
     max_output_tokens: optional(tokens),
-    input: price,
-    output: price,
-    cache_read: price,
-    cache_write: price,
+    ...prices,
+    long_context: optional(section({ above_tokens: tokens, ...prices })),
+    max_tokens_field: optional(limitField),
   }).check(outputFits),
 );
 
 /** Reads models.yaml. */
 export function parseModels(text: string, file: string): ModelSpec[] {
   const models = new SettingsDocument(settingsText(text, file), file).read(ModelsFile);
-  return Object.entries(models).map(([id, { context_tokens, max_output_tokens, ...prices }]) => ({
+  return Object.entries(models).map(([id, { long_context: long, ...model }]) => ({
     id,
-    context_tokens,
-    max_output_tokens: max_output_tokens ?? Math.min(DEFAULT_OUTPUT_TOKENS, context_tokens),
-    prices,
+    context_tokens: model.context_tokens,
+    max_output_tokens: model.max_output_tokens ?? Math.min(DEFAULT_OUTPUT_TOKENS, model.context_tokens),
+    prices: Prices.parse(model),
+    ...(long && { long_context: { above_tokens: long.above_tokens, prices: Prices.parse(long) } }),
+    ...(model.max_tokens_field && { max_tokens_field: model.max_tokens_field }),
   }));
 }

@@ -76,7 +76,7 @@ export const rpc = {
   /** Why the executor cannot call a model, if it cannot. */
   modelAccess: {
     subject: 'zombie.rpc.executor.model-access',
-    request: z.object({}),
+    request: z.object({ model: z.string().optional() }),
     reply: z.object({ problem: z.string().nullable() }),
   },
 } as const satisfies Record<string, Rpc<z.ZodType, z.ZodType>>;

@@ -7,6 +7,9 @@ const Price = z.number().nonnegative();
 export const Prices = z.object({ input: Price, output: Price, cache_read: Price, cache_write: Price });
 export type Prices = z.infer<typeof Prices>;
 
+export const MaxTokensField = z.enum(['max_tokens', 'max_completion_tokens']);
+export type MaxTokensField = z.infer<typeof MaxTokensField>;
+
 export const ModelSpec = z.object({
   id: z.string().min(1),
   context_tokens: z.int().positive(),
@@ -14,6 +17,8 @@ export const ModelSpec = z.object({
   prices: Prices,
   /** A prompt of more than `above_tokens` has the whole request charged at these prices. */
   long_context: z.object({ above_tokens: z.int().positive(), prices: Prices }).optional(),
+  /** What an OpenAI-compatible server calls the limit on a reply. */
+  max_tokens_field: MaxTokensField.optional(),
 });
 export type ModelSpec = z.infer<typeof ModelSpec>;
 
@@ -69,6 +74,7 @@ export interface ModelRequest {
   tools: readonly ToolDefinition[];
   messages: readonly Message[];
   max_tokens: number;
+  max_tokens_field?: MaxTokensField;
 }
 
 export const ModelReply = z.object({
@@ -82,6 +88,8 @@ export const ModelReply = z.object({
   provider_stop: z.string(),
   stop_details: z.unknown().optional(),
   usage: Usage,
+  /** The provider reported no usage. The counts are upper bounds, and the cost is the request's worst case. */
+  estimated: z.literal(true).optional(),
 });
 export type ModelReply = z.infer<typeof ModelReply>;
 
@@ -92,6 +100,8 @@ export const ModelFailure = z.object({
   retry_after_ms: z.int().nonnegative().optional(),
   /** False only when it is certain that the provider did no billable work: it refused, or was never reached. */
   maybe_billed: z.boolean(),
+  /** What the provider reported for a reply that cannot be used. */
+  usage: Usage.optional(),
 });
 export type ModelFailure = z.infer<typeof ModelFailure>;
 
@@ -100,4 +110,6 @@ export type ModelOutcome = { reply: ModelReply } | { failure: ModelFailure };
 /** Makes exactly one attempt and never throws. Retries belong to the run, which records each. */
 export interface ModelProvider {
   send(request: ModelRequest, signal: AbortSignal): Promise<ModelOutcome>;
+  /** Why it cannot call this model, if it cannot. */
+  problemWith?(model: string): string | undefined;
 }

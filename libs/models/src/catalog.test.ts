@@ -53,15 +53,35 @@ test('a slip gets the nearest id, overrides included', () => {
   expect(refusal('house-modl')).toContain('Did you mean house-model?');
 });
 
-test.each(['claude-next', 'vendor/model:v1', '#odd'])('the line to add for %s makes it usable', (id) => {
-  const message = refusal(id);
-  expect(message).toContain(FILE);
-  expect(findModel(id, parseModels(message.split('\n').at(-1)!, FILE), FILE)).toMatchObject({
-    id,
-    prices: { input: 8, output: 40, cache_read: 0.5, cache_write: 10 },
-  });
+test.each(['claude-next', 'vendor/model:v1', '#odd', 'openai/qwen3:8b'])(
+  'the line to add for %s makes it usable',
+  (id) => {
+    const message = refusal(id);
+    expect(message).toContain(FILE);
+    expect(findModel(id, parseModels(message.split('\n').at(-1)!, FILE), FILE)).toMatchObject({
+      id,
+      prices: { input: 8, output: 40, cache_read: 0.5, cache_write: 10 },
+    });
+  },
+);
+
+test('an id that lacks its prefix, or has nothing else, is told so', () => {
+  expect(refusal('qwen3:8b')).toContain('its name here is openai/qwen3:8b');
+  expect(() => findModel('qwen', [own('openai/qwen')], FILE)).toThrow('Did you mean openai/qwen?');
+  expect(refusal('openai/')).toContain("lacks the server's name");
 });
 
-test('an openai/ id is refused even with a price', () => {
-  expect(() => findModel('openai/qwen', [own('openai/qwen')], FILE)).toThrow("only Anthropic's API is supported");
+test.each([
+  ['gpt-5.6', 'max_completion_tokens'],
+  ['o4-mini', 'max_completion_tokens'],
+  ['ft:gpt-4.1:acme::x', 'max_completion_tokens'],
+  ['gpt-oss:20b', 'max_tokens'],
+  ['openai/gpt-oss-120b', 'max_tokens'],
+  ['olmo2', 'max_tokens'],
+])('openai/%s is sent %s, unless its line says otherwise', (name, field) => {
+  const id = `openai/${name}`;
+  expect(findModel(id, [own(id)], FILE).max_tokens_field).toBe(field);
+  for (const max_tokens_field of ['max_tokens', 'max_completion_tokens'] as const) {
+    expect(findModel(id, [{ ...own(id), max_tokens_field }], FILE)).toMatchObject({ max_tokens_field });
+  }
 });

@@ -1,5 +1,5 @@
 import { nearest } from '@zombie/bundle';
-import { BadInput, type ModelSpec, type Prices } from '@zombie/contracts';
+import { BadInput, OPENAI_PREFIX, providerOf, type ModelSpec, type Prices } from '@zombie/contracts';
 
 export const DEFAULT_MODEL = 'claude-sonnet-5-6';
 
@@ -52,28 +52,41 @@ function lineToAdd(id: string): string {
     (kind) => `${kind}: ${Math.max(...builtInModels.map((model) => model.prices[kind]))}`,
   );
   const key = /^[a-z][\w./-]*$/i.test(id) ? id : JSON.stringify(id);
-  return `${key}: { context_tokens: 200000, ${prices.join(', ')} }`;
+  return `${key}: { context_tokens: ${providerOf(id) === 'openai' ? 32_768 : 200_000}, ${prices.join(', ')} }`;
+}
+
+/** OpenAI's own models refuse `max_tokens`, and Ollama ignores anything else. Neither takes both. */
+const OPENAI_OWN = /^openai\/(ft:)?(gpt-(?!oss)|o\d|chatgpt-|chat-latest|codex-)/;
+
+/** The choice goes into the run's log, from which alone a request is rebuilt. */
+const withLimitField = (model: ModelSpec): ModelSpec =>
+  providerOf(model.id) === 'openai' && !model.max_tokens_field
+    ? { ...model, max_tokens_field: OPENAI_OWN.test(model.id) ? 'max_completion_tokens' : 'max_tokens' }
+    : model;
+
+function hintFor(id: string, known: readonly string[]): string {
+  const guess = known.find((each) => each === OPENAI_PREFIX + id) ?? nearest(id, known);
+  if (guess) return ` Did you mean ${guess}?`;
+  if (providerOf(id) === 'openai') return ' A model on your own machine may cost 0.';
+  return id.includes('claude') ? '' : ` If an OpenAI-compatible server has it, its name here is ${OPENAI_PREFIX}${id}.`;
 }
 
 export function findModel(id: string, overrides: readonly ModelSpec[], modelsFile: string): ModelSpec {
   const name = JSON.stringify(id);
-  if (id.startsWith('openai/')) {
-    throw new BadInput(
-      `The model ${name} cannot be used: only Anthropic's API is supported so far. Choose a model such as ${DEFAULT_MODEL}.`,
-    );
-  }
+  if (id === OPENAI_PREFIX)
+    throw new BadInput(`The model ${name} lacks the server's name for it, as in openai/qwen3:8b.`);
 
   const known = [...overrides, ...builtInModels];
   const family = id.replace(/-\d{8}$/, '');
   const model = known.find((spec) => spec.id === id) ?? known.find((spec) => spec.id === family);
-  if (model) return { ...model, id };
+  if (model) return withLimitField({ ...model, id });
 
-  const guess = nearest(
+  const hint = hintFor(
     family,
     known.map((spec) => spec.id),
   );
   throw new BadInput(
-    `The model ${name} has no known price, so no budget could hold it.${guess ? ` Did you mean ${guess}?` : ''}\n` +
+    `The model ${name} has no known price, so no budget could hold it.${hint}\n` +
       `To use it, add this line to ${modelsFile}, with its own context size and dollars per million tokens:\n` +
       `  ${lineToAdd(id)}`,
   );

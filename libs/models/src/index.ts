@@ -1,4 +1,3 @@
-export { renderRequest as wireRequest } from './anthropic/request';
-export { anthropicProvider } from './anthropic/provider';
 export { DEFAULT_MODEL } from './catalog';
 export { loadModel } from './load-model';
+export { accessProblem, modelProviders, wireRequest, type ModelAccess } from './providers';

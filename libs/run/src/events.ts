@@ -114,7 +114,7 @@ export const EventBody = z.discriminatedUnion('type', [
   ),
   /** `overrun_nanos` is the part of the cost that the request's worst case did not cover. */
   event('model_replied', ModelReply.extend({ request: Count, cost_nanos: Nanos, overrun_nanos: Nanos })),
-  /** A cost here is the request's worst case, and `estimated` says so. */
+  /** With no `usage`, a cost here is the request's worst case, and `estimated` says so. */
   event('model_failed', ModelFailure.extend({ request: Count, cost_nanos: Nanos, estimated: z.boolean() })),
   event('model_retried', z.object({ attempt: Count })),
 

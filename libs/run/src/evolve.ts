@@ -92,6 +92,7 @@ function replied(state: RunState, reply: EventData<'model_replied'>): RunState {
   const stage = withReply(openStage(state), reply);
   return {
     ...charged(state, reply.cost_nanos),
+    estimatedNanos: state.estimatedNanos + (reply.estimated ? reply.cost_nanos : 0),
     stage,
     answer: stage.answered ? textOf(reply.blocks) : state.answer,
     modelProblem: problemWithReply(reply, stage),

@@ -10,9 +10,15 @@ import { modelOf, openStage, present, type RunState } from './state';
 export function modelEvent(state: RunState, outcome: ModelOutcome): EventBody {
   const { request, worst_case_nanos } = present(openStage(state).inFlight, 'model request');
   if ('failure' in outcome) {
-    const estimated = outcome.failure.maybe_billed;
-    const cost_nanos = estimated ? worst_case_nanos : 0;
+    const { usage, maybe_billed } = outcome.failure;
+    const estimated = maybe_billed && !usage;
+    const cost_nanos = estimated ? worst_case_nanos : usage ? costOf(modelOf(state), usage) : 0;
     return { type: 'model_failed', data: { ...outcome.failure, request, cost_nanos, estimated } };
+  }
+  if (outcome.reply.estimated) {
+    const usage = { ...outcome.reply.usage, input_tokens: openStage(state).inputBound };
+    const data = { ...outcome.reply, usage, request, cost_nanos: worst_case_nanos, overrun_nanos: 0 };
+    return { type: 'model_replied', data };
   }
   const cost_nanos = costOf(modelOf(state), outcome.reply.usage);
   const overrun_nanos = Math.max(0, cost_nanos - worst_case_nanos);

@@ -147,5 +147,6 @@ export function stageOpening(state: RunState, carried: Carried, served: readonly
 /** The request is derived from the log alone, so it can be rebuilt for any step. */
 export function renderRequest(state: RunState, maxTokens: number): ModelRequest {
   const { system, tools } = present(state.prompt, 'prompt');
-  return { model: modelOf(state).id, system, tools, messages: openStage(state).messages, max_tokens: maxTokens };
+  const { id, max_tokens_field } = modelOf(state);
+  return { model: id, system, tools, messages: openStage(state).messages, max_tokens: maxTokens, max_tokens_field };
 }

@@ -5,7 +5,7 @@ const DELTAS_PER_BLOCK = 3;
 
 export type StreamEvent = { type: string } & Record<string, unknown>;
 
-function pieces(text: string): string[] {
+export function pieces(text: string): string[] {
   const characters = Array.from(text);
   const size = Math.ceil(characters.length / DELTAS_PER_BLOCK);
   return Array.from({ length: DELTAS_PER_BLOCK }, (_, n) => characters.slice(n * size, (n + 1) * size).join('')).filter(
@@ -66,5 +66,4 @@ export function streamEvents(id: string, model: string, input: InputUsage, outpu
   ];
 }
 
-export const encodeEvents = (events: readonly StreamEvent[]): string =>
-  events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join('');
+export const encodeEvent = (event: StreamEvent): string => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`;

@@ -1,3 +1,4 @@
+export { servers, type Quirks } from './chat/quirks';
 export type { MessagesRequest } from './request';
 export { call, inOrder, say } from './script';
 export type { Reply, Script, Turn } from './script';

@@ -24,9 +24,9 @@ function draft({ thinking = '', text, calls = [], cutInsideCall }: Answer, seed:
   return [
     { type: 'thinking', text: thinking, signature: sign(seed.promptHash, thinking) },
     ...(text === undefined ? [] : [{ type: 'text', text } as const]),
-    ...calls.map(({ name, input }, at) => {
+    ...calls.map(({ name, input, json }, at) => {
       const id = `toolu_${digest(seed.promptHash, seed.turn.index, at).slice(0, 24)}`;
-      const block: OutputBlock = { type: 'tool_use', id, name, text: JSON.stringify(input ?? {}) };
+      const block: OutputBlock = { type: 'tool_use', id, name, text: json ?? JSON.stringify(input ?? {}) };
       return cutInsideCall && at === calls.length - 1 ? cut(block, Buffer.byteLength(block.text) >> 1) : block;
     }),
   ];

@@ -7,6 +7,7 @@ export class Rejection extends Error {
   constructor(
     message: string,
     readonly status = 400,
+    readonly details?: Pick<ErrorReply, 'type' | 'errorCode'>,
   ) {
     super(message);
   }

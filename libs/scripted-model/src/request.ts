@@ -2,7 +2,7 @@ import { messageOf } from '@zombie/contracts';
 import { z } from 'zod';
 import { Rejection } from './rejection';
 
-const MAX_OUTPUT_TOKENS = 128_000;
+export const MAX_OUTPUT_TOKENS = 128_000;
 
 const cache_control = z.strictObject({ type: z.literal('ephemeral'), ttl: z.literal('5m').optional() }).nullish();
 const Identifier = z.string().regex(/^[\w-]{1,128}$/);
@@ -92,7 +92,7 @@ function refuseLoneSurrogates(key: string, value: unknown): unknown {
   throw new Error('lone surrogate in string');
 }
 
-function parseJson(text: string): unknown {
+export function parseJson(text: string): unknown {
   try {
     // A reviver is slow, and only an escape can hold half a surrogate pair.
     return JSON.parse(text, /\\ud[89a-f]/i.test(text) ? refuseLoneSurrogates : undefined);
@@ -101,9 +101,11 @@ function parseJson(text: string): unknown {
   }
 }
 
-export function parseRequest(text: string): MessagesRequest {
-  const { data, error } = MessagesRequest.safeParse(parseJson(text));
-  if (data) return data;
+export function parseBody<Body>(schema: z.ZodType<Body>, text: string): Body {
+  const { data, error } = schema.safeParse(parseJson(text));
+  if (!error) return data;
   const issues = error.issues.slice(0, 3).map(({ path, message }) => `${path.join('.') || 'body'}: ${message}`);
   throw new Rejection(issues.join('; '));
 }
+
+export const parseRequest = (text: string): MessagesRequest => parseBody(MessagesRequest, text);

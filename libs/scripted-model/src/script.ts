@@ -16,6 +16,7 @@ export interface Turn {
   results: { text: string; isError: boolean }[];
   promptTokens: number;
   maxTokens: number;
+  /** In the form of the Messages API, whichever API it came by. */
   body: MessagesRequest;
 }
 
@@ -23,8 +24,9 @@ export interface Answer {
   text?: string;
   /** Empty by default. Every answer starts with a thinking block. */
   thinking?: string;
-  calls?: { name: string; input: unknown }[];
-  /** By default `tool_use` when there are calls, else `end_turn`. */
+  /** `json` is sent in place of the input, as it is. */
+  calls?: { name: string; input?: unknown; json?: string }[];
+  /** By default `tool_use` when there are calls, else `end_turn`. Chat Completions gets its own word for each. */
   stopReason?: string;
   /** Report this many, at most `max_tokens`. */
   outputTokens?: number;

@@ -4,14 +4,12 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { messageOf } from '@zombie/contracts';
-import { checkBreakpoints, PromptCache, type InputUsage } from './cache';
-import { checkConversation } from './conversation';
-import { encodeEvents, streamEvents, type StreamEvent } from './events';
-import { History } from './history';
+import type { Api, Billed } from './api';
+import { chatApi } from './chat/api';
+import { servers, type Quirks } from './chat/quirks';
+import { messagesApi } from './messages-api';
 import { generate } from './output';
-import { readPrompt } from './prompt';
-import { errorBody, Rejection } from './rejection';
-import { parseRequest } from './request';
+import { Rejection } from './rejection';
 import type { Answer, ErrorReply, Script, Turn } from './script';
 import { describeTurn } from './turn';
 
@@ -23,6 +21,8 @@ export interface ScriptedModelOptions {
   contextTokens?: number;
   /** The only key that it takes: a random one by default. */
   apiKey?: string;
+  /** How its Chat Completions differ from OpenAI's. `servers` has those of Ollama, vLLM and llama.cpp. */
+  quirks?: Partial<Quirks>;
 }
 
 export interface Exchange {
@@ -30,7 +30,9 @@ export interface Exchange {
   /** When the request was accepted, in milliseconds since the epoch. */
   at: number;
   /** What it reported, if it completed. */
-  usage?: InputUsage & { output_tokens: number };
+  usage?: Billed;
+  /** The body in the form of its own API. */
+  sent: object;
 }
 
 export interface ScriptedModel {
@@ -43,78 +45,68 @@ export interface ScriptedModel {
   close(): Promise<void>;
 }
 
-async function readBody(request: IncomingMessage, apiKey: string): Promise<string> {
-  const { method, url, headers } = request;
-  if (method !== 'POST' || url !== '/v1/messages') throw new Rejection(`Not found: ${method} ${url}`, 404);
-  if (headers.authorization !== `Bearer ${apiKey}`) throw new Rejection('Invalid API key', 401);
-  if (!headers['anthropic-version']) throw new Rejection('anthropic-version: header is required');
-  if (Number(headers['content-length']) > MAX_BODY_BYTES) throw new Rejection('Request exceeds the maximum size', 413);
+async function readBody(request: IncomingMessage): Promise<string> {
+  if (Number(request.headers['content-length']) > MAX_BODY_BYTES)
+    throw new Rejection('Request exceeds the maximum size', 413);
   return text(request);
 }
 
-function sendError(response: ServerResponse, reply: ErrorReply): void {
+function sendError(response: ServerResponse, api: Api, reply: ErrorReply): void {
   response.writeHead(reply.status, { 'content-type': 'application/json', ...reply.headers });
-  response.end(JSON.stringify({ ...errorBody(reply), request_id: response.getHeader('request-id') }));
+  response.end(JSON.stringify(api.errorBody(reply, response.getHeader('request-id'))));
 }
 
-function sendStream(response: ServerResponse, events: StreamEvent[], failure: Answer['failMidStream']): void {
+function sendStream(response: ServerResponse, api: Api, events: string[], failure: Answer['failMidStream']): void {
   response.writeHead(200, { 'content-type': 'text/event-stream; charset=utf-8', 'cache-control': 'no-cache' });
-  const sent = encodeEvents(failure ? events.slice(0, Math.ceil(events.length / 2)) : events);
+  const sent = (failure ? events.slice(0, Math.ceil(events.length / 2)) : events).join('');
   if (failure === 'hang') response.write(sent);
   else if (failure === 'disconnect') response.write(sent, () => response.destroy());
-  else if (failure === 'error') response.end(sent + encodeEvents([errorBody({ status: 529, message: 'Overloaded' })]));
-  else response.end(sent);
+  else response.end(failure === 'error' ? sent + api.overloadEvent : sent);
 }
 
-/** Serves a stand-in for the Messages API on a free loopback port. */
+/** Serves a stand-in for the Messages API and Chat Completions on a free loopback port. */
 export async function startScriptedModel({
   script,
   contextTokens = 1_000_000,
   apiKey = `scripted-${randomUUID()}`,
+  quirks,
 }: ScriptedModelOptions): Promise<ScriptedModel> {
   const exchanges: Exchange[] = [];
   const rejections: string[] = [];
-  const history = new History();
-  const cache = new PromptCache();
+  const messages = messagesApi(apiKey, contextTokens);
+  const chat = chatApi(apiKey, contextTokens, { ...servers.openai, ...quirks });
   // Counted apart, so that a long benchmark may empty `exchanges`.
   let accepted = 0;
 
-  async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const body = parseRequest(await readBody(request, apiKey));
-    const prompt = readPrompt(body);
-    checkConversation(body.messages);
-    checkBreakpoints(prompt);
-    history.check(body, prompt);
-    if (prompt.tokens > contextTokens) {
-      throw new Rejection(`prompt is too long: ${prompt.tokens} tokens > ${contextTokens} maximum`);
-    }
+  async function serve(api: Api, request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { method, url, headers } = request;
+    if (method !== 'POST' || url !== api.path) throw new Rejection(`Not found: ${method} ${url}`, 404);
+    api.checkHeaders(headers);
+    const { body, sent, prompt, answer } = api.accept(await readBody(request));
 
     const turn = describeTurn(body, accepted++, prompt.tokens);
-    const exchange: Exchange = { turn, at: Date.now() };
+    const exchange: Exchange = { turn, at: Date.now(), sent };
     exchanges.push(exchange);
     const reply = await script(turn);
     if (response.destroyed) return;
-    if ('status' in reply) return sendError(response, reply);
+    if ('status' in reply) return sendError(response, api, reply);
 
-    const output = generate(reply, { turn, promptHash: prompt.hash, contextTokens });
-    const input = cache.use(body.model, prompt, Date.now());
-    if (!reply.failMidStream) {
-      history.record(prompt, { ...output, model: body.model });
-      exchange.usage = { ...input, output_tokens: output.tokens };
-    }
-    sendStream(response, streamEvents(`msg_${turn.index}`, body.model, input, output), reply.failMidStream);
+    const { events, usage } = answer(turn, reply, generate(reply, { turn, promptHash: prompt.hash, contextTokens }));
+    if (!reply.failMidStream) exchange.usage = usage;
+    sendStream(response, api, events, reply.failMidStream);
   }
 
   // Only the client closes idle connections, so none is closed under a request that is on its way.
   const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
     response.setHeader('request-id', `req_${randomUUID()}`);
-    serve(request, response).catch((error: unknown) => {
+    const api = request.url?.endsWith('/chat/completions') ? chat : messages;
+    serve(api, request, response).catch((error: unknown) => {
       // A client that died while it was sending broke no rule.
       if (error === request.errored) return;
-      const { status, message } =
+      const { status, message, details } =
         error instanceof Rejection ? error : new Rejection(`The script failed: ${messageOf(error)}`);
       rejections.push(message);
-      sendError(response, { status, message });
+      sendError(response, api, { ...details, status, message });
     });
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

@@ -19,7 +19,7 @@ type Sealed = z.infer<typeof Sealed>;
 const CIPHER = 'aes-256-gcm';
 const ENTRY = 'credentials';
 
-const ENV_SECRETS = ['GITHUB_TOKEN', 'ANTHROPIC_API_KEY'];
+const ENV_SECRETS = ['GITHUB_TOKEN', 'ANTHROPIC_API_KEY', 'OPENAI_API_KEY'];
 /** A local gateway takes any word as its key, and masking "placeholder" would wreck text. */
 const SHORTEST_ENV_SECRET = 12;
 

@@ -50,7 +50,7 @@ export class Forks {
     const model = id === agent.model.id ? agent.model : await loadModel(id, this.settings.modelsFile);
     const problem = contextProblem({ profile, source: original.source }, model);
     if (problem) throw new BadInput(problem);
-    await checkModelAccess(this.bus);
+    await checkModelAccess(this.bus, model.id);
 
     const { mask } = await this.vault.read();
     const run = runIdFor(profile.name, 'api', body.event_id && `fork/${from}/${body.event_id}`);

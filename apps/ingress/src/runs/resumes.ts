@@ -55,7 +55,7 @@ export class Resumes {
     if (head && !(await this.bus.blobs.find(head.pack.blob))) {
       throw new BadInput('head.pack: there is no such blob. Upload it to /v1/blobs first.');
     }
-    if (!needsOnlyDelivery(state, message)) await checkModelAccess(this.bus);
+    if (!needsOnlyDelivery(state, message)) await checkModelAccess(this.bus, state.request.agent?.model.id);
     const resumption = {
       number: resumesOf(state) + 1,
       id: body.event_id ?? randomUUID(),

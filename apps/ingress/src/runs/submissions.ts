@@ -1,7 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import {
   BadInput,
-  rpc,
   upstreamOf,
   type Arrival,
   type ModelSpec,
@@ -15,6 +14,7 @@ import { DEFAULT_MODEL, loadModel } from '@zombie/models';
 import { acceptSpan } from '@zombie/telemetry';
 import { gitLoginFor, Vault, type Credential } from '@zombie/vault';
 import { postCancel, ringInbox } from '@zombie/zombies';
+import { checkModelAccess } from './model-access';
 import { profileOf, runRequestOf } from './run-request';
 import { SETTINGS, type IngressSettings } from '../settings';
 
@@ -62,9 +62,7 @@ export class Submissions {
   private async modelFor(input: NewRun, profile: Profile): Promise<ModelSpec> {
     const id = input.model ?? profile.model ?? input.default_model ?? this.settings.defaultModel ?? DEFAULT_MODEL;
     const model = await loadModel(id, this.settings.modelsFile);
-    // With no executor up just now, the run waits for one.
-    const access = await this.bus.calls.once(rpc.modelAccess, {}, { timeoutMs: 2000 }).catch(() => undefined);
-    if (access?.problem) throw new BadInput(access.problem);
+    await checkModelAccess(this.bus, id);
     return model;
   }
 }

@@ -36,7 +36,7 @@ export class Statuses {
       this.lines.lastRun(name),
       this.vault.read().catch(locked),
       calls.once(cronRpc.schedules, { zombie: name }, QUICKLY).catch(unanswered),
-      calls.once(rpc.modelAccess, {}, QUICKLY).catch(unanswered),
+      calls.once(rpc.modelAccess, { model: zombie.model.id }, QUICKLY).catch(unanswered),
       this.setAside.warningsFor(name),
     ]);
     const fires = schedules?.items.flatMap(({ next_at }) => next_at ?? []) ?? [];

@@ -45,7 +45,7 @@ async function scripted(settings: Settings, repo: string): Promise<Outcome> {
   progress([{ text: label, tone: 'warning' }]);
   const model = await startScriptedModel({ script: demoScript });
   try {
-    const modelAccess = { apiKey: model.apiKey, baseUrl: model.url };
+    const modelAccess = { anthropic: { apiKey: model.apiKey, baseUrl: model.url } };
     return await runExample({ ...demoSettings(settings), modelAccess }, repo, DEFAULT_MODEL);
   } finally {
     await model.close();

@@ -2,14 +2,14 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { DiskReport, messageOf } from '@zombie/contracts';
 import { ensureProgram } from '@zombie/embedded';
-import { DEFAULT_MODEL, loadModel } from '@zombie/models';
+import { accessProblem, DEFAULT_MODEL, loadModel } from '@zombie/models';
 import { Api } from '../client/api';
 import { missingServices } from '../client/hold-ups';
 import { indented, note, print, printJson } from '../display/output';
 import { EXIT } from '../exit-codes';
 import { examineSandbox } from '../host/sandbox';
 import { allSetAside } from '../operator/set-aside';
-import { inHome, type Settings } from '../settings';
+import { inHome, noKey, type Settings } from '../settings';
 import type { Common } from './common';
 
 interface Finding {
@@ -32,14 +32,20 @@ const versionOf = (program: string): Promise<string> =>
     () => Promise.reject(new Error(`Not found. Install the package "${program}".`)),
   );
 
-const keyFinding = ({ modelAccess }: Settings): Finding =>
-  modelAccess
-    ? { name: 'model key', status: 'ok', detail: 'ANTHROPIC_API_KEY is set. It was not tried.' }
-    : {
-        name: 'model key',
-        status: 'warning',
-        detail: 'Set ANTHROPIC_API_KEY for real runs. The demo and --check need none.',
-      };
+function keyFinding({ modelAccess, defaultModel = DEFAULT_MODEL }: Settings): Finding {
+  const name = 'model key';
+  if (!modelAccess) return { name, status: 'warning', detail: noKey().message };
+  const problem = accessProblem(modelAccess, defaultModel);
+  if (problem) return { name, status: 'warning', detail: problem };
+  const { anthropic, openai } = modelAccess;
+  const set = Object.entries({
+    ANTHROPIC_API_KEY: anthropic,
+    OPENAI_API_KEY: openai?.apiKey,
+    OPENAI_BASE_URL: openai?.baseUrl,
+  });
+  const names = set.flatMap(([variable, value]) => (value ? [variable] : []));
+  return { name, status: 'ok', detail: `Set, and not tried: ${names.join(', ')}.` };
+}
 
 const sandboxFinding = (settings: Settings): Promise<Finding> =>
   examineSandbox(settings).then(

@@ -1,4 +1,5 @@
 import { BadInput, RunStatus } from '@zombie/contracts';
+import { accessProblem } from '@zombie/models';
 import { Api } from '../client/api';
 import { isBranchOwed } from '../client/local-repo';
 import { note, print, printJson, printPatch } from '../display/output';
@@ -33,9 +34,12 @@ export async function wait(settings: Settings, id: string, options: Common & { r
     return record.ended_at ? collect(settings, api, record, options.repo) : { record };
   });
   if (seen.record.ended_at) return report(seen, options);
-  const need = seen.record.model ? 'progress' : 'work';
+  const { model } = seen.record;
+  const need = model ? 'progress' : 'work';
+  // The other provider's key would leave the run waiting for ever.
+  const modelAccess = model && accessProblem(settings.modelAccess, model) ? undefined : settings.modelAccess;
   return report(
-    await Api.use({ ...settings, adopts: run }, need, (api) => follow(settings, api, run, options.repo)),
+    await Api.use({ ...settings, modelAccess, adopts: run }, need, (api) => follow(settings, api, run, options.repo)),
     options,
   );
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BadInput, messageOf, SERVICES, type ServiceName } from '@zombie/contracts';
+import { accessProblem, DEFAULT_MODEL } from '@zombie/models';
 import { Api } from '../client/api';
 import { deliverOwed } from '../client/local-repo';
 import { note, print, printJson } from '../display/output';
@@ -92,7 +93,9 @@ async function awaitLock(settings: Settings): Promise<Lock> {
 
 export async function up(settings: Settings, options: ServeOptions): Promise<number> {
   const lock = await awaitLock(settings);
-  if (!settings.modelAccess) note('ANTHROPIC_API_KEY is not set, so this server runs checks and no agents.');
+  const problem = accessProblem(settings.modelAccess, settings.defaultModel ?? DEFAULT_MODEL);
+  if (!settings.modelAccess) note(`This server runs checks and no agents. ${noKey().message}`);
+  else if (problem) note(`Runs on the default model will be refused. ${problem}`);
   await openSandbox(settings).catch((error: unknown) =>
     note(`Runs will be refused until this is mended: ${messageOf(error)}`),
   );

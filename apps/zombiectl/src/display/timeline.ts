@@ -54,7 +54,9 @@ function gateEntry(loop: EventData<'gate_finished'>, before: RunState | undefine
 function replyEntry(reply: EventData<'model_replied'>, after: RunState): Entry {
   const { usage, stop, cost_nanos, overrun_nanos } = reply;
   const facts = [
-    `${promptTokens(usage)} tokens in (${usage.cache_read_tokens} cached), ${usage.output_tokens} out`,
+    reply.estimated
+      ? 'no usage reported, so charged its worst case'
+      : `${promptTokens(usage)} tokens in (${usage.cache_read_tokens} cached), ${usage.output_tokens} out`,
     `${money(cost_nanos)}, spent ${money(after.costNanos)}`,
     ...(stop === 'finished' || stop === 'tool_calls' ? [] : [`stopped: ${reply.provider_stop}`]),
     ...(overrun_nanos > 0 ? [`${money(overrun_nanos)} over its hold`] : []),

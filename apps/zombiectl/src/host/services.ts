@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import type { ServiceName } from '@zombie/contracts';
 import { tryLock } from '@zombie/embedded';
 import type { Service, ServiceContext } from '@zombie/messaging';
-import { anthropicProvider } from '@zombie/models';
-import { fingerprint, inHome, type Settings } from '../settings';
+import { accessProblem, modelProviders } from '@zombie/models';
+import { fingerprint, inHome, keyFor, type Settings } from '../settings';
 import { vaultKeyOf } from './host-file';
 import { lazySandbox } from './sandbox';
 import { signerOf } from './signer';
@@ -59,9 +59,14 @@ export const starters: Record<ServiceName, Starter> = {
     const [own, { adopts }] = [fingerprint(modelAccess), settings];
     return startAgentExecutor(context, {
       // A server works for everyone. A command must not spend its key on, or fail, a paused run that it knows nothing of.
-      pays: ({ key_id, run, trigger, profile }) =>
-        context.alwaysOn || key_id === own || adopts === run || (trigger !== undefined && adopts === profile.name),
-      provider: modelAccess && anthropicProvider(modelAccess),
+      pays: ({ key_id, run, trigger, profile, agent }) =>
+        !!agent &&
+        !accessProblem(modelAccess, agent.model.id) &&
+        (context.alwaysOn ||
+          keyFor(agent.model.id, key_id) === keyFor(agent.model.id, own) ||
+          adopts === run ||
+          (trigger !== undefined && adopts === profile.name)),
+      provider: modelAccess && modelProviders(modelAccess),
       github: settings.github,
       publicUrl: settings.publicUrl,
       vaultKey: vaultKeyOf(settings),

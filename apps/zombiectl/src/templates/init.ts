@@ -37,7 +37,7 @@ function nextCommands(template: Template, dir: string, name: string): string[] {
     ]),
     ...(settings.length > 0 ? ['# Put in your own values:'] : []),
     `zombiectl install --from ${word(dir)}${settings.join('')}`,
-    '# Leave this running, with ANTHROPIC_API_KEY set, and go on in another terminal:',
+    '# Leave this running, with ANTHROPIC_API_KEY (or an openai/ model) set, and go on in another terminal:',
     'zombiectl up',
     ...template.finish(name),
   ];

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { BadInput, MessageAccepted, RunMessage, ZombieStatus } from '@zombie/contracts';
+import { accessProblem } from '@zombie/models';
 import { evolve, type RunState } from '@zombie/run';
 import { Api } from '../client/api';
 import { actorOf, runIdOf, type Common } from '../commands/common';
@@ -16,8 +17,11 @@ export interface SteerOptions extends Common {
   detach?: boolean;
 }
 
-async function sayWhatHoldsItUp(api: Api, name: string): Promise<void> {
+async function sayWhatHoldsItUp(settings: Settings, api: Api, name: string): Promise<void> {
   const zombie = await api.json(ZombieStatus, zombiePath(name));
+  // This command would have to call the model itself, and would wait for ever.
+  const problem = api.link.isHost && accessProblem(settings.modelAccess, zombie.model);
+  if (problem) throw new BadInput(problem);
   progress(warningLines(zombie));
   if (zombie.state === 'stopped') note(`${name} is stopped. The message waits for: zombiectl resume ${name}`);
   else if (zombie.state === 'active' && zombie.waiting > 0) note(`Runs waiting ahead of this one: ${zombie.waiting}.`);
@@ -39,7 +43,7 @@ export async function steer(settings: Settings, name: string, message: string, o
   const need = options.detach ? 'read' : into ? 'progress' : 'model';
   const outcome = await Api.use({ ...settings, adopts: into ?? name }, need, async (api): Promise<Outcome> => {
     if (options.detach) await checkDetachable(api);
-    if (!into) await sayWhatHoldsItUp(api, name);
+    if (!into) await sayWhatHoldsItUp(settings, api, name);
     const sent = api.json(MessageAccepted, path, body);
     // Ctrl-C cancels only a run that this command started.
     using _ = into ? undefined : cancelOnInterrupt(api, async () => (await sent).run_id, body.actor);

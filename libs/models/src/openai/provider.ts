@@ -1,0 +1,48 @@
+import { messageOf, type ModelOutcome, type ModelProvider } from '@zombie/contracts';
+
+export const OPENAI_URL = 'https://api.openai.com/v1';
+/** A local server is silent while it reads a prompt, and OpenAI's while the model reasons. */
+const DEFAULT_IDLE_TIMEOUT_MS = 900_000;
+
+export interface OpenAiOptions {
+  /** A local server needs none. */
+  apiKey?: string;
+  baseUrl?: string;
+  /** The longest silence, before the reply starts or within it. */
+  idleTimeoutMs?: number;
+}
+
+/** Neither value is quoted: a URL may hold a password. */
+export function faultIn({ apiKey, baseUrl = OPENAI_URL }: OpenAiOptions): string | undefined {
+  if (apiKey && /[^!-~]/.test(apiKey))
+    return 'OPENAI_API_KEY holds a space or a character that no key has. Copy it again.';
+  const url = URL.parse(baseUrl);
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || /[?#]/.test(baseUrl)) {
+    return 'OPENAI_BASE_URL must be an http or https URL with no user, password or query, such as http://127.0.0.1:11434/v1.';
+  }
+  return !apiKey && url.origin === new URL(OPENAI_URL).origin
+    ? "OpenAI's API needs a key. Set OPENAI_API_KEY."
+    : undefined;
+}
+
+const unsent = (message: string): ModelOutcome => ({ failure: { cause: 'permanent', message, maybe_billed: false } });
+
+export function openAiProvider(options: OpenAiOptions): ModelProvider {
+  const { apiKey, baseUrl = OPENAI_URL, idleTimeoutMs = DEFAULT_IDLE_TIMEOUT_MS } = options;
+  const fault = faultIn(options);
+  // People paste the address of the endpoint itself.
+  const settings = { apiKey, baseUrl: baseUrl.replace(/\/chat\/completions\/?$/, ''), idleTimeoutMs };
+  let connected: Promise<ModelProvider> | undefined;
+
+  return {
+    async send(request, signal) {
+      if (fault) return unsent(fault);
+      // The SDK is large, and a runtime that calls no such model has no need of it.
+      connected ??= import('./client').then(({ connect }) => connect(settings));
+      return connected.then(
+        (provider) => provider.send(request, signal),
+        (error: unknown) => unsent(`The OpenAI SDK did not load: ${messageOf(error)}. Install zombiectl again.`),
+      );
+    },
+  };
+}

@@ -1,0 +1,100 @@
+import { randomBytes } from 'node:crypto';
+import { promptTokens } from '@zombie/budget';
+import {
+  byteLength,
+  oneLine,
+  type ModelOutcome,
+  type ModelReply,
+  type ModelRequest,
+  type ToolCall,
+  type Usage,
+} from '@zombie/contracts';
+import { isBlank } from '../anthropic/request';
+import { PROVIDER, type Aside } from './request';
+import { objectIn, type StreamedCall, type StreamedCompletion } from './stream';
+import { promptFloor } from './truncation';
+import { usageOf } from './usage';
+
+const ORDINARY_ENDS = ['stop', 'tool_calls', 'function_call', 'eos', 'eos_token', 'end_turn', 'none'];
+/** A server may count a few tokens fewer than it allowed. */
+const NEARLY = 0.95;
+
+const inputOf = ({ json }: StreamedCall): object | undefined => (isBlank(json) ? {} : objectIn(json));
+
+/** Each gets an id that is new to the conversation and that both APIs take, so that a fork can go to either. */
+function toolCalls(calls: readonly StreamedCall[], { messages }: ModelRequest): ToolCall[] {
+  const used = new Set(
+    messages.flatMap(({ blocks }) => blocks.flatMap((block) => (block.type === 'tool_call' ? [block.id] : []))),
+  );
+  return calls
+    .filter(({ name }) => name)
+    .map((call) => {
+      // Nine letters and digits is the one form that Mistral's templates take.
+      const id =
+        /^[\w-]{9,40}$/.test(call.id) && !used.has(call.id) ? call.id : randomBytes(5).toString('hex').slice(1);
+      used.add(id);
+      // A name that a model made up must not get every later request refused.
+      return { type: 'tool_call', id, name: call.name.replace(/[^\w-]/g, '_'), input: inputOf(call) ?? {} };
+    });
+}
+
+type Verdict = Pick<ModelReply, 'stop' | 'stop_details'>;
+
+/** Goes by what the reply holds, since servers say `stop` after calls, and `tool_calls` after one that was cut off. */
+function judge({ calls, texts }: StreamedCompletion, reason: string, usage: Usage | undefined, limit: number): Verdict {
+  if (texts.refusal) return { stop: 'refused', stop_details: { refusal: texts.refusal } };
+  if (reason === 'content_filter') return { stop: 'refused', stop_details: { filter: reason } };
+  const isAtLimit = usage && usage.output_tokens >= limit * NEARLY;
+  // The one reason stands for both limits.
+  if (reason === 'length') return { stop: isAtLimit === false ? 'overflow' : 'truncated' };
+  if (!ORDINARY_ENDS.includes(reason)) return { stop: 'malformed' };
+
+  const last = calls.at(-1);
+  if (isAtLimit && last && !objectIn(last.json)) return { stop: 'truncated' };
+  const broken = calls.find((call) => !call.name || !inputOf(call));
+  if (broken) {
+    return {
+      stop: 'malformed',
+      stop_details: { name: oneLine(broken.name, 80), arguments: oneLine(broken.json, 2000) },
+    };
+  }
+  if (last) return { stop: 'tool_calls' };
+  // A call that the server could not parse leaves this, and must not pass for the agent's last word.
+  return { stop: reason.includes('call') || isBlank(texts.content) ? 'malformed' : 'finished' };
+}
+
+function cutPrompt(usage: Usage, floor: number): ModelOutcome {
+  const message =
+    `The server read only ${promptTokens(usage)} tokens of a prompt of ${floor} or more: its window is smaller than ` +
+    `context_tokens in models.yaml. For Ollama, raise OLLAMA_CONTEXT_LENGTH.`;
+  return { failure: { cause: 'overflow', message, maybe_billed: true, usage } };
+}
+
+/** Throws unless the reply is whole. */
+export function readReply(streamed: StreamedCompletion, request: ModelRequest): ModelOutcome {
+  const { finishReason, done, calls, texts, characters } = streamed;
+  if (!finishReason && !(done && characters > 0)) throw new Error('the stream ended before the reply did');
+  const usage = usageOf(streamed.counts, characters > 0);
+  const floor = promptFloor(request);
+  if (usage && promptTokens(usage) < floor) return cutPrompt(usage, floor);
+
+  const { content, reasoning, reasoning_content } = texts;
+  const aside: Aside = {
+    ...(reasoning && { reasoning: reasoning.toWellFormed() }),
+    ...(reasoning_content && { reasoning_content: reasoning_content.toWellFormed() }),
+    ...(usage && { prompt_tokens: promptTokens(usage) }),
+  };
+  const blocks: ModelReply['blocks'] = [
+    { type: 'opaque', provider: PROVIDER, block: aside },
+    ...(isBlank(content) ? [] : [{ type: 'text', text: content } as const]),
+    ...toolCalls(calls, request),
+  ];
+  const provider_stop = oneLine(finishReason ?? 'none', 80);
+  const reply = { blocks, ...judge(streamed, provider_stop, usage, request.max_tokens), provider_stop };
+  if (usage) return { reply: { ...reply, usage } };
+
+  const written = [...Object.values(texts), ...calls.map(({ name, json }) => name + json)].join('');
+  const output_tokens = Math.min(request.max_tokens, byteLength(written));
+  const bound = { input_tokens: 0, cache_read_tokens: 0, cache_write_tokens: 0, output_tokens };
+  return { reply: { ...reply, usage: bound, estimated: true } };
+}

@@ -1,0 +1,25 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import type { InputUsage } from './cache';
+import type { Output } from './output';
+import type { Prompt } from './prompt';
+import type { MessagesRequest } from './request';
+import type { Answer, ErrorReply, Turn } from './script';
+
+export type Billed = InputUsage & { output_tokens: number };
+
+export interface Accepted {
+  body: MessagesRequest;
+  sent: object;
+  prompt: Prompt;
+  /** The stream's events, ready to send. */
+  answer: (turn: Turn, answer: Answer, output: Output) => { events: string[]; usage: Billed };
+}
+
+/** One wire protocol. Its checks throw a Rejection. */
+export interface Api {
+  path: string;
+  checkHeaders(headers: IncomingHttpHeaders): void;
+  accept(text: string): Accepted;
+  errorBody(reply: ErrorReply, requestId: unknown): object;
+  overloadEvent: string;
+}
