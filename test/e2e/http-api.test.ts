@@ -120,9 +120,9 @@ test('every operation of the OpenAPI document checks its token, and answers as t
   const accepted = async (name: string) => (await receipts(zr, name)).filter(({ outcome }) => outcome === 'accepted');
   expect([(await accepted('mine')).length, (await accepted('other')).length]).toEqual([1, 0]);
 
-  // Nothing is set aside here. The tests of faults read a message that is.
+  // Nothing is set aside here, and no call waits. The tests of faults and of approvals read one that does.
   const readable = operations.filter(
-    ({ method, path }) => ['GET', 'HEAD'].includes(method) && path !== '/v1/set-aside/{id}',
+    ({ method, path }) => ['GET', 'HEAD'].includes(method) && !/^\/v1\/(set-aside|approvals)\/\{id\}$/.test(path),
   );
   for (const { method, path, security } of readable) {
     // It never ends. The console's tests read it.

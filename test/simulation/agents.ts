@@ -3,8 +3,8 @@ import type { ModelOutcome, ModelRequest, ReplyBlock } from '@zombie/contracts';
 import { model } from '../../libs/run/src/test-support';
 import type { World } from './world';
 
-/** What an agent does in one turn. `checkpoint` ends its stage, and `overloaded` is the provider's refusal. */
-export type Move = 'post' | 'get' | 'note' | 'checkpoint' | 'overloaded';
+/** What an agent does in one turn. `checkpoint` ends its stage, and `overloaded` is the provider's refusal. A `put` needs approval. */
+export type Move = 'post' | 'put' | 'get' | 'note' | 'checkpoint' | 'overloaded';
 
 export interface Call {
   run: string;
@@ -16,7 +16,7 @@ export class Agents {
   /** By the name in its task, a run's id and the moves that it has left. */
   readonly plans = new Map<string, { run: string; moves: Move[] }>();
   readonly calls: Call[] = [];
-  /** The URL of each POST that arrived. No two tool calls have the same one. */
+  /** The URL of each POST and PUT that arrived. No two tool calls have the same one. */
   readonly posts: string[] = [];
   /** All that the model was shown, by run. */
   readonly seen = new Map<string, string>();
@@ -24,6 +24,7 @@ export class Agents {
   constructor(
     private readonly world: World,
     private readonly onRequest: (call: Call) => void,
+    private readonly onPut: (url: string) => void,
   ) {}
 
   async send(request: ModelRequest): Promise<ModelOutcome> {
@@ -45,6 +46,7 @@ export class Agents {
     const tool = (name: string, input: object): ReplyBlock => ({ type: 'tool_call', id, name, input });
     const blocks = {
       post: tool('http_request', { method: 'POST', url: `https://service.test/${id}` }),
+      put: tool('http_request', { method: 'PUT', url: `https://service.test/${id}` }),
       get: tool('http_request', { url: `https://service.test/${id}` }),
       note: tool('memory_store', { key: id, content: 'Noted.' }),
       checkpoint: tool('stage_checkpoint', { summary: 'So far.' }),
@@ -56,7 +58,8 @@ export class Agents {
   }
 
   http = async (_profile: unknown, { input }: { input: { method?: string; url: string } }) => {
-    if (input.method === 'POST') this.posts.push(input.url);
+    if (input.method) this.posts.push(input.url);
+    if (input.method === 'PUT') this.onPut(input.url);
     await this.world.sleep(this.world.between(10, 300));
     return { text: `200 OK from ${input.url}`, is_error: false };
   };

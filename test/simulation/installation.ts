@@ -34,7 +34,11 @@ export class Simulated implements Disposable {
   constructor(seed: number) {
     const world = (this.world = new World(seed));
     this.network = new Network(world);
-    this.agents = new Agents(world, (request) => this.invariants.requested(request));
+    this.agents = new Agents(
+      world,
+      (request) => this.invariants.requested(request),
+      (url) => this.invariants.put(url),
+    );
     this.invariants = new Invariants(this.network.jetStream, this.agents, signer.publicKey);
     world.replace(NetworkTools.prototype, 'run', this.agents.http);
     this.network.jetStream.onStored = (message, sender) => {

@@ -1,7 +1,7 @@
 import type { KeyObject } from 'node:crypto';
 import { describeProblem, storedLog, verifyLog } from '@zombie/audit';
 import { toNanos, type Account } from '@zombie/budget';
-import type { Slots } from '@zombie/contracts';
+import type { Approval, Slots } from '@zombie/contracts';
 import type { Bus } from '@zombie/messaging';
 import { evolve, type RunEvent, type RunState } from '@zombie/run';
 import type { Agents, Call } from './agents';
@@ -10,7 +10,7 @@ import { jsonOf, type JetStream, type Kept } from './jetstream';
 interface Run {
   state: RunState;
   events: RunEvent[];
-  /** From its first stage to its end. A run that is cancelled in line opens none. */
+  /** From its first stage to its end, unless it is parked or back in line. A run that is cancelled in line opens none. */
   isWorking: boolean;
 }
 
@@ -26,6 +26,8 @@ export class Invariants {
   /** The runs that somebody cancelled. */
   readonly cancelled = new Set<string>();
   readonly steers: { run: string; text: string }[] = [];
+  /** Each decision whose maker was told that it stands. */
+  readonly decisions: Approval[] = [];
   private readonly verified = new Map<string, number>();
   private readonly enqueued = new Set<string>();
 
@@ -59,8 +61,14 @@ export class Invariants {
     this.check(spent <= toNanos(budget.daily_dollars), `caps: ${name} has really spent ${spent}`);
   }
 
+  put(url: string) {
+    const approvals = [...this.runs.values()].flatMap(({ state }) => state.decided);
+    const isFor = ({ status, input }: Approval) => status === 'approved' && (input as { url: string }).url === url;
+    this.check(approvals.some(isFor), `approval before an effect: ${url} has none in its log`);
+  }
+
   get hasEmptyQueues() {
-    const queues = ['ARRIVALS', 'SIGNALS', 'WORK'].map((name) => this.store.streams.get(`ZOMBIE_${name}`)!);
+    const queues = ['ARRIVALS', 'SIGNALS', 'PARKED', 'WORK'].map((name) => this.store.streams.get(`ZOMBIE_${name}`)!);
     return queues.every(
       ({ consumers, last }) => consumers.get('workers')!.seq === last && consumers.get('workers')!.unacked.size === 0,
     );
@@ -87,6 +95,11 @@ export class Invariants {
       this.verified.set(id, run.events.length);
       const { problem } = await verifyLog(await storedLog(bus, id), this.key);
       this.check(!problem, `logs verify: ${id}: ${problem && describeProblem(problem)}`);
+    }
+    for (const { id, run_id, status, decided_by } of this.decisions) {
+      const logged = this.runs.get(run_id)?.state.decided.find((each) => each.id === id);
+      const stands = logged?.status === status && logged.decided_by === decided_by;
+      this.check(stands, `one decision: ${decided_by} was told that ${id} is ${status}`);
     }
     const { posts, seen } = this.agents;
     this.check(new Set(posts).size === posts.length, `no effect twice: ${posts.join(' ')}`);
@@ -125,8 +138,12 @@ export class Invariants {
     this.runs.set(id, run);
     this.check(event.seq === run.events.push(event), `one writer: ${id} has event ${event.seq} out of place`);
     const { name, concurrency, budget } = run.state.request.profile;
-    if (event.type === 'run_ended') run.isWorking = false;
-    if (event.type === 'stage_started') run.isWorking = true;
+    if (event.type === 'run_ended' || event.type === 'approval_requested') run.isWorking = false;
+    if (['stage_started', 'tool_started', 'model_requested'].includes(event.type)) run.isWorking = true;
+    if (event.type === 'approval_requested') {
+      const holds = this.bucket<Account>('accounts').get(name)?.holds;
+      this.check(!holds?.some((hold) => hold.run === id), `a parked run holds no money: ${id} does`);
+    }
     const working = this.runsOf(name).filter(({ isWorking }) => isWorking).length;
     this.check(working <= concurrency, `concurrency: ${name} works on ${working} at once`);
     this.check(run.state.costNanos <= toNanos(budget.run_dollars ?? 1000), `caps: ${id} is over its own`);

@@ -3,6 +3,7 @@ import type { JsMsg } from '@nats-io/jetstream';
 import { afterEach, expect, test, vi } from 'vitest';
 import { eachWrite, simulate, stormy, type Blow } from './scenarios';
 import * as turn from '../../apps/scheduler/src/turn';
+import * as rules from '../../libs/contracts/src/approval-rules';
 import * as account from '../../libs/budget/src/account';
 import { Streams } from '../../libs/messaging/src/streams';
 import * as tools from '../../libs/run/src/tools';
@@ -21,6 +22,11 @@ async function firstBroken(kind: Blow | 'storm') {
 test('it catches a POST that is sent again after a crash', async () => {
   vi.spyOn(tools, 'isUnsafeRequest').mockReturnValue(false);
   expect(await firstBroken('killed before')).toContain('no effect twice');
+});
+
+test('it catches a call that runs with no approval', async () => {
+  vi.spyOn(rules, 'ruleFor').mockReturnValue(undefined);
+  expect(await firstBroken('storm')).toContain('approval before an effect');
 });
 
 test('it catches work that is acknowledged before it is done', async () => {

@@ -40,7 +40,7 @@ export async function simulate(seed: number, scenario: Scenario) {
 export const BLOWS = ['killed before', 'killed after', 'unanswered', 'paused after', 'disk full'] as const;
 export type Blow = (typeof BLOWS)[number];
 const isWrite = (subject: string) =>
-  /^(zombie\.(events|work|signals)|\$KV|\$JS\.(ACK|API\.STREAM\.PURGE))\./.test(subject);
+  /^(zombie\.(events|work|signals|parked|arrivals)|\$KV|\$JS\.(ACK|API\.STREAM\.PURGE))\./.test(subject);
 
 function blowAt(sim: Simulated, blow: Blow, nth: number): Weather & { struck?: Frame } {
   let writes = 0;
@@ -64,18 +64,19 @@ function blowAt(sim: Simulated, blow: Blow, nth: number): Weather & { struck?: F
 }
 
 /**
- * Two runs in one slot, the first with a POST and a continuation. That is played again and again, and in the n-th round
+ * Two runs in one slot, the first with a POST or an approved PUT, and a continuation. That is played again and again, and in the n-th round
  * the blow falls at the workers' n-th write, until a round has too few.
  */
-export const eachWrite = (blow: Blow, step = 1): Scenario => ({
+export const eachWrite = (blow: Blow, step = 1, move: Move = 'post'): Scenario => ({
   copies: blow === 'paused after' ? 2 : 1,
   async play(sim, users) {
     const { world, network, invariants, agents } = sim;
     for (let nth = 1; invariants.broken.length === 0; nth += step) {
-      const zombie = await users.install(`round-${nth}`, 1, { daily_dollars: 50 });
+      const zombie = await users.install(`round-${nth}`, 1, { daily_dollars: 50 }, 30_000);
       await world.sleep(50);
       const weather = (network.weather = blowAt(sim, blow, nth));
-      const runs = [await users.trigger(zombie, ['post', 'checkpoint']), await users.trigger(zombie, [])];
+      const runs = [await users.trigger(zombie, [move, 'checkpoint']), await users.trigger(zombie, [])];
+      if (move === 'put') await users.decide(runs[0]!, ['approved', 'approved']);
       const deadline = world.now + 60_000;
       while ((!sim.isAtRest || network.jetStream.failure) && world.now < deadline) await world.sleep(500);
       network.weather = undefined;
@@ -111,9 +112,9 @@ function storm(sim: Simulated): Weather {
   };
 }
 
-const MOVES: Move[] = ['post', 'post', 'get', 'note', 'checkpoint', 'overloaded'];
+const MOVES: Move[] = ['post', 'post', 'put', 'put', 'get', 'note', 'checkpoint', 'overloaded'];
 
-/** Three zombies, one of them short of money, and users who cancel, steer and resume, all under every kind of fault. */
+/** Three zombies, one of them short of money, and users who decide, cancel, steer and resume, all under every kind of fault. */
 export const stormy: Scenario = {
   copies: 2,
   async play(sim, users) {
@@ -129,10 +130,14 @@ export const stormy: Scenario = {
       const zombie = world.pick(zombies);
       const moves = Array.from({ length: world.between(0, 4) }, () => world.pick(MOVES));
       const run = await users.trigger(zombie, moves, world.between(1, 2));
+      // Some decisions come about when the time is up, and some never.
+      const verdicts = Array.from({ length: world.between(0, 2) }, () => world.pick(['approved', 'denied'] as const));
+      const deciding = users.decide(run, verdicts, world.pick([0, 1000, 4900]));
       for (let acts = world.between(0, 2); acts > 0; acts--) {
         await world.sleep(world.between(0, 2500));
         await world.pick([() => users.cancel(run), () => users.steer(zombie, run), () => users.resume(run)])();
       }
+      await deciding;
     };
     const trouble = async () => {
       for (let left = 12; left > 0; left--) {

@@ -19,6 +19,10 @@ test.each(BLOWS)('each write in turn: %s', (blow) =>
   expectSound(Number(SIM_SEED ?? 0), eachWrite(blow, stepOf(blow)), blow),
 );
 
+test.each(BLOWS)('each write around an approval: %s', (blow) =>
+  expectSound(Number(SIM_SEED ?? 0), eachWrite(blow, process.env.SIM_SEEDS ? 1 : 5, 'put'), `approval: ${blow}`),
+);
+
 test.each(seeds)('storm %i', (seed) => expectSound(seed, stormy, 'storm'));
 
 test('a seed decides all that happens', async () => {

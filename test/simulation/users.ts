@@ -3,6 +3,8 @@ import { EventStore } from '@zombie/event-store';
 import { Bus } from '@zombie/messaging';
 import { Vault } from '@zombie/vault';
 import { Intake, postCancel, Registry, ringInbox, runIdFor } from '@zombie/zombies';
+import { Approvals } from '../../apps/ingress/src/approvals/approvals';
+import { Decisions } from '../../apps/ingress/src/approvals/decisions';
 import type { Triggers } from '../../apps/ingress/src/triggers';
 import { Records } from '../../apps/ingress/src/runs/records';
 import { Resumes } from '../../apps/ingress/src/runs/resumes';
@@ -26,6 +28,7 @@ export async function usersOf({ world, agents, invariants }: Simulated) {
   const records = new Records(bus, events, await bus.bucket('records', z.any()));
   const resumes = new Resumes(bus, records, registry, vault);
   const messages = new Messages(bus, events, registry, { meter() {} } as unknown as Triggers, vault);
+  const decisions = new Decisions(bus, new Approvals(bus, events), registry, vault);
   let ids = 0;
 
   /** Resolves to undefined if the run is in no state for it. */
@@ -49,8 +52,12 @@ export async function usersOf({ world, agents, invariants }: Simulated) {
 
   return {
     bus,
-    install(name: string, concurrency: number, budget: Caps) {
-      const { profile } = runRequest({}, { name, concurrency, budget, tools: ['http_request', 'memory_store'] });
+    install(name: string, concurrency: number, budget: Caps, timeout_ms = 5000) {
+      const approvals = [{ tool: 'http_request', method: 'PUT', timeout_ms }];
+      const { profile } = runRequest(
+        {},
+        { name, concurrency, budget, approvals, tools: ['http_request', 'memory_store'] },
+      );
       const about = {
         name,
         version: 1,
@@ -94,6 +101,22 @@ export async function usersOf({ world, agents, invariants }: Simulated) {
       const body = { message: `Mind ${id}.`, event_id: id, actor: 'ana' };
       const send = () => messages.send(run, body, { name: null, role: 'admin' } as Parameters<Messages['send']>[2]);
       if (await insist(() => send().then(() => true))) invariants.steers.push({ run, text: body.message });
+    },
+
+    /** Waits for the run to ask, unless it ends first. All of `verdicts` are given at once, each by another person. */
+    async decide(run: string, verdicts: readonly ('approved' | 'denied')[], afterMs = 0) {
+      const stateOf = () => invariants.runs.get(run)?.state;
+      while (!stateOf()?.approval && !stateOf()?.ending) await world.sleep(200);
+      const id = stateOf()?.approval?.id;
+      if (!id) return;
+      await world.sleep(afterMs);
+      const give = async (verdict: (typeof verdicts)[number]) => {
+        const name = `person-${++ids}`;
+        const caller = { name, role: 'admin' } as Parameters<Decisions['make']>[3];
+        const made = await insist(() => decisions.make(id, verdict, { event_id: name }, caller));
+        if (made) invariants.decisions.push(made);
+      };
+      await Promise.all(verdicts.map(give));
     },
 
     async resume(run: string) {

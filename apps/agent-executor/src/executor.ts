@@ -3,11 +3,11 @@ import { Inject, Injectable } from '@nestjs/common';
 import type { Signal, Work } from '@zombie/contracts';
 import { EventStore, Fenced, type Journal } from '@zombie/event-store';
 import { Bus, LOG, RUN_ENDED, tryAgain, type Disposition } from '@zombie/messaging';
-import { mayUseSandbox, nextStep, resumesOf, untoldFrom, type HandOver, type RunState } from '@zombie/run';
+import { isHandOver, mayUseSandbox, nextStep, untoldFrom, type HandOver, type RunState } from '@zombie/run';
 import { aboutRun, type Log } from '@zombie/telemetry';
-import { cancelOf, Echoes, Intake, recordReceipt, Registry } from '@zombie/zombies';
+import { cancelOf, Echoes, Intake, park, recordReceipt, Registry } from '@zombie/zombies';
 import { Holder } from './holder';
-import { lettersAfter, timeoutOf, type Stop } from './inbox';
+import { lettersAfter, timeoutOf, withdrawalOf, type Stop } from './inbox';
 import { McpSessions } from './mcp-sessions';
 import { NetworkTools } from './network-tools';
 import { Outbox } from './notifications/outbox';
@@ -47,15 +47,15 @@ export class Executor {
     cancel: Stop | undefined,
     draining: AbortSignal,
   ): Promise<Disposition> {
-    // Its holder died after the run's end, and the run has been resumed since. Only its slot is left to give back.
-    if ((work.resumes ?? 0) < resumesOf(journal.state)) return this.freeSlot(journal, work.resumes);
+    // Its holder died at the end of a leg, and the run has gone back in line since. Only its slot is left to give back.
+    if ((work.resumes ?? 0) < journal.state.leg.number) return this.freeSlot(journal, work.resumes);
     const step = nextStep(journal.state);
     // A holder that died after its last commit left only this to do.
-    if (step.kind === 'done' || (step.kind === 'continue' && step.stage > work.stage)) {
+    if (isHandOver(step) && (step.kind !== 'continue' || step.stage > work.stage)) {
       return this.handOver(journal, step);
     }
     if (work.stage < journal.state.claim.stage) return 'done';
-    return this.hold(journal, work, cancel ?? timeoutOf(journal.state), draining);
+    return this.hold(journal, work, cancel ?? withdrawalOf(journal.state) ?? timeoutOf(journal.state), draining);
   }
 
   private async hold(
@@ -93,9 +93,14 @@ export class Executor {
     const { request, ending } = state;
     const { run } = request;
     const { streams, calls } = this.bus;
-    const resumes = resumesOf(state);
+    const resumes = state.leg.number;
     if (step.kind === 'continue') {
       return this.tell(journal, { kind: 'continuation', run, stage: step.stage, resumes });
+    }
+    if (step.kind === 'park') {
+      await Promise.all([park(streams, state), this.outbox.post(state, traceparent)]);
+      this.log.info({ ...aboutRun(run, traceparent), approval: state.approval?.id }, 'run parked');
+      return this.freeSlot(journal, resumes);
     }
     await Promise.all([
       this.forwardSteers(state),

@@ -3,7 +3,7 @@ import { messageOf, oneLine, type ModelProvider } from '@zombie/contracts';
 import { Fenced, RequestHashes, type Journal } from '@zombie/event-store';
 import { isOutage, outlast } from '@zombie/messaging';
 import {
-  isUnsafeRequest,
+  isHandOver,
   MAX_FAULTS,
   modelEvent,
   nextStep,
@@ -36,7 +36,7 @@ function needsCommit(step: Effect, uncommitted: readonly EventBody[]): boolean {
   return step.kind !== 'open_stage' && !isRead(step);
 }
 
-const mustFinish = (step: Step): boolean => step.kind === 'run_tool' && isUnsafeRequest(step.call);
+const mustFinish = (step: Step): boolean => step.kind === 'run_tool' && step.once;
 
 /** The loop of the one worker that holds a run: take the next step, record what came of it, repeat. */
 export class Holder {
@@ -72,12 +72,14 @@ export class Holder {
   private async loop(inbox: Inbox): Promise<HandOver | undefined> {
     const { journal } = this;
     for (;;) {
+      // Nothing follows the request in the log. What is in the inbox stays there until the run wakes.
+      if (journal.state.approval) return { kind: 'park' };
       if (journal.state.stage) this.add(...(await inbox.take(journal.state)));
       if (this.stop && !journal.state.stop && !journal.state.ending) {
         this.add({ type: 'stop_requested', data: this.stop });
       }
       const step = nextStep(journal.state);
-      if (step.kind === 'done' || step.kind === 'continue') return step;
+      if (isHandOver(step)) return step;
       // A recorded start is seen through, or the next holder could not tell whether the request had left.
       if (this.draining.aborted && !mustFinish(step)) return undefined;
       if (step.kind === 'record') this.add(...step.events);

@@ -13,10 +13,15 @@ export async function* lettersAfter(streams: Streams, run: string, start: number
   }
 }
 
-export function timeoutOf({ request, startedAt }: RunState): Stop | undefined {
-  const overdue = request.timeout_ms && startedAt && Date.now() >= Date.parse(startedAt) + request.timeout_ms;
+/** Time spent parked or in line does not count. */
+export function timeoutOf({ request, startedAt, ranMs }: RunState): Stop | undefined {
+  const overdue = request.timeout_ms && startedAt && ranMs + Date.now() - Date.parse(startedAt) >= request.timeout_ms;
   return overdue ? { reason: 'timeout', actor: 'runtime' } : undefined;
 }
+
+/** A run that was cancelled while it was parked has that in its log. */
+export const withdrawalOf = ({ decision, stop }: RunState): Stop | undefined =>
+  (decision?.status === 'withdrawn' && stop) || undefined;
 
 /** Deliveries in a row become one event. */
 function eventsOf(letters: readonly Letter[], room: number): EventBody[] {

@@ -1,8 +1,9 @@
 import { promptTokens, toDollars } from '@zombie/budget';
+import { providerOf } from '@zombie/contracts';
 import { evolve, present, type EventBody, type EventData, type RunState } from '@zombie/run';
 import type { Attributes } from '@zombie/telemetry';
 
-type Part = 'run' | 'line' | 'setup' | 'stage' | 'budget' | 'chat' | 'tool' | 'gate' | 'delivery';
+type Part = 'run' | 'line' | 'setup' | 'stage' | 'budget' | 'approval' | 'chat' | 'tool' | 'gate' | 'delivery';
 
 interface OpenSpan {
   part: Part;
@@ -18,8 +19,6 @@ interface OpenSpan {
 }
 
 export type EndedSpan = OpenSpan & { ended: string };
-
-const PROVIDER = 'anthropic';
 
 /** These have not failed if what is around them ends first. */
 const ENDS_QUIETLY: readonly Part[] = ['line', 'budget', 'delivery'];
@@ -70,7 +69,11 @@ export class Spans {
 
   private get genAi(): Attributes {
     const { run, agent } = this.state.request;
-    return { 'gen_ai.provider.name': PROVIDER, 'gen_ai.request.model': agent?.model.id, 'gen_ai.conversation.id': run };
+    return {
+      'gen_ai.provider.name': agent ? providerOf(agent.model.id) : undefined,
+      'gen_ai.request.model': agent?.model.id,
+      'gen_ai.conversation.id': run,
+    };
   }
 
   private apply({ type, data }: EventBody): void {
@@ -81,6 +84,7 @@ export class Spans {
         this.begin('run', `run ${profile.name}`, { 'zombie.run.resumes': 'number' in data ? data.number : 0 });
         return this.begin('line', 'wait in line');
       case 'run_claimed':
+        this.wake();
         return this.end('line');
       case 'run_ended':
         // The agent had nothing to hand over.
@@ -126,6 +130,11 @@ export class Spans {
           'zombie.cost_estimated': data.estimated,
         });
 
+      case 'approval_requested':
+        return this.begin('approval', 'wait for approval', {
+          'zombie.approval': data.id,
+          'gen_ai.tool.name': data.tool,
+        });
       case 'tool_started':
         return this.beginTool(data.name);
       case 'tool_finished':
@@ -161,6 +170,17 @@ export class Spans {
   private begin(part: Part, name: string, more: Attributes = {}, kind?: 'CLIENT'): void {
     const attributes = { 'zombie.run': this.state.request.run, ...more };
     this.open.push({ part, key: `${part}-${this.seq}`, parent: this.current, name, kind, began: this.at, attributes });
+  }
+
+  /** No holder writes a decision, so the wait for it is ended by the next claim, whose worker exports it. */
+  private wake(): void {
+    const { decision } = this.state;
+    if (!decision || !this.isOpen('approval')) return;
+    const claimedAt = this.at;
+    this.at = decision.decided_at;
+    this.end('approval', null, { 'zombie.approval.status': decision.status });
+    this.begin('line', 'wait in line');
+    this.at = claimedAt;
   }
 
   private isOpen(part: Part): boolean {

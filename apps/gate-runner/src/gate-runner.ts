@@ -13,6 +13,7 @@ import {
   type Delivery,
   type Disposition,
 } from '@zombie/messaging';
+import { CHECKOUT_KEPT_MS } from '@zombie/run';
 import { aboutRun, inSpan, type Log } from '@zombie/telemetry';
 import { cancelOf } from '@zombie/zombies';
 import { z } from 'zod';
@@ -120,15 +121,22 @@ export class GateRunner {
     await this.workshop.discard(run);
   }
 
-  /** For the runs whose end this process did not hear of. */
+  /** For the runs whose end this process did not hear of, and those that have long been parked. */
   async sweep(): Promise<void> {
     try {
       for (const run of new Set([...this.running.values(), ...(await this.workshop.runs())])) {
-        if ((await this.events.head(run))?.ended) await this.discard(run);
+        if (await this.isOver(run)) await this.discard(run);
       }
     } catch (error) {
       this.log.warn({ err: error }, 'could not clear old checkouts away');
     }
+  }
+
+  private async isOver(run: string): Promise<boolean> {
+    const head = await this.events.head(run);
+    if (!head || head.ended) return head !== undefined;
+    if (Date.now() - head.storedAt.getTime() < CHECKOUT_KEPT_MS) return false;
+    return (await this.events.latest(run)).at(-1)?.type === 'approval_requested';
   }
 
   private traced(job: Job, parent: string | undefined, signal: AbortSignal): Promise<JobResult> {

@@ -6,6 +6,8 @@ import { Bucket, Bus, startService, type Service, type ServiceContext } from '@z
 import { zombieProviders } from '@zombie/zombies';
 import { Binder, MODELS_FILE } from './binder';
 import { cronFeature } from './cron';
+import { Parking } from './parking';
+import { Returns } from './returns';
 import { Scheduler } from './scheduler';
 import { SchedulerController } from './scheduler.controller';
 
@@ -14,6 +16,8 @@ import { SchedulerController } from './scheduler.controller';
   providers: [
     Scheduler,
     Binder,
+    Parking,
+    Returns,
     eventStoreProvider,
     ...zombieProviders,
     ...cronFeature.providers,

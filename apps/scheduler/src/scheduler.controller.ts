@@ -1,9 +1,11 @@
 import { Controller, Inject } from '@nestjs/common';
 import { Ctx, Payload } from '@nestjs/microservices';
-import { Arrival, Signal } from '@zombie/contracts';
+import { Arrival, Parked, Signal } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
 import { Bus, FromQueue, LOG, tryAgain, type Delivery, type Disposition } from '@zombie/messaging';
 import { aboutRun, inSpan, type Log } from '@zombie/telemetry';
+import { isReturn } from '@zombie/zombies';
+import { Parking } from './parking';
 import { Scheduler } from './scheduler';
 
 // The order of runs is that of the arrivals stream, whatever order these are handled in.
@@ -15,14 +17,15 @@ export class SchedulerController {
     private readonly bus: Bus,
     private readonly events: EventStore,
     private readonly scheduler: Scheduler,
+    private readonly parking: Parking,
     @Inject(LOG) private readonly log: Log,
   ) {}
 
   @FromQueue('arrivals', Arrival, AT_ONCE)
   async arrival(@Payload() arrival: Arrival): Promise<Disposition> {
     const { run, origin } = arrival;
-    // A run that is resumed stays in the trace that it began in.
-    const parent = 'resumption' in origin ? await this.traceparentOf(run) : arrival.traceparent;
+    // A run that returns stays in the trace that it began in.
+    const parent = isReturn(origin) ? await this.traceparentOf(run) : arrival.traceparent;
     return this.traced('arrivals', run, parent, () => this.scheduler.arrive(arrival));
   }
 
@@ -32,6 +35,11 @@ export class SchedulerController {
     if (!('run' in signal)) return handle().then(() => 'done');
     const parent = traceparent ?? (await this.traceparentOf(signal.run));
     return this.traced(`signals.${signal.kind}`, signal.run, parent, handle);
+  }
+
+  @FromQueue('parked', Parked, AT_ONCE)
+  async parked(@Payload() parked: Parked): Promise<Disposition> {
+    return (await this.parking.watch(parked)) ?? 'done';
   }
 
   private async traceparentOf(run: string): Promise<string | undefined> {

@@ -7,6 +7,8 @@ import { expect, test, vi } from 'vitest';
 import { testBus } from '../../../libs/messaging/src/test-support';
 import { runId, runRequest } from '../../../libs/run/src/test-support';
 import { Binder } from './binder';
+import { Parking } from './parking';
+import { Returns } from './returns';
 import { Scheduler } from './scheduler';
 
 const bus = await testBus();
@@ -19,6 +21,8 @@ const newScheduler = async () =>
     await bus.bucket('slots', Slots),
     await Registry.open(bus),
     new Binder(bus, 'no-models.yaml'),
+    new Returns(bus, events),
+    new Parking(bus, events, await Registry.open(bus)),
   );
 const [first, second] = [await newScheduler(), await newScheduler()];
 let zombies = 0;

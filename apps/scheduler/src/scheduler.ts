@@ -1,27 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import {
-  Arrival,
-  type Resumption,
-  type RunRequest,
-  type Signal,
-  type Slots,
-  type Work,
-  type Zombie,
-} from '@zombie/contracts';
-import { EventStore, Fenced } from '@zombie/event-store';
+import { Arrival, type RunRequest, type Signal, type Slots, type Work, type Zombie } from '@zombie/contracts';
+import { EventStore } from '@zombie/event-store';
 import { enqueueWork, rebuiltSlots } from '@zombie/indexes';
 import { Bucket, Bus, isMalformed } from '@zombie/messaging';
-import { firstWorkOf, present, resumesOf } from '@zombie/run';
-import { dropCancel, postCancel, Registry } from '@zombie/zombies';
+import { firstWorkOf } from '@zombie/run';
+import { cancelOf, isReturn, legOf, postCancel, Registry, type Return } from '@zombie/zombies';
 import { Binder } from './binder';
-import { isFull, turnOf } from './turn';
+import { Parking } from './parking';
+import { Returns } from './returns';
+import { isFull, turnOf, type Turn } from './turn';
 
 const STORM_PAUSE_MS = 25;
 
-type Beginning = Exclude<Arrival['origin'], { resumption: unknown }>;
+type Beginning = Exclude<Arrival['origin'], Return>;
 
-type Ended = Pick<Work, 'run' | 'resumes'>;
+type Leg = Pick<Work, 'run' | 'resumes'>;
 
 function unlessMalformed(error: unknown): undefined {
   if (!isMalformed(error)) throw error;
@@ -37,7 +31,7 @@ interface Look {
 @Injectable()
 export class Scheduler {
   /** A look at a zombie's line. Arrivals and ends that come while one is under way share the next. */
-  private readonly admit: (zombie: string, ended?: Ended) => Promise<Look>;
+  private readonly admit: (zombie: string, ended?: Leg) => Promise<Look>;
   /** By zombie, the pause in which a storm's arrivals gather. */
   private readonly pauses = new Map<string, Promise<unknown>>();
   /** The zombies that had no slot free at the last look. */
@@ -49,8 +43,10 @@ export class Scheduler {
     slots: Bucket<Slots>,
     private readonly registry: Registry,
     private readonly binder: Binder,
+    private readonly returns: Returns,
+    private readonly parking: Parking,
   ) {
-    this.admit = slots.sharedUpdate((name, stored, ends: readonly (Ended | undefined)[]) =>
+    this.admit = slots.sharedUpdate((name, stored, ends: readonly (Leg | undefined)[]) =>
       this.look(name, stored, ends),
     );
   }
@@ -60,7 +56,7 @@ export class Scheduler {
     if (this.full.has(name)) await this.pause(name);
     // The line comes first, so that a run whose turn it is loses no time. One that has to wait gets its log here.
     const { zombie, slots } = await this.admit(name);
-    if ('resumption' in origin) return this.resume(run, origin.resumption);
+    if (isReturn(origin)) return this.takeBack(run, origin);
     if (slots.active.some((slot) => slot.run === run)) return;
     const request = await this.requestOf(run, origin, zombie);
     await this.events.begin(request, arrival.traceparent);
@@ -70,7 +66,7 @@ export class Scheduler {
   handle(signal: Signal): Promise<unknown> {
     switch (signal.kind) {
       case 'changed':
-        return this.admit(signal.zombie);
+        return this.changed(signal.zombie);
       case 'continuation':
         // It keeps the slot that its run has.
         return this.enqueue({ run: signal.run, stage: signal.stage, resumes: signal.resumes });
@@ -79,6 +75,11 @@ export class Scheduler {
       case 'ended':
         return this.admit(signal.zombie, signal);
     }
+  }
+
+  private async changed(name: string): Promise<void> {
+    const { zombie } = await this.admit(name);
+    if (zombie?.cancel_through) await this.parking.releaseAll(name);
   }
 
   /** Arrivals that are likely to wait anyway gather for a moment. */
@@ -94,23 +95,19 @@ export class Scheduler {
     return this.binder.bind(run, zombie, origin.trigger);
   }
 
-  /** Writes the order to the log of a run that has ended. Nobody holds such a run. */
-  private async resume(run: string, resumption: Resumption): Promise<void> {
-    const { streams } = this.bus;
-    const journal = present(await this.events.load(run), 'beginning');
-    if (resumesOf(journal.state) >= resumption.number) return;
-    await dropCancel(streams, run);
-    const inbox_position = (await streams.last('inbox', `${run}.*`))?.position ?? 0;
-    journal.add({ type: 'run_resumed', data: { ...resumption, inbox_position } });
-    await journal.commit().catch((error: unknown) => {
-      if (!(error instanceof Fenced)) throw error;
-    });
+  private async takeBack(run: string, origin: Return): Promise<void> {
+    await this.returns.log(run, origin);
+    if (!('decision' in origin)) return;
+    // A cancel waits for no turn. One that found the run parked has left this to the decision.
+    if (origin.decision.status !== 'withdrawn' && !(await cancelOf(this.bus.streams, run))) return;
+    const work = await this.firstWork(run);
+    if (work?.resumes === origin.leg) await this.enqueue(work);
   }
 
   private async look(
     name: string,
     stored: Slots | undefined,
-    ends: readonly (Ended | undefined)[],
+    ends: readonly (Leg | undefined)[],
   ): Promise<{ value?: Slots; result: Look }> {
     const before = stored ?? (await rebuiltSlots(this.bus.streams, name));
     const zombie = await this.registry.lastKnown(name);
@@ -147,66 +144,74 @@ export class Scheduler {
     start: Slots,
     launches: Promise<unknown>[],
   ): Promise<Slots> {
-    for (let slots = start; ;) {
-      if (isFull(zombie, slots)) return slots;
+    let slots = start;
+    while (!isFull(zombie, slots)) {
       const next = await this.bus.streams.after('arrivals', `${name}.*`, slots.position);
-      if (!next) return slots;
+      if (!next) break;
       const [arrival, { position }] = [await next.read(Arrival).catch(unlessMalformed), next];
-      // It is set aside, and must not hold up those behind it.
-      if (!arrival) {
-        slots = { ...slots, position };
-        continue;
-      }
-      const { run, origin } = arrival;
-      const resumption = 'resumption' in origin ? origin.resumption : undefined;
-      if (resumption) await this.resume(run, resumption);
-      const turn = turnOf(arrival, position, zombie, slots);
-      const head = await this.events.head(run);
-      // A run that was cancelled in line has told its end already, and would never give a slot back.
-      if (turn === 'pass' || head?.ended) {
-        slots = { ...slots, position };
-        continue;
-      }
-      if (turn === 'wait') return slots;
-      const request = 'resumption' in origin ? undefined : await this.requestOf(run, origin, zombie);
-      if (request && !head && turn === 'start') {
-        const launch = this.events.begin(request, arrival.traceparent).then(() => this.enqueue({ run, stage: 1 }));
-        // Its failure is the caller's to see.
-        launch.catch(() => undefined);
-        launches.push(launch);
-        slots = { active: [...slots.active, { run, position }], position };
-        continue;
-      }
-      if (request && !head) await this.events.begin(request, arrival.traceparent);
-      if (turn === 'cancel') {
-        await this.cancel(run);
-        slots = { ...slots, position };
-        continue;
-      }
-      if (head && request?.trigger) await this.events.rebind(request);
-      // A run that was cancelled in line and then resumed has a later place in it as well.
-      const work = head ? await this.firstWork(run) : { run, stage: 1 };
-      const isCurrent = (work.resumes ?? 0) === (resumption?.number ?? 0);
-      if (isCurrent) await this.enqueue(work);
-      slots = { active: [...slots.active, ...(isCurrent ? [{ run, position, resumes: work.resumes }] : [])], position };
+      // A malformed one is set aside, and must not hold up those behind it.
+      const served = arrival
+        ? await this.serve(arrival, turnOf(arrival, position, zombie, slots), zombie, launches)
+        : 'passed';
+      if (served === 'waits') break;
+      slots = { active: served === 'passed' ? slots.active : [...slots.active, { ...served, position }], position };
     }
+    return slots;
+  }
+
+  /** Acts on the turn of the arrival that is next in line. Resolves to the leg that takes a slot, if one does. */
+  private async serve(
+    { run, origin, traceparent }: Arrival,
+    turn: Turn,
+    zombie: Zombie | undefined,
+    launches: Promise<unknown>[],
+  ): Promise<Leg | 'passed' | 'waits'> {
+    if (isReturn(origin)) await this.returns.log(run, origin);
+    const head = await this.events.head(run);
+    // A run that was cancelled in line has told its end already, and would never give a slot back.
+    if (turn === 'pass' || head?.ended) return 'passed';
+    if (turn === 'wait') return 'waits';
+    const request = isReturn(origin) ? undefined : await this.requestOf(run, origin, zombie);
+    const begun = request && !head ? this.events.begin(request, traceparent) : undefined;
+    if (turn === 'cancel') {
+      await begun;
+      await this.cancel(run);
+      return 'passed';
+    }
+    if (begun) {
+      const launch = begun.then(() => this.enqueue({ run, stage: 1 }));
+      // Its failure is the caller's to see.
+      launch.catch(() => undefined);
+      launches.push(launch);
+      return { run };
+    }
+    if (request?.trigger) await this.events.rebind(request);
+    const work = await this.firstWork(run);
+    // The leg may be over: its run is parked, or has a later place in line as well.
+    if (work?.resumes !== legOf(origin)) return 'passed';
+    await this.enqueue(work);
+    return { run, resumes: work.resumes };
   }
 
   /** For a run that has a holder, this work is stale. An ended run's last work may still be there, unacknowledged. */
   private async ring(run: string): Promise<void> {
-    const work = await this.firstWork(run);
+    const journal = await this.events.load(run);
+    if (journal?.state.approval) return void (await this.parking.release(journal));
+    const work = journal ? firstWorkOf(journal.state) : { run, stage: 1 };
     if (!(await this.enqueue(work)) && (await this.events.head(run))?.ended)
       await this.bus.streams.add('work', `${run}.late`, work);
   }
 
   private async cancel(run: string): Promise<void> {
     await postCancel(this.bus.streams, run, 'kill');
-    await this.enqueue(await this.firstWork(run));
+    const work = await this.firstWork(run);
+    await (work ? this.enqueue(work) : this.ring(run));
   }
 
-  private async firstWork(run: string): Promise<Work> {
-    const journal = await this.events.load(run);
-    return journal ? firstWorkOf(journal.state) : { run, stage: 1 };
+  /** That of the run's present leg, unless it is parked. */
+  private async firstWork(run: string): Promise<Work | undefined> {
+    const state = (await this.events.load(run))?.state;
+    return state && !state.approval ? firstWorkOf(state) : undefined;
   }
 
   private enqueue(work: Work): Promise<boolean> {

@@ -1,4 +1,5 @@
 import type { Arrival, Slots, Zombie } from '@zombie/contracts';
+import { isReturn } from '@zombie/zombies';
 
 /** `pass`: it needs no slot. `wait` holds up everyone behind it too. */
 export type Turn = 'start' | 'wait' | 'cancel' | 'pass';
@@ -8,9 +9,9 @@ export function turnOf({ run, origin }: Arrival, position: number, zombie: Zombi
   if (position <= (zombie?.cancel_through ?? 0)) return 'cancel';
   const within = (concurrency: number): Turn => (slots.active.length < concurrency ? 'start' : 'wait');
   if ('request' in origin) return origin.request.agent ? within(origin.request.profile.concurrency) : 'pass';
-  // A resumed run's last holder has to be done with it first.
+  // A returning run's last holder has to be done with it first.
   if (slots.active.some((slot) => slot.run === run)) return 'wait';
-  if ('resumption' in origin && origin.concurrency) return within(origin.concurrency);
+  if (isReturn(origin) && origin.concurrency) return within(origin.concurrency);
   if (zombie?.state === 'active') return within(zombie.profile.concurrency);
   return zombie?.state === 'stopped' ? 'wait' : 'cancel';
 }

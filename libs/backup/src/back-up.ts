@@ -56,7 +56,7 @@ async function* frames(bus: Bus, header: BackupHeader): AsyncGenerator<Frame> {
     yield* buckets();
     for (const name of [INBOX, RECEIPTS]) cut.push(await store.info(name));
     const arrivals = await store.info(ARRIVALS);
-    // These two go against that order: an arrival refers to its zombie, and a resume to its run's end.
+    // These two go against that order: an arrival refers to its zombie, and a later leg to the end of the last.
     if (installed !== (await endOf(ZOMBIES)) || (await wasResumed(bus, arrived, arrivals.state.last_seq))) continue;
     for (const info of [...cut, arrivals, await store.info(BLOBS)]) {
       yield opening(info);
@@ -64,7 +64,9 @@ async function* frames(bus: Bus, header: BackupHeader): AsyncGenerator<Frame> {
     }
     return;
   }
-  throw new Error('Zombies were changed or runs resumed without a pause. Take the backup again in a moment.');
+  throw new Error(
+    'Zombies were changed or runs resumed or approved without a pause. Take the backup again in a moment.',
+  );
 }
 
 /** The bytes of a backup file. Runs go on meanwhile. */

@@ -7,7 +7,7 @@ import { ARRIVALS, type Store } from './store';
 
 export interface Restored {
   runs: number;
-  /** Those that were running or in line. */
+  /** Those that were running, parked or in line. */
   unfinished: number;
 }
 
@@ -17,7 +17,7 @@ async function takeUp(streams: Streams, state: RunState): Promise<void> {
   const { run, resumes } = first;
   if (state.started && state.stage?.pending[0]?.name === 'shell') {
     // The gate-runner's own mark, with which the agent is told that the outcome is unknown.
-    const job = `tool-${state.toolCalls + 1}${resumes ? `-after-${resumes}` : ''}`;
+    const job = `tool-${state.toolCalls + 1}${state.resumed ? `-after-${state.resumed.number}` : ''}`;
     await streams.addOnce('results', `${run}.${job}-begun`, true);
   }
   const step = nextStep(state);
@@ -46,7 +46,7 @@ export async function revive({ streams }: Bus, store: Store): Promise<Restored> 
       restored.unfinished++;
       zombies.add(place.zombie);
       first = Math.min(first, place.position);
-      if (turn.kind === 'open' && turn.state.startedAt) await takeUp(streams, turn.state);
+      if (turn.kind === 'parked' || (turn.kind === 'open' && turn.state.startedAt)) await takeUp(streams, turn.state);
     });
   }
   for (const zombie of zombies) await streams.add('signals', zombie, { kind: 'changed', zombie } satisfies Signal);

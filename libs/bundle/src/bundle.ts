@@ -5,7 +5,7 @@ import type { z } from 'zod';
 import { toRepoSettings } from './build-settings';
 import { attempt } from './problems';
 import { openSkillFile, SkillSettings } from './skill-file';
-import { offeredName, toolsOf } from './tools';
+import { offeredName, toolsCovered, toolsOf } from './tools';
 import { parseTriggerFile } from './trigger-file';
 import type { TriggerSettings } from './trigger-file';
 
@@ -52,11 +52,9 @@ function assemble(skill: z.infer<typeof SkillSettings>, instructions: string, se
       },
       repo: toRepoSettings({ setup, env, services, sandbox, gate_loop }),
       delivery,
-      approvals: settings.approvals?.map(({ tool, method, timeout }) => ({
-        tool: offeredName(tool),
-        method,
-        timeout_ms: timeout,
-      })),
+      approvals: settings.approvals?.flatMap(({ tool: named, method, timeout }) =>
+        toolsCovered(named, settings.tools).map((tool) => ({ tool, method, timeout_ms: timeout })),
+      ),
       mcp: serversOf(settings),
       notify: settings.notify,
     },

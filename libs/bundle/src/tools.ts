@@ -18,16 +18,18 @@ const OTHER_TOOLS = ['http_request', 'web_fetch', 'cron_add', 'cron_list', 'cron
 
 const TOOLS = [...CODING_TOOLS, ...ALWAYS_THERE, ...OTHER_TOOLS];
 
-/** A built-in tool, or `<server>__<tool>` for one of `servers`. */
-export const toolName = (servers: readonly string[]): z.ZodType<string> =>
+/** A built-in tool, or `<server>__<tool>` for one of `servers`. An approval rule may have `<server>__*`. */
+export const toolName = (servers: readonly string[], inRule = false): z.ZodType<string> =>
   scalar('the name of a tool', (name) => {
     if (TOOLS.includes(name)) return name;
-    const server = /^([\w-]{1,64}?)__[\w.:/-]{1,128}$/.exec(name)?.[1];
+    const server = /^([\w-]{1,64}?)__[\w.:/-]{1,128}$/.exec(inRule ? name.replace(/__\*$/, '__any') : name)?.[1];
     if (server !== undefined && servers.includes(server)) return name;
     if (server !== undefined) {
       const fix = servers.length > 0 ? suggestion(server, servers) : 'Declare it there.';
       throw new BadInput(`${quoted(name)} needs the server ${quoted(server)} under "mcp". ${fix}`);
     }
+    if (inRule && servers.includes(name))
+      throw new BadInput(`${quoted(name)} is a server. For all its tools, write ${name}__*.`);
     if (/[\s,]/.test(name.trim())) throw new BadInput(`${quoted(name)} is not one tool. Write a list, as in [a, b].`);
     throw new BadInput(`unknown tool ${quoted(name)}. ${suggestion(name === 'bash' ? 'shell' : name, TOOLS)}`);
   });
@@ -45,6 +47,12 @@ export const toolsOf = (server: string, listed: readonly string[]): Record<strin
       .filter((name) => name.startsWith(`${server}__`))
       .map((name) => [offeredName(name), name.slice(server.length + 2)]),
   );
+
+/** The offered names of the tools that an approval rule names. */
+export function toolsCovered(named: string, listed: readonly string[]): string[] {
+  if (named.endsWith('__*')) return Object.keys(toolsOf(named.slice(0, -3), listed));
+  return [...listed, ...ALWAYS_THERE].map(offeredName).includes(offeredName(named)) ? [offeredName(named)] : [];
+}
 
 const itemsAt = (block: unknown, key: string): unknown[] =>
   isMapping(block) && Array.isArray(block[key]) ? block[key] : [];
@@ -76,8 +84,7 @@ export const rulesCanMatch = across((block, complain) => {
       );
     }
     // A misspelt tool has its own complaint.
-    if (names.length < listed.length || [...names, ...ALWAYS_THERE].map(offeredName).includes(offeredName(tool)))
-      return;
+    if (names.length < listed.length || toolsCovered(tool, names).length > 0) return;
     complain(
       ['approvals', index, 'tool'],
       `${quoted(tool)} is not under "tools", so this rule would never apply. List it there, or name a tool that is.`,

@@ -87,7 +87,10 @@ function triggerSchema(servers: readonly string[]) {
       sandbox: optional(sandbox),
       gate_loop: optional(gateLoop),
       approvals: optional(
-        list('a list of approval rules', section({ tool, method: optional(method), timeout: optional(wait) })),
+        list(
+          'a list of approval rules',
+          section({ tool: toolName(servers, true), method: optional(method), timeout: optional(wait) }),
+        ),
       ),
       mcp: optional(mcp),
       notify: optional(notify),

@@ -98,7 +98,13 @@ export const ApprovalQuery = RunQuery.extend({
 export type ApprovalQuery = z.infer<typeof ApprovalQuery>;
 
 /** The body of `POST /v1/approvals/{id}/approve` and `/deny`. */
-export const DecideApproval = z.strictObject({ reason: z.string().max(4000).optional(), actor: Actor.optional() });
+export const DecideApproval = z.strictObject({
+  reason: z.string().max(4000).optional(),
+  /** Counts only with the server's own token, which has no name. */
+  actor: Actor.optional(),
+  /** Sending the same id again gives the same answer, and no conflict. */
+  event_id: EventId.optional(),
+});
 export type DecideApproval = z.infer<typeof DecideApproval>;
 
 /** An error, as application/problem+json. */

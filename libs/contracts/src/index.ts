@@ -1,5 +1,6 @@
 export * from './agent-tools';
 export * from './api';
+export * from './approval-rules';
 export * from './approvals';
 export * from './console-api';
 export * from './credential-api';

@@ -13,6 +13,7 @@ export const Signal = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('continuation'), run: RunId, stage: z.int().positive(), resumes: Resumes }),
   /** The run's inbox has something that must be read even if the run has no holder. */
   z.object({ kind: z.literal('inbox'), run: RunId }),
+  /** The run has ended or is parked, and gives its slot back. */
   z.object({ kind: z.literal('ended'), run: RunId, zombie: ZombieName, resumes: Resumes }),
 ]);
 export type Signal = z.infer<typeof Signal>;
@@ -20,6 +21,10 @@ export type Signal = z.infer<typeof Signal>;
 /** Whoever holds this message is the one writer of the run's log. */
 export const Work = z.object({ run: RunId, stage: z.int().positive(), resumes: Resumes });
 export type Work = z.infer<typeof Work>;
+
+/** A run that waits for an approval, at the end of this leg. */
+export const Parked = z.object({ run: RunId, leg: z.int().nonnegative() });
+export type Parked = z.infer<typeof Parked>;
 
 /** `id` is the same each time that a run asks for the same job. */
 export const Job = z.object({

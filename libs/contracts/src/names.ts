@@ -29,5 +29,5 @@ export const EnvName = z
 
 export const GitId = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/, 'expected a git object id');
 
-/** How often a run has been resumed. It tells what belongs to one go from what belongs to an earlier one. */
+/** A run's leg: how often it has gone back in line, after a resume or an approval. It tells stale messages apart. */
 export const Resumes = z.int().nonnegative().optional();

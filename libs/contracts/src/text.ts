@@ -14,9 +14,16 @@ export const NOT_PLAIN = new RegExp(`${TERMINAL_CODES.source}|${CONTROLS.source}
 export const plainText = (text: string): string =>
   text.replace(TERMINAL_CODES, '').replace(/\r\n?/g, '\n').replace(CONTROLS, '').toWellFormed();
 
+const spelt = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
 /** Spells out what a terminal would obey, as JSON does. JSON stays the same value. */
-export const escapeControls = (text: string): string =>
-  text.replace(CONTROLS, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`);
+export const escapeControls = (text: string): string => text.replace(CONTROLS, spelt);
+
+const INVISIBLES = /(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
+
+/** For one line of JSON that someone must vouch for: it also spells out all that draws nothing, or passes for a space. */
+export const escapeInvisibles = (line: string): string =>
+  line.replace(INVISIBLES, (found) => found.replace(/[^]/g, spelt));
 
 /** As harmless as `plainText`, for a reviewer: only colours are dropped, so nothing hides in a control sequence. */
 export const visibleText = (text: string): string =>

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Decision } from './approvals';
 import { ModelSpec } from './model';
 import { RunId, ZombieName } from './names';
 import { Payload } from './payload';
@@ -72,6 +73,9 @@ export const Resumption = z.object({
 });
 export type Resumption = z.infer<typeof Resumption>;
 
+/** `concurrency` is that of a run which brought its own profile. */
+const Return = z.object({ leg: z.int().positive(), concurrency: z.int().positive().optional() });
+
 /** An accepted run, in its zombie's waiting line. */
 export const Arrival = z.object({
   run: RunId,
@@ -80,8 +84,9 @@ export const Arrival = z.object({
   origin: z.union([
     z.object({ request: RunRequest }),
     z.object({ trigger: Trigger }),
-    /** `concurrency` is that of a run which brought its own profile. */
-    z.object({ resumption: Resumption, concurrency: z.int().positive().optional() }),
+    /** With no `leg`, that is the resumption's number. */
+    Return.partial({ leg: true }).extend({ resumption: Resumption }),
+    Return.extend({ decision: Decision, event_id: z.string().optional() }),
   ]),
 });
 export type Arrival = z.infer<typeof Arrival>;

@@ -32,6 +32,8 @@ export const ZombieStatus = Zombie.pick({
   model: z.string(),
   running: z.int(),
   waiting: z.int(),
+  /** Runs that wait for an approval. `waiting` are those in line. */
+  parked: z.int(),
   last_run: RunRecord.pick({ id: true, status: true, failure_label: true, ended_at: true }).nullable(),
   /** Null when no scheduler answers. */
   schedules: z.array(ScheduleView).nullable(),

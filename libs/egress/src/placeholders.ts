@@ -5,7 +5,7 @@ import { listed, Refusal } from './refusal';
 
 /** What a profile may use. */
 export interface Grants {
-  profile: Pick<Profile, 'allow' | 'credentials'>;
+  profile: Pick<Profile, 'allow' | 'credentials' | 'approvals'>;
   credentials: readonly Credential[];
 }
 

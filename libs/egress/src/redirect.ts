@@ -1,3 +1,4 @@
+import { ruleFor, type Profile } from '@zombie/contracts';
 import type { Mask } from '@zombie/vault';
 import { checkAllowed, type Outgoing } from './prepare';
 import { Refusal } from './refusal';
@@ -25,4 +26,12 @@ export function redirected(
     .filter(({ name, secret }) => !(leaves && (secret || /^(authorization|proxy-authorization|cookie)$/.test(name))))
     .filter(({ name }) => !(becomesGet && name.startsWith('content-')));
   return { url, method: becomesGet ? 'GET' : from.method, headers, body };
+}
+
+/** An approval is for the request that the approver saw, and not for one that a server makes of it. */
+export function checkNeedsNoApproval(rules: Profile['approvals'], { url, method, headers, body }: Outgoing): void {
+  const named = Object.fromEntries(headers.map(({ name, value }) => [name, value]));
+  const input = { url: url.href, method, headers: named, body: body?.text };
+  if (!ruleFor(rules, { name: 'http_request', input })) return;
+  throw new Refusal(`A ${method} to its Location needs an approval of its own. Send that request to ask for one.`);
 }

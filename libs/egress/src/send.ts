@@ -4,7 +4,7 @@ import type { Mask } from '@zombie/vault';
 import { hostOfUrl } from './hosts';
 import type { Grants } from './placeholders';
 import { isWrite, prepare, type Outgoing } from './prepare';
-import { isRedirect, redirected } from './redirect';
+import { checkNeedsNoApproval, isRedirect, redirected } from './redirect';
 import { Refusal } from './refusal';
 import { bodyText, headerLines, statusLine } from './response-text';
 import { exchange, receive } from './transport';
@@ -45,7 +45,9 @@ async function follow(progress: Progress, sender: Sender, signal: AbortSignal, m
     if (!isRedirect(status) || !headers.location) return [];
     try {
       if (progress.redirects.length >= most) throw new Refusal(`The limit is ${most} redirects.`);
-      progress.request = redirected(progress.request, { status, location: headers.location }, allow, sender.mask);
+      const next = redirected(progress.request, { status, location: headers.location }, allow, sender.mask);
+      checkNeedsNoApproval(sender.profile.approvals, next);
+      progress.request = next;
     } catch (error) {
       if (error instanceof Refusal) return [`The redirect was not followed. ${error.message}`];
       throw error;

@@ -1,10 +1,10 @@
 import type { RunStatus } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
 import type { Streams } from '@zombie/messaging';
-import { resumesOf, type RunEvent, type RunState } from '@zombie/run';
-import { isResumption, runOf } from '@zombie/zombies';
+import { type RunEvent, type RunState } from '@zombie/run';
+import { legIn, runOf } from '@zombie/zombies';
 
-/** A run's place in its zombie's line: its first, or the one for its n-th resume. */
+/** A run's place in its zombie's line: one for each leg, whose number is `resumes`. */
 export interface Place {
   position: number;
   zombie: string;
@@ -19,7 +19,7 @@ export const placeOf = ({ key, position }: { key: string; position: number }): P
   position,
   zombie: key.slice(0, key.indexOf('.')),
   run: runOf({ key }),
-  resumes: isResumption({ key }) ? Number(key.slice(key.lastIndexOf('-') + 1)) : 0,
+  resumes: legIn({ key }),
 });
 
 /** Oldest first, in batches. `*` is every zombie. */
@@ -58,16 +58,20 @@ export async function mapBatched<Item, Result>(
 /** The status of a run whose log ends with this event. */
 export function statusAfter(event: RunEvent): RunStatus {
   if (event.type === 'run_ended') return event.data.status;
-  return ['run_requested', 'run_rebound', 'run_resumed'].includes(event.type) ? 'QUEUED' : 'RUNNING';
+  if (event.type === 'approval_requested') return 'WAITING';
+  return ['run_requested', 'run_rebound', 'run_resumed', 'approval_decided'].includes(event.type)
+    ? 'QUEUED'
+    : 'RUNNING';
 }
 
 /** `unlogged`: the scheduler has yet to write this arrival to the run's log. */
-type Turn = { kind: 'over' | 'unlogged' } | { kind: 'open'; state: RunState };
+type Turn = { kind: 'over' | 'unlogged' } | { kind: 'open' | 'parked'; state: RunState };
 
 export async function turnAt(streams: Streams, { run, resumes }: Pick<Place, 'run' | 'resumes'>): Promise<Turn> {
   const events = new EventStore(streams);
   if (resumes === 0 && (await events.head(run))?.ended) return { kind: 'over' };
   const state = (await events.load(run))?.state;
-  if (!state || resumesOf(state) < resumes) return { kind: 'unlogged' };
-  return state.ending || resumesOf(state) > resumes ? { kind: 'over' } : { kind: 'open', state };
+  if (!state || state.leg.number < resumes) return { kind: 'unlogged' };
+  if (state.ending || state.leg.number > resumes) return { kind: 'over' };
+  return { kind: state.approval ? 'parked' : 'open', state };
 }

@@ -1,7 +1,7 @@
 import type { RunStatus } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
 import type { EventBody } from '@zombie/run';
-import { postCancel, resumptionKey } from '@zombie/zombies';
+import { postCancel, legKey } from '@zombie/zombies';
 import { expect, test } from 'vitest';
 import { testBus } from '../../messaging/src/test-support';
 import { runId, runRequest } from '../../run/src/test-support';
@@ -46,7 +46,7 @@ test('a run that is resumed is listed once, in its place, under the status that 
   };
   await arrive('listed', 1, claimed, end('FAILED'));
   expect(await standing()).toEqual(['1 FAILED']);
-  await streams.add('arrivals', resumptionKey('listed', runId(1), 1), {});
+  await streams.add('arrivals', legKey('listed', runId(1), 1), {});
   expect(await standing()).toEqual(['1 FAILED']);
   for (const [event, status] of [
     [resumed, 'QUEUED'],
@@ -62,7 +62,7 @@ test('slots go to the runs whose turn has come, and to a resumed run at its late
   const start = (await streams.last('arrivals', '*.*'))?.position ?? 0;
   await arrive('line', 11, claimed, end('FAILED'), resumed, claimed);
   await arrive('line', 12);
-  await streams.add('arrivals', resumptionKey('line', runId(11), 1), {});
+  await streams.add('arrivals', legKey('line', runId(11), 1), {});
   await arrive('line', 13);
   await arrive('line', 14, claimed);
   await postCancel(streams, runId(14), 'test');

@@ -6,6 +6,7 @@ import {
   emptySheet,
   isFull,
   matches,
+  returnsIn,
   ROWS,
   Sheet,
   sheetAt,
@@ -41,6 +42,13 @@ export class Listing {
     const start = wanted.status ? newest : Math.min(newest, sheetAt(wanted.from));
     for (let number = start; number >= 0; number--) {
       yield* matches(await this.sheet(number, wanted.status ? 'all' : 'none'), number, wanted, resumed);
+    }
+  }
+
+  /** The positions of the arrivals that began a run's later legs, newest first. */
+  async *returns(wanted: Omit<Wanted, 'status'>): AsyncGenerator<number> {
+    for (let number = Math.min(await this.newestSheet(), sheetAt(wanted.from)); number >= 0; number--) {
+      yield* returnsIn(await this.sheet(number, 'none'), number, wanted);
     }
   }
 

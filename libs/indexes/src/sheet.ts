@@ -9,7 +9,7 @@ export const Sheet = z.object({
   zombies: z.array(z.string()),
   owners: z.string(),
   statuses: z.string(),
-  /** For each row that is a resume, the position of its run's first arrival. */
+  /** For each row that begins a later leg, the position of its run's first arrival. */
   firsts: z.record(z.string(), z.int()),
   /** The rows whose status may still change. */
   open: z.array(z.object({ row: z.int(), run: z.string(), resumes: z.int() })),
@@ -89,4 +89,16 @@ export function* matches(
     if (position > from || (owner && owners[row] !== owner)) continue;
     if (!status || (resumed.get(position) ?? statuses[row]) === LETTERS[status]) yield position;
   }
+}
+
+export function returnsIn(
+  { zombies, owners, firsts }: Sheet,
+  number: number,
+  wanted: Omit<Wanted, 'status'>,
+): number[] {
+  const rows = Object.keys(firsts).map(Number).reverse();
+  return rows
+    .filter((row) => !wanted.zombie || owners[row] === ownerOf(zombies.indexOf(wanted.zombie)))
+    .map((row) => number * ROWS + row + 1)
+    .filter((position) => position <= wanted.from);
 }

@@ -15,8 +15,9 @@ export async function slotsFromLogs(streams: Streams, zombie: string): Promise<S
       const turn = await turnAt(streams, place);
       // A check needs no slot, and a run is claimed out of turn in order to be cancelled.
       const needsSlot = turn.kind === 'open' && turn.state.request.agent !== null;
-      const isRunning = needsSlot && turn.state.startedAt !== null && !(await cancelOf(streams, place.run));
-      return { ...place, needsSlot, isRunning, isOver: turn.kind === 'over' };
+      const isClaimed = needsSlot && turn.state.startedAt !== null && turn.state.stop?.reason !== 'cancel';
+      const isRunning = isClaimed && !(await cancelOf(streams, place.run));
+      return { ...place, needsSlot, isRunning, isOver: turn.kind === 'over' || turn.kind === 'parked' };
     });
     for (const turn of turns) {
       if (turn.needsSlot) open.push({ run: turn.run, position: turn.position, resumes: turn.resumes });

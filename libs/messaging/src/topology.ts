@@ -26,6 +26,8 @@ const streams = {
   results: { announced: true },
   /** `.<run or zombie>`, for the scheduler. */
   signals: { queue: true },
+  /** `.<zombie>.<run>`, for the scheduler: the timer of a run that waits for an approval. */
+  parked: { queue: true },
   /** `.<run>.<stage>`, for the executor. */
   work: { queue: true },
   /** `.<run>.<job>`, for the gate-runner. */

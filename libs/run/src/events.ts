@@ -86,6 +86,7 @@ export const EventBody = z.discriminatedUnion('type', [
         'joined',
         'stuck',
         'forked',
+        'rebuilt',
       ]),
       text: z.string(),
     }),

@@ -39,6 +39,7 @@ const begin = (request: RunRequest, at: string): RunState => ({
   approval: null,
   decided: [],
   decision: null,
+  lostCheckout: false,
   requests: 0,
   costNanos: 0,
   estimatedNanos: 0,
@@ -155,6 +156,7 @@ function noticed(state: RunState, { reason, text }: EventData<'notice_added'>): 
     joined: {},
     stuck: {},
     forked: {},
+    rebuilt: {},
   };
   const told = {
     steers: state.told.steers + (reason === 'steer' ? 1 : 0),
@@ -162,7 +164,8 @@ function noticed(state: RunState, { reason, text }: EventData<'notice_added'>): 
   };
   const repeats = reason === 'stuck' ? afterWarning(state.repeats) : state.repeats;
   const inherited = state.inherited && { ...state.inherited, told: state.inherited.told || reason === 'forked' };
-  return { ...state, told, repeats, inherited, stage: { ...stage, ...changes[reason] } };
+  const lostCheckout = state.lostCheckout && reason !== 'rebuilt';
+  return { ...state, told, repeats, inherited, lostCheckout, stage: { ...stage, ...changes[reason] } };
 }
 
 /** The agent had said that it was done, and gets another turn. */
@@ -233,7 +236,7 @@ function apply(state: RunState, { type, data, at }: DatedEvent): RunState {
     case 'approval_requested':
       return approvalRequested(state, data, at);
     case 'approval_decided':
-      return approvalDecided(state, data);
+      return approvalDecided(state, data, at);
     case 'tool_finished':
       return toolFinished(state, data);
     case 'gate_finished': {

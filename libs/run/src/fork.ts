@@ -47,7 +47,10 @@ export function forkPoint(events: readonly DatedEvent[], seq: number): number {
     const lacksPast = state.request.fork !== undefined && !state.inherited;
     waiting = event.type !== 'run_ended' && (awaitsEffect(state) || lacksBase || lacksPast);
   }
-  if (waiting) throw new Conflict(`The original is still making the calls of step ${seq}. Fork it once they are done.`);
+  if (waiting)
+    throw new Conflict(
+      `The original is still making the calls of step ${seq}, or waits for their approval. Fork it once they are done.`,
+    );
   return point;
 }
 

@@ -1,4 +1,4 @@
-export { approvalsOf, withDecision } from './approvals';
+export { approvalsOf, CHECKOUT_KEPT_MS, withDecision } from './approvals';
 export { baselineOf, compareWithBase, comparisonOf, describeBase } from './baseline';
 export { subjectOf, titleOf } from './branch';
 export { resultRoom, windowFor } from './context';
@@ -36,6 +36,6 @@ export {
 export { reportedFailure, toRecord } from './record';
 export { branchTreeOf, capsAfterResume, firstWorkOf, needsOnlyDelivery, resumeProblem } from './resume';
 export { openStage, present, resumesOf, treeOf, workspaceOf, type RunState } from './state';
-export type { HandOver, Step } from './steps';
+export { isHandOver, type HandOver, type Step } from './steps';
 export * from './tools';
 export { answerIn, isCheckpointId } from './checkpoint';

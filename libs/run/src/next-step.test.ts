@@ -49,6 +49,7 @@ class World {
   private remoteHead = base;
   private sent: readonly Message[] = [];
   private readonly runnable = new Set<string>();
+  private readonly approved = new Set<string>();
   private calls = 0;
   private readonly random: () => number;
 
@@ -72,6 +73,7 @@ class World {
       else if (step.kind === 'done') {
         if (!this.resume()) return this;
       } else if (step.kind === 'continue') this.claim(step.stage);
+      else if (step.kind === 'park') this.decide();
       else if (step.kind === 'record') this.add(...step.events);
       else this.attempt(step);
     }
@@ -115,6 +117,8 @@ class World {
       case 'run_tool': {
         assert(this.runnable.has(step.id), 'only the calls of a whole reply run');
         const { name } = step.call;
+        const isCovered = state.request.profile.approvals?.some(({ tool }) => tool === name);
+        assert(!isCovered || this.approved.has(step.id), 'a covered call runs only with its own approval');
         const text = run.shownResult(state, name, this.text());
         const tree = gitId(this.upTo(3));
         const snapshot = name === 'shell' ? snapshotOf(tree) : undefined;
@@ -179,6 +183,18 @@ class World {
     this.pushed = true;
     this.remoteHead = { ...base, commit: delivery!.commit, tree: delivery!.tree };
     return null;
+  }
+
+  private decide() {
+    const { approval, stage, decided } = this.state;
+    const { id } = approval!;
+    assert.deepEqual(this.account.holds, [], 'a parked run holds no money');
+    assert(!decided.some((each) => each.id === id), 'no id is used twice');
+    const status = this.chance(this.odds.cancel) ? 'withdrawn' : this.pick('approved', 'approved', 'denied', 'expired');
+    if (status === 'approved') this.approved.add(stage!.pending[0]!.id);
+    const decided_at = new Date(this.now).toISOString();
+    this.add({ type: 'approval_decided', data: { id, status, decided_by: 'ana', decided_at, reason: this.text() } });
+    this.claim(run.firstWorkOf(this.state).stage);
   }
 
   /** Checks how the run ended, and perhaps has an operator resume it. */
@@ -410,7 +426,12 @@ test('whatever happens, a run ends within its limits and delivers only what pass
     fc.property(worlds, ({ seed, cap, threshold, daily_dollars, run_dollars, taskBytes, isRemote, repairs, odds }) => {
       const request = runRequest(
         { agent: { task: 't'.repeat(taskBytes), model }, ...(isRemote && { source: remote }) },
-        { context: context(cap, threshold), budget: { daily_dollars, run_dollars }, delivery: { pull_request: true } },
+        {
+          context: context(cap, threshold),
+          budget: { daily_dollars, run_dollars },
+          delivery: { pull_request: true },
+          approvals: seed % 3 === 0 ? [{ tool: 'shell' }, { tool: 'run_gate' }] : [],
+        },
       );
       expect(run.contextProblem(request, model)).toBeUndefined();
       const world = new World(request, odds, seed, repairs).play();

@@ -18,6 +18,7 @@ function checkStep(state: RunState): Step {
 /** What happens next: a function of the log alone, so any worker takes a run up where another left it. */
 export function nextStep(state: RunState): Step {
   if (state.ending) return { kind: 'done' };
+  if (state.approval) return { kind: 'park' };
   const ending = setback(state);
   if (state.stage) return stageStep(state, ending);
   if (ending) return end(ending);

@@ -3,7 +3,7 @@ import { upstreamOf, type Caps, type ResumeRun, type Work } from '@zombie/contra
 import { deliveredBy, hasLanded } from './delivery';
 import type { EventData } from './events';
 import { noRepeats } from './repeats';
-import { present, resumesOf, type RunState } from './state';
+import { present, type RunState } from './state';
 
 type Order = Pick<ResumeRun, 'message' | 'budget_dollars' | 'head'>;
 
@@ -53,7 +53,7 @@ export function resumed(state: RunState, order: EventData<'run_resumed'>, at: st
     ...state,
     repo: state.repo && order.allow_hosts ? { ...state.repo, plan: { ...state.repo.plan, allow } } : state.repo,
     request: { ...request, key_id: order.key_id, profile: { ...request.profile, allow, budget: order.budget } },
-    resumed: { ...order, at, stage: state.closedStages.length + 1, after: present(state.ending, 'end') },
+    resumed: { ...order, at, after: present(state.ending, 'end') },
     startedAt: null,
     ranMs: 0,
     leg: { number: state.leg.number + 1, stage: state.closedStages.length + 1 },
@@ -98,11 +98,11 @@ export function rejoined(
   return { ...state, delivered, unconfirmed: null, head, snapshot, overridden, byPeople, rejoining: false };
 }
 
-/** The work message that starts a run, or starts it again after its last resume. */
-export const firstWorkOf = (state: RunState): Work => ({
-  run: state.request.run,
-  stage: state.resumed?.stage ?? 1,
-  resumes: resumesOf(state),
+/** The work message that starts the run's present leg. */
+export const firstWorkOf = ({ request, leg }: RunState): Work => ({
+  run: request.run,
+  stage: leg.stage,
+  resumes: leg.number,
 });
 
 /** What a stage is told of the resume that led to it. */

@@ -1,5 +1,7 @@
 import { affordableTokens, toNanos, worstCase } from '@zombie/budget';
 import { byteLength, oneLine, type StageEnd, type ToolCall } from '@zombie/contracts';
+import { approvalStep, isApprovedRequest } from './approval-step';
+import { rebuiltNotice } from './approvals';
 import { baselineOf, comparisonOf } from './baseline';
 import { checkpointOf } from './checkpoint';
 import { windowOf } from './context';
@@ -13,15 +15,14 @@ import { hasUntoldSteer, newsFor } from './inbox';
 import { retryDelayMs } from './model-problems';
 import { checkpointRequired, reminder, replyUnusable, stuckWarning, type Notice } from './notices';
 import { modelOf, openStage, present, type RunState } from './state';
-import { gateStep, record, type Step } from './steps';
-import { needsSandbox, readCall } from './tools';
+import { gateStep, record, returnAllowance, type Step } from './steps';
+import { isUnsafeRequest, needsSandbox, readCall } from './tools';
 
 // A stage keeps its allowance through a wait shorter than this.
 const SHORT_WAIT_MS = 10_000;
 const REPLY_SHARE = 0.05;
 const SMALLEST_REPLY_ROOM = 4096;
 
-const returnAllowance: Step = { kind: 'settle', ask: null };
 const mayHoldMoney = (state: RunState): boolean => state.allowance.kind !== 'none';
 
 function closeStage(state: RunState, ended: StageEnd): Step {
@@ -58,11 +59,13 @@ function toolStep(state: RunState, toolCall: ToolCall): Step {
   if (!call) return refuse(problem);
   const done = doneByOriginal(state, call);
   if (done) return record({ type: 'tool_finished', data: { call_id: id, name, ...done } });
+  const instead = approvalStep(state, id, call);
+  if (instead) return instead;
   // A run with no repo gets its empty folder when it first needs one.
   if (needsSandbox(call) && !state.repo) return { kind: 'inspect' };
   if (call.name !== 'run_gate') {
     return state.started
-      ? { kind: 'run_tool', id, call }
+      ? { kind: 'run_tool', id, call, once: isUnsafeRequest(call) || isApprovedRequest(state, call) }
       : record({ type: 'tool_started', data: { call_id: id, name } });
   }
   const gates = gatesOf(state);
@@ -135,7 +138,7 @@ function turnStep(state: RunState): Step {
   }
   if (stage.unusable) return tell(replyUnusable(stage.unusable));
   if (state.repeats.cycle) return tell(stuckWarning);
-  const news = forkNotice(state) ?? newsFor(state);
+  const news = forkNotice(state) ?? rebuiltNotice(state) ?? newsFor(state);
   if (news) return tell(news);
   if (stage.demand === 'none' && stage.replies > 0) {
     const notice = stage.inputBound >= threshold ? checkpointRequired : reminder(stage, state.request.profile.context);

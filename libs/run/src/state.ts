@@ -101,6 +101,8 @@ export interface RunState {
   decided: readonly Approval[];
   /** The decision on the next call. It holds for no other. */
   decision: Decision | null;
+  /** Its checkout was cleared away while it was parked, and the agent has not been told. */
+  lostCheckout: boolean;
 
   requests: number;
   costNanos: number;
@@ -126,8 +128,8 @@ export interface RunState {
 
   /** For a fork that has its inheritance: what the original did outside, and whether the agent knows all of it. */
   inherited: { effects: EventData<'run_forked'>['effects']; told: boolean } | null;
-  /** The last resume, the next stage's number then, and how the run had ended before it. */
-  resumed: (EventData<'run_resumed'> & { at: string; stage: number; after: Ending }) | null;
+  /** The last resume, and how the run had ended before it. */
+  resumed: (EventData<'run_resumed'> & { at: string; after: Ending }) | null;
   /** Stages that count for nothing, since the run was resumed after them. */
   stagesBefore: number;
   /** What was on the run's branch, and its pull request, when it was last resumed. */

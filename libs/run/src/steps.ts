@@ -14,7 +14,8 @@ export type Step =
   | { kind: 'settle'; ask: Ask | null }
   | { kind: 'call_model'; maxTokens: number; worstCaseNanos: number }
   | { kind: 'await_retry'; until: number; attempt: number }
-  | { kind: 'run_tool'; id: string; call: PlainCall }
+  /** `once`: it leaves the runtime and must not be repeated, so a drain sees it through. */
+  | { kind: 'run_tool'; id: string; call: PlainCall; once: boolean }
   | { kind: 'run_gate'; gate: Gate; purpose: GatePurpose; call?: ToolCall }
   | { kind: 'compare_with_base'; loop: NumberedLoop }
   | { kind: 'request_repair'; loop: NumberedLoop }
@@ -29,7 +30,11 @@ export type Step =
   | HandOver;
 
 /** The holder of the work message has nothing more to write. */
-export type HandOver = { kind: 'continue'; stage: number } | { kind: 'done' };
+export type HandOver = { kind: 'continue'; stage: number } | { kind: 'park' } | { kind: 'done' };
+
+export const isHandOver = (step: Step): step is HandOver => ['continue', 'park', 'done'].includes(step.kind);
+
+export const returnAllowance: Step = { kind: 'settle', ask: null };
 
 export const record = (...events: EventBody[]): Step => ({ kind: 'record', events });
 

@@ -1,7 +1,24 @@
-// The keys of the arrivals stream: `<zombie>.<run>`, and `<zombie>.<run>-<n>` for the run's n-th resume.
+import type { Arrival, RunRequest } from '@zombie/contracts';
 
-export const resumptionKey = (zombie: string, run: string, number: number): string => `${zombie}.${run}-${number}`;
+// The keys of the arrivals stream: `<zombie>.<run>`, and `<zombie>.<run>-<n>` for the run's n-th leg after the first.
+// Each resume and each decision on an approval begins a leg.
 
-export const isResumption = ({ key }: { key: string }): boolean => /\.\w+-\d+$/.test(key);
+export const legKey = (zombie: string, run: string, leg: number): string => `${zombie}.${run}${leg ? `-${leg}` : ''}`;
+
+export const legIn = ({ key }: { key: string }): number => Number(/\.\w+-(\d+)$/.exec(key)?.[1] ?? 0);
 
 export const runOf = ({ key }: { key: string }): string => key.slice(key.indexOf('.') + 1).replace(/-\d+$/, '');
+
+/** The origin of an arrival whose run has a log already. */
+export type Return = Extract<Arrival['origin'], { resumption: unknown } | { decision: unknown }>;
+
+export const isReturn = (origin: Arrival['origin']): origin is Return => 'resumption' in origin || 'decision' in origin;
+
+export function legOf(origin: Arrival['origin']): number {
+  if ('resumption' in origin) return origin.leg ?? origin.resumption.number;
+  return 'decision' in origin ? origin.leg : 0;
+}
+
+/** That of a run which brought its own profile. An installed zombie's runs go by what is installed now. */
+export const ownConcurrency = ({ trigger, fork, profile }: RunRequest): number | undefined =>
+  trigger && !fork ? undefined : profile.concurrency;

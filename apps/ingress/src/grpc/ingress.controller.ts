@@ -11,7 +11,7 @@ import { defer, finalize, type Observable } from 'rxjs';
 import { Records } from '../runs/records';
 import { Triggers } from '../triggers';
 import { authorize, headerOf } from './callers';
-import { toStruct, wellFormed } from './json-value';
+import { toStruct, toValue, wellFormed } from './json-value';
 import { contentOf, GetRunRequest, requestOf, TriggerRequest, WatchRunRequest } from './requests';
 import { StatusFilter } from './statuses';
 
@@ -48,9 +48,10 @@ export class IngressController {
   }
 
   @GrpcMethod(SERVICE, 'GetRun')
-  getRun(received: unknown, metadata: Metadata): Promise<RunRecord> {
+  async getRun(received: unknown, metadata: Metadata): Promise<RunRecord> {
     authorize(metadata, 'read');
-    return this.records.get(requestOf(GetRunRequest, received).run_id).then(wellFormed);
+    const { approval, ...record } = wellFormed(await this.records.get(requestOf(GetRunRequest, received).run_id));
+    return { ...record, approval: approval && { ...approval, input: toValue(approval.input).structValue } };
   }
 
   @GrpcMethod(SERVICE, 'WatchRun')

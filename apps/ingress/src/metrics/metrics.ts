@@ -7,7 +7,7 @@ import { z } from 'zod';
 import type { Disk } from '../operator/disk';
 import { COUNTED, Tally } from './tally';
 
-const QUEUES: readonly QueueName[] = ['arrivals', 'signals', 'work', 'jobs'];
+const QUEUES: readonly QueueName[] = ['arrivals', 'signals', 'parked', 'work', 'jobs'];
 
 // Half of Prometheus's default scrape timeout.
 const PATIENCE_MS = 5000;

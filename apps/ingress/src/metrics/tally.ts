@@ -19,6 +19,9 @@ interface OpenRun {
   queuedAt: number;
   claimedAt?: number;
   requestedAt?: number;
+  isParked?: boolean;
+  /** How long it ran before it was last parked. */
+  ranSeconds?: number;
 }
 
 const SECONDS = [0.1, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 900, 3600, 14_400];
@@ -37,6 +40,8 @@ export const COUNTED: ReadonlySet<string> = new Set<EventBody['type']>([
   'repair_requested',
   'stage_ended',
   'tool_finished',
+  'approval_requested',
+  'approval_decided',
 ]);
 
 /** Folds all runs' events, in the order in which they were stored, into metrics. So every ingress has the same. */
@@ -53,15 +58,21 @@ export class Tally {
   private readonly spend = this.counter('spend_dollars', 'What the ledger is charged.', 'model');
   private readonly tools = this.counter('tool_calls', 'Tool calls.', 'outcome');
   private readonly loops = this.counter('gate_loops', 'Executions of gates.', 'gate', 'purpose', 'outcome');
+  private readonly decisions = this.counter('approvals_decided', 'Approvals, by what became of them.', 'status');
   private readonly repairs = this.counter('repairs', 'Gate failures handed back to the agent.', 'gate');
 
   private readonly lineTime = this.histogram('line_wait', 'From joining the line to the first claim.', 'zombie');
-  private readonly runTime = this.histogram('run_duration', 'From the first claim to the ending.', 'zombie');
+  private readonly runTime = this.histogram(
+    'run_duration',
+    'From the first claim to the ending, less waits for approval.',
+    'zombie',
+  );
   private readonly modelTime = this.histogram('model_call_duration', 'From request to reply.', 'model');
   private readonly gateTime = this.histogram('gate_duration', "How long a gate's command ran.", 'gate');
 
   private readonly waiting = this.gauge('runs_waiting', 'Runs in line.');
-  private readonly running = this.gauge('runs_running', 'Runs that have been claimed and have not ended.');
+  private readonly running = this.gauge('runs_running', 'Runs that hold a slot.');
+  private readonly pending = this.gauge('approvals_pending', 'Runs that wait for an approval.');
   private readonly oldest = this.gauge('line_oldest_wait_seconds', 'How long the first in line has waited.');
 
   /** For a run that is about to be resumed: what it is bound to was forgotten at its end. */
@@ -88,8 +99,15 @@ export class Tally {
         return;
       case 'run_ended':
         this.runs.delete(id);
-        this.runTime.observe({ zombie }, since(run.claimedAt));
+        this.runTime.observe({ zombie }, (run.ranSeconds ?? 0) + since(run.claimedAt));
         return this.endings.inc({ zombie, status: data.status, failure_label: data.failure_label ?? '' });
+      case 'approval_requested':
+        run.ranSeconds = (run.ranSeconds ?? 0) + since(run.claimedAt);
+        run.isParked = true;
+        return;
+      case 'approval_decided':
+        this.runs.set(id, { zombie, model, queuedAt: at, ranSeconds: run.ranSeconds });
+        return this.decisions.inc({ zombie, status: data.status });
       case 'stage_ended':
         return this.stages.inc({ zombie, ended: data.ended });
       case 'model_requested':
@@ -119,16 +137,19 @@ export class Tally {
   }
 
   text(now: number): Promise<string> {
-    const lines = new Map([...this.zombies].map((zombie) => [zombie, { waiting: 0, running: 0, first: now }]));
-    for (const { zombie, queuedAt, claimedAt } of this.runs.values()) {
+    const lines = new Map(
+      [...this.zombies].map((zombie) => [zombie, { waiting: 0, running: 0, parked: 0, first: now }]),
+    );
+    for (const { zombie, queuedAt, claimedAt, isParked } of this.runs.values()) {
       const line = lines.get(zombie);
       if (!line) continue;
-      line[claimedAt === undefined ? 'waiting' : 'running']++;
+      line[isParked ? 'parked' : claimedAt === undefined ? 'waiting' : 'running']++;
       if (claimedAt === undefined) line.first = Math.min(line.first, queuedAt);
     }
-    for (const [zombie, { waiting, running, first }] of lines) {
+    for (const [zombie, { waiting, running, parked, first }] of lines) {
       this.waiting.set({ zombie }, waiting);
       this.running.set({ zombie }, running);
+      this.pending.set({ zombie }, parked);
       this.oldest.set({ zombie }, (now - first) / 1000);
     }
     return this.registry.metrics();

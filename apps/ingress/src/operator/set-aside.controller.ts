@@ -2,7 +2,6 @@ import { Controller, Param, Query } from '@nestjs/common';
 import { NameQuery, NotFound, SetAsideDetail, SetAsidePage, SetAsideView, type Signal } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
 import { Bus, SetAside, type Whole } from '@zombie/messaging';
-import { resumesOf } from '@zombie/run';
 import { Vault } from '@zombie/vault';
 import { postCancel, ringInbox } from '@zombie/zombies';
 import { z } from 'zod';
@@ -85,7 +84,7 @@ export class SetAsideController {
     if (!(await this.events.head(run))?.ended) await postCancel(streams, run, 'set-aside');
     // A log that cannot be read cannot be resumed either.
     const resumes = await this.events.load(run).then(
-      (journal) => journal && resumesOf(journal.state),
+      (journal) => journal?.state.leg.number,
       () => Number.MAX_SAFE_INTEGER,
     );
     await streams.add('signals', run, { kind: 'ended', run, zombie, resumes } satisfies Signal);

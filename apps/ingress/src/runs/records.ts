@@ -4,7 +4,7 @@ import { EventStore, type Head, type Journal } from '@zombie/event-store';
 import { asIndex, Listing } from '@zombie/indexes';
 import { Bucket, Bus, Unanswered } from '@zombie/messaging';
 import { present, reportedFailure, toRecord } from '@zombie/run';
-import { runOf } from '@zombie/zombies';
+import { runOf, withRuling } from '@zombie/zombies';
 import { z } from 'zod';
 
 /** An ended run's record, good while its log ends at `position`. The bucket can be dropped at any time. */
@@ -68,7 +68,7 @@ export class Records {
     const { blobs } = this.bus;
     const failure = reportedFailure(state);
     const record = toRecord(
-      state,
+      await withRuling(this.bus.streams, state),
       failure && { stdout: await readPayload(blobs, failure.stdout), stderr: await readPayload(blobs, failure.stderr) },
     );
     // A record that cannot be cached is folded again next time.

@@ -4,14 +4,11 @@ import { Arrival, BadInput, Conflict, type ResumeRun } from '@zombie/contracts';
 import { Bus } from '@zombie/messaging';
 import { capsAfterResume, needsOnlyDelivery, resumeProblem, resumesOf, type RunState } from '@zombie/run';
 import { Vault } from '@zombie/vault';
-import { Registry, resumptionKey } from '@zombie/zombies';
+import { legKey, ownConcurrency, Registry } from '@zombie/zombies';
 import { currentCaps } from './current-caps';
 import { checkModelAccess } from './model-access';
 import { Records } from './records';
 import { hostOf } from './run-request';
-
-/** Whether the run is an installed zombie's, as against one that brought its own profile. */
-const isZombies = ({ request }: RunState): boolean => request.trigger !== undefined && !request.fork;
 
 /** Puts an ended run back in its zombie's line. The scheduler writes that to the run's log. */
 @Injectable()
@@ -26,23 +23,23 @@ export class Resumes {
   /** Resolves once the order is in the run's log. Throws a Conflict if the run is in no state for it. */
   async order(run: string, body: ResumeRun): Promise<void> {
     const { state, position, traceparent } = await this.records.journal(run);
-    if (await this.hasTaken(state, body.event_id, resumesOf(state))) return;
+    if (await this.hasTaken(state, body.event_id, state.leg.number)) return;
     const problem = resumeProblem(state, body);
     if (problem) throw new Conflict(problem);
 
     const arrival = await this.arrivalOf(state, body, traceparent);
-    const number = resumesOf(state) + 1;
-    const added = await this.bus.streams.addOnce('arrivals', resumptionKey(arrival.zombie, run, number), arrival);
+    const number = state.leg.number + 1;
+    const added = await this.bus.streams.addOnce('arrivals', legKey(arrival.zombie, run, number), arrival);
     if (!added && !(await this.hasTaken(state, body.event_id, number))) {
       throw new Conflict(`Someone else has just resumed ${run}. "zombiectl run wait ${run}" follows it.`);
     }
     await this.records.moved(run, position);
   }
 
-  /** Whether one of the run's first `count` resumes had this id. */
+  /** Whether one of the run's legs up to `count` began with a resume of this id. */
   private async hasTaken({ request }: RunState, id: string | undefined, count: number): Promise<boolean> {
     for (let number = count; id !== undefined && number > 0; number--) {
-      const stored = await this.bus.streams.last('arrivals', resumptionKey(request.profile.name, request.run, number));
+      const stored = await this.bus.streams.last('arrivals', legKey(request.profile.name, request.run, number));
       const origin = (await stored?.read(Arrival))?.origin;
       if (origin && 'resumption' in origin && origin.resumption.id === id) return true;
     }
@@ -66,7 +63,7 @@ export class Resumes {
       head,
       key_id,
     };
-    const origin = { resumption, concurrency: isZombies(state) ? undefined : profile.concurrency };
+    const origin = { resumption, leg: state.leg.number + 1, concurrency: ownConcurrency(state.request) };
     return { run, zombie: profile.name, traceparent, origin };
   }
 }

@@ -2,9 +2,8 @@ import { setMaxListeners } from 'node:events';
 import { BadInput, oneLine, RunId, ZombieName } from '@zombie/contracts';
 import type { EventStore } from '@zombie/event-store';
 import type { Bucket, Bus, Service } from '@zombie/messaging';
-import { resumesOf } from '@zombie/run';
 import type { Log } from '@zombie/telemetry';
-import { recordReceipt, resumptionKey } from '@zombie/zombies';
+import { recordReceipt, legKey } from '@zombie/zombies';
 import { z } from 'zod';
 import type { Resumes } from '../runs/resumes';
 
@@ -114,7 +113,7 @@ export class WaitingReviews implements Service {
         return undefined;
       } catch (error) {
         if (!(error instanceof BadInput)) throw error;
-        const isOvertaken = await streams.last('arrivals', resumptionKey(zombie, run, resumesOf(state) + 1));
+        const isOvertaken = await streams.last('arrivals', legKey(zombie, run, state.leg.number + 1));
         if (!isOvertaken) return error.message;
       }
     }

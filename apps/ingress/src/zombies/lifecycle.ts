@@ -92,7 +92,7 @@ export class Lifecycle {
 
   /** A run that has not seen its cancel yet could still store a memory. With no executor, none can. */
   private async windDown(name: string): Promise<void> {
-    const runs = await this.lines.active(name);
+    const runs = await this.lines.open(name, 'begun');
     if (runs.length === 0 || !(await this.bus.calls.once(rpc.modelAccess, {}).catch(() => undefined))) return;
     for (const deadline = Date.now() + WIND_DOWN_MS; Date.now() < deadline; await sleep(POLL_MS)) {
       if ((await this.lines.standings(runs)).every(({ ended_at }) => ended_at)) return;

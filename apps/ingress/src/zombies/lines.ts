@@ -3,17 +3,13 @@ import { Slots, type ZombieStatus } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
 import { asIndex, ensureSlots, statusAfter } from '@zombie/indexes';
 import { Bus, type Bucket } from '@zombie/messaging';
-import type { RunEvent } from '@zombie/run';
-import { runOf } from '@zombie/zombies';
+import { legIn, parkedRuns, runOf } from '@zombie/zombies';
 
 export const SLOTS = Symbol('slots');
 
 export type Standing = NonNullable<ZombieStatus['last_run']>;
 
 const AT_ONCE = 100;
-
-/** What a run's log ends with while it waits for its turn. */
-export const isInLine = (event: RunEvent): boolean => statusAfter(event) === 'QUEUED';
 
 /** Reads each zombie's line of runs, which the scheduler serves. */
 @Injectable()
@@ -32,7 +28,7 @@ export class Lines {
     if (last?.type === 'run_ended') {
       return { id, status: last.data.status, failure_label: last.data.failure_label, ended_at: last.at };
     }
-    return { id, status: !last || isInLine(last) ? 'QUEUED' : 'RUNNING', failure_label: null, ended_at: null };
+    return { id, status: last ? statusAfter(last) : 'QUEUED', failure_label: null, ended_at: null };
   }
 
   async standings(runs: readonly string[]): Promise<Standing[]> {
@@ -43,19 +39,22 @@ export class Lines {
     return standings;
   }
 
-  async counts(zombie: string): Promise<Pick<ZombieStatus, 'running' | 'waiting'>> {
-    const { active, position } = await this.slotsOf(zombie);
-    const runs = active.map(({ run }) => run);
-    for await (const arrival of this.bus.streams.scan('arrivals', `${zombie}.*`, { after: position })) {
-      runs.push(runOf(arrival));
-    }
-    const standings = await this.standings([...new Set(runs)]);
+  async counts(zombie: string): Promise<Pick<ZombieStatus, 'running' | 'waiting' | 'parked'>> {
+    const standings = await this.standings(await this.open(zombie, 'all'));
     const count = (wanted: Standing['status']): number => standings.filter(({ status }) => status === wanted).length;
-    return { running: count('RUNNING'), waiting: count('QUEUED') };
+    return { running: count('RUNNING'), waiting: count('QUEUED'), parked: count('WAITING') };
   }
 
-  async active(zombie: string): Promise<string[]> {
-    return (await this.slotsOf(zombie)).active.map(({ run }) => run);
+  /** The runs that may not have ended. `begun` leaves out those that still wait for their first turn. */
+  async open(zombie: string, which: 'all' | 'begun'): Promise<string[]> {
+    const { streams } = this.bus;
+    const { active, position } = await this.slotsOf(zombie);
+    const runs = new Set(active.map(({ run }) => run));
+    for await (const run of parkedRuns(streams, zombie)) runs.add(run);
+    for await (const arrival of streams.scan('arrivals', `${zombie}.*`, { after: position })) {
+      if (which === 'all' || legIn(arrival) > 0) runs.add(runOf(arrival));
+    }
+    return [...runs];
   }
 
   /** The run whose turn came last. */

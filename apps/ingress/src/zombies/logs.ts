@@ -1,11 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { Commit, EventStore } from '@zombie/event-store';
+import { statusAfter } from '@zombie/indexes';
 import { Bus } from '@zombie/messaging';
-import type { LogPage } from '@zombie/run';
-import { isInLine, Lines } from './lines';
+import type { LogPage, RunEvent } from '@zombie/run';
+import { Lines } from './lines';
 
 const RECENT_RUNS = 5;
 const COMMITS_A_PAGE = 500;
+
+/** A run's entry into the line is no news, unless it is a decision. */
+const isNews = (event: RunEvent): boolean => event.type === 'approval_decided' || statusAfter(event) !== 'QUEUED';
 
 /** The events of all of a zombie's runs. The cursor is a place among all commits, so a long line costs nothing. */
 @Injectable()
@@ -26,7 +30,7 @@ export class Logs {
     return { items, next_cursor: String(position) };
   }
 
-  /** Waits for news until `signal` fires. A run's entry into the line is no news. */
+  /** Waits for news until `signal` fires. */
   async after(zombie: string, cursor: number, signal: AbortSignal): Promise<LogPage> {
     const { streams } = this.bus;
     using watch = streams.watch('events', '*');
@@ -44,7 +48,7 @@ export class Logs {
       const run_id = commit.key;
       if (!owned.has(run_id)) owned.set(run_id, Boolean(await streams.last('arrivals', `${zombie}.${run_id}`)));
       const events = owned.get(run_id) ? await commit.read(Commit) : [];
-      for (const event of events) if (!isInLine(event)) items.push({ run_id, ...event });
+      for (const event of events) if (isNews(event)) items.push({ run_id, ...event });
     }
     return { items, next_cursor: String(position) };
   }

@@ -15,11 +15,13 @@ export async function missingServices(api: Api): Promise<string> {
 export class HoldUps {
   private readonly said = new Set<string>();
   private timer: NodeJS.Timeout | undefined;
+  private profile: Profile | undefined;
 
   constructor(private readonly api: Api) {}
 
   saw(event: RunEvent): void {
     this.stop();
+    if (event.type === 'run_requested') this.profile = event.data.profile;
     this.timer = setTimeout(() => void this.explain(event), QUIET_MS);
   }
 
@@ -27,8 +29,11 @@ export class HoldUps {
     clearTimeout(this.timer);
   }
 
-  private async explain({ type, data }: RunEvent): Promise<void> {
-    if (type === 'run_requested') this.say(await this.runsAhead(data.profile).catch(() => ''));
+  private async explain({ type }: RunEvent): Promise<void> {
+    if (type === 'approval_requested') this.say('This command waits for the decision. Make it from another terminal.');
+    if (this.profile && (type === 'run_requested' || type === 'approval_decided')) {
+      this.say(await this.runsAhead(this.profile).catch(() => ''));
+    }
     // A command that hosts has all the services.
     if (!this.api.link.isHost) this.say(await missingServices(this.api).catch(() => ''));
   }

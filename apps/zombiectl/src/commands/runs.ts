@@ -16,7 +16,7 @@ export async function status(settings: Settings, id: string, options: Common): P
     idle: api.link.isHost,
   }));
   printRecord(record, options);
-  if (idle && !record.ended_at) {
+  if (idle && !record.ended_at && !record.approval) {
     note(
       `Nothing is working on it now. "zombiectl run wait ${run}" carries it on, and "zombiectl run cancel ${run}" ends it.`,
     );

@@ -1,11 +1,13 @@
 import { formatDollars } from '@zombie/budget';
 import type { GatePurpose, RunRecord, RunStatus } from '@zombie/contracts';
 import { nameJudges } from '@zombie/run';
+import { callLines } from './approval';
 import { headedTable, indented, lastLines, table, type Line, type Tone } from './output';
 
 const OUTPUT_LINES = 40;
 
 const TONES: Partial<Record<RunStatus, Tone>> = {
+  WAITING: 'warning',
   COMPLETED: 'good',
   NEEDS_REVIEW: 'warning',
   FAILED: 'bad',
@@ -57,7 +59,7 @@ export function recordLines(record: RunRecord): Line[] {
     ['Flaky', [...new Set(record.flakes.map(({ gate }) => gate))].join(', ')],
     ['Judge files', record.guard ? nameJudges(record.guard) : ''],
     ['Guard pass', gateSummary(record, 'guard')],
-    ['Stages', stages.map(({ ended }) => ended ?? 'running').join(', ')],
+    ['Stages', stages.map(({ ended }) => ended ?? (status === 'RUNNING' ? 'running' : 'open')).join(', ')],
     ['Cost', record.model ? `${formatDollars(record.cost_dollars)}${estimated} on ${record.model}` : ''],
   ].filter(([, value]) => value);
   return [
@@ -67,6 +69,7 @@ export function recordLines(record: RunRecord): Line[] {
     },
     ...(record.failure_message ? [{ text: `${record.failure_message.trimEnd()}\n` }] : []),
     ...table(facts).map((text) => ({ text })),
+    ...(record.approval ? [{ text: '\nIt waits for approval of:' }, ...callLines(record.approval)] : []),
     ...failureLines(record),
     ...(record.result ? [{ text: `\nThe agent's last answer:\n${indented(record.result.trim(), 2)}` }] : []),
   ];

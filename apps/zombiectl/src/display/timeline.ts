@@ -7,6 +7,7 @@ import {
   gistOf,
   howItFailed,
   nameJudges,
+  present,
   resumesOf,
   textOf,
   titleOf,
@@ -14,6 +15,7 @@ import {
   type RunEvent,
   type RunState,
 } from '@zombie/run';
+import { exactCall, howToDecide, outcomeOf } from './approval';
 import { indented, lastLines, type Line, type Tone } from './output';
 import { toneOf } from './record';
 
@@ -23,6 +25,7 @@ type Detail = 'live' | 'full' | 'every';
 interface Entry extends Line {
   /** Shown beneath, indented. */
   more?: string;
+  moreTone?: Tone;
   only?: Detail;
 }
 
@@ -90,7 +93,7 @@ function entryOf({ type, data }: RunEvent, before: RunState | undefined, after: 
     case 'deliveries_joined':
       return quiet(`deliveries in its group: ${after.joined.count + 1}`);
     case 'run_claimed':
-      return before?.claim.epoch && before.claim.stage === data.stage
+      return before?.startedAt && before.claim.stage === data.stage
         ? { text: `taken over by ${data.worker}`, tone: 'warning' }
         : quiet(`claimed by ${data.worker}`, 'full');
     case 'repo_inspected':
@@ -127,10 +130,12 @@ function entryOf({ type, data }: RunEvent, before: RunState | undefined, after: 
     }
     case 'model_retried':
       return quiet(`attempt ${data.attempt}`);
-    case 'approval_requested':
-      return { text: `waiting for approval ${data.id}`, tone: 'warning' };
+    case 'approval_requested': {
+      const more = `${exactCall(data)}\n${howToDecide(present(after.approval, 'approval'))}`;
+      return { text: `waiting for approval ${data.id}`, tone: 'warning', more, moreTone: 'plain' };
+    }
     case 'approval_decided':
-      return { text: data.status };
+      return { ...outcomeOf(data), more: oneLine(data.reason ?? '', 300) };
     case 'tool_started': {
       const call = after.stage?.pending[0];
       return { text: `tool ${call ? gistOf(call, 140) : data.name}` };
@@ -214,7 +219,9 @@ export class Timeline {
     );
     const clock = `${String(Math.floor(elapsed / 60)).padStart(3)}:${String(elapsed % 60).padStart(2, '0')}`;
     const margin = `${this.detail === 'live' ? '' : String(event.seq).padStart(4)}${clock}  ${before?.stage && after.stage ? '  ' : ''}`;
-    const more: Line[] = entry.more ? [{ text: indented(entry.more, margin.length + 2), tone: 'quiet' }] : [];
+    const more: Line[] = entry.more
+      ? [{ text: indented(entry.more, margin.length + 2), tone: entry.moreTone ?? 'quiet' }]
+      : [];
     return [{ text: margin + entry.text, tone: entry.tone }, ...more];
   }
 }

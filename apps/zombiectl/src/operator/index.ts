@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
 import { collect, type Action } from '../action';
+import type { DecideOptions, ListOptions } from './approvals';
 import type { MemoryOptions } from './memory';
 import type { AddOptions } from './tokens';
 
@@ -75,7 +76,37 @@ function addSetAsideCommands(setAside: Command, action: Action): void {
   }
 }
 
+function addApprovalCommands(approvals: Command, action: Action): void {
+  const load = (): Promise<typeof import('./approvals')> => import('./approvals');
+  const statuses = ['pending', 'approved', 'denied', 'expired', 'withdrawn', 'all'];
+  action<ListOptions>(
+    approvals
+      .command('list')
+      .description('show the calls that wait, newest first')
+      .addOption(new Option('--status <status>', 'which approvals').choices(statuses).default('pending'))
+      .option('--zombie <name>', "only this zombie's")
+      .option('--run <run>', "only this run's")
+      .option('--limit <count>', 'how many, up to 200', '50')
+      .option('--cursor <cursor>', 'go on from an earlier page'),
+    async (settings, options) => (await load()).list(settings, options),
+  );
+  action(approvals.command('show <id>').description('print one, with the exact call'), async (settings, options, id) =>
+    (await load()).show(settings, id, options),
+  );
+  const verbs = [
+    ['approve', 'let the call run, once', 'a note for the log'],
+    ['deny', 'refuse the call', 'what the agent is told'],
+  ] as const;
+  for (const [verb, description, reason] of verbs) {
+    action<DecideOptions>(
+      approvals.command(`${verb} <id>`).description(description).option('--reason <text>', reason),
+      async (settings, options, id) => (await load()).decide(settings, verb, id, options),
+    );
+  }
+}
+
 export function addOperatorCommands(program: Command, action: Action): void {
+  addApprovalCommands(program.command('approvals').description('decide the calls that wait for a person'), action);
   addMemoryCommands(program.command('memory').description('look at what a zombie remembers'), action);
   action(
     program.command('budget [zombie]').description('show caps, spend and what is left'),

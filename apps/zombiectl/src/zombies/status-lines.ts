@@ -57,6 +57,9 @@ export function statusLines(zombie: ZombieStatus, server: string | undefined): L
       ['Model', zombie.model],
       ...(repo ? [['Repo', repo.url]] : []),
       ['Runs', `${zombie.running} running, ${zombie.waiting} waiting`],
+      ...(zombie.parked > 0
+        ? [['Approvals', `${zombie.parked} pending: zombiectl approvals list --zombie ${name}`]]
+        : []),
       ['Last run', last_run ? `${last_run.id} ${labelled(last_run)}${ended}` : 'none'],
       ...(state === 'killed' ? [] : wakeRows(zombie, server)),
     ]),
@@ -74,5 +77,7 @@ export function listLines(zombies: readonly ZombieStatus[]): Line[] {
     zombie.next_fire_at ? timeOf(zombie.next_fire_at) : '-',
   ]);
   const head = ['ZOMBIE', 'STATE', 'VERSION', 'RUNNING', 'WAITING', 'LAST RUN', 'TRIGGERS', 'NEXT FIRE'];
-  return [...headedTable(head, rows), ...sharedWarnings(zombies)];
+  const parked = zombies.reduce((sum, zombie) => sum + zombie.parked, 0);
+  const pending: Line = { text: `Pending approvals: ${parked}. See "zombiectl approvals list".`, tone: 'warning' };
+  return [...headedTable(head, rows), ...(parked > 0 ? [pending] : []), ...sharedWarnings(zombies)];
 }

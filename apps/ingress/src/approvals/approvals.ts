@@ -1,0 +1,85 @@
+import { Injectable } from '@nestjs/common';
+import { Arrival, NotFound, type Approval, type ApprovalPage, type ApprovalQuery } from '@zombie/contracts';
+import { EventStore, type Journal } from '@zombie/event-store';
+import { Listing } from '@zombie/indexes';
+import { Bus } from '@zombie/messaging';
+import { approvalsOf } from '@zombie/run';
+import { runOf, withRuling } from '@zombie/zombies';
+
+/** `cursor` is where a page that begins with it begins. */
+interface Listed {
+  cursor: string;
+  approval: Approval;
+}
+
+const runOfApproval = (id: string): string => `run_${id.split('_')[1]}`;
+
+/** Reads approvals from the logs of their runs. */
+@Injectable()
+export class Approvals {
+  private readonly listing: Listing;
+
+  constructor(
+    private readonly bus: Bus,
+    private readonly events: EventStore,
+  ) {
+    this.listing = new Listing(bus);
+  }
+
+  async find(id: string): Promise<{ approval: Approval; journal: Journal }> {
+    const journal = await this.events.load(runOfApproval(id));
+    const approval = (await this.allIn(journal)).find((each) => each.id === id);
+    if (journal && approval) return { approval, journal };
+    throw new NotFound(`There is no approval ${id}. "zombiectl approvals list" shows those that wait.`);
+  }
+
+  async list(query: ApprovalQuery): Promise<ApprovalPage> {
+    const { status, zombie, limit } = query;
+    const items: Approval[] = [];
+    for await (const { cursor, approval } of this.candidates(query)) {
+      if ((status && approval.status !== status) || (zombie && approval.zombie !== zombie)) continue;
+      if (items.length === limit) return { items, next_cursor: cursor };
+      // One may be decided while the page is being read.
+      if (!items.some(({ id }) => id === approval.id)) items.push(approval);
+    }
+    return { items, next_cursor: null };
+  }
+
+  /** A cursor is `p` among the pending and `d` among the decided, and then a place. */
+  private async *candidates({ run, zombie, status, cursor = 'pInfinity' }: ApprovalQuery): AsyncGenerator<Listed> {
+    const [isPastPending, from] = [cursor.startsWith('d'), Number(cursor.slice(1))];
+    if (run) {
+      const all = await this.allIn(await this.events.load(run));
+      const listed = all.map((approval, index) => ({ cursor: `d${index + 1}`, approval }));
+      return yield* listed.slice(0, from).reverse();
+    }
+    if (!isPastPending && (status ?? 'pending') === 'pending') yield* this.pending(zombie, from);
+    if (status !== 'pending') yield* this.decided(zombie, status, isPastPending ? from : Infinity);
+  }
+
+  private async *pending(zombie: string | undefined, from: number): AsyncGenerator<Listed> {
+    for await (const position of this.listing.find({ zombie, status: 'WAITING', from })) {
+      const arrival = await this.bus.streams.at('arrivals', position);
+      const approval = arrival && (await this.allIn(await this.events.load(runOf(arrival)))).at(-1);
+      if (approval?.status === 'pending') yield { cursor: `p${position}`, approval };
+    }
+  }
+
+  private async *decided(zombie: string | undefined, status: string | undefined, from: number): AsyncGenerator<Listed> {
+    // A run with many approvals is folded once.
+    const known = new Map<string, readonly Approval[]>();
+    for await (const position of this.listing.returns({ zombie, from })) {
+      const arrival = await (await this.bus.streams.at('arrivals', position))?.read(Arrival);
+      if (!arrival || !('decision' in arrival.origin)) continue;
+      const [{ run }, { decision }] = [arrival, arrival.origin];
+      if (status && decision.status !== status) continue;
+      if (!known.has(run)) known.set(run, await this.allIn(await this.events.load(run)));
+      const approval = known.get(run)?.find(({ id }) => id === decision.id);
+      if (approval) yield { cursor: `d${position}`, approval };
+    }
+  }
+
+  private async allIn(journal: Journal | undefined): Promise<readonly Approval[]> {
+    return journal ? approvalsOf(await withRuling(this.bus.streams, journal.state)) : [];
+  }
+}

@@ -1,0 +1,56 @@
+import { escapeInvisibles, oneLine, type Approval } from '@zombie/contracts';
+import { headedTable, indented, table, type Line, type Tone } from './output';
+
+const TONES: Record<Approval['status'], Tone> = {
+  pending: 'warning',
+  approved: 'good',
+  denied: 'bad',
+  expired: 'warning',
+  withdrawn: 'plain',
+};
+
+const timeOf = (at: string): string => `${at.slice(0, 16).replace('T', ' ')}Z`;
+
+/** Never cut. It is JSON, so that no two calls look alike, and a text goes on in a new line after each `\n`. */
+export function exactCall({ tool, input }: Pick<Approval, 'tool' | 'input'>): string {
+  const broken = (line: string): string => {
+    const margin = ' '.repeat(line.search(/\S/) + 2);
+    return escapeInvisibles(line).replace(/\\./g, (escape) => (escape === '\\n' ? `\\n\n${margin}| ` : escape));
+  };
+  return `${tool} ${JSON.stringify(input, null, 2).split('\n').map(broken).join('\n')}`;
+}
+
+export const howToDecide = ({ id, expires_at }: Approval): string =>
+  `Decide by ${timeOf(expires_at)}:\n  zombiectl approvals approve ${id}\n  zombiectl approvals deny ${id} --reason TEXT`;
+
+export function outcomeOf({ status, decided_by }: Pick<Approval, 'status' | 'decided_by'>): Required<Line> {
+  return { text: decided_by ? `${status} by ${decided_by}` : status, tone: TONES[status] };
+}
+
+/** The call, and what to do about it. */
+export const callLines = (approval: Approval): Line[] => [
+  { text: indented(exactCall(approval), 2), tone: 'strong' },
+  ...(approval.status === 'pending' ? [{ text: howToDecide(approval) }] : []),
+];
+
+export function approvalLines(approval: Approval): Line[] {
+  const { text, tone } = outcomeOf(approval);
+  const facts = [
+    ['Run', `${approval.run_id} of ${approval.zombie}: ${approval.title}`],
+    ['Asked', timeOf(approval.requested_at)],
+    ['Decided', approval.decided_at ? timeOf(approval.decided_at) : ''],
+    ['Reason', approval.reason ?? ''],
+    ['The agent says', oneLine(approval.explanation, 600)],
+  ].filter(([, value]) => value);
+  return [
+    { text: `${approval.id}: ${text}`, tone },
+    ...table(facts).map((row) => ({ text: row })),
+    ...callLines(approval),
+  ];
+}
+
+export const approvalTable = (approvals: readonly Approval[]): Line[] =>
+  headedTable(
+    ['APPROVAL', 'STATUS', 'ZOMBIE', 'TOOL', 'ASKED'],
+    approvals.map((each) => [each.id, outcomeOf(each).text, each.zombie, each.tool, timeOf(each.requested_at)]),
+  );

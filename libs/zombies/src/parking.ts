@@ -1,0 +1,67 @@
+import { Arrival, type Decision, type Parked, type Zombie } from '@zombie/contracts';
+import type { Journal } from '@zombie/event-store';
+import type { Streams } from '@zombie/messaging';
+import { evolve, present, type RunState } from '@zombie/run';
+import { cancelOf } from './inbox';
+import { legKey, ownConcurrency, runOf } from './line';
+
+// A parked run has one way out: an arrival for its next leg. That one conditional write is the decision, whether a
+// person, the timeout or a cancel makes it, and it is also the run's new place in line.
+
+type Ruling = Extract<Arrival['origin'], { decision: unknown }>;
+
+const keyOf = ({ request, leg }: RunState, number = leg.number): string =>
+  legKey(request.profile.name, request.run, number);
+
+/** Has the scheduler watch over a run that waits for an approval. Safe to repeat. */
+export const park = (streams: Streams, state: RunState): Promise<boolean> =>
+  streams.addOnce('parked', keyOf(state), { run: state.request.run, leg: state.leg.number } satisfies Parked);
+
+/** The zombie's runs that are parked, and some that were until lately. */
+export async function* parkedRuns(streams: Streams, zombie: string): AsyncGenerator<string> {
+  let stored = await streams.after('parked', `${zombie}.*`, 0);
+  for (; stored; stored = await streams.after('parked', `${zombie}.*`, stored.position)) yield runOf(stored);
+}
+
+/** The decision that began one of the run's legs, if one did. For a parked run's next, the log may not have it yet. */
+export async function rulingFor(streams: Streams, state: RunState, leg: number): Promise<Ruling | undefined> {
+  const origin = (await (await streams.last('arrivals', keyOf(state, leg)))?.read(Arrival))?.origin;
+  return origin && 'decision' in origin ? origin : undefined;
+}
+
+/** Does nothing if the parked run has its decision already. `event_id` tells whose this one is. */
+export async function decide(
+  streams: Streams,
+  { state, traceparent }: Journal,
+  decision: Decision,
+  event_id?: string,
+): Promise<void> {
+  const { run, profile } = state.request;
+  const origin = { decision, event_id, leg: state.leg.number + 1, concurrency: ownConcurrency(state.request) };
+  const arrival: Arrival = { run, zombie: profile.name, traceparent, origin };
+  await streams.addOnce('arrivals', keyOf(state, origin.leg), arrival);
+}
+
+/** The decision that is due for a parked run with nobody making it: it was cancelled or killed, or its time is up. */
+export async function lapseOf(
+  streams: Streams,
+  state: RunState,
+  zombie: Zombie | undefined,
+): Promise<Decision | undefined> {
+  const { id, expires_at } = present(state.approval, 'approval');
+  const [cancel, arrival] = await Promise.all([
+    cancelOf(streams, state.request.run),
+    streams.last('arrivals', keyOf(state)),
+  ]);
+  const isKilled = arrival && arrival.position <= (zombie?.cancel_through ?? 0);
+  const decided_by = cancel?.actor ?? (isKilled ? 'kill' : null);
+  const now = new Date().toISOString();
+  if (decided_by) return { id, status: 'withdrawn', decided_by, decided_at: now, reason: null };
+  return now < expires_at ? undefined : { id, status: 'expired', decided_by, decided_at: expires_at, reason: null };
+}
+
+/** A decision counts from the moment that it is stored, which is before the scheduler writes it to the log. */
+export async function withRuling(streams: Streams, state: RunState): Promise<RunState> {
+  const data = state.approval && (await rulingFor(streams, state, state.leg.number + 1))?.decision;
+  return data ? evolve(state, { type: 'approval_decided', data, at: data.decided_at }) : state;
+}
