@@ -9,7 +9,7 @@ import { createBundle, ended, install, steer } from '../support/zombies';
 const CAP = 8000;
 const smallContext = () => ['--profile', createProfile(`context: { context_cap_tokens: ${CAP} }`)];
 
-scenario.always('forty tool calls finish across continuations, though the model never checkpoints', async () => {
+scenario('forty tool calls finish across continuations, though the model never checkpoints', async () => {
   const repo = createRepo({ Makefile: makefile({ test: 'test $$(wc -l < log.txt) = 40' }) });
   const zombie = new Installation();
   const model = await zombie.model(
@@ -63,7 +63,7 @@ scenario('an endless job stops after ten continuations, and the next run works',
   expect((await zombie.run(repo, smallContext())).record.status).toBe('COMPLETED');
 });
 
-scenario(
+scenario.always(
   "the knobs prompt on time, and a continuation gets the agent's checkpoint and the open gate failure",
   async () => {
     const repo = createRepo({
