@@ -1,5 +1,5 @@
 import type { RunRecord } from '@zombie/contracts';
-import { call, inOrder, say, servers } from '@zombie/scripted-model';
+import { call, say, servers } from '@zombie/scripted-model';
 import { expect, test } from 'vitest';
 import { Installation } from '../support/installation';
 import { createRepo, git, makefile, writeFiles } from '../support/repo';

@@ -1,6 +1,7 @@
 import { providerOf, type ModelProvider, type ModelRequest } from '@zombie/contracts';
 import { anthropicProvider, type AnthropicOptions } from './anthropic/provider';
 import { renderRequest as anthropicRequest } from './anthropic/request';
+import { unsent } from './lazy-provider';
 import { faultIn, openAiProvider, type OpenAiOptions } from './openai/provider';
 import { renderRequest as openAiRequest } from './openai/request';
 
@@ -34,9 +35,7 @@ export function modelProviders(access: ModelAccess): ModelProvider {
     problemWith,
     send: (request, signal) =>
       providers[providerOf(request.model)]?.send(request, signal) ??
-      Promise.resolve({
-        failure: { cause: 'permanent', message: problemWith(request.model) ?? '', maybe_billed: false },
-      }),
+      Promise.resolve(unsent(problemWith(request.model) ?? '')),
   };
 }
 

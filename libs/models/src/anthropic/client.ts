@@ -2,8 +2,9 @@ import { Anthropic, APIError, type ClientOptions } from '@anthropic-ai/sdk';
 import { messageOf, type ModelFailure, type ModelProvider, type ModelReply } from '@zombie/contracts';
 import { createParser } from 'eventsource-parser';
 import { z } from 'zod';
-import { Exchange } from './connection';
-import { apiFailure, quote } from './failure';
+import { Exchange } from '../connection';
+import { quote } from '../server-errors';
+import { apiFailure } from './failure';
 import { readReply } from './reply';
 import { renderRequest } from './request';
 import { StreamedMessage } from './stream';
@@ -90,9 +91,6 @@ export function connect(settings: ClientSettings): ModelProvider {
   const client = createClient(settings);
   return {
     async send(request, signal) {
-      if (signal.aborted) {
-        return { failure: { cause: 'transient', message: 'The request was cancelled unsent.', maybe_billed: false } };
-      }
       using exchange = new Exchange(signal, settings.idleTimeoutMs);
       try {
         const fetchOptions: object = { exchange } satisfies WithExchange;

@@ -1,7 +1,6 @@
 import type { APIError } from '@anthropic-ai/sdk';
 import type { ModelFailure } from '@zombie/contracts';
-
-const MAX_DETAIL_CHARACTERS = 600;
+import { quote, retryAfterMs } from '../server-errors';
 
 /** An error in mid-stream has only a type, and means what the same type means as a status. */
 const statusOfType = new Map<string | null, number>([
@@ -20,23 +19,6 @@ const fixes: Record<number, string> = {
   403: 'Check that ANTHROPIC_API_KEY belongs to a workspace that may use this model.',
   404: "Check the model's id, and ANTHROPIC_BASE_URL if it is set: it should not end in /v1.",
 };
-
-/** Makes a server's words fit for a log or a terminal. The key goes first, so that no cut can leave a part of it. */
-export function quote(text: string, apiKey: string): string {
-  const spellings = [apiKey, JSON.stringify(apiKey).slice(1, -1), encodeURIComponent(apiKey)];
-  const masked = spellings.reduce((rest, spelling) => rest.replaceAll(spelling, '[key]'), text);
-  const line = masked.replace(/[\s\p{Cc}\p{Cf}]+/gu, ' ').trim();
-  return (line.length > MAX_DETAIL_CHARACTERS ? `${line.slice(0, MAX_DETAIL_CHARACTERS)}…` : line).toWellFormed();
-}
-
-export function retryAfterMs(headers: Headers | undefined, now: number): number | undefined {
-  const amount = (text: string): number => (/^\d+(\.\d+)?$/.test(text) ? Number(text) : NaN);
-  const after = headers?.get('retry-after') ?? '';
-  const untilDate = /[a-z]/i.test(after) ? Math.max(0, Date.parse(after) - now) : NaN;
-  return [amount(headers?.get('retry-after-ms') ?? ''), amount(after) * 1000, untilDate]
-    .map(Math.ceil)
-    .find(Number.isSafeInteger);
-}
 
 function judge(status: number, { message, errorCode }: APIError): { cause: ModelFailure['cause']; fix?: string } {
   if (status === 413 || (status === 400 && /prompt is too long/i.test(message))) return { cause: 'overflow' };

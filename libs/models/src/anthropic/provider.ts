@@ -1,4 +1,5 @@
-import { messageOf, type ModelOutcome, type ModelProvider } from '@zombie/contracts';
+import type { ModelProvider } from '@zombie/contracts';
+import { lazyProvider } from '../lazy-provider';
 import type { ClientSettings } from './client';
 
 const DEFAULT_BASE_URL = 'https://api.anthropic.com';
@@ -20,26 +21,11 @@ function faultIn({ apiKey, baseUrl }: ClientSettings): string | undefined {
   return `ANTHROPIC_BASE_URL must be an http or https URL with no user or password, such as ${DEFAULT_BASE_URL}.`;
 }
 
-const unsent = (message: string): ModelOutcome => ({ failure: { cause: 'permanent', message, maybe_billed: false } });
-
 export function anthropicProvider(options: AnthropicOptions): ModelProvider {
   const settings: ClientSettings = {
     apiKey: options.apiKey.trim(),
     baseUrl: options.baseUrl?.trim() || DEFAULT_BASE_URL,
     idleTimeoutMs: options.idleTimeoutMs ?? DEFAULT_IDLE_TIMEOUT_MS,
   };
-  const fault = faultIn(settings);
-  let connected: Promise<ModelProvider> | undefined;
-
-  return {
-    async send(request, signal) {
-      if (fault) return unsent(fault);
-      // The SDK is large, and a runtime that is idle has no need of it.
-      connected ??= import('./client').then(({ connect }) => connect(settings));
-      return connected.then(
-        (provider) => provider.send(request, signal),
-        (error: unknown) => unsent(`The Anthropic SDK did not load: ${messageOf(error)}. Install zombiectl again.`),
-      );
-    },
-  };
+  return lazyProvider('Anthropic', faultIn(settings), async () => (await import('./client')).connect(settings));
 }

@@ -67,6 +67,12 @@ test('a connection that breaks after the finish reason loses only the usage', as
   expect(await against((response) => response.write(hello + stop, () => response.destroy()))).toMatchObject(uncounted);
 });
 
+test('no connection is used twice, since llama.cpp drops each after its stream', async () => {
+  const answer = (response: ServerResponse, { headers }: IncomingMessage) =>
+    response.write(headers.connection === 'close' ? hello + stop + usage + done : done);
+  expect(await against(answer)).toMatchObject(counted);
+});
+
 test('silence and a cancel each end the request', async () => {
   expect(await against((response) => response.write(hello), { idleTimeoutMs: 100 })).toMatchObject(broken);
   const cancel = new AbortController();

@@ -8,13 +8,12 @@ import {
 import { createParser } from 'eventsource-parser';
 import { APIError, OpenAI } from 'openai';
 import { z } from 'zod';
-import { Exchange } from '../anthropic/connection';
+import { Exchange } from '../connection';
 import { apiFailure, quoted } from './failure';
 import { readReply } from './reply';
 import { renderRequest } from './request';
 import { StreamedCompletion } from './stream';
 
-const LINGER_MS = 1000;
 /** No reply that keeps to its limit averages tokens as long as this. */
 const CHARACTERS_PER_TOKEN = 64;
 
@@ -55,8 +54,9 @@ class Client extends OpenAI {
       timeout: idleTimeoutMs,
       fetch: (url, init) => (init as WithExchange).exchange.fetch(url as string, init as WithExchange),
     });
-    // No option turns off OPENAI_CUSTOM_HEADERS, which lands here.
-    this._options.defaultHeaders = apiKey ? undefined : { authorization: null };
+    // No option turns off OPENAI_CUSTOM_HEADERS, which lands here. llama.cpp drops a connection after a stream,
+    // unannounced, and a request that is lost on it would be charged its worst case.
+    this._options.defaultHeaders = { connection: 'close', ...(!apiKey && { authorization: null }) };
   }
 
   /** The SDK's own loses the words of an error that is not in OpenAI's shape. */
@@ -77,14 +77,11 @@ async function readStream(exchange: Exchange, { headers }: Response, request: Mo
     throw new Unfit(`answered with ${type}, which is no stream. ${fix}`, !type.includes('html'));
   }
   const streamed = new StreamedCompletion();
-  let linger: NodeJS.Timeout | undefined;
   const take = (data: string): void => {
     if (streamed.done || !data) return;
     if (data.trim() === '[DONE]') {
       streamed.done = true;
-      // Reading on to the end keeps the connection for the next request, but is not worth a long wait.
-      linger = setTimeout(() => exchange.close(new Error('the reply is whole')), LINGER_MS);
-      return;
+      return exchange.close(new Error('the reply is whole'));
     }
     const chunk = JSON.parse(data) as { error?: unknown; object?: unknown };
     if (chunk.error || chunk.object === 'error') throw new APIError(undefined, errorIn(chunk), undefined, headers);
@@ -105,8 +102,6 @@ async function readStream(exchange: Exchange, { headers }: Response, request: Mo
   } catch (error) {
     // After the finish reason, a broken connection loses only the usage.
     if (!streamed.done && (!streamed.finishReason || error instanceof APIError || error instanceof Unfit)) throw error;
-  } finally {
-    clearTimeout(linger);
   }
   return readReply(streamed, request);
 }
@@ -133,7 +128,9 @@ function failureOf(error: unknown, exchange: Exchange, signal: AbortSignal, sett
   }
   // A parser's message quotes a slice of its input, which could be a part of the key.
   const isUnreadable = error instanceof SyntaxError || error instanceof z.ZodError;
-  const detail = isUnreadable ? 'the stream held a chunk that is not valid' : say(messageOf(error));
+  const detail = isUnreadable
+    ? 'the stream held a chunk that is not valid'
+    : say(messageOf((error as Error).cause ?? error));
   return failure(`No whole reply came from ${host}: ${detail}`);
 }
 
@@ -141,9 +138,6 @@ export function connect(settings: ClientSettings): ModelProvider {
   const client = new Client(settings);
   return {
     async send(request, signal) {
-      if (signal.aborted) {
-        return { failure: { cause: 'transient', message: 'The request was cancelled unsent.', maybe_billed: false } };
-      }
       using exchange = new Exchange(signal, settings.idleTimeoutMs);
       try {
         const fetchOptions: object = { exchange } satisfies WithExchange;

@@ -1,6 +1,6 @@
 import type { ModelFailure } from '@zombie/contracts';
 import type { APIError } from 'openai/core/error';
-import { quote, retryAfterMs } from '../anthropic/failure';
+import { quote, retryAfterMs } from '../server-errors';
 
 /** Shorter keys are words such as "ollama", given to a server that wants none. */
 const SHORTEST_SECRET = 8;

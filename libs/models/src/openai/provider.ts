@@ -1,4 +1,5 @@
-import { messageOf, type ModelOutcome, type ModelProvider } from '@zombie/contracts';
+import type { ModelProvider } from '@zombie/contracts';
+import { lazyProvider } from '../lazy-provider';
 
 export const OPENAI_URL = 'https://api.openai.com/v1';
 /** A local server is silent while it reads a prompt, and OpenAI's while the model reasons. */
@@ -25,24 +26,9 @@ export function faultIn({ apiKey, baseUrl = OPENAI_URL }: OpenAiOptions): string
     : undefined;
 }
 
-const unsent = (message: string): ModelOutcome => ({ failure: { cause: 'permanent', message, maybe_billed: false } });
-
 export function openAiProvider(options: OpenAiOptions): ModelProvider {
   const { apiKey, baseUrl = OPENAI_URL, idleTimeoutMs = DEFAULT_IDLE_TIMEOUT_MS } = options;
-  const fault = faultIn(options);
   // People paste the address of the endpoint itself.
   const settings = { apiKey, baseUrl: baseUrl.replace(/\/chat\/completions\/?$/, ''), idleTimeoutMs };
-  let connected: Promise<ModelProvider> | undefined;
-
-  return {
-    async send(request, signal) {
-      if (fault) return unsent(fault);
-      // The SDK is large, and a runtime that calls no such model has no need of it.
-      connected ??= import('./client').then(({ connect }) => connect(settings));
-      return connected.then(
-        (provider) => provider.send(request, signal),
-        (error: unknown) => unsent(`The OpenAI SDK did not load: ${messageOf(error)}. Install zombiectl again.`),
-      );
-    },
-  };
+  return lazyProvider('OpenAI', faultIn(options), async () => (await import('./client')).connect(settings));
 }

@@ -3,6 +3,9 @@ import { asideOf } from './request';
 
 // Ollama cuts a prompt that is too long, says nothing, and reports the size of what was left.
 
+/** What a template puts around a reply's reasoning. */
+const MARKUP_TOKENS = 8;
+
 /** Tokenizers split between words. The margin is for those that join a few. */
 function fewestTokens(text: string): number {
   const word = /[\p{L}\p{M}\p{N}]+/gu;
@@ -29,8 +32,6 @@ function droppable({ role, blocks }: Message): number {
   const texts = blocks.map((block) => (block.type === 'text' ? block.text : ''));
   return sum([reasoning, reasoning_content, ...texts].map(byteLength)) + MARKUP_TOKENS;
 }
-
-const MARKUP_TOKENS = 8;
 
 /** The fewest tokens that a server can have read, if it read the whole prompt. A conversation only grows. */
 export function promptFloor({ system, tools, messages }: ModelRequest): number {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { quote, retryAfterMs } from './failure';
+import { quote, retryAfterMs } from './server-errors';
 
 const NOW = Date.parse('2026-12-01T12:00:00Z');
 
