@@ -108,6 +108,22 @@ test('MCP tools', async () => {
   expect(await ended(zr, hung)).toMatchObject({ status: 'CANCELLED' });
   await eventually(() => expect(tracker.of('notifications/cancelled')).toHaveLength(1));
 
+  // A call under a rule waits for a person, who hears of it, and then runs once.
+  const slack = await service((_seen, response) => response.end('ok'));
+  await addCredential(zr, 'chat', { url: slack.url + PATH });
+  const notify = [{ type: 'slack', credential: 'chat' }];
+  await install(zr, createBundle('careful', { ...settings, notify, approvals: [{ tool: 'tracker__issues.find' }] }));
+  const parked = await order(zr, 'careful', [find, { query: 'mine' }]);
+  await eventually(() => expect(slack.seen).toHaveLength(1));
+  const { text } = JSON.parse(slack.seen[0]!.body);
+  expect(text).toContain(`${find} {"query":"mine"}`);
+  expect(tracker.of('tools/call')).toHaveLength(3);
+  await post(zr, `/v1/approvals/${/approvals approve (\w+)/.exec(text)![1]}/approve`);
+  expect(await ended(zr, parked)).toMatchObject({ status: 'COMPLETED' });
+  expect(tracker.of('tools/call').slice(3)).toMatchObject([
+    { params: { name: 'issues.find', arguments: { query: 'mine' } } },
+  ]);
+
   expect((await server.kill('SIGTERM')).stderr).not.toContain(TOKEN);
   expect(filesWith(zr.home, TOKEN)).toEqual([]);
 });

@@ -29,8 +29,9 @@ export async function servedTools({ state, network, mcp, signal }: StepContext):
     const problem = contextProblem(request, present(request.agent, 'agent').model, tools);
     return problem ? refused(problem) : { tools };
   } catch (error) {
-    if (error instanceof Unavailable || error instanceof WrongKey) return refused(error.message);
-    throw error;
+    if (!(error instanceof Unavailable || error instanceof WrongKey)) throw error;
+    const next = `Once the server or the vault is mended, "zombiectl run resume ${request.run}" goes on.`;
+    return refused(`${error.message}\n${next} A changed profile needs a new run.`);
   }
 }
 

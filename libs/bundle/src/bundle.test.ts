@@ -163,6 +163,7 @@ describe('a valid bundle', () => {
       mcp: { a: { tools: { a__b_c: 'b.c' } } },
     });
     expect(() => parse({ mcp, tools: '[a__b.c, a__b_c]' })).toThrow('would have one name');
+    for (const all of ['a', 'a__*']) expect(() => parse({ mcp, tools: `[${all}]` })).toThrow('list each tool');
   });
 
   test('coder', () => {

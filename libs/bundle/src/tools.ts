@@ -30,6 +30,11 @@ export const toolName = (servers: readonly string[], inRule = false): z.ZodType<
     }
     if (inRule && servers.includes(name))
       throw new BadInput(`${quoted(name)} is a server. For all its tools, write ${name}__*.`);
+    if (servers.includes(name.replace(/[_.*]+$/, ''))) {
+      throw new BadInput(
+        'list each tool of a server by its name, as SERVER__TOOL. Install with none, and "zombiectl mcp tools" shows them.',
+      );
+    }
     if (/[\s,]/.test(name.trim())) throw new BadInput(`${quoted(name)} is not one tool. Write a list, as in [a, b].`);
     throw new BadInput(`unknown tool ${quoted(name)}. ${suggestion(name === 'bash' ? 'shell' : name, TOOLS)}`);
   });

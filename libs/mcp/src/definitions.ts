@@ -5,6 +5,7 @@ import { Unavailable } from './problems';
 import type { ServedTool } from './tool-list';
 
 const DEFINITION_BYTES = 64 * 1024;
+const DEFINITION_DEPTH = 64;
 /** Providers refuse these at the top of a schema, and names of properties that are not plain. */
 const NOT_AT_TOP = ['oneOf', 'anyOf', 'allOf', 'not', 'enum', '$ref'];
 const PLAIN_NAME = /^[\w.-]{1,64}$/;
@@ -13,6 +14,11 @@ const Shape = z.looseObject({
   properties: z.record(z.string(), z.unknown()).catch({}),
   required: z.array(z.string()).catch([]),
 });
+
+const isDeeper = (value: unknown, levels: number): boolean =>
+  typeof value === 'object' &&
+  value !== null &&
+  (levels === 0 || Object.values(value).some((each) => isDeeper(each, levels - 1)));
 
 /** What a provider would refuse in a schema moves to the description, where the model still reads it. */
 function fitted({ description, inputSchema }: ServedTool): Omit<ToolDefinition, 'name'> {
@@ -53,8 +59,10 @@ export function definitionsOf(
       throw unfit(`runs "${own}" only as a task, which this runtime cannot ask for. Take it out of "tools".`);
     }
     const text = JSON.stringify(tool);
-    if (byteLength(text) > DEFINITION_BYTES) {
-      throw unfit(`describes "${own}" in over ${DEFINITION_BYTES / 1024} KiB. Take it out of "tools".`);
+    if (byteLength(text) > DEFINITION_BYTES || isDeeper(tool.inputSchema, DEFINITION_DEPTH)) {
+      throw unfit(
+        `describes "${own}" in over ${DEFINITION_BYTES / 1024} KiB or ${DEFINITION_DEPTH} levels. Take it out of "tools".`,
+      );
     }
     return { name, ...fitted(JSON.parse(mask(text)) as ServedTool) };
   });

@@ -172,7 +172,10 @@ describe('a definition', () => {
     );
   });
 
-  test('has a limit', () => expect(() => define({}, 'x'.repeat(70_000))).toThrow('over 64 KiB'));
+  test('has limits', () => {
+    expect(() => define({}, 'x'.repeat(70_000))).toThrow('over 64 KiB');
+    expect(() => define({ default: JSON.parse('['.repeat(64) + ']'.repeat(64)) })).toThrow('64 levels');
+  });
 });
 
 describe('a call', () => {

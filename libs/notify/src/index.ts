@@ -1,5 +1,5 @@
 export { admit, Hour, hourOf } from './flood';
 export { Notification, notificationsOf, testNotification } from './notification';
 export { afterFailure } from './retries';
-export { sendNotification, type Sending, type Undelivered } from './send';
+export { sendNotification, type Undelivered } from './send';
 export { targetProblem } from './target';

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import { exchange, hostOfUrl, receive, Refusal } from '@zombie/egress';
+import { exchange, hostOfUrl, postedTexts, receive, Refusal } from '@zombie/egress';
 import type { Credential, Mask } from '@zombie/vault';
 import type { Notification } from './notification';
 import { slackBody } from './slack';
@@ -15,6 +15,8 @@ export interface Sending {
   publicUrl: string | undefined;
   /** How many like this one were held back. */
   more?: number;
+  /** Told what a channel will show, before it leaves. */
+  beforePost?: (texts: readonly string[]) => Promise<void>;
 }
 
 /** `passing`: time may mend it. `wrong`: only a person can. `gone`: the receiver wants no more. */
@@ -48,7 +50,7 @@ function verdictOnError(error: unknown, isLate: boolean): Undelivered {
   return { kind: /CERT|TLS|SSL|VERIFY/.test(code) ? 'wrong' : 'passing', problem: `could not be reached (${code}).` };
 }
 
-/** One try. It never rejects, and resolves to nothing if the message was taken. */
+/** One try. It rejects only if `beforePost` does, and resolves to nothing if the message was taken. */
 export async function sendNotification(notification: Notification, sending: Sending): Promise<Undelivered | undefined> {
   const { credentials, mask, publicUrl, more = 0 } = sending;
   const { id, target, run, approval } = notification;
@@ -67,6 +69,7 @@ export async function sendNotification(notification: Notification, sending: Send
     'user-agent': 'zombie-runtime',
     ...(key && standardHeaders(id, text, key, new Date())),
   }).map(([name, value]) => ({ name, value, secret: false }));
+  if (!key) await sending.beforePost?.(postedTexts({ text, type: 'application/json' }));
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   const request = { url, method: 'POST', headers, body: { text, secret: false } };
   const verdict = await exchange(request, [hostOfUrl(url)], signal, () => undefined).then(

@@ -37,8 +37,7 @@ export function wordingOf(notification: Notification): Wording {
   const [what, ...commands] = approval
     ? [
         `waits for approval to call ${approval.tool}`,
-        'approvals list',
-        ...['approve', 'deny'].map((verb) => `approvals ${verb} ${approval.id}`),
+        ...['show', 'approve', 'deny'].map((verb) => `approvals ${verb} ${approval.id}`),
       ]
     : endingOf(notification, run);
   return {

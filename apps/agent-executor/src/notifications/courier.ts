@@ -1,8 +1,17 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { Bus, LOG, OTHERS_BUCKETS, type Bucket, type Disposition } from '@zombie/messaging';
-import { admit, afterFailure, Hour, hourOf, sendNotification, type Notification } from '@zombie/notify';
+import { Bus, LOG, OTHERS_BUCKETS, outlast, type Bucket, type Disposition } from '@zombie/messaging';
+import {
+  admit,
+  afterFailure,
+  Hour,
+  hourOf,
+  sendNotification,
+  type Notification,
+  type Undelivered,
+} from '@zombie/notify';
 import type { Log } from '@zombie/telemetry';
-import { Vault } from '@zombie/vault';
+import { Vault, WrongKey } from '@zombie/vault';
+import { Echoes } from '@zombie/zombies';
 import { z } from 'zod';
 import { SETTINGS, type ExecutorSettings } from '../settings';
 
@@ -15,12 +24,13 @@ export class Courier {
   constructor(
     private readonly bus: Bus,
     private readonly vault: Vault,
+    private readonly echoes: Echoes,
     @Inject(SETTINGS) private readonly settings: ExecutorSettings,
     @Inject(LOG) private readonly log: Log,
   ) {}
 
   /** A run is handed over again whenever its inbox is rung, so what has been dealt with is remembered. */
-  async deliver(notification: Notification): Promise<Disposition> {
+  async deliver(notification: Notification, stopping: AbortSignal): Promise<Disposition> {
     const { id, zombie, run, target } = notification;
     const [done, hours] = (this.opened ??= [
       await this.bus.bucket(BUCKET, z.literal(true), KEPT_MS),
@@ -36,14 +46,29 @@ export class Courier {
         : ({ kind: 'send', more: 0 } as const);
     if (admission.kind === 'wait') return admission.ms;
     if (admission.kind === 'send') {
-      const sending = { ...(await this.vault.read()), publicUrl: this.settings.publicUrl, more: admission.more };
-      const failure = await sendNotification(notification, sending);
+      const failure = await this.send(notification, admission.more);
       if (failure) {
         this.log.warn({ zombie, run: run?.id, id, problem: failure.problem }, 'a notification was not delivered');
         return afterFailure(notification, failure, Date.now());
       }
     }
-    await done.put(`done.${id}`, true);
+    // To hand it back during an outage would be to send it again every second.
+    await outlast(() => done.put(`done.${id}`, true), stopping);
     return 'done';
+  }
+
+  private async send(notification: Notification, more: number): Promise<Undelivered | undefined> {
+    try {
+      return await sendNotification(notification, {
+        ...(await this.vault.read()),
+        publicUrl: this.settings.publicUrl,
+        more,
+        // A zombie that listens to the same channel must not be woken by the news of its own run.
+        beforePost: (texts) => this.echoes.remember(notification.zombie, texts),
+      });
+    } catch (error) {
+      if (error instanceof WrongKey) return { kind: 'passing', problem: error.message };
+      throw error;
+    }
   }
 }

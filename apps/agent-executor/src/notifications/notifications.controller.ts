@@ -1,6 +1,6 @@
 import { Controller } from '@nestjs/common';
-import { Payload } from '@nestjs/microservices';
-import { FromQueue, type Disposition } from '@zombie/messaging';
+import { Ctx, Payload } from '@nestjs/microservices';
+import { FromQueue, type Delivery, type Disposition } from '@zombie/messaging';
 import { Notification } from '@zombie/notify';
 import { Courier } from './courier';
 
@@ -12,7 +12,7 @@ export class NotificationsController {
   constructor(private readonly courier: Courier) {}
 
   @FromQueue('notifications', Notification, AT_ONCE)
-  deliver(@Payload() notification: Notification): Promise<Disposition> {
-    return this.courier.deliver(notification);
+  deliver(@Payload() notification: Notification, @Ctx() delivery: Delivery): Promise<Disposition> {
+    return this.courier.deliver(notification, delivery.draining);
   }
 }

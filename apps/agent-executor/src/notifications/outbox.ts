@@ -27,6 +27,8 @@ export class Outbox implements OnApplicationShutdown {
 
   /** A command ends with its run, before the queue gets a turn. What fails here is still queued for the next start. */
   async onApplicationShutdown(): Promise<void> {
-    await Promise.allSettled([...this.ofThisCommand.values()].map((each) => this.courier.deliver(each)));
+    await Promise.allSettled(
+      [...this.ofThisCommand.values()].map((each) => this.courier.deliver(each, AbortSignal.abort())),
+    );
   }
 }

@@ -3,7 +3,7 @@ import { BadInput, Conflict, type Arrival, type ForkRun, type Profile, type RunR
 import { EventStore } from '@zombie/event-store';
 import { Bus } from '@zombie/messaging';
 import { loadModel } from '@zombie/models';
-import { contextProblem, forkPoint, stateAt } from '@zombie/run';
+import { contextProblem, forkPoint, frozenTools, stateAt } from '@zombie/run';
 import { acceptSpan } from '@zombie/telemetry';
 import { Vault } from '@zombie/vault';
 import { Registry, runIdFor } from '@zombie/zombies';
@@ -40,7 +40,8 @@ export class Forks {
     await this.records.begun(from);
     const events = await this.events.all(from);
     const seq = forkPoint(events, body.at);
-    const { agent, trigger, ...original } = stateAt(events, seq).request;
+    const past = stateAt(events, seq);
+    const { agent, trigger, ...original } = past.request;
     if (!agent) throw new Conflict(`${from} is a check, which has no conversation to fork.`);
     const budget = body.profile
       ? original.profile.budget
@@ -48,7 +49,7 @@ export class Forks {
     const profile = profileFor({ ...original.profile, budget }, body);
     const id = body.model ?? (body.profile && profile.model) ?? agent.model.id;
     const model = id === agent.model.id ? agent.model : await loadModel(id, this.settings.modelsFile);
-    const problem = contextProblem({ profile, source: original.source }, model);
+    const problem = contextProblem({ profile, source: original.source }, model, body.profile ? [] : frozenTools(past));
     if (problem) throw new BadInput(problem);
     await checkModelAccess(this.bus, model.id);
 
