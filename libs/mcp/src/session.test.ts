@@ -16,7 +16,7 @@ const credential = (host: string | null, token = SECRET): Credential => ({
 const mask = maskFor([credential(null)]);
 
 function open(url: string, settings: Partial<McpServer> = {}, pausesMs = [1, 1]) {
-  const server = { url, tools: {}, ...settings };
+  const server: McpServer = { url, tools: {}, ...settings };
   const session = new Session('srv', server, { pausesMs });
   onTestFinished(() => session.close());
   const cancel = new AbortController();
@@ -24,7 +24,7 @@ function open(url: string, settings: Partial<McpServer> = {}, pausesMs = [1, 1])
   const reach = { allow: [], credentials: [credential(null)], mask, signal: cancel.signal, beforeWrite };
   const call = (name = 'find', input = {}) =>
     session.call({ name, description: '', input_schema: { type: 'object' } }, input, reach);
-  return { session, reach, cancel, call, tools: () => session.tools(reach) };
+  return { server, session, reach, cancel, call, tools: () => session.tools(reach) };
 }
 
 const onCall = (handle: (asked: Asked) => unknown) =>
@@ -66,15 +66,16 @@ describe('the reference server', () => {
   });
 
   test('a session lasts from call to call, and one that the server has lost is replaced', async () => {
-    const { call, session } = open(reference.url, { timeout_ms: 1500 });
+    const { call, server } = open(reference.url);
     expect((await call('toggle-simulated-logging')).text).toMatch(/^Started/);
+    server.timeout_ms = 500;
     const slow = await call('trigger-long-running-operation', { duration: 20, steps: 1 });
-    expect(slow.text).toMatch(/^The outcome of this call is unknown.*\n.*limit of 1.5 s ran out/);
+    expect(slow.text).toMatch(/^The outcome of this call is unknown.*\n.*limit of 0.5 s ran out/);
+    server.timeout_ms = undefined;
     const { text } = await call('toggle-simulated-logging');
     expect(text).toMatch(/^Stopped/);
     await fetch(reference.url, { method: 'DELETE', headers: { 'mcp-session-id': /[\da-f-]{36}/.exec(text)![0] } });
     expect((await call('echo', { message: 'hi' })).text).toMatch(/^\[The server had lost its session.*\nEcho: hi$/);
-    await session.close();
   });
 });
 

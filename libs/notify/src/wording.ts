@@ -44,6 +44,6 @@ export function wordingOf(notification: Notification): Wording {
     type: TYPES[topic],
     summary: `${zombie} ${what}.`,
     commands: commands.map((command) => `zombiectl ${command}`),
-    path: approval ? '/approvals' : `/runs/${run.id}`,
+    path: approval ? `/approvals/${approval.id}` : `/runs/${run.id}`,
   };
 }
