@@ -11,6 +11,7 @@ const parts = {
   'repo-size': 'repo-size.ts',
   verify: 'verify.ts',
   history: 'history.ts',
+  console: 'console.ts',
   waiting: 'waiting.mjs',
   endurance: 'endurance.mjs',
   peers: 'compare.mjs',
