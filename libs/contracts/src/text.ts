@@ -1,4 +1,6 @@
-export const byteLength = (text: string): number => new TextEncoder().encode(text).length;
+/** Most text is ASCII, which need not be copied to be counted. */
+export const byteLength = (text: string): number =>
+  /[\u0080-\uffff]/.test(text) ? new TextEncoder().encode(text).length : text.length;
 
 // eslint-disable-next-line no-control-regex
 const TERMINAL_CODES = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\x1b[()][0-9A-Z]/g;

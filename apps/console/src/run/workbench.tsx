@@ -41,12 +41,12 @@ export function Workbench({ log, record }: { log: LogView; record: RunRecord }):
   const line = step && describe(step);
   const inspector = step && <Inspector log={log} step={step} />;
   return (
-    <div className="workbench">
+    <div className={`workbench ${record.model ? 'charted' : ''}`}>
       <Charts log={log} onPick={open} />
       <Timeline log={log} selected={step} onSelect={select} onOpen={open} />
       {isWide && line ? (
         <section className="card panel" aria-label="Inspector">
-          <div className="toolbar">
+          <div className="toolbar above-tabs">
             <h2 className="clip">{line.label}</h2>
             {line.verdict && <Badge tone={line.tone}>{line.verdict}</Badge>}
             <button

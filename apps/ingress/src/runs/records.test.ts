@@ -36,3 +36,19 @@ test("a zombie's page costs no read for another's arrivals", async () => {
   await records.list({ limit: 10, zombie: 'rare' });
   expect(reads.flatMap(({ mock }) => mock.calls.filter(([stream]) => stream === 'arrivals')).length).toBeLessThan(10);
 });
+
+test("a long run's record is folded on from where it was, and is current", async () => {
+  const run = runId(500);
+  await events.begin(runRequest({ run }), 'trace');
+  const journal = (await events.load(run))!;
+  for (let epoch = 1; epoch <= 30; epoch++) {
+    journal.add({ type: 'run_claimed', data: { epoch, stage: 1, worker: 'one' } });
+    await journal.commit();
+  }
+  expect((await records.get(run)).status).toBe('RUNNING');
+  journal.add({ type: 'run_ended', data: { status: 'CANCELLED', failure_label: null, message: null } });
+  await journal.commit();
+  using reads = vi.spyOn(bus.streams, 'after').mockClear();
+  expect((await records.get(run)).status).toBe('CANCELLED');
+  expect(reads).toHaveBeenCalledTimes(2);
+});

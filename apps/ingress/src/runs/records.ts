@@ -6,6 +6,7 @@ import { Bucket, Bus, Unanswered } from '@zombie/messaging';
 import { present, reportedFailure, toRecord } from '@zombie/run';
 import { runOf, withRuling } from '@zombie/zombies';
 import { z } from 'zod';
+import { Folds } from './folds';
 
 /** An ended run's record, good while its log ends at `position`. The bucket can be dropped at any time. */
 export const CachedRecord = z.object({ position: z.int(), record: RunRecord }).nullable().catch(null);
@@ -17,6 +18,7 @@ const SCHEDULER_WAIT_MS = 10_000;
 @Injectable()
 export class Records {
   private readonly listing: Listing;
+  private readonly folds: Folds;
 
   constructor(
     private readonly bus: Bus,
@@ -25,6 +27,7 @@ export class Records {
   ) {
     asIndex(cache, bus, 'records', CachedRecord);
     this.listing = new Listing(bus);
+    this.folds = new Folds(bus.streams);
   }
 
   /** Resolves once the run has a log. One that was accepted a moment ago is waited for. */
@@ -64,7 +67,7 @@ export class Records {
 
   private async recordAt(run: string, head: Head, cached: CachedRecord | undefined): Promise<RunRecord> {
     if (cached && cached.position === head.position) return cached.record;
-    const { state, position } = present(await this.events.load(run), 'beginning');
+    const { state, position } = await this.folds.of(run);
     const { blobs } = this.bus;
     const failure = reportedFailure(state);
     const record = toRecord(
