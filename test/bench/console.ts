@@ -26,7 +26,10 @@ const recorded = fixture.events.map((event) => RunEvent.parse(event));
 /** A real run's opening, then turns that each read a kilobyte, in two commits. One stage is the worst case. */
 async function store(events: EventStore, count: number) {
   const run = runIdFor('bench', 'cli', String(count));
-  const [first, ...opening] = recorded.slice(0, recorded.findIndex(({ type }) => type === 'model_requested'));
+  const [first, ...opening] = recorded.slice(
+    0,
+    recorded.findIndex(({ type }) => type === 'model_requested'),
+  );
   if (first?.type !== 'run_requested') throw new Error('The fixture has no beginning.');
   await events.begin({ ...first.data, run }, first.traceparent);
   const journal = (await events.load(run))!;
@@ -89,11 +92,19 @@ async function scroll(page: Page) {
   const { gaps, blank, scrolled } = await page.evaluate<{ gaps: number[]; blank: number; scrolled: number }>(SCROLL);
   if (scrolled !== FRAMES * PIXELS_A_FRAME) throw new Error(`The list scrolled ${scrolled} pixels.`);
   const sorted = gaps.toSorted((a, b) => a - b);
-  return { mean: gaps.reduce((sum, gap) => sum + gap) / FRAMES, p95: sorted[Math.floor(FRAMES * 0.95)]!, late: gaps.filter((gap) => gap > LATE_MS).length, blank };
+  return {
+    mean: gaps.reduce((sum, gap) => sum + gap) / FRAMES,
+    p95: sorted[Math.floor(FRAMES * 0.95)]!,
+    late: gaps.filter((gap) => gap > LATE_MS).length,
+    blank,
+  };
 }
 
 const folder = newFolder();
-const nats = await startNats({ program: await ensureProgram('nats-server', process.env, console.error), storeDir: join(folder, 'store') });
+const nats = await startNats({
+  program: await ensureProgram('nats-server', process.env, console.error),
+  storeDir: join(folder, 'store'),
+});
 const bus = await Bus.connect(nats.url);
 const runs = await Promise.all(SIZES.map((count) => store(new EventStore(bus.streams), count)));
 await bus.close();
@@ -108,7 +119,9 @@ const { api_url, token } = JSON.parse(readFileSync(join(folder, 'connection.json
 const { secret } = await send('POST', `${api_url}/v1/console/codes`, {}, { authorization: `Bearer ${token}` });
 
 let floorEvents = '';
-const bare = createServer(({ url }, response) => response.setHeader('content-type', 'text/html').end(url === '/events' ? floorEvents : FLOOR_PAGE));
+const bare = createServer(({ url }, response) =>
+  response.setHeader('content-type', 'text/html').end(url === '/events' ? floorEvents : FLOOR_PAGE),
+);
 await once(bare.listen(0, '127.0.0.1'), 'listening');
 
 const browser = await launchBrowser();
@@ -141,12 +154,23 @@ for (const { run, all } of runs) {
   }
   const [ms, floorMs] = [ours!, floors!].map((visits) => median(visits.map((each) => each.ms)));
   const events = all.length;
-  opening.push({ events, MB: rounded(floorEvents.length / 1e6), 'open ms': rounded(ms, 0), 'slowest ms': rounded(Math.max(...ours!.map((each) => each.ms)), 0), 'floor ms': rounded(floorMs, 0), ratio: rounded(ms / floorMs) });
+  opening.push({
+    events,
+    MB: rounded(floorEvents.length / 1e6),
+    'open ms': rounded(ms, 0),
+    'slowest ms': rounded(Math.max(...ours!.map((each) => each.ms)), 0),
+    'floor ms': rounded(floorMs, 0),
+    ratio: rounded(ms / floorMs),
+  });
   const [frames, floor] = [ours!.at(-1)!.frames, floors!.at(-1)!.frames];
   if (!frames || !floor) continue;
   scrolling.push({
     events,
-    ...{ 'frame ms': rounded(frames.mean), 'floor ms': rounded(floor.mean), ratio: rounded(frames.mean / floor.mean, 2) },
+    ...{
+      'frame ms': rounded(frames.mean),
+      'floor ms': rounded(floor.mean),
+      ratio: rounded(frames.mean / floor.mean, 2),
+    },
     ...{ 'p95 ms': rounded(frames.p95), "floor's p95": rounded(floor.p95) },
     ...{ late: frames.late, "floor's late": floor.late, blank: frames.blank },
   });

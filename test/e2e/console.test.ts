@@ -21,7 +21,7 @@ async function script({ opening, step, latest }: Turn) {
   if (opening.includes('Hold on'))
     return latest.includes('Go on') || opening.includes('Go on') ? say('Went on.') : new Promise<never>(() => {});
   if (opening.includes('Clean up'))
-    return step === 0 ? { ...shell('echo clean\u202eed'), text: 'It is stale.' } : say(latest);
+    return step === 0 ? { ...shell('echo clean\u202eed | wc -c'), text: 'It is stale.' } : say(latest);
   if (!opening.includes('Write the answer'))
     return step === 0 ? call('memory_store', { key: 'seen', content: MARKUP }) : say(MARKUP);
   if (step === 2) await repairing.opened;
@@ -99,7 +99,7 @@ async function showsAZombie(zr: Installation, page: Page) {
     { type: 'api' },
   ];
   await addHookSecret(zr);
-  await install(zr, createBundle('medic', { triggers, tools: ['shell'] }));
+  await install(zr, createBundle('medic', { triggers, tools: ['shell'], approvals: [{ tool: 'shell' }] }));
   await deliver(zr, 'medic', fromGithub('issues', {}, 'another secret'));
   await ended(zr, (await deliver(zr, 'medic', fromGithub('issues', { title: MARKUP }))).run_id);
   await go(page, 'Zombies');
@@ -127,6 +127,33 @@ async function steersCancelsAndResumes(zr: Installation, page: Page) {
   await page.getByLabel('Message').fill('Go on');
   await click(page, 'Resume the run');
   await shows(page, 'Went on.');
+}
+
+async function approves(zr: Installation, page: Page) {
+  const run = await steer(zr, 'medic', 'Clean up');
+  await go(page, 'Runs');
+  await shows(page.getByRole('region', { name: 'Needs a person' }), 'Asks to call shell');
+  await go(page, 'Approvals');
+  await shows(page.getByRole('article').locator('dd'), 'echo cleanU+202Eed');
+  await shows(page, '1 invisible or direction-changing character');
+  await isAccessible(page);
+  await click(page, 'Approve');
+  await shows(page.getByRole('article'), 'Approved by ana');
+  expect((await ended(zr, run)).result).toMatch(/^11$/m);
+
+  await open(page, `/runs/${await steer(zr, 'medic', 'Clean up again')}`);
+  await page.getByLabel('Reason').fill('Not today');
+  await click(page, 'Deny');
+  await shows(page.getByRole('region', { name: 'Overview' }), 'Not today');
+
+  // Ben decides while this click is on its way.
+  await open(page, `/runs/${await steer(zr, 'medic', 'Clean up once more')}`);
+  await page.route('**/approve', async (route) => {
+    await post(zr, new URL(route.request().url()).pathname.replace(/approve$/, 'deny'), { actor: 'ben' });
+    await route.continue();
+  });
+  await click(page, 'Approve');
+  await shows(page, /too late\. Denied by ben/);
 }
 
 /** Another server of this machine, in the browser that is signed in. */
@@ -172,7 +199,7 @@ async function keepsAViewersRole(zr: Installation, page: Page, link: string) {
   await open(page, `/runs/${await steer(zr, 'medic', 'Clean up at last')}`);
   await page.getByLabel('Token').fill(token);
   await click(page, 'Sign in');
-  await hasStatus(page, 'Completed');
+  await shows(page, 'Only an admin can decide this.');
   expect(
     await page.getByRole('button', { name: /^(Approve|Deny|Cancel|Steer|Fork|Resume|Verify)/ }).allInnerTexts(),
   ).toEqual(['Verify']);
@@ -189,6 +216,8 @@ async function keepsAViewersRole(zr: Installation, page: Page, link: string) {
   await page.context().setOffline(false);
   await zr.http('/v1/tokens/viewer', { method: 'DELETE' });
   await shows(page, 'Your session has ended');
+  await page.goto((await zr.cli(['console'])).stdout.trim());
+  await shows(page.getByRole('banner'), 'Admin');
 }
 
 // One test, since a server and a browser cost more than all that is done with them.
@@ -215,6 +244,7 @@ test('the console, in Chromium against the runtime', { timeout: 480_000 }, async
   await forks(zr, page, await followsARepair(zr, page));
   await showsAZombie(zr, page);
   await steersCancelsAndResumes(zr, page);
+  await approves(zr, page);
   await keepsOtherOriginsOut(zr, page);
   await keepsAViewersRole(zr, page, link);
   expect(faults).toEqual([]);

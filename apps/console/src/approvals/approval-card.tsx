@@ -3,7 +3,8 @@ import { Approval, type ApprovalStatus } from '@zombie/contracts';
 import { Check, X } from 'lucide-react';
 import { useEffect, useState, type ReactNode } from 'react';
 import { Link } from 'wouter';
-import { act, ApiError, read } from '../api/client';
+import { act, ApiError, newEventId, read } from '../api/client';
+import { POLL_MS, useLive } from '../api/queries';
 import { useMayAct } from '../api/session';
 import { counted, inWords, json } from '../ui/format';
 import { countHidden } from '../ui/hidden';
@@ -29,10 +30,15 @@ export const outcomeOf = ({ status, decided_by }: Approval): string =>
 type Verb = 'approve' | 'deny';
 
 /** The loser of two deciders gets the decision that stands. */
-async function decide(id: string, verb: Verb, reason: string): Promise<{ decided: Approval; isLate: boolean }> {
+async function decide(
+  id: string,
+  verb: Verb,
+  reason: string,
+  event_id: string,
+): Promise<{ decided: Approval; isLate: boolean }> {
   try {
     return {
-      decided: await act(Approval, `/v1/approvals/${id}/${verb}`, { reason: reason.trim() || undefined }),
+      decided: await act(Approval, `/v1/approvals/${id}/${verb}`, { reason: reason.trim() || undefined, event_id }),
       isLate: false,
     };
   } catch (error) {
@@ -53,7 +59,7 @@ function Decide({ isBusy, onDecide }: { isBusy: boolean; onDecide: (verb: Verb, 
     <div className="decide">
       <input
         aria-label="Reason"
-        placeholder="Reason (optional). The agent is told it with a denial."
+        placeholder="Reason (optional)"
         maxLength={4000}
         value={reason}
         onChange={({ target }) => setReason(target.value)}
@@ -82,9 +88,10 @@ export function ApprovalCard({
 }): ReactNode {
   const client = useQueryClient();
   const mayAct = useMayAct();
+  const [eventId] = useState(newEventId);
   const decision = useMutation({
     async mutationFn([verb, reason]: [Verb, string]) {
-      const outcome = await decide(given.id, verb, reason);
+      const outcome = await decide(given.id, verb, reason, eventId);
       if (outcome.isLate) onLate?.(outcome.decided);
       return outcome;
     },
@@ -155,6 +162,12 @@ export function ApprovalCard({
   );
 }
 
+/** A decision may reach the log a while after it is made, so the approval itself is asked. */
+function Asked({ approval, onLate }: { approval: Approval; onLate: (decided: Approval) => void }): ReactNode {
+  const { data } = useLive(Approval, `/v1/approvals/${approval.id}`, {}, POLL_MS.quick);
+  return <ApprovalCard approval={data ?? approval} namesRun={false} onLate={onLate} />;
+}
+
 /** On a run's page, where the card goes as soon as the run moves on. Who was quicker must still be told. */
 export function AskedHere({ approval }: { approval: Approval | null }): ReactNode {
   const [lost, setLost] = useState<Approval>();
@@ -165,7 +178,7 @@ export function AskedHere({ approval }: { approval: Approval | null }): ReactNod
           Your decision on {lost.tool} came too late. {outcomeOf(lost)}.
         </Notice>
       )}
-      {approval && <ApprovalCard key={approval.id} approval={approval} namesRun={false} onLate={setLost} />}
+      {approval && <Asked key={approval.id} approval={approval} onLate={setLost} />}
     </>
   );
 }

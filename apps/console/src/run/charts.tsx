@@ -34,9 +34,10 @@ function Chart({ title, points, valueOf, format, caption, limit, tone, onPick }:
   const values = useMemo(() => points.map(valueOf), [points, valueOf]);
   const places = useMemo(() => (values.length > 0 ? thinned(values) : []), [values]);
   const peak = Math.max(0, ...places.map((place) => values[place] ?? 0));
-  const shownLimit = limit && peak >= limit.value / 5 ? limit : undefined;
+  const shownLimit = limit && peak >= limit.value / 4 ? limit : undefined;
   const x = scaleLinear([0, Math.max(1, points.length - 1)], [0, 100]).clamp(true);
-  const y = scaleLinear([0, Math.max(peak, shownLimit?.value ?? 0, 1)], [100, 0]).nice(4);
+  // Far from the limit, a line along the top would look like a full one.
+  const y = scaleLinear([0, Math.max(shownLimit ? Math.max(peak, shownLimit.value) : 1.5 * peak, 1)], [100, 0]).nice(4);
   const corners = places.map((place) => `${x(place)},${y(values[place] ?? 0)}`);
   // A single request is a level line.
   const line = `M${[...corners, `100,${y(values.at(-1) ?? 0)}`].join('L')}`;

@@ -117,7 +117,7 @@ function Rows({ log, steps, selected, onSelect, onOpen }: TimelineProps & { step
         tabIndex={0}
         onKeyDown={onKeyDown}
         onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) =>
-          setFollows(scrollHeight - scrollTop - clientHeight < ROW_PX)
+          setFollows(isLive && scrollHeight - scrollTop - clientHeight < ROW_PX)
         }
       >
         <div style={{ height: steps.length * ROW_PX }}>
@@ -172,7 +172,7 @@ export function Timeline(props: TimelineProps): ReactNode {
           value={level}
           onChange={setLevel}
         />
-        <SearchBox label="Find a step" value={typed} onChange={setTyped} />
+        <SearchBox label="Find" value={typed} onChange={setTyped} />
       </div>
       {steps.length > 0 ? <Rows {...props} steps={steps} /> : <Empty icon={SearchX} title="No step matches" />}
     </section>

@@ -33,7 +33,7 @@ export function clock(ms: number): string {
 
 /** `ms` is negative for the past. */
 export function relative(ms: number): string {
-  const minutes = Math.round(Math.abs(ms) / 60_000);
+  const minutes = Math.floor(Math.abs(ms) / 60_000);
   if (minutes === 0) return ms > 5000 ? 'in a moment' : 'just now';
   const hours = Math.round(minutes / 60);
   const span = minutes < 60 ? `${minutes} min` : hours < 48 ? `${hours} h` : `${Math.round(hours / 24)} days`;

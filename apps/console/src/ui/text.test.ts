@@ -55,5 +55,5 @@ test('times read well at their edges', () => {
     '1 d 1 h',
   ]);
   expect([-5, 61_000, 3_661_000].map(clock)).toEqual(['0:00', '1:01', '1:01:01']);
-  expect([-1000, -3_590_000, 3 * 86_400_000].map(relative)).toEqual(['just now', '1 h ago', 'in 3 days']);
+  expect([-1000, -3_600_000, 3 * 86_400_000].map(relative)).toEqual(['just now', '1 h ago', 'in 3 days']);
 });

@@ -17,7 +17,7 @@ export const State = ({ zombie: { state } }: { zombie: ZombieStatus }): ReactNod
 );
 
 function Card({ zombie, budget }: { zombie: ZombieStatus; budget: ZombieBudget | undefined }): ReactNode {
-  const { name, description, triggers, next_fire_at, last_run, running, waiting, warnings } = zombie;
+  const { name, description, triggers, next_fire_at, last_run, running, waiting, parked, warnings } = zombie;
   return (
     <li className="card zombie">
       <div className="row">
@@ -51,7 +51,13 @@ function Card({ zombie, budget }: { zombie: ZombieStatus; budget: ZombieBudget |
             </span>
           ),
           'Next fire': next_fire_at && <When at={next_fire_at} />,
-          Now: running + waiting > 0 && `${running} running, ${waiting} in line`,
+          Now: [
+            running && `${running} running`,
+            parked && `${parked} waiting for approval`,
+            waiting && `${waiting} in line`,
+          ]
+            .filter(Boolean)
+            .join(', '),
           'Last run': last_run ? <Status status={last_run.status} /> : 'None yet',
         }}
       />

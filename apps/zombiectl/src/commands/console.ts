@@ -11,7 +11,7 @@ export const LINK_TERMS = `The link signs in once, within ${SIGN_IN_MINUTES} min
 export const newLink = (settings: Settings): Promise<Omit<Pass, 'secret'> & { url: string }> =>
   Api.use(settings, 'read', async (api) => {
     const { secret, ...session } = await api.json(Pass, '/v1/console/codes', { actor: actorOf(settings) });
-    return { url: signInLink((await api.link.get()).api_url, secret), ...session };
+    return { url: signInLink(settings.publicUrl ?? (await api.link.get()).api_url, secret), ...session };
   });
 
 export async function printLink(settings: Settings, { json }: Common): Promise<number> {

@@ -1,0 +1,35 @@
+import { Commit } from '@zombie/event-store';
+import type { Streams } from '@zombie/messaging';
+import { evolve, present, type RunState } from '@zombie/run';
+
+export interface Folded {
+  state: RunState;
+  position: number;
+}
+
+/** A shorter log costs less to read again than to keep. */
+const WORTH_KEEPING_COMMITS = 20;
+const KEPT = { runs: 200, ms: 15_000 };
+
+/** Folds logs. A console asks for each running run again and again, so that fold goes on from the last. */
+export class Folds {
+  private readonly recent = new Map<string, Folded & { expiry: NodeJS.Timeout }>();
+
+  constructor(private readonly streams: Streams) {}
+
+  async of(run: string): Promise<Folded> {
+    const known = this.recent.get(run);
+    let [state, position, commits] = [known?.state, known?.position ?? 0, 0];
+    for (let commit; (commit = await this.streams.after('events', run, position)); commits++) {
+      state = (await commit.read(Commit)).reduce<RunState | undefined>(evolve, state);
+      position = commit.position;
+    }
+    const folded = { state: present(state, 'beginning'), position };
+    clearTimeout(this.recent.get(run)?.expiry);
+    this.recent.delete(run);
+    if (!folded.state.ending && (known || commits >= WORTH_KEEPING_COMMITS) && this.recent.size < KEPT.runs) {
+      this.recent.set(run, { ...folded, expiry: setTimeout(() => this.recent.delete(run), KEPT.ms).unref() });
+    }
+    return folded;
+  }
+}
