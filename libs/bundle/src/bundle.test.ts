@@ -166,6 +166,17 @@ describe('a valid bundle', () => {
     for (const all of ['a', 'a__*']) expect(() => parse({ mcp, tools: `[${all}]` })).toThrow('list each tool');
   });
 
+  test('a rule can cover every listed tool of a server', () => {
+    const mcp = '{ a: { url: "https://a.test/mcp" }, b: { url: "https://b.test/mcp" } }';
+    const rules = (approvals: string, tools = '[a__x, a__y.z, b__x]') =>
+      parse({ mcp, tools, approvals }).profile.approvals;
+    expect(rules('[{ tool: a__*, timeout: 1m }]')).toEqual(
+      ['a__x', 'a__y_z'].map((tool) => ({ tool, timeout_ms: 60_000 })),
+    );
+    expect(() => rules('[{ tool: a }]')).toThrow('write a__*');
+    expect(() => rules('[{ tool: a__* }]', '[b__x]')).toThrow('would never apply');
+  });
+
   test('coder', () => {
     const coder = parseBundle(coderBundle);
     expect(Profile.parse(coder.profile)).toMatchObject({
