@@ -27,7 +27,8 @@ function decide({ step, opening, latest, index }: Turn, origin: string): Reply {
   const done = say('Done.');
   switch (kind) {
     case 'write':
-      return step < 2 ? call('http_request', { method: 'POST', url: effect }) : done;
+      // The PUT needs approval.
+      return step < 2 ? call('http_request', { method: ['POST', 'PUT'][step], url: effect }) : done;
     case 'long': {
       const part = Number(/Part (\d) is done/.exec(opening)?.[1] ?? 0) + 1;
       return part < 3 ? call('stage_checkpoint', { summary: `Part ${part} is done.` }) : done;

@@ -34,13 +34,14 @@ export function outsideCalls(run: Run) {
     });
 }
 
-/** The most runs that were between their first stage and their end at one moment. */
+/** The most runs that were at work at one moment: from their first stage to their end, unless they were parked. */
 function mostAtOnce(runs: Run[]) {
-  const spans = runs.flatMap((run) =>
-    eventsOf(run, 'stage_started')
-      .slice(0, 1)
-      .map(({ at }) => ({ from: at, to: endingOf(run)?.at ?? '9' })),
-  );
+  const spans = runs.flatMap((run) => {
+    const woken = eventsOf(run, 'approval_decided').flatMap(({ seq }) => run.events[seq] ?? []);
+    const ends = eventsOf(run, 'approval_requested', 'run_ended');
+    const starts = [...eventsOf(run, 'stage_started').slice(0, 1), ...woken];
+    return starts.map(({ at }, leg) => ({ from: at, to: ends[leg]?.at ?? '9' }));
+  });
   return Math.max(0, ...spans.map(({ from }) => spans.filter((other) => other.from <= from && from < other.to).length));
 }
 
@@ -124,6 +125,17 @@ export const CHECKS = {
       ];
     });
   },
+
+  'one decision for each approval': ({ tasks, runs }) =>
+    each(
+      tasks.filter(({ approvers }) => approvers),
+      'approvals',
+      ({ mark, approvers }) => {
+        const logged = runs.filter((run) => run.mark === mark).flatMap((run) => eventsOf(run, 'approval_decided'));
+        const isOne = logged.length === 1 && String(approvers) === logged[0]!.data.decided_by;
+        return [!isOne && `${mark} has ${logged.length} decisions, and [${String(approvers)}] were told of theirs`];
+      },
+    ),
 
   'one push for each delivery': ({ runs, pushes }) => {
     const commits = runs.flatMap((run) => eventsOf(run, 'commit_recorded').map(({ data }) => data));

@@ -20,6 +20,8 @@ export interface Task {
   runs: string[];
   /** A message that was sent into the run, and whether that was accepted. */
   message?: { mark: string; isAccepted: boolean };
+  /** Of two who approved the run's call at once, those who were told that their decision stands. */
+  approvers?: string[];
 }
 
 /** A remote whose test fails until work.txt is mended, and tells the outside each time that it starts. */
@@ -39,7 +41,7 @@ export async function installZombies(client: Client, runs: number, origin: strin
   const network = { allow: [origin] };
   const settings: Partial<Record<Kind, object>> = {
     webhook: { triggers: [{ type: 'webhook', source: 'github', signature: { secret_ref: 'hook' } }] },
-    write: { tools: ['http_request'], network },
+    write: { tools: ['http_request'], network, approvals: [{ tool: 'http_request', method: 'PUT' }] },
     long: { concurrency: 3 },
     repo: { tools: ['write_file', 'shell'], network, repo: { url: repoUrl }, concurrency: 6 },
     // A run costs some 3.5 cents, so this pays for about two in three.
@@ -64,6 +66,17 @@ async function trigger(client: Client, kind: Kind, mark: string): Promise<string
   return [body.run_id];
 }
 
+const ASK_MS = 200_000;
+
+async function approveTwice(client: Client, run: string): Promise<string[]> {
+  const id = `${run.replace('run', 'apr')}_1`;
+  const deadline = Date.now() + ASK_MS;
+  while (Date.now() < deadline && (await client.http('GET', `/v1/approvals/${id}`)).status === 404) await sleep(500);
+  const approve = (actor: string) => client.http('POST', `/v1/approvals/${id}/approve`, { actor, event_id: actor });
+  const answers = await Promise.all(['ana', 'bea'].map(approve));
+  return answers.filter(({ status }) => status === 200).map(({ body }) => body.decided_by);
+}
+
 async function send(client: Client, dice: Dice, kind: Kind, number: number): Promise<Task> {
   const mark = `task-${kind}-${number}`;
   const after = (most: number) => sleep(most * dice('after', mark));
@@ -81,10 +94,11 @@ async function send(client: Client, dice: Dice, kind: Kind, number: number): Pro
     const { status } = await client.http('POST', `/v1/runs/${runs[0]}/messages`, { message: mark, event_id: mark });
     message = { mark, isAccepted: status === 202 };
   }
-  return { kind, mark, runs: [...runs, ...(await again)], message };
+  const approvers = kind === 'write' ? await approveTwice(client, runs[0]!) : undefined;
+  return { kind, mark, runs: [...runs, ...(await again)], message, approvers };
 }
 
-/** Sends `count` triggers evenly over `spanMs`, and resolves once all have been accepted. */
+/** Sends `count` triggers evenly over `spanMs`, and resolves once all have been accepted and their calls approved. */
 export const sendTasks = (client: Client, dice: Dice, count: number, spanMs: number) =>
   Promise.all(
     deal(dice, KINDS, count).map((kind, number) =>

@@ -22,6 +22,7 @@ const HARMS: Record<CheckName, (evidence: Evidence) => unknown> = {
   'all that the model billed is in the logs': (evidence) => (replyOf(evidence, 'nats').nanos += 1e10),
   'the ledger equals the logs': ({ budgets }) => (budgets[0]!.daily.spent_dollars += 1e-6),
   'no outside effect repeated': (evidence) => evidence.visits.push(effectsIn(evidence)[0]!),
+  'one decision for each approval': ({ tasks }) => tasks.find(({ approvers }) => approvers)!.approvers!.push('cy'),
   'one push for each delivery': ({ pushes }) => Object.values(pushes)[0]!.push('another'),
   'no cap exceeded': (evidence) => (eventsOf(runOf(evidence, 'nats'), 'model_replied')[0]!.data.cost_nanos = 51e9),
   'slots, holds and queues all empty': ({ leftovers }) => leftovers.push('a slot'),
