@@ -171,7 +171,7 @@ test('notifications', async () => {
     '*night failed a run (model_error).*',
     'No &lt;!channel&gt;',
     `\`zombiectl run status ${failed.id}\``,
-    `<https://zombie.example/runs/${failed.id}|`,
+    `<https://zombie.example/console/runs/${failed.id}|`,
   ]) {
     expect(text).toContain(part);
   }

@@ -91,7 +91,7 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): Settings {
     token,
     vaultKey: rest.ZOMBIE_VAULT_KEY,
     signingKey: rest.ZOMBIE_SIGNING_KEY,
-    publicUrl: rest.ZOMBIE_PUBLIC_URL?.replace(/\/+$/, ''),
+    publicUrl: rest.ZOMBIE_PUBLIC_URL?.replace(/\/+$/, '').replace(/(?<!\/)\/console$/, ''),
     natsUrl: rest.NATS_URL,
     kurrentUrl: rest.KURRENTDB_URL,
     defaultModel: rest.ZOMBIE_MODEL,

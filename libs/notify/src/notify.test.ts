@@ -98,7 +98,7 @@ describe('a try', () => {
       timestamp: AT,
       data: {
         run: { failure_label: 'agent_stuck', message: 'Größe [masked ops.signing_secret]' },
-        url: `https://zombie.example/runs/${sent.run!.id}`,
+        url: `https://zombie.example/console/runs/${sent.run!.id}`,
       },
     });
   });

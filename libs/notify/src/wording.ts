@@ -1,4 +1,4 @@
-import type { NotifyTopic } from '@zombie/contracts';
+import { CONSOLE_PATH, type NotifyTopic } from '@zombie/contracts';
 import type { Notification } from './notification';
 
 export interface Wording {
@@ -44,6 +44,6 @@ export function wordingOf(notification: Notification): Wording {
     type: TYPES[topic],
     summary: `${zombie} ${what}.`,
     commands: commands.map((command) => `zombiectl ${command}`),
-    path: approval ? `/approvals/${approval.id}` : `/runs/${run.id}`,
+    path: CONSOLE_PATH + (approval ? `/approvals/${approval.id}` : `/runs/${run.id}`),
   };
 }
