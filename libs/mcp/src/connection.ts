@@ -10,6 +10,8 @@ import { fetchAt, TooLarge } from './fetch';
 import { refusesHandshake } from './problems';
 
 const GOODBYE_MS = 2000;
+/** Each answer to a server's own request, such as a ping, takes a connection. Those beyond this many are dropped. */
+const ANSWERS_AT_ONCE = 4;
 // The SDK's own timeout gives no cause, so it is set out of reach.
 const NEVER_MS = 2 ** 31 - 1;
 
@@ -24,10 +26,15 @@ class Transport extends StreamableHTTPClientTransport {
   current = new AbortController();
   lastNotice: Promise<unknown> = Promise.resolve();
   private lastSent: JSONRPCMessage | undefined;
+  private answers = 0;
 
   override send(message: JSONRPCMessage, options?: SendOptions): Promise<void> {
-    // Our answers to a server's pings do not end the wait for its own.
-    if ('method' in message) this.lastSent = message;
+    if (!('method' in message)) {
+      if (this.answers >= ANSWERS_AT_ONCE) return Promise.resolve();
+      this.answers++;
+      return super.send(message, options).finally(() => this.answers--);
+    }
+    this.lastSent = message;
     if (!isJSONRPCRequest(message)) return (this.lastNotice = super.send(message, options));
     const { current } = this;
     const giveUp = (): void => {
@@ -52,7 +59,11 @@ export class Connection {
   ) {
     const fetch = fetchAt(endpoint, (body) => (this.callLeft ||= body.includes('"method":"tools/call"')));
     this.transport = new Transport(endpoint.url, { fetch });
-    this.client = new Client({ name: 'zombie-runtime', version: '1' }, { logger: {}, versionNegotiation: { mode } });
+    this.client = new Client(
+      { name: 'zombie-runtime', version: '1' },
+      // The SDK would send a call again when its server asks for more input.
+      { logger: {}, versionNegotiation: { mode }, inputRequired: { autoFulfill: false } },
+    );
     this.client.onerror = ({ cause }): void => {
       if (cause instanceof TooLarge) this.transport.current.abort(cause);
     };

@@ -28,6 +28,12 @@ export const forgotSession = (error: unknown): boolean =>
 export const wasRefused = (error: unknown): boolean =>
   error instanceof Refusal || (statusOf(error) >= 300 && statusOf(error) < 500 && statusOf(error) !== 408);
 
+/** Errors in the request itself. Any other, such as a bridge's timeout or an internal error, may follow the effect. */
+const BAD_REQUEST = [-32700, -32600, -32601, -32602];
+
+export const wasInvalid = (error: unknown): boolean =>
+  error instanceof ProtocolError && BAD_REQUEST.includes(error.code);
+
 /** Whether the same request may well succeed in a few seconds. */
 export function mayPass(error: unknown): boolean {
   const status = statusOf(error);
@@ -52,6 +58,9 @@ export function explain(error: unknown): { why: string; said: string } {
   if (error instanceof ProtocolError) return { why: `It answered with error ${error.code}.`, said: error.message };
   if (error instanceof SdkError && error.code === SdkErrorCode.ClientHttpUnexpectedContent) {
     return { why: `Its answer is not MCP. ${URL_HINT}`, said: '' };
+  }
+  if (error instanceof SdkError && error.code === SdkErrorCode.UnsupportedResultType) {
+    return { why: 'It asks for more input or a later visit, which this runtime cannot give.', said: '' };
   }
   // These messages quote a few characters of the answer, which could be part of a secret.
   if (error instanceof SyntaxError) return { why: 'Its answer is not JSON.', said: '' };

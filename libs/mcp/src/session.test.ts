@@ -1,6 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import type { McpServer } from '@zombie/contracts';
 import { maskFor, type Credential } from '@zombie/vault';
+import { Ajv2020 } from 'ajv/dist/2020.js';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { referenceServer, smallServer, tool, words, type Asked } from '../../../test/support/mcp';
@@ -29,6 +30,15 @@ function open(url: string, settings: Partial<McpServer> = {}, pausesMs = [1, 1])
 
 const onCall = (handle: (asked: Asked) => unknown) =>
   smallServer((asked) => asked.rpc === 'tools/call' && handle(asked));
+
+const serverOf2026 = (answer: object) =>
+  smallServer(({ rpc, response, reply }) => {
+    const result = { resultType: 'complete', ttlMs: 0, cacheScope: 'private' };
+    if (rpc === 'initialize') return response.writeHead(400).end('Unsupported protocol version');
+    if (rpc === 'server/discover')
+      return reply({ ...result, supportedVersions: ['2026-07-28'], capabilities: { tools: {} } });
+    return reply({ ...result, ...(rpc === 'tools/list' ? { tools: [tool('find')] } : answer) });
+  });
 
 describe('the reference server', () => {
   let reference: Awaited<ReturnType<typeof referenceServer>>;
@@ -112,13 +122,7 @@ describe('the list of tools', () => {
   });
 
   test('a server that speaks only the protocol of 2026 is understood', async () => {
-    const result = { resultType: 'complete', ttlMs: 0, cacheScope: 'private' };
-    const server = await smallServer(({ rpc, response, reply }) => {
-      if (rpc === 'initialize') return response.writeHead(400).end('Unsupported protocol version');
-      if (rpc === 'server/discover')
-        return reply({ ...result, supportedVersions: ['2026-07-28'], capabilities: { tools: {} } });
-      return reply({ ...result, ...(rpc === 'tools/list' ? { tools: [tool('find')] } : words('found')) });
-    });
+    const server = await serverOf2026(words('found'));
     const { tools, call } = open(server.url);
     expect(await tools()).toMatchObject([{ name: 'find' }]);
     expect(await call()).toEqual({ text: 'found', is_error: false });
@@ -160,16 +164,55 @@ describe('a definition', () => {
     });
   });
 
-  test('has a top that providers take, whatever the server gave', () => {
-    const key = fc.constantFrom('type', 'properties', 'required', 'oneOf', 'anyOf', 'allOf', '$ref');
+  test.each([
+    [{ type: 'array' }, { type: 'array', items: {} }],
+    [{ type: 'array', items: [{ type: 'number' }] }, { type: 'array', items: {} }, '{"items":[{"type":"number"}]}'],
+    [{ minimum: 0, exclusiveMinimum: true }, { minimum: 0 }, '{"exclusiveMinimum":true}'],
+    [{ type: 'string', pattern: '^\\p{L}+$' }, { type: 'string' }, '{"pattern":"^\\\\p{L}+$"}'],
+    [{ type: 'string[]', required: true }, {}, '{"type":"string[]","required":true}'],
+    [{ patternProperties: { a: {} }, additionalProperties: false }, {}, '{"patternProperties":{"a":{}}}'],
+    ['object', {}, '"object"'],
+    [true, {}],
+    [
+      { $ref: '#/$defs/a', 'x-mcp-header': 'A' },
+      { $ref: '#/$defs/a', 'x-mcp-header': 'A' },
+    ],
+  ] as [unknown, object, string?][])('does the same further down: %j', (given, kept, told) => {
+    const description = told && `The input must also fit: ${told}`;
+    expect(define({ properties: { q: { anyOf: [given] } } }).input_schema).toEqual({
+      type: 'object',
+      properties: { q: { anyOf: [{ ...kept, description }] } },
+    });
+  });
+
+  test('is one that providers take, whatever the server gave', () => {
+    const keyword = fc.constantFrom(
+      ...'type properties required oneOf anyOf allOf $ref $defs $id items prefixItems pattern enum title'.split(' '),
+      ...'description additionalProperties exclusiveMinimum multipleOf minItems examples __proto__'.split(' '),
+    );
+    const { schema } = fc.letrec<{ schema: Record<string, unknown>; value: unknown }>((tie) => ({
+      schema: fc.dictionary(keyword, tie('value'), { maxKeys: 5 }),
+      value: fc.oneof(
+        { maxDepth: 3 },
+        fc.constantFrom('array', 'object', 'a', '#', true, null, -1, 0, 1.5),
+        tie('schema'),
+        fc.array(tie('value'), { maxLength: 2 }),
+      ),
+    }));
+    const ajv = new Ajv2020();
     fc.assert(
-      fc.property(fc.dictionary(key, fc.jsonValue()), (given) => {
-        const { type, properties, required = [], ...rest } = define(given).input_schema;
-        expect({ type, rest }).toEqual({ type: 'object', rest: {} });
+      fc.property(schema, (given) => {
+        const { input_schema } = define(given);
+        expect(ajv.validateSchema(input_schema), ajv.errorsText()).toBe(true);
+        const { type, properties, required = [], ...rest } = input_schema;
+        expect([type, ['oneOf', 'anyOf', 'allOf', 'enum', '$ref'].filter((key) => key in rest)]).toEqual([
+          'object',
+          [],
+        ]);
         for (const name of [...Object.keys(properties as object), ...(required as string[])])
           expect(name).toMatch(/^[\w.-]{1,64}$/);
       }),
-      { seed: 1 },
+      { seed: 1, numRuns: 300 },
     );
   });
 
@@ -193,6 +236,8 @@ describe('a call', () => {
       /is not JSON.$/,
     ],
     ['a result of no known kind', ({ reply }) => reply({ content: 5 }), /does not follow the protocol/],
+    ["a bridge's own timeout", ({ fail }) => fail(-32001, 'Request timed out'), /-32001. It said: Request timed/],
+    ['an internal error', ({ fail }) => fail(-32603, 'Lost the database'), /-32603/],
     ['a huge answer', ({ reply }) => reply(words(huge)), /limit of 8 MiB/],
     [
       'a huge packed stream',
@@ -221,6 +266,46 @@ describe('a call', () => {
     const server = await onCall(handle);
     expect((await open(server.url).call()).text).toContain(text);
     expect(server.of('tools/call')).toHaveLength(1);
+  });
+
+  test('is not sent again at the wish of a server that wants more input', async () => {
+    const server = await serverOf2026({ resultType: 'input_required', requestState: 'again' });
+    const { text } = await open(server.url).call();
+    expect(server.of('tools/call')).toHaveLength(1);
+    expect(text).toMatch(/^The outcome of this call is unknown.*\n.*asks for more input/);
+  });
+
+  test('opens few connections for a flood of pings', async () => {
+    const server = await onCall(({ response, body }) => {
+      const pings = Array.from({ length: 200 }, (_, id) => ({ id: `p${id}`, method: 'ping' }));
+      const all = [...pings, { id: JSON.parse(body).id, result: words('found') }];
+      const events = all.map((each) => `data: ${JSON.stringify({ jsonrpc: '2.0', ...each })}\n\n`);
+      return response.writeHead(200, stream).end(events.join(''));
+    });
+    const { call, session } = open(server.url);
+    expect((await call()).text).toBe('found');
+    await session.close();
+    await vi.waitFor(() => expect(server.of('POST')).not.toEqual([]));
+    expect(server.of('POST').length).toBeLessThan(50);
+  });
+
+  test('is not repeated when its session is lost after it began', async () => {
+    const server = await smallServer(({ rpc, response }) => {
+      if (rpc === 'tools/call') return response.writeHead(200, stream).end('id: 7\nretry: 1\ndata:\n\n');
+      return rpc === 'GET' && response.writeHead(404).end();
+    });
+    expect((await open(server.url).call()).text).toMatch(/^The outcome of this call is unknown/);
+    expect(server.of('tools/call')).toHaveLength(1);
+  });
+
+  test('that fails in a new session is told of the lost one', async () => {
+    const server = await onCall(
+      ({ headers, fail }) => server.sessions.has(headers['mcp-session-id']) && fail(-32602, 'No such page'),
+    );
+    const { call, tools } = open(server.url);
+    await tools();
+    server.sessions.clear();
+    expect((await call()).text).toMatch(/No such page\n.*lost its session/);
   });
 
   test('takes up a stream that the server broke off', async () => {

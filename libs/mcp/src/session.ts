@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { ProtocolError, type Tool } from '@modelcontextprotocol/client';
+import type { Tool } from '@modelcontextprotocol/client';
 import { oneLine, type McpServer, type ToolDefinition, type ToolResult } from '@zombie/contracts';
 import { hostOfUrl, postedTexts, serverEndpoint, type Endpoint } from '@zombie/egress';
 import type { Credential, Mask } from '@zombie/vault';
 import { Connection } from './connection';
-import { explain, forgotSession, mayPass, Unavailable, wasRefused } from './problems';
+import { explain, forgotSession, mayPass, Unavailable, wasInvalid, wasRefused } from './problems';
 import { resultOf } from './result';
 import { listTools, type ServedTool } from './tool-list';
 
@@ -83,8 +83,9 @@ export class Session {
     // With it the SDK neither lists the tools again nor repeats the call on its own.
     const toolDefinition = { name: params.name, inputSchema: input_schema } as Tool;
     const texts = postedTexts({ text: JSON.stringify(input), type: 'application/json' });
-    const failed = (text: string): ToolResult => ({ text, is_error: true });
-    for (let failures = 0, isRenewed = false; ; failures++) {
+    let isRenewed = false;
+    const failed = (text: string): ToolResult => ({ text: isRenewed ? `${text}\n${RENEWED}` : text, is_error: true });
+    for (let failures = 0; ; failures++) {
       const opened = await this.connected(reach).catch((error: unknown) => ({ error }));
       if (opened instanceof Connection) await reach.beforeWrite(texts);
       const connection = opened instanceof Connection ? opened : undefined;
@@ -97,7 +98,7 @@ export class Session {
         return isRenewed ? { ...result, text: `${RENEWED}\n${result.text}` } : result;
       } catch (error) {
         reach.signal.throwIfAborted();
-        if (connection && error instanceof ProtocolError) return failed(this.tell('failed the call', error, mask));
+        if (connection && wasInvalid(error)) return failed(this.tell('failed the call', error, mask));
         if (connection?.callLeft && !wasRefused(error))
           return failed(`${UNKNOWN}\n${this.tell('gave no result', error, mask)}`);
         if (connection?.hasSession && forgotSession(error) && !isRenewed) {
