@@ -1,12 +1,12 @@
 import { createHash, randomUUID } from 'node:crypto';
 import {
+  escapeInvisibles,
   NotifyTarget,
   NotifyTopic,
   oneLine,
   plainText,
   RunId,
   RunStatus,
-  visibleText,
   ZombieName,
   type Approval,
   type RunRecord,
@@ -58,7 +58,7 @@ const short = (text: string): string => excerpt(text, TEXT_BYTES, cutMark);
 
 const askedIn = ({ id, tool, input, expires_at }: Approval): Notification['approval'] => ({
   ...{ id, tool, expires_at },
-  input_excerpt: short(visibleText(JSON.stringify(input))),
+  input_excerpt: short(escapeInvisibles(JSON.stringify(input))),
 });
 
 /** For a run that has just ended or been parked. The same state gives the same ids. */

@@ -56,6 +56,16 @@ describe('what is told', () => {
     expect(parked('a').approval!.input_excerpt).toMatch(/^[^]{1,800}bytes cut[^]{1,800}$/);
   });
 
+  test("an approver sees the call before the agent's words, and what draws nothing in it", () => {
+    const input = { to: 'a\u200bb\u{e0041}' };
+    const approval = { id: 'a', tool: 'pay', input, explanation: 'pay {}', requested_at: AT, expires_at: AT };
+    const [asked] = notificationsOf({ ...stateOf(null), approval: approval as Approval });
+    const { text, parse } = JSON.parse(slackBody(asked!, undefined, 0));
+    const [, call, , words] = text.split('```');
+    expect([call, parse]).toEqual(['\npay {"to":"a\\u200bb\\udb40\\udc41"}\n', 'none']);
+    expect(words).toContain('pay {}');
+  });
+
   test('outside text can neither mention, link nor leave its quote', () => {
     const pieces = [
       '<!channel>',

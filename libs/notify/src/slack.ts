@@ -17,7 +17,7 @@ const link = (url: string, words: string): string => `<${escaped(url).replaceAll
 export function slackBody(notification: Notification, publicUrl: string | undefined, more: number): string {
   const { run, approval, zombie } = notification;
   const { summary, commands, path } = wordingOf(notification);
-  const said = run && [run.title, run.message, approval && `${approval.tool} ${approval.input_excerpt}`];
+  const said = run && [run.title, run.message];
   const facts = run && [
     run.id,
     formatDollars(run.cost_dollars),
@@ -28,10 +28,14 @@ export function slackBody(notification: Notification, publicUrl: string | undefi
   const lines = [
     `*${escaped(summary)}*`,
     facts?.filter(Boolean).join(' · '),
+    // First and apart, so that the agent's words can neither pass for the call nor push it below Slack's fold.
+    approval && quoted(`${approval.tool} ${approval.input_excerpt}`),
     said && quoted(said.filter(Boolean).join('\n\n')),
     ...commands.map((command) => `\`${command}\``),
     publicUrl && link(publicUrl + path, 'Open in the console'),
     more > 0 && `*${more} more like this in the same hour* had no message of their own: \`${all}\``,
   ];
-  return JSON.stringify({ text: lines.filter(Boolean).join('\n'), unfurl_links: false, unfurl_media: false });
+  const text = lines.filter(Boolean).join('\n');
+  // Without `parse`, Slack makes a link of a bare name such as example.com.
+  return JSON.stringify({ text, parse: 'none', unfurl_links: false, unfurl_media: false });
 }

@@ -2,7 +2,7 @@ import { Controller, Inject, Param } from '@nestjs/common';
 import { Conflict, McpReport, NotifyReport, ZombieName } from '@zombie/contracts';
 import { sendNotification, testNotification } from '@zombie/notify';
 import { Vault } from '@zombie/vault';
-import { Registry } from '@zombie/zombies';
+import { Echoes, Registry } from '@zombie/zombies';
 import { valid } from '../http/problems';
 import { Route } from '../http/route';
 import { SETTINGS, type IngressSettings } from '../settings';
@@ -15,6 +15,7 @@ export class OutsideController {
   constructor(
     private readonly registry: Registry,
     private readonly vault: Vault,
+    private readonly echoes: Echoes,
     @Inject(SETTINGS) private readonly settings: IngressSettings,
   ) {}
 
@@ -45,7 +46,8 @@ export class OutsideController {
   async test(@Param('zombie', zombieName) name: string): Promise<NotifyReport> {
     const { notify = [] } = (await this.registry.get(name)).profile;
     if (notify.length === 0) throw new Conflict(`${name} notifies nobody. Add "notify" to its TRIGGER.md.`);
-    const sending = { ...(await this.vault.read()), publicUrl: this.settings.publicUrl };
+    const beforePost = (texts: readonly string[]): Promise<void> => this.echoes.remember(name, texts);
+    const sending = { ...(await this.vault.read()), publicUrl: this.settings.publicUrl, beforePost };
     const tries = notify.map(async (target) => {
       const failure = await sendNotification(testNotification(name, target, new Date()), sending);
       return { ...target, problem: failure?.problem ?? null };
