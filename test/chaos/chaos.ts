@@ -70,6 +70,8 @@ export async function runChaos({ seed, runs, faults: faultCount, spanMs, folder 
 
   const unfinished = async () => {
     const queued = (await streams())
+      // An approval's timer outlives the decision by up to ten minutes. A run that it failed shows as stuck.
+      .filter(({ config }) => config.name !== 'ZOMBIE_PARKED')
       .filter(({ config, state }) => config.retention === RetentionPolicy.Workqueue && state.messages > 0)
       .map(({ config, state }) => `${config.name} has ${state.messages} messages`);
     const { num_pending, num_ack_pending } = await manager.consumers.info('ZOMBIE_ARRIVALS', 'workers');
