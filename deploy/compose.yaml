@@ -34,6 +34,11 @@ x-service: &service
 x-tracing: &tracing
   OTEL_EXPORTER_OTLP_ENDPOINT: ${OTEL_EXPORTER_OTLP_ENDPOINT:-}
 
+# A key is never passed on without the variable that says whose it is, or it would go to the default server.
+x-github: &github
+  GITHUB_TOKEN: ${GITHUB_TOKEN:-}
+  GITHUB_API_URL: ${GITHUB_API_URL:-}
+
 services:
   nats-1:
     <<: *nats
@@ -53,10 +58,9 @@ services:
     command: [serve, ingress, --listen, 0.0.0.0]
     env_file: secrets/ingress.env
     environment:
-      <<: *tracing
+      <<: [*tracing, *github]
       ZOMBIE_MODEL: ${ZOMBIE_MODEL:-}
       ZOMBIE_PUBLIC_URL: ${ZOMBIE_PUBLIC_URL:-}
-      GITHUB_TOKEN: ${GITHUB_TOKEN:-}
     # HTTP and gRPC have no TLS of their own. Put a proxy in front to reach them from elsewhere.
     ports: ['127.0.0.1:7420:7420', '127.0.0.1:7421:7421']
   scheduler:
@@ -69,12 +73,12 @@ services:
     command: [serve, agent-executor]
     env_file: secrets/agent-executor.env
     environment:
-      <<: *tracing
+      <<: [*tracing, *github]
       # One provider at least, from your shell or deploy/.env.
       ANTHROPIC_API_KEY: ${ANTHROPIC_API_KEY:-}
+      ANTHROPIC_BASE_URL: ${ANTHROPIC_BASE_URL:-}
       OPENAI_API_KEY: ${OPENAI_API_KEY:-}
       OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
-      GITHUB_TOKEN: ${GITHUB_TOKEN:-}
       ZOMBIE_PUBLIC_URL: ${ZOMBIE_PUBLIC_URL:-}
   gate-runner:
     <<: *service
