@@ -11,10 +11,12 @@ export async function signIn(secret: string): Promise<void> {
   signInNotice.set(null);
 }
 
+/** The browser forgets the session first, so that a server that hangs leaves nobody signed in. */
 export async function signOut(): Promise<void> {
-  await request(SESSION, { method: 'DELETE' }).catch(() => undefined);
+  const secret = session.get()?.secret;
   signInNotice.set(null);
   session.set(null);
+  await request(SESSION, { method: 'DELETE', secret }).catch(() => undefined);
 }
 
 /** Signs in with the code in the address, if there is one. */
