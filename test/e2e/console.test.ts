@@ -11,7 +11,7 @@ import { eventually, latch } from '../support/processes';
 import { createRepo, git, makefile } from '../support/repo';
 import { shell, write } from '../support/scripts';
 import { addHookSecret, deliver, fromGithub } from '../support/webhooks';
-import { createBundle, ended, install, post, recordOf, steer } from '../support/zombies';
+import { change, createBundle, ended, install, post, recordOf, steer } from '../support/zombies';
 
 const MARKUP = '<img src=x onerror=alert(1)><script>alert(2)</script><a href=//example.com>x</a>';
 const repairing = latch();
@@ -77,6 +77,9 @@ async function followsARepair(zr: Installation, page: Page) {
   await click(page, 'Verify');
   await shows(page, 'The log is intact and signed.');
   await page.keyboard.press('Escape');
+  await page.getByRole('radio', { name: 'Diff' }).press('Escape');
+  await page.getByRole('region', { name: 'Overview' }).waitFor();
+  expect(await page.evaluate('document.activeElement.role')).toBe('listbox');
   return { id, repo };
 }
 
@@ -115,7 +118,10 @@ async function showsAZombie(zr: Installation, page: Page) {
 }
 
 async function steersCancelsAndResumes(zr: Installation, page: Page) {
+  await change(zr, 'medic', 'stop');
   await open(page, `/runs/${await steer(zr, 'medic', 'Hold on')}`);
+  await shows(page, 'is stopped, so this run waits');
+  await change(zr, 'medic', 'resume');
   await stepOf(page, /Request 1/).waitFor();
   await click(page, 'Steer');
   await page.getByLabel('Message').fill('Mind the cache');
@@ -189,10 +195,30 @@ async function keepsOtherOriginsOut(zr: Installation, page: Page) {
   await tab.close();
 }
 
-async function keepsAViewersRole(zr: Installation, page: Page, link: string) {
-  const { token } = await json(post(zr, '/v1/tokens', { name: 'viewer', role: 'read', request_id: 'viewer' }));
+async function keepsAnErrorInView(page: Page) {
+  await open(page, '/zombies/nobody');
+  await shows(page, 'There is no zombie');
+  const asked = latch();
+  await page.route('**/v1/zombies/nobody?*', () => asked.open());
+  await page.evaluate('dispatchEvent(new Event("visibilitychange"))');
+  await asked.opened;
+  expect(await page.getByRole('alert').innerText()).toContain('There is no zombie');
+}
+
+async function signsOut(zr: Installation, page: Page) {
+  const kept = await page.evaluate<string>('JSON.stringify(localStorage)');
+  const headers = { authorization: `Bearer ${/zrs_[\w-]+/.exec(kept)![0]}` };
+  const slowServer = latch();
+  await page.route('**/v1/console/session', (route) => slowServer.opened.then(() => route.continue()));
   await click(page, 'Sign out');
   await shows(page, 'Sign in to');
+  slowServer.open();
+  await eventually(async () => expect((await zr.http('/v1/runs', { headers })).status).toBe(401));
+}
+
+async function keepsAViewersRole(zr: Installation, page: Page, link: string) {
+  const { token } = await json(post(zr, '/v1/tokens', { name: 'viewer', role: 'read', request_id: 'viewer' }));
+  await signsOut(zr, page);
   await page.goto(link);
   await shows(page, 'That link has been used');
   await page.setViewportSize({ width: 390, height: 844 });
@@ -246,6 +272,7 @@ test('the console, in Chromium against the runtime', { timeout: 480_000 }, async
   await steersCancelsAndResumes(zr, page);
   await approves(zr, page);
   await keepsOtherOriginsOut(zr, page);
+  await keepsAnErrorInView(page);
   await keepsAViewersRole(zr, page, link);
   expect(faults).toEqual([]);
 });

@@ -36,9 +36,11 @@ function Pages(): ReactNode {
         <Route path="/zombies/:name">{({ name }) => <ZombiePage name={name} />}</Route>
         <Route>
           <Page title="Not found">
-            <Empty icon={Compass} title="The console has no such page">
-              <Link href="/">Go to the runs</Link>
-            </Empty>
+            <div className="card">
+              <Empty icon={Compass} title="The console has no such page">
+                <Link href="/">Go to the runs</Link>
+              </Empty>
+            </div>
           </Page>
         </Route>
       </Switch>

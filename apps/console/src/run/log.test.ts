@@ -2,7 +2,7 @@ import { stateAt, type RunEvent } from '@zombie/run';
 import { expect, test } from 'vitest';
 import stored from '../../../../test/fixtures/signed/repaired.jsonl?raw';
 import { describe } from './describe';
-import { Log } from './log';
+import { Log, recordOf } from './log';
 
 const events: RunEvent[] = stored
   .trim()
@@ -45,4 +45,13 @@ test("a server's tool is named with its server, and told by its input", () => {
     label: 'tracker › close',
     detail: '{"issue":7}',
   });
+});
+
+test('a run that needs review names the gate that fails with the judge files as they were', () => {
+  const at = events.findIndex(({ type }) => type === 'judges_found') + 1;
+  const failed = events.find(({ type, data }) => type === 'gate_finished' && data.outcome === 'FAIL')!;
+  const guardPass = { ...failed, data: { ...failed.data, purpose: 'guard' } } as RunEvent;
+  const raised = { ...failed, type: 'guard_raised', data: { gate: 'test', text: 'Say why.' } } as RunEvent;
+  expect(recordOf(view(events)).review).toBeNull();
+  expect(recordOf(view(events.toSpliced(at, 0, guardPass, raised, guardPass))).review).toMatchObject({ gate: 'test' });
 });

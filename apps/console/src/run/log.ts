@@ -1,6 +1,6 @@
 import { promptTokens } from '@zombie/budget';
-import type { ToolCall } from '@zombie/contracts';
-import { evolve, present, type RunEvent, type RunState } from '@zombie/run';
+import type { RunRecord, ToolCall } from '@zombie/contracts';
+import { evolve, present, toRecord, type RunEvent, type RunState } from '@zombie/run';
 
 /** How much of a log is shown. Each has all of the one before it. */
 export const LEVELS = ['outline', 'steps', 'everything'] as const;
@@ -132,6 +132,9 @@ export class Log {
     this.steps.push({ start: event, level: levelOf(event, before), call, isInStage, changedAt });
   }
 }
+
+/** A record has its `review` only if it is given the gate's output, which the page fetches and shows by itself. */
+export const recordOf = ({ state }: LogView): RunRecord => toRecord(state, { stdout: '', stderr: '' });
 
 export const lastOf = ({ start, end }: Step): RunEvent => end ?? start;
 

@@ -41,7 +41,6 @@ export function Overview({ log: { state }, record }: { log: LogView; record: Run
           <Text look="prose" text={result} />
         </Part>
       )}
-      {failure && <Printed execution={failure} />}
       <Facts
         of={{
           Gates: record.gate_loops.length > 0 && <Gates run={record} />,
@@ -67,6 +66,11 @@ export function Overview({ log: { state }, record }: { log: LogView; record: Run
         }}
       />
       <div>
+        {failure && (
+          <Folded summary="What the failed command printed" startsOpen>
+            <Printed execution={failure} />
+          </Folded>
+        )}
         {agent?.task && (
           <Folded summary="Task" startsOpen={!result}>
             <Text look="prose" text={agent.task} />

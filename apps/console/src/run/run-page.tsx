@@ -1,16 +1,17 @@
-import { toRecord } from '@zombie/run';
+import { ZombieStatus } from '@zombie/contracts';
 import { useMemo, useState, type ReactNode } from 'react';
 import { Link } from 'wouter';
+import { useLive } from '../api/queries';
 import { AskedHere } from '../approvals/approval-card';
 import { Choice } from '../ui/choice';
 import { CopyButton } from '../ui/copy';
 import { Page } from '../ui/page';
-import { Failure, Skeleton } from '../ui/states';
+import { Failure, Notice, OutOfDate, Skeleton } from '../ui/states';
 import { Status } from '../ui/status';
 import { Elapsed, When } from '../ui/time';
 import { Actions } from './actions';
 import { Diff } from './diff';
-import type { LogView } from './log';
+import { recordOf, type LogView } from './log';
 import { useLog } from './use-log';
 import { Workbench } from './workbench';
 
@@ -24,9 +25,21 @@ const crumbOf = (run: string): { section: string; here: ReactNode } => ({
   ),
 });
 
-function Run({ log }: { log: LogView }): ReactNode {
+/** Otherwise the run would seem to be stuck. */
+function HeldUp({ zombie }: { zombie: string }): ReactNode {
+  const { data } = useLive(ZombieStatus, `/v1/zombies/${zombie}`);
+  return (
+    data?.state === 'stopped' && (
+      <Notice tone="warning">
+        <Link href={`/zombies/${zombie}`}>{zombie}</Link> is stopped, so this run waits until it is resumed.
+      </Notice>
+    )
+  );
+}
+
+function Run({ log, error }: { log: LogView; error: Error | undefined }): ReactNode {
   const [tab, setTab] = useState<'timeline' | 'changes'>('timeline');
-  const record = useMemo(() => toRecord(log.state, undefined), [log]);
+  const record = useMemo(() => recordOf(log), [log]);
   const { id, zombie, zombie_version, actor, model, created_at, ended_at } = record;
   const files = log.state.snapshot?.file_count ?? 0;
   const changes = <>Changes {files > 0 && <span className="count plain">{files}</span>}</>;
@@ -54,6 +67,8 @@ function Run({ log }: { log: LogView }): ReactNode {
       }
       actions={<Actions log={log} />}
     >
+      <OutOfDate error={error} />
+      {record.status === 'QUEUED' && zombie_version && <HeldUp zombie={zombie} />}
       <AskedHere approval={record.approval} />
       <Choice
         look="tabs"
@@ -76,10 +91,10 @@ function Run({ log }: { log: LogView }): ReactNode {
 
 export function RunPage({ run }: { run: string }): ReactNode {
   const { log, error } = useLog(run);
-  if (log) return <Run log={log} />;
+  if (log) return <Run log={log} error={error} />;
   return (
     <Page title="Run" className="run" crumb={crumbOf(run)}>
-      <div className="card">{error ? <Failure error={error} /> : <Skeleton rows={8} />}</div>
+      {error ? <Failure error={error} /> : <Skeleton rows={8} />}
     </Page>
   );
 }

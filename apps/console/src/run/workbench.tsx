@@ -1,6 +1,6 @@
 import type { RunRecord } from '@zombie/contracts';
 import { X } from 'lucide-react';
-import { useCallback, useEffect, useMemo, useState, useSyncExternalStore, type ReactNode } from 'react';
+import { useCallback, useEffect, useMemo, useRef, useState, useSyncExternalStore, type ReactNode } from 'react';
 import { Dialog } from '../ui/dialog';
 import { Badge } from '../ui/status';
 import { Charts } from './charts';
@@ -40,12 +40,22 @@ export function Workbench({ log, record }: { log: LogView; record: RunRecord }):
   const step = useMemo(() => (seq ? stepWith(log.steps, seq) : undefined), [log.steps, seq]);
   const line = step && describe(step);
   const inspector = step && <Inspector log={log} step={step} />;
+  const bench = useRef<HTMLDivElement>(null);
+  // The keyboard would otherwise be left on what is gone.
+  function back(): void {
+    select(undefined);
+    bench.current?.querySelector<HTMLElement>('[role=listbox]')?.focus();
+  }
   return (
-    <div className={`workbench ${record.model ? 'charted' : ''}`}>
+    <div ref={bench} className={`workbench ${record.model ? 'charted' : ''}`}>
       <Charts log={log} onPick={open} />
       <Timeline log={log} selected={step} onSelect={select} onOpen={open} />
       {isWide && line ? (
-        <section className="card panel" aria-label="Inspector">
+        <section
+          className="card panel"
+          aria-label="Inspector"
+          onKeyDown={({ key, target }) => key === 'Escape' && !(target as Element).closest('dialog') && back()}
+        >
           <div className="toolbar above-tabs">
             <h2 className="clip">{line.label}</h2>
             {line.verdict && <Badge tone={line.tone}>{line.verdict}</Badge>}
@@ -53,7 +63,7 @@ export function Workbench({ log, record }: { log: LogView; record: RunRecord }):
               className="icon-button push"
               aria-label="Back to the overview"
               title="Back to the overview"
-              onClick={() => select(undefined)}
+              onClick={back}
             >
               <X />
             </button>
@@ -71,7 +81,11 @@ export function Workbench({ log, record }: { log: LogView; record: RunRecord }):
         </section>
       )}
       {!isWide && isOpened && line && (
-        <Dialog className="sheet" title={line.label} onClose={() => setOpened(false)}>
+        <Dialog
+          className="sheet"
+          title={line.verdict ? `${line.label}: ${line.verdict}` : line.label}
+          onClose={() => setOpened(false)}
+        >
           {inspector}
         </Dialog>
       )}

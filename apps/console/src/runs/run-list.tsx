@@ -1,5 +1,5 @@
 import type { RunRecord } from '@zombie/contracts';
-import { Check, Wrench, X } from 'lucide-react';
+import { Check, Eye, Wrench, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { counted, dollars, inWords } from '../ui/format';
@@ -17,9 +17,11 @@ export function Gates({ run }: { run: RunRecord }): ReactNode {
         const [tone, Icon, words] =
           outcomes.at(-1) === 'FAIL'
             ? ['bad', X, 'failed']
-            : failures > 0
-              ? ['good', Wrench, `passed after ${counted(failures, 'failure')}`]
-              : ['good', Check, 'passed'];
+            : gate === run.review?.gate
+              ? ['review', Eye, 'passed only with the changed judge files']
+              : failures > 0
+                ? ['good', Wrench, `passed after ${counted(failures, 'failure')}`]
+                : ['good', Check, 'passed'];
         return (
           <span key={gate} className="gate" data-tone={tone} title={`${gate} ${words}`}>
             <Icon />

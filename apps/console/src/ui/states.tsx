@@ -1,5 +1,5 @@
 import { CircleAlert, CircleCheck, Info, SearchX, TriangleAlert, type LucideIcon } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { ApiError, isConnected } from '../api/client';
 import type { Loading, Paged } from '../api/queries';
 import { useStore } from '../api/store';
@@ -34,7 +34,7 @@ export const Skeleton = ({ rows = 4 }: { rows?: number }): ReactNode => (
 export function Failure({ error, retry }: { error: Error; retry?: () => unknown }): ReactNode {
   const isMissing = error instanceof ApiError && [400, 404].includes(error.status);
   return (
-    <div role="alert">
+    <div className="failure" role="alert">
       <Empty icon={isMissing ? SearchX : CircleAlert} title={isMissing ? 'Not found' : 'This could not be shown'}>
         <p>{error.message}</p>
         {retry && !isMissing && (
@@ -67,6 +67,11 @@ export function Notice({
   );
 }
 
+/** For a refusal. The shell already tells of a server that does not answer. */
+export const OutOfDate = ({ error }: { error: Error | null | undefined }): ReactNode =>
+  useStore(isConnected) &&
+  error instanceof ApiError && <Notice tone="warning">This may be out of date. {error.message}</Notice>;
+
 /** What was last read stays when a later look fails, with a word on why. */
 export function Loaded<Value>({
   query,
@@ -76,13 +81,15 @@ export function Loaded<Value>({
   children: (value: Value) => ReactNode;
 }): ReactNode {
   const { data, error, refetch } = query;
-  const connected = useStore(isConnected);
-  if (data === undefined) return error ? <Failure error={error} retry={refetch} /> : <Skeleton />;
+  // A query with no data forgets its error at each new look, and the page would blink.
+  const [last, setLast] = useState(error);
+  const failure = error ?? (data === undefined ? last : null);
+  if (failure !== last) setLast(failure);
+  if (data === undefined)
+    return failure ? <Failure error={failure} retry={() => (refetch(), setLast(null))} /> : <Skeleton />;
   return (
     <>
-      {error instanceof ApiError && connected && (
-        <Notice tone="warning">This may be out of date. {error.message}</Notice>
-      )}
+      <OutOfDate error={error} />
       {children(data)}
     </>
   );
