@@ -58,7 +58,7 @@ function Chart({ title, points, valueOf, format, caption, limit, tone, onPick }:
         </span>
       </figcaption>
       {points.length === 0 ? (
-        <p className="no-plot">No request has been answered yet.</p>
+        <p className="no-plot">No request has been answered.</p>
       ) : (
         <div
           className="plot-frame"
