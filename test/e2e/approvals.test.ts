@@ -1,13 +1,14 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { Approval, ApprovalPage } from '@zombie/contracts';
 import { call, inOrder, say, type Script } from '@zombie/scripted-model';
 import { expect, onTestFinished, test } from 'vitest';
 import { Installation } from '../support/installation';
 import { eventually } from '../support/processes';
-import { createRepo, git, makefile } from '../support/repo';
+import { createRepo, git, makefile, scratch } from '../support/repo';
 import { shell } from '../support/scripts';
 import { change, createBundle, ended, install, post, recordOf, statusOf, steer } from '../support/zombies';
 
@@ -170,7 +171,7 @@ test('denials, timeouts, cancels and kills end a wait, and no approval covers an
 });
 
 test(
-  'a command that hosts its run says what waits, and the run goes on in a later one',
+  'a command that hosts its run says what waits, and the run goes on in a later one, after a restore',
   { tags: ['long'] },
   async () => {
     const zr = new Installation();
@@ -187,7 +188,12 @@ test(
     await command.kill('SIGKILL');
 
     expect((await zr.cli(['approvals', 'approve', idOf(2)])).stderr).toContain('Nothing is working on the run now');
-    const record = await zr.json(['run', 'wait', run]);
+    const [file, keys] = [join(scratch(), 'backup'), join(scratch(), 'keys')];
+    expect((await zr.cli(['backup', file, '--keys', keys])).code).toBe(0);
+    const restored = new Installation();
+    Object.assign(restored.env, zr.env, { ZOMBIE_HOME: restored.home });
+    expect(await restored.json(['restore', file, '--keys', keys])).toMatchObject({ runs: 1, unfinished: 1 });
+    const record = await restored.json(['run', 'wait', run]);
     expect(record.status).toBe('COMPLETED');
     expect(git(repo, 'show', `${record.branch}:two.txt`).trim()).toBe('one');
   },

@@ -35,15 +35,17 @@ async function scheduleFrom({ manager }: Store, position: number): Promise<void>
 
 /** Makes the work that the restored logs call for. */
 export async function revive({ streams }: Bus, store: Store): Promise<Restored> {
-  const restored = { runs: 0, unfinished: 0 };
+  let runs = 0;
+  // A parked run has two places in line while its decision is not in its log.
+  const unfinished = new Set<string>();
   const zombies = new Set<string>();
   let first = (await store.info(ARRIVALS)).state.last_seq + 1;
   for await (const places of arrivalsOf(streams, '*')) {
     await mapBatched(places, async (place) => {
       const turn = await turnAt(streams, place);
-      if (place.resumes === 0) restored.runs++;
+      if (place.resumes === 0) runs++;
       if (turn.kind === 'over') return;
-      restored.unfinished++;
+      unfinished.add(place.run);
       zombies.add(place.zombie);
       first = Math.min(first, place.position);
       if (turn.kind === 'parked' || (turn.kind === 'open' && turn.state.startedAt)) await takeUp(streams, turn.state);
@@ -51,5 +53,5 @@ export async function revive({ streams }: Bus, store: Store): Promise<Restored> 
   }
   for (const zombie of zombies) await streams.add('signals', zombie, { kind: 'changed', zombie } satisfies Signal);
   await scheduleFrom(store, first);
-  return restored;
+  return { runs, unfinished: unfinished.size };
 }
