@@ -35,6 +35,8 @@ test.each([
   [`m: { context_tokens: 9, max_output_tokens: 10, ${PRICES} }`, 'more than context_tokens'],
   ['a: {}\n---\nb: {}', 'models.yaml:3: a second YAML document'],
   [`m: { context_tokens: 9, max_tokens_field: limit, ${PRICES} }`, 'expected max_tokens or max_completion_tokens'],
+  [`m: { context_tokens: 9, ${PRICES.replace('0.2', '2.5e-06')} }`, 'm.input: this looks like the price of one token'],
+  [`m: { context_tokens: 9, ${PRICES.replace('0.8', '0.0006')} }`, 'm.output: this looks like the price of one token'],
   ['- m', 'but found a list'],
 ])('%j is refused', (text, message) => {
   expect(() => parseModels(text, 'models.yaml')).toThrow(message);

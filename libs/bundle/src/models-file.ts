@@ -7,7 +7,12 @@ import { settingsText } from './text';
 const DEFAULT_OUTPUT_TOKENS = 8192;
 
 const tokens = whole(1, 1_000_000_000);
-const price = dollars('dollars per million tokens, such as 0.8 or 0', Prices.shape.input.max(1_000_000));
+/** No model is cheaper by the million, and none is dearer by the token. */
+const LOWEST_PRICE = 0.001;
+const price = dollars('dollars per million tokens, such as 0.8 or 0', Prices.shape.input.max(1_000_000)).refine(
+  (amount) => amount === 0 || amount >= LOWEST_PRICE,
+  `this looks like the price of one token, with which no cap would hold. Write dollars per million tokens: 0, or ${LOWEST_PRICE} and up.`,
+);
 
 const prices = { input: price, output: price, cache_read: price, cache_write: price };
 const limitField = scalar(MaxTokensField.options.join(' or '), (typed) => accept(MaxTokensField, typed));
