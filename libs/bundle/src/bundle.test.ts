@@ -177,6 +177,23 @@ describe('a valid bundle', () => {
     expect(() => rules('[{ tool: a__* }]', '[b__x]')).toThrow('would never apply');
   });
 
+  test('rules that would lie unread are refused', () => {
+    const rules = 'approvals:\n  - { tool: shell }\n';
+    const above = (file: string, text: string) => file.replace('name:', `${text}name:`);
+    const found = (files: object) => problems(() => parseBundle({ skill, trigger: triggerFile(), ...files }));
+    for (const files of [
+      { skill: above(skill, rules) },
+      { trigger: above(triggerFile(), 'approval: { tool: shell }\n') },
+      { trigger: above(triggerFile(), 'Require-Approvals: [{ tool: shell }]\n') },
+      { trigger: triggerFile() + rules },
+      { trigger: `${triggerFile()}Notes.\n  approvals: [{ method: POST, tool: http_request }]` },
+    ])
+      expect(found(files)).toEqual([expect.stringContaining('not read')]);
+    expect(found({ trigger: above(triggerFile(), rules) })).toEqual([expect.stringContaining('belongs under')]);
+    expect(found({ skill: above(skill, 'approvals: [ana, bea]\n') })).toEqual([]);
+    expect(found({ trigger: `${triggerFile()}To guard it:\n\`\`\`yaml\n${rules}\`\`\`\n` })).toEqual([]);
+  });
+
   test('coder', () => {
     const coder = parseBundle(coderBundle);
     expect(Profile.parse(coder.profile)).toMatchObject({

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { SettingsDocument, splitFrontMatter } from './document';
 import { expected, optional, refused, scalar, text } from './fields';
+import { checkOwnKeys } from './stray-rules';
 import { settingsText } from './text';
 import { modelId, zombieName } from './trigger-file';
 
@@ -23,5 +24,7 @@ export const quoteDescription = (yaml: string): string =>
 
 export function openSkillFile(source: string, file: string): { document: SettingsDocument; instructions: string } {
   const { yaml, body } = splitFrontMatter(settingsText(source, file), file);
-  return { document: new SettingsDocument(quoteDescription(yaml), file), instructions: body.trim() };
+  const document = new SettingsDocument(quoteDescription(yaml), file);
+  checkOwnKeys(document);
+  return { document, instructions: body.trim() };
 }

@@ -8,6 +8,7 @@ import { A_HOST, readHost } from './hosts';
 import { MAX_SERVERS, mcp } from './mcp';
 import { notify } from './notify';
 import { nearest, quoted, suggestion } from './problems';
+import { checkBody, checkOwnKeys } from './stray-rules';
 import { settingsText } from './text';
 import { mcpToolsFit, rulesCanMatch, toolName } from './tools';
 import { credentialName, triggers } from './triggers';
@@ -123,7 +124,8 @@ export type TriggerSettings = z.infer<ReturnType<typeof triggerSchema>>[typeof B
 
 /** `skillName` is the name in SKILL.md, if it has one. */
 export function parseTriggerFile(source: string, file: string, skillName: unknown): TriggerSettings {
-  const document = new SettingsDocument(splitFrontMatter(settingsText(source, file), file).yaml, file);
+  const { yaml, body } = splitFrontMatter(settingsText(source, file), file);
+  const document = new SettingsDocument(yaml, file);
   const keysOf = (value: unknown): string[] => (isMapping(value) ? Object.keys(value) : []);
 
   const name = document.peek('name');
@@ -135,6 +137,8 @@ export function parseTriggerFile(source: string, file: string, skillName: unknow
   }
   const misspelt = document.peek(BLOCK) === undefined && nearest(BLOCK, keysOf(document.peek()));
   if (misspelt) document.complain([misspelt], `unknown key. Did you mean "${BLOCK}"?`);
+  checkOwnKeys(document, ['approvals']);
+  checkBody(document, body);
 
   return document.read(triggerSchema(keysOf(document.peek(BLOCK, 'mcp')).slice(0, MAX_SERVERS)))[BLOCK];
 }
