@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { Approval, ApprovalPage } from '@zombie/contracts';
-import { call, inOrder, say, type Script } from '@zombie/scripted-model';
+import { inOrder, say, type Script } from '@zombie/scripted-model';
 import { expect, onTestFinished, test } from 'vitest';
 import { Installation } from '../support/installation';
 import { eventually } from '../support/processes';
@@ -131,7 +131,8 @@ test('denials, timeouts, cancels and kills end a wait, and no approval covers an
   const second = await asked(several);
   expect(second.input).toEqual(to('/moved'));
   await change(zr, 'ops', 'stop');
-  for (const _ of [1, 2]) expect((await decide(second.id, 'approve', { event_id: 'same' })).status).toBe(200);
+  for (let sent = 0; sent < 2; sent++)
+    expect((await decide(second.id, 'approve', { event_id: 'same' })).status).toBe(200);
   expect((await decide(second.id, 'deny', { event_id: 'same' })).status).toBe(409);
   expect((await recordOf(zr, several)).status).toBe('QUEUED');
   await change(zr, 'ops', 'resume');
