@@ -173,6 +173,7 @@ describe('a valid bundle', () => {
     expect(rules('[{ tool: a__*, timeout: 1m }]')).toEqual(
       ['a__x', 'a__y_z'].map((tool) => ({ tool, timeout_ms: 60_000 })),
     );
+    expect(() => rules('[]', '[a.x]')).toThrow('write "a.x" as "a__x"');
     expect(() => rules('[{ tool: a }]')).toThrow('write a__*');
     expect(() => rules('[{ tool: a__* }]', '[b__x]')).toThrow('would never apply');
   });
@@ -192,6 +193,11 @@ describe('a valid bundle', () => {
     expect(found({ trigger: above(triggerFile(), rules) })).toEqual([expect.stringContaining('belongs under')]);
     expect(found({ skill: above(skill, 'approvals: [ana, bea]\n') })).toEqual([]);
     expect(found({ trigger: `${triggerFile()}To guard it:\n\`\`\`yaml\n${rules}\`\`\`\n` })).toEqual([]);
+  });
+
+  test('a header that counts tokens is no secret', () => {
+    const mcp = '{ a: { url: "https://a.test/mcp", headers: { X-Max-Tokens: 100 } } }';
+    expect(parse({ mcp }).profile.mcp).toMatchObject({ a: { headers: { 'X-Max-Tokens': '100' } } });
   });
 
   test('coder', () => {
@@ -230,6 +236,15 @@ describe('a faulty bundle', () => {
     ['mcp', '{ a: { url: "a.test/mcp" } }', 'a whole URL'],
     ['mcp', '{ a: { url: "https://a.test/mcp?api_key=abc" } }', 'seems to hold a secret'],
     ['mcp', '{ a: { url: "https://a.test", headers: { Authorization: Bearer abc } } }', 'looks like a secret'],
+    ['mcp', '{ a: { url: "https://a.test", headers: { X-Access-Key: abc } } }', 'looks like a secret'],
+    ['mcp', '{ a: { url: "https://a.test", headers: { X-Auth: abc } } }', 'looks like a secret'],
+    ['mcp', '{ a: { url: "https://a.test", headers: { X-Upstream: Bearer abc } } }', 'looks like a secret'],
+    ['mcp', '{ a: { url: "https://a.test/mcp?as=glpat-abc" } }', 'seems to hold a secret'],
+    [
+      'notify',
+      '[{ type: slack, credential: "https://a.test/T1/B2/abc" }]',
+      'credential: this looks like a token or a URL',
+    ],
     ['mcp', '{ a: { url: "https://a.test", headers: { X-Org: "${ORG}" } } }', 'Variables are not'],
     ['mcp', '{ a: { url: "https://a.test", timeout: 1h } }', 'The limit is 10m'],
     ['notify', '[{ type: slack, credential: a, url: "https://a.test" }]', 'url: this is a secret'],

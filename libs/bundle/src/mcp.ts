@@ -1,7 +1,7 @@
 import { BadInput, type McpServer } from '@zombie/contracts';
 import { mapping, matching, optional, scalar, section, straightQuotes } from './fields';
 import { quoted } from './problems';
-import { credentialName } from './triggers';
+import { credentialName, TOKEN } from './triggers';
 import { parseDuration } from './units';
 
 // A profile is in every run's log, so it may hold no secret.
@@ -11,11 +11,15 @@ export const MAX_SERVERS = 100;
 const LONGEST_CALL_MS = 10 * 60_000;
 
 const PLACEHOLDER = /\$\{secrets\.[\w-]{1,64}\.[\w-]{1,64}\}/g;
-const SECRET_NAME = /authorization|cookie|token|secret|password|api[-_]?key|^key$/i;
+const SECRET_NAME =
+  /authorization|cookie|token(?!s)|secret|passw|api[-_]?key|access[-_]?key|(^|[-_])(key|auth|pat|jwt|credentials?)$/i;
 const OWN_HEADERS = /^(host|accept|content-(type|length)|last-event-id|mcp-.*)$/i;
 const INTO_VAULT = 'Store it with "zombiectl credential add NAME", and';
 
 const hasPlaceholder = (text: string): boolean => text.search(PLACEHOLDER) >= 0;
+
+const isSecret = (name: string, value: string): boolean =>
+  !hasPlaceholder(value) && (SECRET_NAME.test(name) || /^(bearer|basic) /i.test(value) || TOKEN.test(value));
 
 function checkPlaceholders(text: string): void {
   if (text.replace(PLACEHOLDER, '').includes('${')) {
@@ -36,7 +40,7 @@ function readUrl(typed: string): URL {
 const serverUrl = scalar('an http or https URL', (typed) => {
   const { searchParams } = readUrl(typed);
   checkPlaceholders(typed);
-  if ([...searchParams].some(([name, value]) => SECRET_NAME.test(name) && !hasPlaceholder(value))) {
+  if ([...searchParams].some(([name, value]) => isSecret(name, value))) {
     throw new BadInput(`the URL seems to hold a secret. ${INTO_VAULT} write \${secrets.NAME.FIELD} in its place.`);
   }
   return typed.trim();
@@ -80,7 +84,7 @@ const server = section(
     for (const [name, value] of Object.entries(headers ?? {})) {
       const complain = (message: string): void =>
         context.addIssue({ code: 'custom', path: ['headers', name], message });
-      if (SECRET_NAME.test(name) && !hasPlaceholder(value)) {
+      if (isSecret(name, value)) {
         complain(`this looks like a secret. ${INTO_VAULT} write \${secrets.NAME.FIELD} here.`);
       } else if (credential && /^authorization$/i.test(name)) {
         complain('"credential" sets this header too. Keep one of them.');

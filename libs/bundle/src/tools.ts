@@ -35,6 +35,8 @@ export const toolName = (servers: readonly string[], inRule = false): z.ZodType<
         'list each tool of a server by its name, as SERVER__TOOL. Install with none, and "zombiectl mcp tools" shows them.',
       );
     }
+    const [, first = '', rest] = /^([\w-]+)[.:/](\S+)$/.exec(name) ?? [];
+    if (servers.includes(first)) throw new BadInput(`write ${quoted(name)} as ${quoted(`${first}__${rest}`)}.`);
     if (/[\s,]/.test(name.trim())) throw new BadInput(`${quoted(name)} is not one tool. Write a list, as in [a, b].`);
     throw new BadInput(`unknown tool ${quoted(name)}. ${suggestion(name === 'bash' ? 'shell' : name, TOOLS)}`);
   });

@@ -7,12 +7,13 @@ import { text, textOrEmpty, yesOrNo } from './fields';
 import { nearest, quoted, shown, suggestion } from './problems';
 import { parseDelay } from './units';
 
-const TOKEN = /^(gh[pousr]_\w{20}|github_pat_|glpat-|xox[abp]-)/;
+export const TOKEN = /^(gh[pousr]_\w{20}|github_pat_|glpat-|xox[abp]-|whsec_)/;
 
 export const credentialName = scalar('the name of a credential (letters, digits, "-" and "_")', (typed) => {
-  if (TOKEN.test(typed))
+  // A webhook's URL is its secret, so it is not quoted back.
+  if (TOKEN.test(typed) || typed.includes('://'))
     throw new BadInput(
-      'this looks like a token. Store it with "zombiectl credential add NAME", and write the name here.',
+      'this looks like a token or a URL. Store it with "zombiectl credential add NAME", and write the name here.',
     );
   return /^[\w-]{1,64}$/.test(typed) ? typed : undefined;
 });
