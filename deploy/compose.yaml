@@ -79,6 +79,7 @@ services:
       ANTHROPIC_BASE_URL: ${ANTHROPIC_BASE_URL:-}
       OPENAI_API_KEY: ${OPENAI_API_KEY:-}
       OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
+      OPENAI_API_BASE: ${OPENAI_API_BASE:-}
       ZOMBIE_PUBLIC_URL: ${ZOMBIE_PUBLIC_URL:-}
   gate-runner:
     <<: *service

@@ -8,6 +8,7 @@ const environments = Object.values<{ environment?: Record<string, string> }>(ser
 test.each([
   ['ANTHROPIC_API_KEY', 'ANTHROPIC_BASE_URL'],
   ['OPENAI_API_KEY', 'OPENAI_BASE_URL'],
+  ['OPENAI_API_KEY', 'OPENAI_API_BASE'],
   ['GITHUB_TOKEN', 'GITHUB_API_URL'],
 ])('under Compose, %s is optional and goes with %s', (key, server) => {
   const holders = environments.filter((environment) => environment?.[key]);

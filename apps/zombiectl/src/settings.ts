@@ -63,12 +63,14 @@ const Environment = z.object({
   // These may be there for other programs, so they are judged only once an openai/ model is chosen.
   OPENAI_API_KEY: optional(z.string()),
   OPENAI_BASE_URL: optional(z.string()),
+  OPENAI_API_BASE: optional(z.string()),
 });
 
 function modelAccessIn(env: z.infer<typeof Environment>): ModelAccess | undefined {
   const { ANTHROPIC_API_KEY: apiKey, OPENAI_API_KEY, OPENAI_BASE_URL } = env;
   const anthropic = apiKey ? { apiKey, baseUrl: env.ANTHROPIC_BASE_URL } : undefined;
-  const openai = (OPENAI_API_KEY ?? OPENAI_BASE_URL) ? { apiKey: OPENAI_API_KEY, baseUrl: OPENAI_BASE_URL } : undefined;
+  const server = OPENAI_BASE_URL ? { baseUrl: OPENAI_BASE_URL } : { otherBaseUrl: env.OPENAI_API_BASE };
+  const openai = (OPENAI_API_KEY ?? OPENAI_BASE_URL) ? { apiKey: OPENAI_API_KEY, ...server } : undefined;
   return (anthropic ?? openai) && { anthropic, openai };
 }
 

@@ -9,12 +9,18 @@ export interface OpenAiOptions {
   /** A local server needs none. */
   apiKey?: string;
   baseUrl?: string;
+  /** OPENAI_API_BASE, by which other programs are told whose key this is. */
+  otherBaseUrl?: string;
   /** The longest silence, before the reply starts or within it. */
   idleTimeoutMs?: number;
 }
 
 /** Neither value is quoted: a URL may hold a password. */
-export function faultIn({ apiKey, baseUrl = OPENAI_URL }: OpenAiOptions): string | undefined {
+export function faultIn({ apiKey, baseUrl: given, otherBaseUrl }: OpenAiOptions): string | undefined {
+  if (!given && otherBaseUrl && URL.parse(otherBaseUrl)?.origin !== new URL(OPENAI_URL).origin) {
+    return `OPENAI_API_BASE is not read, so its key would go to OpenAI. Set OPENAI_BASE_URL to your server, or to ${OPENAI_URL}.`;
+  }
+  const baseUrl = given ?? OPENAI_URL;
   if (apiKey && /[^!-~]/.test(apiKey))
     return 'OPENAI_API_KEY holds a space or a character that no key has. Copy it again.';
   const url = URL.parse(baseUrl);
