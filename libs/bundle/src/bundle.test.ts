@@ -251,6 +251,7 @@ describe('a faulty bundle', () => {
     ['notify', '[{ type: slack, credential: a, on: [failur] }]', 'Did you mean "failure"?'],
     ['notify', '[{ type: slack, credential: a }, { type: webhook, credential: a }]', 'one credential'],
     ['approvals', '[{ tool: web_fetch }]', 'would never apply'],
+    ['concurrency', '2.000', 'a whole number from 1 to 10000, but found "2.000"'],
     ['tools', 'shell, read_file', 'is not one tool'],
     ['budget', '{ daily_dollars: "1,500" }', 'but found "1,500"'],
     ['budget', '{ daily_dollars: 0 }', 'dollars above 0'],

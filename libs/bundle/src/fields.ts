@@ -58,8 +58,11 @@ export function decimal(typed: string): number {
 
 export const accept = <Value>(rule: z.ZodType<Value>, value: unknown): Value | undefined => rule.safeParse(value).data;
 
+/** "200.000" is how much of the world writes thousands, so it is not read as 200. */
 export const whole = (min: number, max: number): z.ZodType<number> =>
-  scalar(`a whole number from ${min} to ${max}`, (typed) => accept(z.int().min(min).max(max), decimal(typed)));
+  scalar(`a whole number from ${min} to ${max}`, (typed) =>
+    /\.000\s*$/.test(typed) ? undefined : accept(z.int().min(min).max(max), decimal(typed)),
+  );
 
 export const dollars = (what: string, rule: z.ZodType<number>): z.ZodType<number> =>
   scalar(what, (typed) => accept(rule, decimal(typed.replace(/^\s*\$/, ''))));
