@@ -2,9 +2,10 @@ import type { RunRecord } from '@zombie/contracts';
 import { call, say, servers } from '@zombie/scripted-model';
 import { expect, test } from 'vitest';
 import { Installation } from '../support/installation';
+import { eventually } from '../support/processes';
 import { createRepo, git, makefile, writeFiles } from '../support/repo';
 import { oneChange, shell, write } from '../support/scripts';
-import { createBundle, ended, install, steer } from '../support/zombies';
+import { change, createBundle, ended, install, recordOf, statusOf, steer } from '../support/zombies';
 
 const FREE = 'input: 0, output: 0, cache_read: 0, cache_write: 0';
 const PAID = 'input: 1, output: 4, cache_read: 0.1, cache_write: 1';
@@ -120,4 +121,30 @@ test('each error on the way to a first run says what to set', { tags: ['long'] }
   const { record } = await zombie.run(repo);
   expect(record.status).toBe('COMPLETED');
   expect((await zombie.cli(['replay', record.id, '--verify'])).code).toBe(0);
+});
+
+test("a zombie's run waits out a faulty models file, and pays the prices of its start", async () => {
+  const zombie = new Installation();
+  await zombie.openAiModel(() => say('Done.'), undefined, servers.ollama);
+  const priced = (prices: string, more = '') =>
+    writeFiles(zombie.home, { 'models.yaml': `openai/m: { context_tokens: 100000, ${prices} }\n${more}` });
+  priced(FREE);
+  zombie.env.ZOMBIE_MODEL = 'openai/m';
+  const server = await zombie.serve();
+  await install(zombie, createBundle('night'));
+  await change(zombie, 'night', 'stop');
+  const run = await steer(zombie, 'night', 'Look.');
+  await eventually(async () => expect((await recordOf(zombie, run)).model).toBe('openai/m'));
+
+  priced(PAID, 'openai/other: { input: 0 }');
+  await change(zombie, 'night', 'resume');
+
+  await server.shows('runs wait for a price');
+  expect(await statusOf(zombie, 'night')).toMatchObject({
+    running: 0,
+    waiting: 1,
+    warnings: [expect.stringMatching(/runs wait[^]*models.yaml/)],
+  });
+  priced(PAID);
+  expect((await ended(zombie, run)).cost_dollars).toBeGreaterThan(0);
 });

@@ -1,5 +1,13 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { readPayload, type RunRequest, type Source, type Trigger, type Zombie } from '@zombie/contracts';
+import {
+  messageOf,
+  readPayload,
+  type ModelSpec,
+  type RunRequest,
+  type Source,
+  type Trigger,
+  type Zombie,
+} from '@zombie/contracts';
 import { Bus } from '@zombie/messaging';
 import { loadModel } from '@zombie/models';
 import { baseFrom, isTemplate } from '@zombie/zombies';
@@ -33,7 +41,15 @@ export class Binder {
     @Inject(MODELS_FILE) private readonly modelsFile: string,
   ) {}
 
-  async bind(run: string, zombie: Zombie, given: Trigger): Promise<RunRequest> {
+  /** The zombie's model at today's prices. Those of its install may be lower, so no run starts on them. */
+  price({ model }: Zombie): Promise<{ model: ModelSpec; problem?: string }> {
+    return loadModel(model.id, this.modelsFile).then(
+      (priced) => ({ model: priced }),
+      (error: unknown) => ({ model, problem: messageOf(error) }),
+    );
+  }
+
+  async bind(run: string, zombie: Zombie, given: Trigger, model: ModelSpec): Promise<RunRequest> {
     const { message, ...trigger } = given;
     const { source, problem } = await this.sourceOf(zombie, trigger);
     const title = message === null ? [trigger.actor, eventOf(given)].filter(Boolean).join(' ') : trigger.title;
@@ -43,10 +59,7 @@ export class Binder {
       profile: zombie.profile,
       source,
       flags: { env: {}, gates: [] },
-      agent: {
-        task: message ?? taskOf(given, zombie),
-        model: await loadModel(zombie.model.id, this.modelsFile).catch(() => zombie.model),
-      },
+      agent: { task: message ?? taskOf(given, zombie), model },
       timeout_ms: null,
       trigger: { ...trigger, title, zombie_version: zombie.version, base_problem: problem },
     };

@@ -6,13 +6,16 @@ import { Bus, FromQueue, LOG, tryAgain, type Delivery, type Disposition } from '
 import { aboutRun, inSpan, type Log } from '@zombie/telemetry';
 import { isReturn } from '@zombie/zombies';
 import { Parking } from './parking';
-import { Scheduler } from './scheduler';
+import { Scheduler, type Unpriced } from './scheduler';
 
 // The order of runs is that of the arrivals stream, whatever order these are handled in.
 const AT_ONCE = 256;
+const UNPRICED_PAUSE_MS = 5000;
 
 @Controller()
 export class SchedulerController {
+  private lastUnpriced: Unpriced;
+
   constructor(
     private readonly bus: Bus,
     private readonly events: EventStore,
@@ -31,8 +34,8 @@ export class SchedulerController {
 
   @FromQueue('signals', Signal, AT_ONCE)
   async signal(@Payload() signal: Signal, @Ctx() { traceparent }: Delivery): Promise<Disposition> {
-    const handle = (): Promise<unknown> => this.scheduler.handle(signal);
-    if (!('run' in signal)) return handle().then(() => 'done');
+    const handle = (): Promise<Unpriced> => this.scheduler.handle(signal);
+    if (!('run' in signal)) return this.dispositionOf(await handle());
     const parent = traceparent ?? (await this.traceparentOf(signal.run));
     return this.traced(`signals.${signal.kind}`, signal.run, parent, handle);
   }
@@ -40,6 +43,13 @@ export class SchedulerController {
   @FromQueue('parked', Parked, AT_ONCE)
   async parked(@Payload() parked: Parked): Promise<Disposition> {
     return (await this.parking.watch(parked)) ?? 'done';
+  }
+
+  private dispositionOf(unpriced: Unpriced): Disposition {
+    if (!unpriced) return 'done';
+    if (unpriced !== this.lastUnpriced) this.log.warn({ problem: unpriced }, 'runs wait for a price');
+    this.lastUnpriced = unpriced;
+    return UNPRICED_PAUSE_MS;
   }
 
   private async traceparentOf(run: string): Promise<string | undefined> {
@@ -51,11 +61,11 @@ export class SchedulerController {
     what: string,
     run: string,
     parent: string | undefined,
-    work: () => Promise<unknown>,
+    work: () => Promise<Unpriced>,
   ): Promise<Disposition> {
     const attributes = { 'messaging.system': 'nats', 'zombie.run': run };
     return inSpan(this.bus.tracer, { name: `process ${what}`, kind: 'CONSUMER', parent, attributes }, work).then(
-      () => 'done',
+      (unpriced) => this.dispositionOf(unpriced),
       (error: unknown) => tryAgain(this.log, error, aboutRun(run, parent)),
     );
   }

@@ -21,10 +21,14 @@ function unlessMalformed(error: unknown): undefined {
   if (!isMalformed(error)) throw error;
 }
 
+/** Why the next in line has no price. Nothing announces a mended models file, so the caller must come back. */
+export type Unpriced = string | undefined;
+
 /** A zombie and its slots, as a look at its line left them. */
 interface Look {
   zombie: Zombie | undefined;
   slots: Slots;
+  unpriced: Unpriced;
 }
 
 /** Turns arrivals into runs, and gives each zombie's runs their slots in order. Every step is safe to repeat. */
@@ -51,35 +55,38 @@ export class Scheduler {
     );
   }
 
-  async arrive(arrival: Arrival): Promise<void> {
+  async arrive(arrival: Arrival): Promise<Unpriced> {
     const { zombie: name, run, origin } = arrival;
     if (this.full.has(name)) await this.pause(name);
     // The line comes first, so that a run whose turn it is loses no time. One that has to wait gets its log here.
-    const { zombie, slots } = await this.admit(name);
-    if (isReturn(origin)) return this.takeBack(run, origin);
-    if (slots.active.some((slot) => slot.run === run)) return;
-    const request = await this.requestOf(run, origin, zombie);
-    await this.events.begin(request, arrival.traceparent);
-    if (!request.agent) await this.enqueue({ run, stage: 1 });
+    const { zombie, slots, unpriced } = await this.admit(name);
+    if (isReturn(origin)) await this.takeBack(run, origin);
+    else if (!slots.active.some((slot) => slot.run === run)) {
+      const { request } = await this.requestOf(run, origin, zombie);
+      await this.events.begin(request, arrival.traceparent);
+      if (!request.agent) await this.enqueue({ run, stage: 1 });
+    }
+    return unpriced;
   }
 
-  handle(signal: Signal): Promise<unknown> {
+  async handle(signal: Signal): Promise<Unpriced> {
     switch (signal.kind) {
       case 'changed':
         return this.changed(signal.zombie);
       case 'continuation':
         // It keeps the slot that its run has.
-        return this.enqueue({ run: signal.run, stage: signal.stage, resumes: signal.resumes });
+        return void (await this.enqueue({ run: signal.run, stage: signal.stage, resumes: signal.resumes }));
       case 'inbox':
-        return this.ring(signal.run);
+        return void (await this.ring(signal.run));
       case 'ended':
-        return this.admit(signal.zombie, signal);
+        return (await this.admit(signal.zombie, signal)).unpriced;
     }
   }
 
-  private async changed(name: string): Promise<void> {
-    const { zombie } = await this.admit(name);
+  private async changed(name: string): Promise<Unpriced> {
+    const { zombie, unpriced } = await this.admit(name);
     if (zombie?.cancel_through) await this.parking.releaseAll(name);
+    return unpriced;
   }
 
   /** Arrivals that are likely to wait anyway gather for a moment. */
@@ -89,10 +96,15 @@ export class Scheduler {
     return pause;
   }
 
-  private async requestOf(run: string, origin: Beginning, zombie: Zombie | undefined): Promise<RunRequest> {
-    if ('request' in origin) return origin.request;
+  private async requestOf(
+    run: string,
+    origin: Beginning,
+    zombie: Zombie | undefined,
+  ): Promise<{ request: RunRequest; unpriced?: Unpriced }> {
+    if ('request' in origin) return origin;
     if (!zombie) throw new Error(`The zombie of ${run} is not in the registry.`);
-    return this.binder.bind(run, zombie, origin.trigger);
+    const { model, problem } = await this.binder.price(zombie);
+    return { request: await this.binder.bind(run, zombie, origin.trigger, model), unpriced: problem };
   }
 
   private async takeBack(run: string, origin: Return): Promise<void> {
@@ -116,7 +128,7 @@ export class Scheduler {
     );
     for (const { run, position } of active) if (position <= (zombie?.cancel_through ?? 0)) await this.cancel(run);
     const launches: Promise<unknown>[] = [];
-    const slots = await this.serveLine(name, zombie, { ...before, active }, launches).finally(() =>
+    const { slots, unpriced } = await this.serveLine(name, zombie, { ...before, active }, launches).finally(() =>
       Promise.all(launches),
     );
     if (isFull(zombie, slots)) this.full.add(name);
@@ -130,7 +142,7 @@ export class Scheduler {
       ends.some(Boolean) ||
       isFull(zombie, slots) ||
       (await this.bus.streams.after('arrivals', `${name}.*`, slots.position));
-    return { value: writes ? slots : undefined, result: { zombie, slots } };
+    return { value: writes ? slots : undefined, result: { zombie, slots, unpriced } };
   }
 
   /**
@@ -143,7 +155,7 @@ export class Scheduler {
     zombie: Zombie | undefined,
     start: Slots,
     launches: Promise<unknown>[],
-  ): Promise<Slots> {
+  ): Promise<{ slots: Slots; unpriced?: Unpriced }> {
     let slots = start;
     while (!isFull(zombie, slots)) {
       const next = await this.bus.streams.after('arrivals', `${name}.*`, slots.position);
@@ -154,9 +166,10 @@ export class Scheduler {
         ? await this.serve(arrival, turnOf(arrival, position, zombie, slots), zombie, launches)
         : 'passed';
       if (served === 'waits') break;
+      if (served !== 'passed' && 'unpriced' in served) return { slots, ...served };
       slots = { active: served === 'passed' ? slots.active : [...slots.active, { ...served, position }], position };
     }
-    return slots;
+    return { slots };
   }
 
   /** Acts on the turn of the arrival that is next in line. Resolves to the leg that takes a slot, if one does. */
@@ -165,13 +178,14 @@ export class Scheduler {
     turn: Turn,
     zombie: Zombie | undefined,
     launches: Promise<unknown>[],
-  ): Promise<Leg | 'passed' | 'waits'> {
+  ): Promise<Leg | 'passed' | 'waits' | { unpriced: string }> {
     if (isReturn(origin)) await this.returns.log(run, origin);
     const head = await this.events.head(run);
     // A run that was cancelled in line has told its end already, and would never give a slot back.
     if (turn === 'pass' || head?.ended) return 'passed';
     if (turn === 'wait') return 'waits';
-    const request = isReturn(origin) ? undefined : await this.requestOf(run, origin, zombie);
+    const { request, unpriced } = isReturn(origin) ? {} : await this.requestOf(run, origin, zombie);
+    if (unpriced && turn === 'start') return { unpriced };
     const begun = request && !head ? this.events.begin(request, traceparent) : undefined;
     if (turn === 'cancel') {
       await begun;

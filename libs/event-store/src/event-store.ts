@@ -1,6 +1,7 @@
 import type { RunRequest } from '@zombie/contracts';
 import type { Streams } from '@zombie/messaging';
 import { evolve, type RunEvent, type RunState } from '@zombie/run';
+import { stringify } from 'safe-stable-stringify';
 import { chain } from './chain';
 import { append, Commit, commitsAfter, ENDED, headOf, type Head } from './commits';
 import { Journal } from './journal';
@@ -15,11 +16,12 @@ export class EventStore {
     await append(this.streams, request.run, 0, [first]);
   }
 
-  /** For a run that has not been claimed. It does nothing if the run is bound to that install already. */
+  /** For a run that has not been claimed. It does nothing if the run is bound to that install and those prices already. */
   async rebind(request: RunRequest): Promise<void> {
     const journal = await this.load(request.run);
     if (journal?.state.claim.epoch !== 0) return;
-    if (journal.state.request.trigger?.zombie_version === request.trigger?.zombie_version) return;
+    const binding = ({ trigger, agent }: RunRequest): string => stringify([trigger?.zombie_version, agent?.model]);
+    if (binding(journal.state.request) === binding(request)) return;
     journal.add({ type: 'run_rebound', data: request });
     await journal.commit();
   }

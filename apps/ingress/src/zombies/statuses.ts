@@ -1,8 +1,10 @@
-import { Injectable } from '@nestjs/common';
-import { cronRpc, rpc, type Zombie, type ZombieStatus } from '@zombie/contracts';
+import { Inject, Injectable } from '@nestjs/common';
+import { cronRpc, messageOf, rpc, type Zombie, type ZombieStatus } from '@zombie/contracts';
 import { Bus, Unanswered } from '@zombie/messaging';
+import { loadModel } from '@zombie/models';
 import { Vault, WrongKey } from '@zombie/vault';
 import { SetAsideViews } from '../operator/set-aside-views';
+import { SETTINGS, type IngressSettings } from '../settings';
 import { Lines } from './lines';
 import { warningsFor } from './warnings';
 
@@ -26,17 +28,22 @@ export class Statuses {
     private readonly vault: Vault,
     private readonly lines: Lines,
     private readonly setAside: SetAsideViews,
+    @Inject(SETTINGS) private readonly settings: IngressSettings,
   ) {}
 
   async of(zombie: Zombie): Promise<ZombieStatus> {
     const { name, state, version, installed_at, description, triggers, repo, unfilled } = zombie;
     const { calls } = this.bus;
-    const [counts, last_run, vault, schedules, access, setAside] = await Promise.all([
+    const [counts, last_run, vault, schedules, access, unpriced, setAside] = await Promise.all([
       this.lines.counts(name),
       this.lines.lastRun(name),
       this.vault.read().catch(locked),
       calls.once(cronRpc.schedules, { zombie: name }, QUICKLY).catch(unanswered),
       calls.once(rpc.modelAccess, { model: zombie.model.id }, QUICKLY).catch(unanswered),
+      loadModel(zombie.model.id, this.settings.modelsFile).then(
+        () => [],
+        (error: unknown) => [`Its runs wait until this is mended: ${messageOf(error)}`],
+      ),
       this.setAside.warningsFor(name),
     ]);
     const fires = schedules?.items.flatMap(({ next_at }) => next_at ?? []) ?? [];
@@ -47,7 +54,7 @@ export class Statuses {
       last_run,
       schedules: schedules?.items ?? null,
       next_fire_at: fires.sort()[0] ?? null,
-      warnings: [...lacks, ...(access?.problem ? [access.problem] : []), ...setAside],
+      warnings: [...lacks, ...(access?.problem ? [access.problem] : []), ...unpriced, ...setAside],
     };
   }
 }
