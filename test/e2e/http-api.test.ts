@@ -21,6 +21,9 @@ test('the run routes need the token, refuse bad input as problems, deduplicate a
   }
   expect((await zombie.http('/readyz', { headers: { authorization: '' } })).status).toBe(200);
 
+  const doctor = await zombie.cli(['doctor'], { env: { ANTHROPIC_API_KEY: 'of-this-shell' } });
+  expect(doctor.stdout).toMatch(/warning +model key +The running server has none/);
+
   const refusals = [
     [await post('{'), 400, /JSON/],
     [await post({ source }), 400, /either "spec" or "check"/],

@@ -28,6 +28,21 @@ export const lacksHost = (name: string): string =>
   `The credential ${name} has no host, and network.allow does not name exactly one. ` +
   `Say where it may be sent: zombiectl credential add ${name} --host HOST`;
 
+export const NO_SCHEME = 'A host with no scheme means HTTPS.';
+
+/** Those that are bound to a host which the profile cannot reach. */
+export const unreachableCredentials = (
+  { allow, credentials: listed }: Profile,
+  credentials: readonly Credential[],
+): string[] =>
+  credentials
+    .filter(({ name, host }) => listed.includes(name) && host && !matchOf(allow, urlOfHost(host)))
+    .map(
+      ({ name, host }) =>
+        `The credential ${name} may be sent only to ${host}, which network.allow lacks. ${NO_SCHEME} ` +
+        `Allow it, or move the credential: zombiectl credential add ${name} --data=@- --host HOST --force`,
+    );
+
 /** What stops a profile from being installed. A credential that is not there yet may be added later. */
 export const credentialProblems = (profile: Profile, credentials: readonly Credential[]): string[] =>
   credentials

@@ -1,6 +1,6 @@
 export { addressProblem, isLoopback } from './addresses';
 export { serverEndpoint, serverProblems, type Endpoint } from './endpoint';
-export { credentialProblems, hostOfUrl, matchOf, urlOfHost } from './hosts';
+export { credentialProblems, hostOfUrl, matchOf, unreachableCredentials, urlOfHost } from './hosts';
 export { postedTexts } from './posted-texts';
 export { Refusal } from './refusal';
 export { causeOf, send } from './send';

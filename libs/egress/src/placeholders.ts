@@ -1,6 +1,6 @@
 import type { Profile } from '@zombie/contracts';
 import type { Credential } from '@zombie/vault';
-import { hostOf, hostOfUrl, lacksHost } from './hosts';
+import { hostOf, hostOfUrl, lacksHost, NO_SCHEME } from './hosts';
 import { listed, Refusal } from './refusal';
 
 /** What a profile may use. */
@@ -48,7 +48,8 @@ function valueOf(grants: Grants, url: URL, name: string, field: string): string 
   if (value === undefined)
     throw new Refusal(`The credential ${name} has no field ${field}. Its fields: ${listed([...usable, 'host'])}.`);
   if (hostOfUrl(url) === host) return value;
-  throw new Refusal(`The credential ${name} may be sent only to ${host}, not to ${hostOfUrl(url)}.`);
+  const hint = url.host === host ? ` ${NO_SCHEME}` : '';
+  throw new Refusal(`The credential ${name} may be sent only to ${host}, not to ${hostOfUrl(url)}.${hint}`);
 }
 
 /** Fills the placeholders of a text, each encoded for its place. */

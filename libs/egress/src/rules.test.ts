@@ -3,7 +3,7 @@ import { maskFor } from '@zombie/vault';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { addressProblem } from './addresses';
-import { credentialProblems, matchOf } from './hosts';
+import { credentialProblems, matchOf, unreachableCredentials } from './hosts';
 import { pageText } from './page-text';
 import { prepare } from './prepare';
 import { redirected } from './redirect';
@@ -86,6 +86,19 @@ test('a listed credential needs a host unless exactly one is allowed', () => {
   expect(problems('a.test', 'https://a.test:443')).toEqual([]);
   for (const entries of [[], ['*.a.test'], ['a.test', 'b.test']])
     expect(problems(...entries)).toEqual([expect.stringContaining('zombiectl credential add a --host HOST')]);
+});
+
+test('a listed credential whose host is not allowed is named', () => {
+  const profile = { allow: ['http://a.test:81', '*.b.test'], credentials: ['a', 'b', 'c'] } as Profile;
+  const all = [
+    credential('a', 'a.test:81'),
+    credential('b', 'x.b.test'),
+    credential('c', null),
+    credential('d', 'd.test'),
+  ];
+  expect(unreachableCredentials(profile, all)).toEqual([
+    expect.stringMatching(/^The credential a .*no scheme means HTTPS/),
+  ]);
 });
 
 describe('placeholders', () => {

@@ -67,5 +67,9 @@ export function explain(error: unknown): { why: string; said: string } {
   const isInvalid =
     error instanceof SdkError ? error.code === SdkErrorCode.InvalidResult : (error as Error).name === 'ZodError';
   if (isInvalid) return { why: 'Its answer does not follow the protocol.', said: '' };
-  return { why: `${causeOf(error).replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase())}.`, said: '' };
+  const cause = causeOf(error).replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase());
+  return {
+    why: `${cause}.${cause.includes('ECONNREFUSED') ? ' Start the server, or check its "url".' : ''}`,
+    said: '',
+  };
 }

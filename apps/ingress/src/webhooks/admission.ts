@@ -19,7 +19,7 @@ const UNVERIFIED =
   'The delivery is not verified. Sign it, or send "Authorization: Bearer <token>" if the trigger has no signature. ' +
   '"zombiectl events <zombie>" gives the reason.';
 
-const FORBIDDEN = 'This token may not trigger this zombie. Use another token.';
+const FORBIDDEN = 'This token may not trigger this zombie. Check the name in the URL, or use another token.';
 
 /** What is wrong with the vault goes to the log, since the sender may be a stranger. */
 function unavailable(cause: unknown): never {

@@ -1,6 +1,6 @@
 import { unfilledNote } from '@zombie/bundle';
 import { messageOf, type Zombie } from '@zombie/contracts';
-import { credentialProblems, serverProblems } from '@zombie/egress';
+import { credentialProblems, serverProblems, unreachableCredentials } from '@zombie/egress';
 import { targetProblem } from '@zombie/notify';
 import { gitLoginFor, type Credential } from '@zombie/vault';
 
@@ -34,6 +34,7 @@ export function warningsFor(zombie: Zombie, credentials: readonly Credential[]):
       .filter((name) => !find(name))
       .map((name) => `The credential "${name}" is not in the vault. Add it: ${add(name)}`),
     ...credentialProblems(profile, credentials),
+    ...unreachableCredentials(profile, credentials),
     ...loginProblems(zombie, credentials),
     ...serverProblems(profile, credentials),
     ...(profile.notify ?? []).flatMap((target) => targetProblem(target, credentials) ?? []),

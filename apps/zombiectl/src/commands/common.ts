@@ -30,7 +30,10 @@ export const actorOf = ({ env }: Settings): string =>
 
 export function runIdOf(text: string): string {
   if (RunId.safeParse(text).success) return text;
-  throw new BadInput(`${JSON.stringify(text)} is not a run id. "zombiectl runs list" shows the ids.`);
+  const fix = /\.jsonl$/i.test(text)
+    ? 'Read an export with "zombiectl replay --from FILE".'
+    : '"zombiectl runs list" shows the ids.';
+  throw new BadInput(`${JSON.stringify(text)} is not a run id. ${fix}`);
 }
 
 /** The scripted demo keeps its runs and its pretend spend apart from real ones. */

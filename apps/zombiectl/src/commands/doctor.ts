@@ -5,11 +5,13 @@ import { ensureProgram } from '@zombie/embedded';
 import { accessProblem, DEFAULT_MODEL, loadModel } from '@zombie/models';
 import { Api } from '../client/api';
 import { missingServices } from '../client/hold-ups';
+import { Link } from '../client/link';
 import { indented, note, print, printJson } from '../display/output';
 import { EXIT } from '../exit-codes';
+import { readHost } from '../host/host-file';
 import { examineSandbox } from '../host/sandbox';
 import { allSetAside } from '../operator/set-aside';
-import { inHome, noKey, type Settings } from '../settings';
+import { fingerprint, inHome, noKey, type Settings } from '../settings';
 import type { Common } from './common';
 
 interface Finding {
@@ -32,8 +34,14 @@ const versionOf = (program: string): Promise<string> =>
     () => Promise.reject(new Error(`Not found. Install the package "${program}".`)),
   );
 
-function keyFinding({ modelAccess, defaultModel = DEFAULT_MODEL }: Settings): Finding {
-  const name = 'model key';
+async function keyFinding(settings: Settings): Promise<Finding> {
+  const [name, { modelAccess, defaultModel = DEFAULT_MODEL }] = ['model key', settings];
+  const server = (await new Link(settings, 'read').isServer().catch(() => false)) ? readHost(settings) : undefined;
+  if (server && server.model !== fingerprint(modelAccess)) {
+    return server.model
+      ? { name, status: 'ok', detail: "The running server has settings of its own, and this shell's do not count." }
+      : { name, status: 'warning', detail: 'The running server has none. Start "zombiectl up" again from this shell.' };
+  }
   if (!modelAccess) return { name, status: 'warning', detail: noKey().message };
   const problem = accessProblem(modelAccess, defaultModel);
   if (problem) return { name, status: 'warning', detail: problem };
@@ -108,7 +116,7 @@ const machineFindings = async (settings: Settings): Promise<Finding[]> => [
     const { id, prices } = await loadModel(settings.defaultModel ?? DEFAULT_MODEL, inHome(settings, 'models.yaml'));
     return `${id}, $${prices.input} in and $${prices.output} out per million tokens`;
   }),
-  keyFinding(settings),
+  await keyFinding(settings),
 ];
 
 export async function doctor(settings: Settings, { json }: Common): Promise<number> {

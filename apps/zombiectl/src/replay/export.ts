@@ -49,7 +49,10 @@ export async function exportRun(settings: Settings, source: Source, file: string
     const summary = await summaryOf(draft);
     await rename(draft, file).catch(cannotWrite(file));
     if (json) printJson({ file: resolve(file), ...summary }, 2);
-    else note(`Wrote the ${summary.events} events of ${summary.run} to ${file}. It holds the repo's code.`);
+    else
+      note(
+        `Wrote the ${summary.events} events of ${summary.run} to ${file}. It holds all that the agent saw, code included.`,
+      );
     if (!summary.signed) {
       const text =
         "The export is unsigned, so it replays but will not verify: the run's ending lacks this key's signature.";
