@@ -8,6 +8,7 @@ import { Bus, type Service, type ServiceContext } from '@zombie/messaging';
 import { startScheduler } from '@zombie/scheduler';
 import type { Log } from '@zombie/telemetry';
 import { NetworkTools } from '../../apps/agent-executor/src/network-tools';
+import { model } from '../../libs/run/src/test-support';
 import { Agents } from './agents';
 import { Invariants } from './invariants';
 import { NATS_URL, Network } from './network';
@@ -131,7 +132,7 @@ export class Simulated implements Disposable {
   }
 
   private starter(context: ServiceContext): Promise<Service> {
-    if (context.name === 'scheduler') return startScheduler(context, 'no-models.yaml');
+    if (context.name === 'scheduler') return startScheduler(context, async () => model);
     if (context.name === 'budget-ledger') return startBudgetLedger(context);
     if (context.name === 'memory') return startMemory(context);
     const github = { apiUrl: 'http://127.0.0.1:1', token: undefined };

@@ -9,10 +9,11 @@ import {
   type Zombie,
 } from '@zombie/contracts';
 import { Bus } from '@zombie/messaging';
-import { loadModel } from '@zombie/models';
 import { baseFrom, isTemplate } from '@zombie/zombies';
 
-export const MODELS_FILE = Symbol('models file');
+/** Rejects for a model that has no price. */
+export type LoadModel = (id: string) => Promise<ModelSpec>;
+export const LOAD_MODEL = Symbol('load model');
 
 const SOURCES = {
   webhook: 'A webhook',
@@ -38,12 +39,12 @@ function taskOf(trigger: Trigger, { repo }: Zombie): string {
 export class Binder {
   constructor(
     private readonly bus: Bus,
-    @Inject(MODELS_FILE) private readonly modelsFile: string,
+    @Inject(LOAD_MODEL) private readonly loadModel: LoadModel,
   ) {}
 
   /** The zombie's model at today's prices. Those of its install may be lower, so no run starts on them. */
   price({ model }: Zombie): Promise<{ model: ModelSpec; problem?: string }> {
-    return loadModel(model.id, this.modelsFile).then(
+    return this.loadModel(model.id).then(
       (priced) => ({ model: priced }),
       (error: unknown) => ({ model, problem: messageOf(error) }),
     );

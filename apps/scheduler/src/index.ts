@@ -4,7 +4,7 @@ import { eventStoreProvider } from '@zombie/event-store';
 import { openIndex } from '@zombie/indexes';
 import { Bucket, Bus, startService, type Service, type ServiceContext } from '@zombie/messaging';
 import { zombieProviders } from '@zombie/zombies';
-import { Binder, MODELS_FILE } from './binder';
+import { Binder, LOAD_MODEL, type LoadModel } from './binder';
 import { cronFeature } from './cron';
 import { Parking } from './parking';
 import { Returns } from './returns';
@@ -26,5 +26,5 @@ import { SchedulerController } from './scheduler.controller';
 })
 class SchedulerModule {}
 
-export const startScheduler = (context: ServiceContext, modelsFile: string): Promise<Service> =>
-  startService(SchedulerModule, context, [{ provide: MODELS_FILE, useValue: modelsFile }]);
+export const startScheduler = (context: ServiceContext, loadModel: LoadModel): Promise<Service> =>
+  startService(SchedulerModule, context, [{ provide: LOAD_MODEL, useValue: loadModel }]);

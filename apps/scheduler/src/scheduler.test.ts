@@ -5,7 +5,7 @@ import type { Bucket } from '@zombie/messaging';
 import { Registry } from '@zombie/zombies';
 import { expect, test, vi } from 'vitest';
 import { testBus } from '../../../libs/messaging/src/test-support';
-import { runId, runRequest } from '../../../libs/run/src/test-support';
+import { model, runId, runRequest } from '../../../libs/run/src/test-support';
 import { Binder } from './binder';
 import { Parking } from './parking';
 import { Returns } from './returns';
@@ -20,7 +20,7 @@ const newScheduler = async () =>
     events,
     await bus.bucket('slots', Slots),
     await Registry.open(bus),
-    new Binder(bus, 'no-models.yaml'),
+    new Binder(bus, async () => model),
     new Returns(bus, events),
     new Parking(bus, events, await Registry.open(bus)),
   );
@@ -135,7 +135,7 @@ test('a run that ends before its slow scheduler has stored its slot is not given
   const registry = await Registry.open(bus);
   const installed = { state: 'active', cancel_through: 0, profile: { concurrency: 1 } } as Zombie;
   vi.spyOn(registry, 'lastKnown').mockResolvedValue(installed);
-  const on = (slots: Bucket<Slots>) => new Scheduler(bus, events, slots, registry, new Binder(bus, 'no-models.yaml'));
+  const on = (slots: Bucket<Slots>) => new Scheduler(bus, events, slots, registry, new Binder(bus, async () => model));
   const [slow, quick] = [await bus.bucket('slots', Slots), await bus.bucket('slots', Slots)];
   const update = slow.update.bind(slow);
   let ending: Promise<void> | undefined;

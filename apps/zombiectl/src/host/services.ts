@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { ServiceName } from '@zombie/contracts';
 import { tryLock } from '@zombie/embedded';
 import type { Service, ServiceContext } from '@zombie/messaging';
-import { accessProblem, modelProviders } from '@zombie/models';
+import { accessProblem, loadModel, modelProviders } from '@zombie/models';
 import { fingerprint, inHome, keyFor, type Settings } from '../settings';
 import { vaultKeyOf } from './host-file';
 import { lazySandbox } from './sandbox';
@@ -52,7 +52,7 @@ export const starters: Record<ServiceName, Starter> = {
       storeDisk: settings.natsUrl ? settings.env.ZOMBIE_STORE_DISK || settings.home : inHome(settings, 'nats'),
     }),
   scheduler: async (context, settings) =>
-    (await import('@zombie/scheduler')).startScheduler(context, inHome(settings, 'models.yaml')),
+    (await import('@zombie/scheduler')).startScheduler(context, (id) => loadModel(id, inHome(settings, 'models.yaml'))),
   'agent-executor': async (context, settings) => {
     const { modelAccess } = settings;
     const { startAgentExecutor } = await import('@zombie/agent-executor');
