@@ -132,7 +132,7 @@ export class Simulated implements Disposable {
   }
 
   private starter(context: ServiceContext): Promise<Service> {
-    if (context.name === 'scheduler') return startScheduler(context, async () => model);
+    if (context.name === 'scheduler') return startScheduler(context, () => Promise.resolve(model));
     if (context.name === 'budget-ledger') return startBudgetLedger(context);
     if (context.name === 'memory') return startMemory(context);
     const github = { apiUrl: 'http://127.0.0.1:1', token: undefined };

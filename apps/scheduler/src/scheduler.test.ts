@@ -20,7 +20,7 @@ const newScheduler = async () =>
     events,
     await bus.bucket('slots', Slots),
     await Registry.open(bus),
-    new Binder(bus, async () => model),
+    new Binder(bus, () => Promise.resolve(model)),
     new Returns(bus, events),
     new Parking(bus, events, await Registry.open(bus)),
   );
@@ -135,7 +135,8 @@ test('a run that ends before its slow scheduler has stored its slot is not given
   const registry = await Registry.open(bus);
   const installed = { state: 'active', cancel_through: 0, profile: { concurrency: 1 } } as Zombie;
   vi.spyOn(registry, 'lastKnown').mockResolvedValue(installed);
-  const on = (slots: Bucket<Slots>) => new Scheduler(bus, events, slots, registry, new Binder(bus, async () => model));
+  const on = (slots: Bucket<Slots>) =>
+    new Scheduler(bus, events, slots, registry, new Binder(bus, () => Promise.resolve(model)));
   const [slow, quick] = [await bus.bucket('slots', Slots), await bus.bucket('slots', Slots)];
   const update = slow.update.bind(slow);
   let ending: Promise<void> | undefined;
