@@ -90,31 +90,38 @@ test('a backup taken with runs in flight restores everything, and they go on', a
   expect((await spent(restored, 'keeper')).daily.spent_dollars).toBeCloseTo(sumOf([done, late]), 9);
 });
 
-test('with no server: bad files and used folders are refused, and missing keys are never made quietly', async () => {
-  const [zr, restored, folder] = [new Installation(), new Installation(), scratch()];
-  const [file, keys, bad] = [join(folder, 'backup'), join(folder, 'keys'), join(folder, 'bad')];
-  const refusal = async (by: Installation, args: string[], text: string) =>
-    expect(await by.cli(args)).toMatchObject({ code: 2, stderr: expect.stringContaining(text) });
-  await refusal(zr, ['backup', file], 'nothing to back up');
-  expect(
-    (await zr.cli(['credential', 'add', 'hook', '--data', '@-'], { stdin: JSON.stringify({ token: SECRET }) })).code,
-  ).toBe(0);
-  await zr.json(['backup', file, '--keys', keys]);
+test(
+  'with no server: bad files and used folders are refused, and missing keys are never made quietly',
+  { tags: ['long'] },
+  async () => {
+    const [zr, restored, folder] = [new Installation(), new Installation(), scratch()];
+    const [file, keys, bad] = [join(folder, 'backup'), join(folder, 'keys'), join(folder, 'bad')];
+    const refusal = async (by: Installation, args: string[], text: string) =>
+      expect(await by.cli(args)).toMatchObject({ code: 2, stderr: expect.stringContaining(text) });
+    await refusal(zr, ['backup', file], 'nothing to back up');
+    expect(
+      (await zr.cli(['credential', 'add', 'hook', '--data', '@-'], { stdin: JSON.stringify({ token: SECRET }) })).code,
+    ).toBe(0);
+    await zr.json(['backup', file, '--keys', keys]);
 
-  writeFileSync(bad, readFileSync(file).subarray(0, -1));
-  await Promise.all([refusal(restored, ['restore', bad], 'cut short'), refusal(zr, ['restore', file], 'not empty')]);
-  expect(existsSync(restored.home)).toBe(false);
+    writeFileSync(bad, readFileSync(file).subarray(0, -1));
+    await Promise.all([refusal(restored, ['restore', bad], 'cut short'), refusal(zr, ['restore', file], 'not empty')]);
+    expect(existsSync(restored.home)).toBe(false);
 
-  await restored.externalNats();
-  const keyless = await restored.cli(['restore', file]);
-  expect(keyless).toMatchObject({ code: 0, stderr: expect.stringMatching(/Without vault.key.*Without signing.key/s) });
-  await refusal(restored, ['credential', 'list'], 'restore --keys');
-  expect(readdirSync(restored.home).filter((name) => name.endsWith('.key'))).toEqual([]);
-  writeFileSync(bad, JSON.stringify({ zombie_runtime_keys: 1, keys: { 'vault.key': `${'A'.repeat(43)}=` } }));
-  await refusal(restored, ['restore', '--keys', bad], 'another installation');
-  expect(await restored.json(['restore', '--keys', keys])).toMatchObject({ missing_keys: [] });
-  expect(JSON.stringify(await restored.json(['credential', 'list']))).toContain('hook');
-});
+    await restored.externalNats();
+    const keyless = await restored.cli(['restore', file]);
+    expect(keyless).toMatchObject({
+      code: 0,
+      stderr: expect.stringMatching(/Without vault.key.*Without signing.key/s),
+    });
+    await refusal(restored, ['credential', 'list'], 'restore --keys');
+    expect(readdirSync(restored.home).filter((name) => name.endsWith('.key'))).toEqual([]);
+    writeFileSync(bad, JSON.stringify({ zombie_runtime_keys: 1, keys: { 'vault.key': `${'A'.repeat(43)}=` } }));
+    await refusal(restored, ['restore', '--keys', bad], 'another installation');
+    expect(await restored.json(['restore', '--keys', keys])).toMatchObject({ missing_keys: [] });
+    expect(JSON.stringify(await restored.json(['credential', 'list']))).toContain('hook');
+  },
+);
 
 test('indexes that are deleted under a running server rebuild to the same answers', async () => {
   const zr = new Installation();

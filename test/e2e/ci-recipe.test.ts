@@ -48,7 +48,7 @@ test('the steps push a branch from a shallow clone, and the task stays text', as
   expect(existsSync(join(clone, 'planted'))).toBe(false);
 });
 
-test('a failed run fails the job, and its log and its work are kept', async () => {
+test('a failed run fails the job, and its log and its work are kept', { tags: ['long'] }, async () => {
   const { step, artifact } = await runner('broken', 'half done\n');
   expect((await step('Run the task', { TASK })).code).toBe(1);
   expect((await step('Export the log')).code).toBe(0);

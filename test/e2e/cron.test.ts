@@ -58,40 +58,44 @@ test('with two schedulers, a schedule fires once on both daylight-saving nights,
   expect(await outcomes(zr, 'spring')).toEqual(['accepted']);
 });
 
-test('after a year of downtime or a stop, the misses are recorded and one run catches up', async () => {
-  const zr = new Installation();
-  const { exchanges } = await zr.model(() => say('Done.'));
-  const clock = clockAt('2027-01-04T12:10Z');
-  expect((await zr.cli(['install', '--from', scheduled('poller', '0 * * * *')], clock)).code).toBe(0);
+test(
+  'after a year of downtime or a stop, the misses are recorded and one run catches up',
+  { tags: ['long'] },
+  async () => {
+    const zr = new Installation();
+    const { exchanges } = await zr.model(() => say('Done.'));
+    const clock = clockAt('2027-01-04T12:10Z');
+    expect((await zr.cli(['install', '--from', scheduled('poller', '0 * * * *')], clock)).code).toBe(0);
 
-  // A command that hosts the services for a moment fires nothing.
-  clock.set('2028-01-04T12:10Z');
-  expect((await zr.json(['status', 'poller'], clock)).schedules).toMatchObject([
-    { next_at: '2028-01-04T13:00:00.000Z' },
-  ]);
-  expect((await zr.cli(['events', 'poller', '--json'], clock)).stdout).toBe('');
+    // A command that hosts the services for a moment fires nothing.
+    clock.set('2028-01-04T12:10Z');
+    expect((await zr.json(['status', 'poller'], clock)).schedules).toMatchObject([
+      { next_at: '2028-01-04T13:00:00.000Z' },
+    ]);
+    expect((await zr.cli(['events', 'poller', '--json'], clock)).stdout).toBe('');
 
-  const server = await zr.serve(['up'], clock);
-  await endedRuns(zr, 'poller');
-  await change(zr, 'poller', 'stop');
-  clock.set('2028-01-04T16:10Z');
-  await eventually(async () => expect((await install(zr, createBundle('other'))).installed_at).toContain('T16'));
-  await change(zr, 'poller', 'resume');
-  await endedRuns(zr, 'poller', 2);
+    const server = await zr.serve(['up'], clock);
+    await endedRuns(zr, 'poller');
+    await change(zr, 'poller', 'stop');
+    clock.set('2028-01-04T16:10Z');
+    await eventually(async () => expect((await install(zr, createBundle('other'))).installed_at).toContain('T16'));
+    await change(zr, 'poller', 'resume');
+    await endedRuns(zr, 'poller', 2);
 
-  expect(instantsOf(exchanges, 'poller')).toEqual(['2028-01-04T12:00:00Z', '2028-01-04T16:00:00Z']);
-  expect(await receipts(zr, 'poller')).toMatchObject([
-    {
-      outcome: 'missed',
-      source: 'cron',
-      reason: expect.stringMatching(/more than 100 .*2027-01-04T13:00.* to 2028-01-04T11:00/),
-    },
-    { outcome: 'accepted' },
-    { outcome: 'missed', reason: expect.stringMatching(/Missed 3 .*T13:00.* to .*T15:00/) },
-    { outcome: 'accepted' },
-  ]);
-  expect((await server.kill('SIGTERM')).code).toBe(0);
-});
+    expect(instantsOf(exchanges, 'poller')).toEqual(['2028-01-04T12:00:00Z', '2028-01-04T16:00:00Z']);
+    expect(await receipts(zr, 'poller')).toMatchObject([
+      {
+        outcome: 'missed',
+        source: 'cron',
+        reason: expect.stringMatching(/more than 100 .*2027-01-04T13:00.* to 2028-01-04T11:00/),
+      },
+      { outcome: 'accepted' },
+      { outcome: 'missed', reason: expect.stringMatching(/Missed 3 .*T13:00.* to .*T15:00/) },
+      { outcome: 'accepted' },
+    ]);
+    expect((await server.kill('SIGTERM')).code).toBe(0);
+  },
+);
 
 test('an agent adds, lists and removes schedules, and a delay wakes it', async () => {
   const zr = new Installation();

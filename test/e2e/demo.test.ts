@@ -32,7 +32,7 @@ test("demo --live needs the user's key, and uses it", async () => {
   expect(model.exchanges[0]?.turn.opening).toContain('parseDuration');
 });
 
-test('doctor passes with an empty cache, and names what is wrong', async () => {
+test('doctor passes with an empty cache, and names what is wrong', { tags: ['long'] }, async () => {
   const zombie = new Installation();
   zombie.env.XDG_CACHE_HOME = scratch();
   const healthy = await zombie.json(['doctor']);

@@ -60,36 +60,40 @@ test("commands that start together all work, and none uses another's key", { tag
   expect([own.exchanges.length, other.exchanges.length]).toEqual([2, 2]);
 });
 
-test('after SIGKILL nothing stays behind, reading and other keys leave the run alone, and run wait carries it on', async () => {
-  const repo = createRepo();
-  const zombie = new Installation();
-  const model = await zombie.model(inOrder(write('a.txt', 'a'), shell('sleep 876543'), say('Done.')));
-  const command = zombie.startRun(repo);
-  const id = await command.id();
-  await running('sleep 876543');
+test(
+  'after SIGKILL nothing stays behind, reading and other keys leave the run alone, and run wait carries it on',
+  { tags: ['long'] },
+  async () => {
+    const repo = createRepo();
+    const zombie = new Installation();
+    const model = await zombie.model(inOrder(write('a.txt', 'a'), shell('sleep 876543'), say('Done.')));
+    const command = zombie.startRun(repo);
+    const id = await command.id();
+    await running('sleep 876543');
 
-  await command.kill('SIGKILL');
-  await nothingLeft(zombie, 'sleep 876543');
+    await command.kill('SIGKILL');
+    await nothingLeft(zombie, 'sleep 876543');
 
-  const before = (await zombie.replay(id)).events;
-  expect((await zombie.cli(['run', 'status', id])).stderr).toContain('Nothing is working on it');
-  expect((await zombie.json(['runs', 'list', '--status', 'running'])).items).toMatchObject([{ id }]);
-  expect((await zombie.cli(['run', 'diff', id])).stdout).toContain('a.txt');
-  expect((await zombie.cli(['run', '--check', '--repo', repo])).code).toBe(0);
-  const [ownKey, ownUrl] = [zombie.env.ANTHROPIC_API_KEY, zombie.env.ANTHROPIC_BASE_URL];
-  // Slow enough for the killed run's lease to run out meanwhile.
-  await zombie.model(inOrder(shell('sleep 7; touch b'), say('Done.')));
-  expect((await zombie.run(repo)).code).toBe(0);
-  Object.assign(zombie.env, { ANTHROPIC_API_KEY: ownKey, ANTHROPIC_BASE_URL: ownUrl });
-  expect((await zombie.replay(id)).events).toEqual(before);
-  expect(model.exchanges).toHaveLength(2);
+    const before = (await zombie.replay(id)).events;
+    expect((await zombie.cli(['run', 'status', id])).stderr).toContain('Nothing is working on it');
+    expect((await zombie.json(['runs', 'list', '--status', 'running'])).items).toMatchObject([{ id }]);
+    expect((await zombie.cli(['run', 'diff', id])).stdout).toContain('a.txt');
+    expect((await zombie.cli(['run', '--check', '--repo', repo])).code).toBe(0);
+    const [ownKey, ownUrl] = [zombie.env.ANTHROPIC_API_KEY, zombie.env.ANTHROPIC_BASE_URL];
+    // Slow enough for the killed run's lease to run out meanwhile.
+    await zombie.model(inOrder(shell('sleep 7; touch b'), say('Done.')));
+    expect((await zombie.run(repo)).code).toBe(0);
+    Object.assign(zombie.env, { ANTHROPIC_API_KEY: ownKey, ANTHROPIC_BASE_URL: ownUrl });
+    expect((await zombie.replay(id)).events).toEqual(before);
+    expect(model.exchanges).toHaveLength(2);
 
-  const record = await zombie.json(['run', 'wait', id]);
+    const record = await zombie.json(['run', 'wait', id]);
 
-  expect(model.exchanges[2]?.turn.results[0]?.text).toContain('outcome of this command is unknown');
-  expect(git(repo, 'show', `${record.branch}:a.txt`)).toBe('a');
-  await nothingLeft(zombie);
-});
+    expect(model.exchanges[2]?.turn.results[0]?.text).toContain('outcome of this command is unknown');
+    expect(git(repo, 'show', `${record.branch}:a.txt`)).toBe('a');
+    await nothingLeft(zombie);
+  },
+);
 
 test('a killed run is cancelled with no server and no key, and its lost request is charged at its worst case', async () => {
   const zombie = new Installation();

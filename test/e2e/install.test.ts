@@ -19,7 +19,7 @@ function gitUrl() {
   return `git+file://${copy}`;
 }
 
-test('installed from a git URL, a run and the mirror work', { timeout: 480_000 }, async () => {
+test('installed from a git URL, a run and the mirror work', { timeout: 480_000, tags: ['long'] }, async () => {
   const prefix = scratch();
   await npm(prefix, 'install', '--global', '--install-links', '--prefix', prefix, gitUrl());
   const program = realpathSync(join(prefix, 'bin/zombiectl'));

@@ -59,7 +59,7 @@ function serveRegistry() {
   });
 }
 
-describe.each(sandboxes)('in the $kind sandbox', ({ sandbox, site, yaml, installation }) => {
+describe.each(sandboxes)('in the $kind sandbox', ({ kind, sandbox, site, yaml, installation }) => {
   const sh = async (at: Site, command: string) =>
     (await runTool(sandbox(), at, { name: 'shell', input: { command } }, { maxBytes: 1000 })).text;
   const gate = (command: string) => ({ name: 'test', command, timeout_ms: 60_000, max_repair_loops: 0 });
@@ -179,30 +179,34 @@ describe.each(sandboxes)('in the $kind sandbox', ({ sandbox, site, yaml, install
     expect(reset).toHaveBeenCalledOnce();
   });
 
-  test('the agent adds a dependency from an allowed registry, and is told when it is not allowed', async () => {
-    const { origin, visits } = await serveRegistry();
-    const manifest = (dependencies = {}) => JSON.stringify({ name: 'app', version: '1.0.0', dependencies });
-    const repo = createRepo({
-      Makefile: makefile({ test: `test ! -e use.js || node use.js` }),
-      'package.json': manifest(),
-      '.npmrc': `registry=${origin}\npackage-lock=false\n`,
-      '.gitignore': 'node_modules\n',
-      '.zombie.yaml': `${yaml}setup: ${NPM} install\n`,
-    });
-    const flags = ['--gate', 'lint=', '--gate', 'build=', '--max-repair-loops', '0'];
-    const [denied, allowed] = [installation(), installation()];
-    await denied.model(inOrder(write('package.json', manifest({ answer: '1.0.0' })), say('Done.')));
-    const failed = await denied.run(repo, flags);
-    expect(failed.record.status).toBe('FAILED');
-    expect(failed.stderr).toContain(`--allow-host ${origin}`);
-    expect(visits).toEqual([]);
+  test(
+    'the agent adds a dependency from an allowed registry, and is told when it is not allowed',
+    { tags: kind === 'docker' ? ['long'] : [] },
+    async () => {
+      const { origin, visits } = await serveRegistry();
+      const manifest = (dependencies = {}) => JSON.stringify({ name: 'app', version: '1.0.0', dependencies });
+      const repo = createRepo({
+        Makefile: makefile({ test: `test ! -e use.js || node use.js` }),
+        'package.json': manifest(),
+        '.npmrc': `registry=${origin}\npackage-lock=false\n`,
+        '.gitignore': 'node_modules\n',
+        '.zombie.yaml': `${yaml}setup: ${NPM} install\n`,
+      });
+      const flags = ['--gate', 'lint=', '--gate', 'build=', '--max-repair-loops', '0'];
+      const [denied, allowed] = [installation(), installation()];
+      await denied.model(inOrder(write('package.json', manifest({ answer: '1.0.0' })), say('Done.')));
+      const failed = await denied.run(repo, flags);
+      expect(failed.record.status).toBe('FAILED');
+      expect(failed.stderr).toContain(`--allow-host ${origin}`);
+      expect(visits).toEqual([]);
 
-    await allowed.model(
-      inOrder(shell(`${NPM} install answer && echo "console.log(require('answer'))" > use.js`), say('Done.')),
-    );
-    const { record } = await allowed.run(repo, [...flags, '--allow-host', origin]);
-    expect(record.status).toBe('COMPLETED');
-    expect(git(repo, 'show', `${record.branch}:package.json`)).toContain('"answer":"^1.0.0"');
-    expect((await allowed.replay(record.id)).of('gate_finished')[0].stdout).toBe('42\n');
-  });
+      await allowed.model(
+        inOrder(shell(`${NPM} install answer && echo "console.log(require('answer'))" > use.js`), say('Done.')),
+      );
+      const { record } = await allowed.run(repo, [...flags, '--allow-host', origin]);
+      expect(record.status).toBe('COMPLETED');
+      expect(git(repo, 'show', `${record.branch}:package.json`)).toContain('"answer":"^1.0.0"');
+      expect((await allowed.replay(record.id)).of('gate_finished')[0].stdout).toBe('42\n');
+    },
+  );
 });

@@ -95,21 +95,25 @@ test('a target that the agent removes is a failure, not a pass', async () => {
   });
 });
 
-test('a repo with no Makefile is given a .zombie.yaml that works once it is committed', async () => {
-  const repo = createRepo({ 'package.json': JSON.stringify({ scripts: { test: 'test -f work.txt' } }) });
-  const zombie = new Installation();
-  await zombie.model(oneChange);
+test(
+  'a repo with no Makefile is given a .zombie.yaml that works once it is committed',
+  { tags: ['long'] },
+  async () => {
+    const repo = createRepo({ 'package.json': JSON.stringify({ scripts: { test: 'test -f work.txt' } }) });
+    const zombie = new Installation();
+    await zombie.model(oneChange);
 
-  const refused = await zombie.run(repo);
-  expect(refused.code).toBe(2);
-  const message = refused.record.failure_message!;
-  writeFiles(repo, { '.zombie.yaml': message.slice(message.indexOf('# .zombie.yaml')) });
-  expect((await zombie.run(repo)).stderr).toContain('Commit .zombie.yaml');
-  git(repo, 'add', '.');
-  git(repo, 'commit', '-m', 'Describe the repo');
+    const refused = await zombie.run(repo);
+    expect(refused.code).toBe(2);
+    const message = refused.record.failure_message!;
+    writeFiles(repo, { '.zombie.yaml': message.slice(message.indexOf('# .zombie.yaml')) });
+    expect((await zombie.run(repo)).stderr).toContain('Commit .zombie.yaml');
+    git(repo, 'add', '.');
+    git(repo, 'commit', '-m', 'Describe the repo');
 
-  expect(outcomes((await zombie.run(repo)).record)).toEqual(['test PASS']);
-});
+    expect(outcomes((await zombie.run(repo)).record)).toEqual(['test PASS']);
+  },
+);
 
 test('a failing set-up ends the run before any model call, with its output', async () => {
   const zombie = new Installation();

@@ -107,7 +107,7 @@ test(
   },
 );
 
-test("a delivered run adds gated commits to its local branch, after a person's own", async () => {
+test("a delivered run adds gated commits to its local branch, after a person's own", { tags: ['long'] }, async () => {
   const repo = createRepo();
   const zombie = new Installation();
   await zombie.model(
