@@ -24,61 +24,65 @@ const billOf = (exchanges: Exchange[]) =>
 
 const hoursLater = (hours: number) => clockAt(Date.now() + hours * 3600_000);
 
-scenario('twenty runs on two executors never spend past one daily cap, and the next window is unaffected', async () => {
-  const zombie = new Installation();
-  await zombie.externalNats();
-  // Each reply is as dear as the request allows.
-  const model = await zombie.model(async (turn) => ({ ...(await oneChange(turn)), outputTokens: turn.maxTokens }));
-  writeFiles(zombie.home, {
-    'models.yaml': `${zombie.modelId}: { context_tokens: 200000, max_output_tokens: 4000, input: 2, output: 10, cache_read: 0.1, cache_write: 2.5 }`,
-  });
-  const names = [
-    'ingress',
-    'scheduler',
-    'agent-executor',
-    'agent-executor',
-    'gate-runner',
-    'budget-ledger',
-    'budget-ledger',
-    'memory',
-  ];
-  const services = await Promise.all(names.map((name) => zombie.serve(['serve', name])));
-  const repo = createRepo();
-  const profile = ['--profile', createProfile('concurrency: 20\nbudget: { daily_dollars: 1 }')];
+scenario(
+  'twenty runs on two executors never spend past one daily cap, and the next window is unaffected',
+  { tags: ['long'] },
+  async () => {
+    const zombie = new Installation();
+    await zombie.externalNats();
+    // Each reply is as dear as the request allows.
+    const model = await zombie.model(async (turn) => ({ ...(await oneChange(turn)), outputTokens: turn.maxTokens }));
+    writeFiles(zombie.home, {
+      'models.yaml': `${zombie.modelId}: { context_tokens: 200000, max_output_tokens: 4000, input: 2, output: 10, cache_read: 0.1, cache_write: 2.5 }`,
+    });
+    const names = [
+      'ingress',
+      'scheduler',
+      'agent-executor',
+      'agent-executor',
+      'gate-runner',
+      'budget-ledger',
+      'budget-ledger',
+      'memory',
+    ];
+    const services = await Promise.all(names.map((name) => zombie.serve(['serve', name])));
+    const repo = createRepo();
+    const profile = ['--profile', createProfile('concurrency: 20\nbudget: { daily_dollars: 1 }')];
 
-  // One run through the command line gives the request that the other nineteen copy, all at once.
-  const first = await zombie.json(['run', '--spec', '-', '--repo', repo, '--detach', ...profile], { stdin: 'Work' });
-  const { items } = (await (await zombie.http(`/v1/runs/${first.id}/events?limit=1`)).json()) as {
-    items: [{ data: { source: object } }];
-  };
-  const body = JSON.stringify({ spec: 'Work', source: items[0].data.source, profile: await readBundle(profile[1]!) });
-  await Promise.all(Array.from({ length: 19 }, () => zombie.http('/v1/runs', { method: 'POST', body })));
-  const records = await eventually(async () => {
-    const page = (await (await zombie.http('/v1/runs')).json()) as { items: RunRecord[] };
-    expect(page.items.filter((record) => record.ended_at)).toHaveLength(20);
-    return page.items;
-  });
+    // One run through the command line gives the request that the other nineteen copy, all at once.
+    const first = await zombie.json(['run', '--spec', '-', '--repo', repo, '--detach', ...profile], { stdin: 'Work' });
+    const { items } = (await (await zombie.http(`/v1/runs/${first.id}/events?limit=1`)).json()) as {
+      items: [{ data: { source: object } }];
+    };
+    const body = JSON.stringify({ spec: 'Work', source: items[0].data.source, profile: await readBundle(profile[1]!) });
+    await Promise.all(Array.from({ length: 19 }, () => zombie.http('/v1/runs', { method: 'POST', body })));
+    const records = await eventually(async () => {
+      const page = (await (await zombie.http('/v1/runs')).json()) as { items: RunRecord[] };
+      expect(page.items.filter((record) => record.ended_at)).toHaveLength(20);
+      return page.items;
+    });
 
-  const bill = billOf(model.exchanges);
-  expect(bill).toBeLessThanOrEqual(1);
-  expect(bill).toBeGreaterThan(0.97);
-  expect(records.reduce((sum, record) => sum + record.cost_dollars, 0)).toBeCloseTo(bill, 9);
-  expect(model.exchanges.some(({ usage }) => usage!.cache_read_input_tokens > 0)).toBe(true);
-  const breached = records.filter((record) => record.status !== 'COMPLETED');
-  expect(breached.length).toBeGreaterThan(0);
-  for (const record of breached) {
-    expect(record).toMatchObject({ failure_label: 'budget_breach', budget_breach: { cap: 'daily', cap_dollars: 1 } });
-    expect((Date.parse(record.budget_breach!.frees_at!) - Date.now()) / 3600_000).toBeCloseTo(24, 0);
-  }
-  const executors = services.filter((_, index) => names[index] === 'agent-executor');
-  for (const executor of executors) expect(executor.seen.stderr).toContain('run ended');
+    const bill = billOf(model.exchanges);
+    expect(bill).toBeLessThanOrEqual(1);
+    expect(bill).toBeGreaterThan(0.97);
+    expect(records.reduce((sum, record) => sum + record.cost_dollars, 0)).toBeCloseTo(bill, 9);
+    expect(model.exchanges.some(({ usage }) => usage!.cache_read_input_tokens > 0)).toBe(true);
+    const breached = records.filter((record) => record.status !== 'COMPLETED');
+    expect(breached.length).toBeGreaterThan(0);
+    for (const record of breached) {
+      expect(record).toMatchObject({ failure_label: 'budget_breach', budget_breach: { cap: 'daily', cap_dollars: 1 } });
+      expect((Date.parse(record.budget_breach!.frees_at!) - Date.now()) / 3600_000).toBeCloseTo(24, 0);
+    }
+    const executors = services.filter((_, index) => names[index] === 'agent-executor');
+    for (const executor of executors) expect(executor.seen.stderr).toContain('run ended');
 
-  expect((await Promise.all(services.map((service) => service.kill('SIGTERM')))).map(({ code }) => code)).toEqual(
-    names.map(() => 0),
-  );
-  expect((await zombie.run(repo, profile, hoursLater(23))).record.failure_label).toBe('budget_breach');
-  expect((await zombie.run(repo, profile, hoursLater(24.1))).record.status).toBe('COMPLETED');
-});
+    expect((await Promise.all(services.map((service) => service.kill('SIGTERM')))).map(({ code }) => code)).toEqual(
+      names.map(() => 0),
+    );
+    expect((await zombie.run(repo, profile, hoursLater(23))).record.failure_label).toBe('budget_breach');
+    expect((await zombie.run(repo, profile, hoursLater(24.1))).record.status).toBe('COMPLETED');
+  },
+);
 
 scenario.always("a run's own cap lowers max_tokens and then ends the stage, with the work kept", async () => {
   const zombie = new Installation();

@@ -95,7 +95,7 @@ test('nothing that the agent writes makes the host run code', async () => {
   expect(readdirSync(outside)).toEqual([]);
 });
 
-test('a command that outgrows the memory limit is stopped, and the agent is told', async () => {
+test('a command that outgrows the memory limit is stopped, and the agent is told', { tags: ['long'] }, async () => {
   const zombie = new Installation();
   const hog = `node -e "const all = []; for (let i = 0; i < 40; i++) all.push(Buffer.alloc(2 ** 24, 1)); setTimeout(() => all, 60000)"`;
   const model = await zombie.model(inOrder(shell(hog), write('a', 'a'), say('Done.')));

@@ -51,60 +51,68 @@ async function refusal(request: Promise<Response>) {
 const putCredential = (zr: Installation, name: string, fields: object) =>
   zr.http(`/v1/credentials/${name}`, { method: 'PUT', body: JSON.stringify({ fields }) });
 
-test('with no server, a zombie is installed and steered; stopped, it keeps its triggers across a restart', async () => {
-  const zr = new Installation();
-  const story = `${'A long thought. '.repeat(40)}The end of it.`;
-  const model = await zr.model((turn) =>
-    taskOf(turn) === 'task-look' && turn.step === 0
-      ? { ...shell('echo "files: $(ls | wc -l)"; echo kept > note; cat note'), text: story }
-      : say(`Answer to ${taskOf(turn)}.`),
-  );
-  const triggers = [{ type: 'webhook', source: 'github', signature: { secret_ref: 'hook' } }];
-  const bundle = createBundle('ops', { tools: ['shell'], triggers }, 'Post to {{channel}} about {{branch}}.');
+test(
+  'with no server, a zombie is installed and steered; stopped, it keeps its triggers across a restart',
+  { tags: ['long'] },
+  async () => {
+    const zr = new Installation();
+    const story = `${'A long thought. '.repeat(40)}The end of it.`;
+    const model = await zr.model((turn) =>
+      taskOf(turn) === 'task-look' && turn.step === 0
+        ? { ...shell('echo "files: $(ls | wc -l)"; echo kept > note; cat note'), text: story }
+        : say(`Answer to ${taskOf(turn)}.`),
+    );
+    const triggers = [{ type: 'webhook', source: 'github', signature: { secret_ref: 'hook' } }];
+    const bundle = createBundle('ops', { tools: ['shell'], triggers }, 'Post to {{channel}} about {{branch}}.');
 
-  const installed = await zr.cli(['install', '--from', bundle, '--set', 'channel=#ops'], {
-    env: { ZOMBIE_MODEL: 'claude-opus-5-6' },
-  });
-  expect(installed.stdout).toMatch(
-    /version 1, on claude-opus-5-6[^]*\/v1\/webhooks\/ops[^]*--set branch=VALUE[^]*credential add hook/,
-  );
-  expect(installed).toMatchObject({ code: 0, stderr: expect.stringContaining('No server is running') });
+    const installed = await zr.cli(['install', '--from', bundle, '--set', 'channel=#ops'], {
+      env: { ZOMBIE_MODEL: 'claude-opus-5-6' },
+    });
+    expect(installed.stdout).toMatch(
+      /version 1, on claude-opus-5-6[^]*\/v1\/webhooks\/ops[^]*--set branch=VALUE[^]*credential add hook/,
+    );
+    expect(installed).toMatchObject({ code: 0, stderr: expect.stringContaining('No server is running') });
 
-  const detached = await zr.cli(['steer', 'ops', 'task-never', '--detach']);
-  expect(detached).toMatchObject({ code: 2, stderr: expect.stringContaining('--detach needs a server') });
-  const steered = await zr.cli(['steer', 'ops', 'task-look', '--json']);
-  expect(steered).toMatchObject({ code: 0, stderr: expect.stringContaining(story) });
-  expect(JSON.parse(steered.stdout)).toMatchObject({ actor: 'steer:ana', result: 'Answer to task-look.', repo: null });
-  expect(model.exchanges[0]!.turn.system).toContain('Post to #ops about {{branch}}.');
-  expect(model.exchanges[1]!.turn.results).toEqual([
-    { text: expect.stringContaining('files: 0\nkept'), isError: false },
-  ]);
+    const detached = await zr.cli(['steer', 'ops', 'task-never', '--detach']);
+    expect(detached).toMatchObject({ code: 2, stderr: expect.stringContaining('--detach needs a server') });
+    const steered = await zr.cli(['steer', 'ops', 'task-look', '--json']);
+    expect(steered).toMatchObject({ code: 0, stderr: expect.stringContaining(story) });
+    expect(JSON.parse(steered.stdout)).toMatchObject({
+      actor: 'steer:ana',
+      result: 'Answer to task-look.',
+      repo: null,
+    });
+    expect(model.exchanges[0]!.turn.system).toContain('Post to #ops about {{branch}}.');
+    expect(model.exchanges[1]!.turn.results).toEqual([
+      { text: expect.stringContaining('files: 0\nkept'), isError: false },
+    ]);
 
-  const logs = zr.start(['logs', 'ops', '--follow']);
-  await logs.shows('Waiting for a server');
-  expect(logs.seen.stdout).toContain(story);
-  const first = await zr.serve();
-  expect((await zr.cli(['stop', 'ops'])).stdout).toContain('zombiectl resume ops');
-  const waiting = await zr.cli(['steer', 'ops', 'task-1', '--detach', '--json']);
-  expect(waiting.stderr).toContain('ops is stopped');
-  const runs = [JSON.parse(waiting.stdout).id, await steer(zr, 'ops', 'task-2'), await steer(zr, 'ops', 'task-3')];
-  await first.kill('SIGTERM');
+    const logs = zr.start(['logs', 'ops', '--follow']);
+    await logs.shows('Waiting for a server');
+    expect(logs.seen.stdout).toContain(story);
+    const first = await zr.serve();
+    expect((await zr.cli(['stop', 'ops'])).stdout).toContain('zombiectl resume ops');
+    const waiting = await zr.cli(['steer', 'ops', 'task-1', '--detach', '--json']);
+    expect(waiting.stderr).toContain('ops is stopped');
+    const runs = [JSON.parse(waiting.stdout).id, await steer(zr, 'ops', 'task-2'), await steer(zr, 'ops', 'task-3')];
+    await first.kill('SIGTERM');
 
-  await zr.serve();
-  expect(await install(zr, bundle)).toMatchObject({ state: 'stopped', version: 2, running: 0, waiting: 3 });
-  const interrupted = zr.start(['steer', 'ops', 'task-regretted']);
-  await interrupted.shows('run_');
-  expect(await interrupted.kill('SIGINT')).toMatchObject({ code: 1, stdout: expect.stringContaining('CANCELLED') });
-  expect((await zr.cli(['status', 'ops'])).stdout).toMatch(
-    /ops: stopped[^]*0 running, 3 waiting[^]*COMPLETED[^]*http:\/\/127.0.0.1:\d+\/v1\/webhooks\/ops[^]*--set channel=/,
-  );
-  expect(model.exchanges).toHaveLength(2);
-  await zr.cli(['resume', 'ops']);
-  await ended(zr, runs[2]);
-  expect(model.exchanges.slice(2).map(({ turn }) => taskOf(turn))).toEqual(['task-1', 'task-2', 'task-3']);
-  await logs.shows('Answer to task-3.');
-  expect(logs.seen.stdout.split('\n').filter((line) => !/^(run_\w{20} |$)/.test(line))).toEqual([]);
-});
+    await zr.serve();
+    expect(await install(zr, bundle)).toMatchObject({ state: 'stopped', version: 2, running: 0, waiting: 3 });
+    const interrupted = zr.start(['steer', 'ops', 'task-regretted']);
+    await interrupted.shows('run_');
+    expect(await interrupted.kill('SIGINT')).toMatchObject({ code: 1, stdout: expect.stringContaining('CANCELLED') });
+    expect((await zr.cli(['status', 'ops'])).stdout).toMatch(
+      /ops: stopped[^]*0 running, 3 waiting[^]*COMPLETED[^]*http:\/\/127.0.0.1:\d+\/v1\/webhooks\/ops[^]*--set channel=/,
+    );
+    expect(model.exchanges).toHaveLength(2);
+    await zr.cli(['resume', 'ops']);
+    await ended(zr, runs[2]);
+    expect(model.exchanges.slice(2).map(({ turn }) => taskOf(turn))).toEqual(['task-1', 'task-2', 'task-3']);
+    await logs.shows('Answer to task-3.');
+    expect(logs.seen.stdout.split('\n').filter((line) => !/^(run_\w{20} |$)/.test(line))).toEqual([]);
+  },
+);
 
 test('installs are checked and versioned, and kill and delete end what is under way', async () => {
   const zr = new Installation();

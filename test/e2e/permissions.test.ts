@@ -39,61 +39,57 @@ async function expectDenied(client: NatsConnection, publish: string[], subscribe
   }
 }
 
-test(
-  'services wait for ingress, work with their own logins, and are backed up and restored',
-  { tags: ['long'] },
-  async () => {
-    const zr = new Installation();
-    const model = await zr.model((turn) =>
-      turn.opening.includes('Do the work')
-        ? inOrder(write('work.txt', 'done\n'), shell('seq 200000'), say('Done.'))(turn)
-        : turn.step === 0
-          ? call('memory_store', { key: 'lesson', content: 'Rest.', category: 'core' })
-          : say('Done.'),
-    );
-    const start = (name: Login) => zr.start(['serve', name, '--http-port', '0'], { env: cluster.envFor(name) });
-    const second = await startCluster();
-    onTestFinished(() => second.stop());
-    const workers = WORKERS.map(start);
-    await workers[1]!.shows('this NATS user may not create it');
-    const services = [...workers, start('ingress')];
-    for (const service of services) await service.shows('is ready');
-    const refusalsSoFar = cluster.logs.map((log) => log.length);
-    await zr.http('/v1/credentials/hook', { method: 'PUT', body: JSON.stringify({ fields: { token: SECRET } }) });
-    const triggers = [{ type: 'api' }, { type: 'cron', schedule: '0 0 29 2 *' }];
-    await install(zr, createBundle('keeper', { tools: ['memory_store'], triggers }));
-    const { record } = await zr.run(createRepo());
-    expect(outcomes(record)).toEqual(['lint PASS', 'test PASS', 'build PASS']);
-    expect(record.status).toBe('COMPLETED');
-    expect(model.exchanges[2]?.turn.results[0]?.text).toContain('200000');
-    expect(await (await zr.http(`/v1/runs/${record.id}/diff`)).text()).toContain('+done');
-    expect((await statusOf(zr, 'keeper')).name).toBe('keeper');
-    for (const path of ['budgets', 'zombies/keeper/memory']) expect((await zr.http(`/v1/${path}`)).status).toBe(200);
-    expect(await (await zr.http('/v1/services')).json()).toEqual({ missing: [] });
-    const admin = await login('admin');
-    expect(await replicasOf(admin)).toEqual(new Set([3]));
-    const { consumers } = await jetstreamManager(admin);
-    for (const stream of ['ZOMBIE_WORK', 'ZOMBIE_ARRIVALS', 'ZOMBIE_TRIGGER_keeper']) {
-      expect((await consumers.info(stream, 'workers')).cluster?.replicas, stream).toHaveLength(2);
-    }
-    const backup = join(scratch(), 'backup');
-    expect(await zr.cli(['backup', backup])).toMatchObject({ code: 0 });
-    const { NATS_URL } = second.envFor('admin');
-    const restored = await new Installation().json(['restore', backup], {
-      env: { ...cluster.envFor('admin'), NATS_URL },
-    });
-    expect(restored).toMatchObject({ runs: 1, missing_keys: [] });
-    expect(await replicasOf(await login('admin', second))).toEqual(new Set([3]));
-    await second.stop();
+test('services wait for ingress, work with their own logins, and are backed up and restored', async () => {
+  const zr = new Installation();
+  const model = await zr.model((turn) =>
+    turn.opening.includes('Do the work')
+      ? inOrder(write('work.txt', 'done\n'), shell('seq 200000'), say('Done.'))(turn)
+      : turn.step === 0
+        ? call('memory_store', { key: 'lesson', content: 'Rest.', category: 'core' })
+        : say('Done.'),
+  );
+  const start = (name: Login) => zr.start(['serve', name, '--http-port', '0'], { env: cluster.envFor(name) });
+  const second = await startCluster();
+  onTestFinished(() => second.stop());
+  const workers = WORKERS.map(start);
+  await workers[1]!.shows('this NATS user may not create it');
+  const services = [...workers, start('ingress')];
+  for (const service of services) await service.shows('is ready');
+  const refusalsSoFar = cluster.logs.map((log) => log.length);
+  await zr.http('/v1/credentials/hook', { method: 'PUT', body: JSON.stringify({ fields: { token: SECRET } }) });
+  const triggers = [{ type: 'api' }, { type: 'cron', schedule: '0 0 29 2 *' }];
+  await install(zr, createBundle('keeper', { tools: ['memory_store'], triggers }));
+  const { record } = await zr.run(createRepo());
+  expect(outcomes(record)).toEqual(['lint PASS', 'test PASS', 'build PASS']);
+  expect(record.status).toBe('COMPLETED');
+  expect(model.exchanges[2]?.turn.results[0]?.text).toContain('200000');
+  expect(await (await zr.http(`/v1/runs/${record.id}/diff`)).text()).toContain('+done');
+  expect((await statusOf(zr, 'keeper')).name).toBe('keeper');
+  for (const path of ['budgets', 'zombies/keeper/memory']) expect((await zr.http(`/v1/${path}`)).status).toBe(200);
+  expect(await (await zr.http('/v1/services')).json()).toEqual({ missing: [] });
+  const admin = await login('admin');
+  expect(await replicasOf(admin)).toEqual(new Set([3]));
+  const { consumers } = await jetstreamManager(admin);
+  for (const stream of ['ZOMBIE_WORK', 'ZOMBIE_ARRIVALS', 'ZOMBIE_TRIGGER_keeper']) {
+    expect((await consumers.info(stream, 'workers')).cluster?.replicas, stream).toHaveLength(2);
+  }
+  const backup = join(scratch(), 'backup');
+  expect(await zr.cli(['backup', backup])).toMatchObject({ code: 0 });
+  const { NATS_URL } = second.envFor('admin');
+  const restored = await new Installation().json(['restore', backup], {
+    env: { ...cluster.envFor('admin'), NATS_URL },
+  });
+  expect(restored).toMatchObject({ runs: 1, missing_keys: [] });
+  expect(await replicasOf(await login('admin', second))).toEqual(new Set([3]));
+  await second.stop();
 
-    const ack = await (await login('publisher')).request('zombie.trigger.keeper', '{"note":"Remember this"}');
-    expect(ack.json()).toMatchObject({ stream: 'ZOMBIE_TRIGGER_keeper' });
-    expect((await endedRuns(zr, 'keeper'))[0]?.status).toBe('COMPLETED');
+  const ack = await (await login('publisher')).request('zombie.trigger.keeper', '{"note":"Remember this"}');
+  expect(ack.json()).toMatchObject({ stream: 'ZOMBIE_TRIGGER_keeper' });
+  expect((await endedRuns(zr, 'keeper'))[0]?.status).toBe('COMPLETED');
 
-    const since = cluster.logs.map((log, node) => log.slice(refusalsSoFar[node])).join('');
-    expect(since.match(/.*Violation.*/g)).toBeNull();
-  },
-);
+  const since = cluster.logs.map((log, node) => log.slice(refusalsSoFar[node])).join('');
+  expect(since.match(/.*Violation.*/g)).toBeNull();
+});
 
 test('a gate-runner reaches neither the vault, nor a log, nor the work of others', async () => {
   await expectDenied(

@@ -54,7 +54,7 @@ test.for<[string, Files]>([
   ['no rule and a test.sh', { Makefile: others, 'test.sh': 'exit 1' }],
   ['a bare .PHONY', { Makefile: `.PHONY: test\n${others}` }],
   ['a catch-all rule', { Makefile: `${others}%:\n\t@true\n` }],
-])('a test target with %s is refused before any model call', async ([, files]) => {
+])('a test target with %s is refused before any model call', { tags: ['long'] }, async ([, files]) => {
   const zombie = new Installation();
   const model = await zombie.model(inOrder());
   const { code, record, stderr } = await zombie.run(createRepo(files));
@@ -68,7 +68,7 @@ test.for<[string, Files]>([
   ['the target', { Makefile: `${others}test:\n\t@false\n`, 'test/a': '' }],
   ['a prerequisite', { Makefile: `${others}test: unit\nunit:\n\t@false\n`, 'unit/a': '' }],
   ["a sub-make's target", { Makefile: `${others}test:\n\t$(MAKE) unit\nunit:\n\t@false\n`, 'unit/a': '' }],
-])('a folder with the name of %s does not make a pass', async ([, files]) => {
+])('a folder with the name of %s does not make a pass', { tags: ['long'] }, async ([, files]) => {
   const record = await new Installation().json(['run', '--check', '--repo', createRepo(files)]);
   expect(record.status).toBe('FAILED');
   expect(outcomes(record)).not.toContain('test PASS');

@@ -102,34 +102,38 @@ test('cut-off, malformed and paused replies and bad calls run nothing, and the r
   ]);
 });
 
-test('a 429, a 529 and errors in mid-stream are retried, and only those that may be billed cost money', async () => {
-  const repo = createRepo();
-  const zombie = new Installation();
-  const model = await zombie.model(
-    inOrder(
-      { status: 429, headers: { 'retry-after': '2' } },
-      { status: 529 },
-      write('whole.txt', 'whole'),
-      { ...write('broken.txt', 'x'), failMidStream: 'error' },
-      { ...write('broken.txt', 'x'), failMidStream: 'disconnect' },
-      say('Done.'),
-    ),
-  );
+test(
+  'a 429, a 529 and errors in mid-stream are retried, and only those that may be billed cost money',
+  { tags: ['long'] },
+  async () => {
+    const repo = createRepo();
+    const zombie = new Installation();
+    const model = await zombie.model(
+      inOrder(
+        { status: 429, headers: { 'retry-after': '2' } },
+        { status: 529 },
+        write('whole.txt', 'whole'),
+        { ...write('broken.txt', 'x'), failMidStream: 'error' },
+        { ...write('broken.txt', 'x'), failMidStream: 'disconnect' },
+        say('Done.'),
+      ),
+    );
 
-  const { record } = await zombie.run(repo);
+    const { record } = await zombie.run(repo);
 
-  expect(git(repo, 'diff', '--name-only', 'main', record.branch!)).toBe('whole.txt');
-  expect(model.exchanges[1]!.at - model.exchanges[0]!.at).toBeGreaterThanOrEqual(2000);
-  const log = await zombie.replay(record.id);
-  const worst = log.of('model_requested').map((request) => request.worst_case_nanos);
-  expect(log.of('model_failed').map(({ cost_nanos, estimated }) => [cost_nanos, estimated])).toEqual([
-    [0, false],
-    [0, false],
-    [worst[3], true],
-    [worst[4], true],
-  ]);
-  expect(record.estimated_dollars).toBe((worst[3] + worst[4]) / 1e9);
-});
+    expect(git(repo, 'diff', '--name-only', 'main', record.branch!)).toBe('whole.txt');
+    expect(model.exchanges[1]!.at - model.exchanges[0]!.at).toBeGreaterThanOrEqual(2000);
+    const log = await zombie.replay(record.id);
+    const worst = log.of('model_requested').map((request) => request.worst_case_nanos);
+    expect(log.of('model_failed').map(({ cost_nanos, estimated }) => [cost_nanos, estimated])).toEqual([
+      [0, false],
+      [0, false],
+      [worst[3], true],
+      [worst[4], true],
+    ]);
+    expect(record.estimated_dollars).toBe((worst[3] + worst[4]) / 1e9);
+  },
+);
 
 test.for([
   { reply: { status: 529, headers: { 'retry-after': '0' } }, requests: 8, label: 'model_error' },

@@ -18,7 +18,8 @@ const sandboxes = bothSandboxes({ ...postgres, path: postgres.bin });
 const EXAMPLE = /```yaml\n([^`]*)```/.exec(readFileSync(join(ROOT, 'docs/services.md'), 'utf8'))![1]!;
 const ONLY_TEST = ['--gate', 'lint=', '--gate', 'build='];
 
-describe.each(sandboxes)('in the $kind sandbox', ({ sandbox, site, yaml, installation }) => {
+describe.each(sandboxes)('in the $kind sandbox', ({ kind, sandbox, site, yaml, installation }) => {
+  const longInDocker = { tags: kind === 'docker' ? ['long'] : [] };
   const sh = async (at: Site, command: string, timeout_seconds?: number) =>
     (await runTool(sandbox(), at, { name: 'shell', input: { command, timeout_seconds } }, { maxBytes: 1000 })).text;
   const gate = (service: Service, command: string) =>
@@ -46,7 +47,7 @@ describe.each(sandboxes)('in the $kind sandbox', ({ sandbox, site, yaml, install
     expect(git(repo, 'diff', '--name-only', 'main', record.branch!)).toBe('schema.sql');
   });
 
-  test('run --check shows a service that does not start, with its output', async () => {
+  test('run --check shows a service that does not start, with its output', longInDocker, async () => {
     const services = 'services: [{ command: postgres -D /tmp/absent, ready: pg_isready }]';
     const repo = createRepo({ Makefile: makefile(), '.zombie.yaml': yaml + services });
     const { code, stdout, stderr } = await installation().cli(['run', '--check', '--repo', repo, ...ONLY_TEST]);
@@ -57,7 +58,7 @@ describe.each(sandboxes)('in the $kind sandbox', ({ sandbox, site, yaml, install
     expect(stdout + stderr).toContain('could not access directory "/tmp/absent"');
   });
 
-  test("a daemon's files go after each call, also after a timeout, and the command's stay", async () => {
+  test("a daemon's files go after each call, also after a timeout, and the command's stay", longInDocker, async () => {
     const word = `${randomInt(1e6, 1e7)}`;
     const command = `echo noise; mkdir data ~/state && echo > src/db.log || exit 9; (sleep 1.1; touch data/up; sleep ${word}) &`;
     const at = site(

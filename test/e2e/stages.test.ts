@@ -9,39 +9,43 @@ import { createBundle, ended, install, steer } from '../support/zombies';
 const CAP = 8000;
 const smallContext = () => ['--profile', createProfile(`context: { context_cap_tokens: ${CAP} }`)];
 
-scenario('forty tool calls finish across continuations, though the model never checkpoints', async () => {
-  const repo = createRepo({ Makefile: makefile({ test: 'test $$(wc -l < log.txt) = 40' }) });
-  const zombie = new Installation();
-  const model = await zombie.model(
-    ({ index }) => (index < 40 ? shell(`echo ${index} >> log.txt; seq 1 5000`) : say('Done.')),
-    CAP,
-  );
+scenario(
+  'forty tool calls finish across continuations, though the model never checkpoints',
+  { tags: ['long'] },
+  async () => {
+    const repo = createRepo({ Makefile: makefile({ test: 'test $$(wc -l < log.txt) = 40' }) });
+    const zombie = new Installation();
+    const model = await zombie.model(
+      ({ index }) => (index < 40 ? shell(`echo ${index} >> log.txt; seq 1 5000`) : say('Done.')),
+      CAP,
+    );
 
-  const { record } = await zombie.run(repo, smallContext(), { stdin: 'Count to forty' });
+    const { record } = await zombie.run(repo, smallContext(), { stdin: 'Count to forty' });
 
-  expect(record.status).toBe('COMPLETED');
-  expect(record.continuations).toBeGreaterThan(1);
-  expect(record.stages.slice(0, -1)).toEqual(
-    Array(record.continuations).fill({ ended: 'context_full', exit_ok: false, checkpoint_id: expect.any(String) }),
-  );
-  expect(git(repo, 'show', `${record.branch}:log.txt`).split('\n')).toEqual([...Array(40).keys()].map(String));
-  const turns = model.exchanges.map(({ turn }) => turn);
-  expect(Math.max(...turns.map((turn) => turn.promptTokens + turn.maxTokens))).toBeLessThanOrEqual(CAP);
-  expect(turns.some((turn) => turn.latest.includes('Call stage_checkpoint now'))).toBe(true);
-  for (const { opening, index } of turns.filter((turn) => turn.step === 0).slice(1)) {
-    expect(opening).toMatch(/Count to forty[^]*Files changed so far\nlog.txt/);
-    expect(opening).toContain(`echo ${index - 1} >> log.txt`);
-  }
-  const log = await zombie.replay(record.id);
-  expect(
-    log
-      .of('stage_started')
-      .map(({ actor }) => actor)
-      .slice(0, 2),
-  ).toEqual(['steer:ana', 'continuation:steer:ana']);
-  expect(log.of('checkpoint_saved')[0].author).toBe('runtime');
-  expect(log.of('prompt_set')).toHaveLength(1);
-});
+    expect(record.status).toBe('COMPLETED');
+    expect(record.continuations).toBeGreaterThan(1);
+    expect(record.stages.slice(0, -1)).toEqual(
+      Array(record.continuations).fill({ ended: 'context_full', exit_ok: false, checkpoint_id: expect.any(String) }),
+    );
+    expect(git(repo, 'show', `${record.branch}:log.txt`).split('\n')).toEqual([...Array(40).keys()].map(String));
+    const turns = model.exchanges.map(({ turn }) => turn);
+    expect(Math.max(...turns.map((turn) => turn.promptTokens + turn.maxTokens))).toBeLessThanOrEqual(CAP);
+    expect(turns.some((turn) => turn.latest.includes('Call stage_checkpoint now'))).toBe(true);
+    for (const { opening, index } of turns.filter((turn) => turn.step === 0).slice(1)) {
+      expect(opening).toMatch(/Count to forty[^]*Files changed so far\nlog.txt/);
+      expect(opening).toContain(`echo ${index - 1} >> log.txt`);
+    }
+    const log = await zombie.replay(record.id);
+    expect(
+      log
+        .of('stage_started')
+        .map(({ actor }) => actor)
+        .slice(0, 2),
+    ).toEqual(['steer:ana', 'continuation:steer:ana']);
+    expect(log.of('checkpoint_saved')[0].author).toBe('runtime');
+    expect(log.of('prompt_set')).toHaveLength(1);
+  },
+);
 
 scenario('an endless job stops after ten continuations, and the next run works', { tags: ['long'] }, async () => {
   const repo = createRepo();
@@ -117,21 +121,25 @@ scenario("a hand-off opens the next stage with the zombie's own note, and never 
   expect(exchanges[4]?.turn.opening).not.toContain('The disk is full.');
 });
 
-scenario('a spec near the size limit opens as an excerpt that the agent can page through', async () => {
-  const spec = `Start\n${'filler line\n'.repeat(43_000)}THE MIDDLE\n${'filler line\n'.repeat(43_000)}End`;
-  const zombie = new Installation();
-  const model = await zombie.model(
-    inOrder(call('read_output', { id: 'task', offset: spec.indexOf('THE MIDDLE') }), write('a', 'a'), say('Done.')),
-    CAP,
-  );
+scenario(
+  'a spec near the size limit opens as an excerpt that the agent can page through',
+  { tags: ['long'] },
+  async () => {
+    const spec = `Start\n${'filler line\n'.repeat(43_000)}THE MIDDLE\n${'filler line\n'.repeat(43_000)}End`;
+    const zombie = new Installation();
+    const model = await zombie.model(
+      inOrder(call('read_output', { id: 'task', offset: spec.indexOf('THE MIDDLE') }), write('a', 'a'), say('Done.')),
+      CAP,
+    );
 
-  const { record } = await zombie.run(createRepo(), smallContext(), { stdin: spec });
+    const { record } = await zombie.run(createRepo(), smallContext(), { stdin: spec });
 
-  expect(record.status).toBe('COMPLETED');
-  expect(model.exchanges[0]?.turn.opening).toMatch(/Start[^]*bytes cut.*read_output id="task"[^]*End/);
-  expect(model.exchanges[1]?.turn.latest).toMatch(/^THE MIDDLE/);
-  expect((await zombie.replay(record.id)).of('run_requested')[0].agent.task).toBe(spec);
-});
+    expect(record.status).toBe('COMPLETED');
+    expect(model.exchanges[0]?.turn.opening).toMatch(/Start[^]*bytes cut.*read_output id="task"[^]*End/);
+    expect(model.exchanges[1]?.turn.latest).toMatch(/^THE MIDDLE/);
+    expect((await zombie.replay(record.id)).of('run_requested')[0].agent.task).toBe(spec);
+  },
+);
 
 scenario.for([
   { status: 400, message: 'prompt is too long: 300000 tokens > 200000 maximum' },

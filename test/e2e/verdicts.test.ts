@@ -81,7 +81,7 @@ test('a gate that fails only for the proxy variables passes without them, and sa
   expect((await zombie.replay(id)).of('gate_finished')[1].stderr).toContain('proxy');
 });
 
-test('polling with waits in between is not stuck', async () => {
+test('polling with waits in between is not stuck', { tags: ['long'] }, async () => {
   const zombie = new Installation();
   const model = await zombie.model(({ step }) => {
     if (step < 20) return shell(step % 2 ? 'sleep 0.05' : 'echo pending');
