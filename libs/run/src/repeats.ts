@@ -13,24 +13,36 @@ const WAITS = /\bsleep[ (]+["']?(\$|[0.]*[1-9])/;
 /** These name a place in the run, so they differ between results that are otherwise the same. */
 const OUTPUT_IDS = /read_output id="[^"]*"/g;
 
+interface Made {
+  /** With the tree after it. */
+  call: string;
+  result: string;
+}
+
+const steadied = ({ result }: Made): string => steady(result.replace(OUTPUT_IDS, ''));
+
+/** Most calls differ already, and their results need not be read. */
+const isSame = (one: Made, other: Made | undefined): boolean =>
+  one.call === other?.call && (one.result === other.result || steadied(one) === steadied(other));
+
 export interface Repeats {
-  /** The last calls, each with its result and the tree after it. */
-  recent: readonly string[];
+  /** The last calls. */
+  recent: readonly Made[];
   /** The same for notes stored since the last other call. The runtime asks for notes, so they break no cycle. */
-  notes: readonly string[];
+  notes: readonly Made[];
   /** The round that has just come too often, if one has. */
-  cycle: readonly string[] | null;
+  cycle: readonly Made[] | null;
   /** The round that the agent was last warned of. */
-  warned: readonly string[];
+  warned: readonly Made[];
 }
 
 export const noRepeats: Repeats = { recent: [], notes: [], cycle: null, warned: [] };
 
-function cycleIn(calls: readonly string[]): readonly string[] | null {
+function cycleIn(calls: readonly Made[]): readonly Made[] | null {
   for (let length = 1; length <= LONGEST_CYCLE; length++) {
     const span = length * roundsFor(length);
     const last = calls.slice(-span);
-    if (last.length === span && last.every((call, at) => call === last[at % length])) return last.slice(0, length);
+    if (last.length === span && last.every((call, at) => isSame(call, last[at % length]))) return last.slice(0, length);
   }
   return null;
 }
@@ -39,8 +51,7 @@ export function withCall(repeats: Repeats, call: ToolCall, result: EventData<'to
   if (call.name === 'stage_checkpoint') return repeats;
   const known = readCall(call).call;
   if (known?.name === 'shell' && WAITS.test(known.input.command)) return { ...noRepeats, warned: repeats.warned };
-  const text = steady(result.text.replace(OUTPUT_IDS, ''));
-  const entry = `${tree} ${call.name} ${JSON.stringify(known?.input ?? call.input)}\n${text}`;
+  const entry = { call: `${tree} ${call.name} ${JSON.stringify(known?.input ?? call.input)}`, result: result.text };
   if (call.name === 'memory_store') {
     const notes = [...repeats.notes, entry].slice(-KEPT);
     return { ...repeats, notes, cycle: repeats.cycle ?? cycleIn(notes) };
@@ -52,4 +63,5 @@ export function withCall(repeats: Repeats, call: ToolCall, result: EventData<'to
 export const afterWarning = ({ cycle }: Repeats): Repeats => ({ ...noRepeats, warned: cycle ?? [] });
 
 /** The agent has gone on with what it was warned of. */
-export const isStuck = ({ cycle, warned }: Repeats): boolean => cycle?.every((call) => warned.includes(call)) ?? false;
+export const isStuck = ({ cycle, warned }: Repeats): boolean =>
+  cycle?.every((call) => warned.some((each) => isSame(call, each))) ?? false;
