@@ -143,13 +143,30 @@ async function visit(url: string, scrolls: boolean) {
   return { ms, frames };
 }
 
+/** As a click in the list does, with the console loaded already. */
+async function enter(run: string) {
+  const page = await browser.newPage({ storageState, viewport: { width: 1440, height: 900 } });
+  await page.addInitScript(WATCH);
+  await page.goto(`${api_url}/console/`);
+  await page.getByRole('heading', { name: 'All runs' }).waitFor();
+  await page.waitForTimeout(500);
+  const began = await page.evaluate<number>(
+    `[performance.now(), history.pushState(null, '', '/console/runs/${run}')][0]`,
+  );
+  const ms = (await page.evaluate<number>('window.opened')) - began;
+  await page.close();
+  return ms;
+}
+
 const [opening, scrolling]: [object[], object[]] = [[], []];
 for (const { run, all } of runs) {
   floorEvents = JSON.stringify(all);
   const [ours, floors]: Awaited<ReturnType<typeof visit>>[][] = [[], []];
+  const entries: number[] = [];
   for (let sample = 1; sample <= SAMPLES; sample++) {
     const scrolls = sample === SAMPLES && all.length > 1000;
     ours!.push(await visit(`${api_url}/console/runs/${run}`, scrolls));
+    entries.push(await enter(run));
     floors!.push(await visit(`http://127.0.0.1:${(bare.address() as AddressInfo).port}/`, scrolls));
   }
   const [ms, floorMs] = [ours!, floors!].map((visits) => median(visits.map((each) => each.ms)));
@@ -157,7 +174,8 @@ for (const { run, all } of runs) {
   opening.push({
     events,
     MB: rounded(floorEvents.length / 1e6),
-    'open ms': rounded(ms, 0),
+    'from the list, ms': rounded(median(entries), 0),
+    'by its address, ms': rounded(ms, 0),
     'slowest ms': rounded(Math.max(...ours!.map((each) => each.ms)), 0),
     'floor ms': rounded(floorMs, 0),
     ratio: rounded(ms / floorMs),
