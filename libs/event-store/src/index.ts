@@ -1,5 +1,5 @@
 export { hashOf } from './chain';
-export { Commit, type Head } from './commits';
+export { Commit, commitsAfter, type Head } from './commits';
 export { EventStore } from './event-store';
 export { Fenced, type Journal } from './journal';
 export { eventStoreProvider } from './provider';

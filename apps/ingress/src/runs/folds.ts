@@ -1,4 +1,4 @@
-import { Commit } from '@zombie/event-store';
+import { commitsAfter } from '@zombie/event-store';
 import type { Streams } from '@zombie/messaging';
 import { evolve, present, type RunState } from '@zombie/run';
 
@@ -20,9 +20,10 @@ export class Folds {
   async of(run: string): Promise<Folded> {
     const known = this.recent.get(run);
     let [state, position, commits] = [known?.state, known?.position ?? 0, 0];
-    for (let commit; (commit = await this.streams.after('events', run, position)); commits++) {
-      state = (await commit.read(Commit)).reduce<RunState | undefined>(evolve, state);
+    for await (const commit of commitsAfter(this.streams, run, position)) {
+      state = commit.events.reduce<RunState | undefined>(evolve, state);
       position = commit.position;
+      commits++;
     }
     const folded = { state: present(state, 'beginning'), position };
     clearTimeout(this.recent.get(run)?.expiry);
