@@ -1,6 +1,6 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, rmSync, statfsSync, symlinkSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, rmSync, statfsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { jetstream } from '@nats-io/jetstream';
@@ -30,9 +30,14 @@ async function smallDisk() {
   const filler = join(path, 'filler');
   return {
     path,
+    // The server writes meanwhile, so what is free is never known exactly.
     leave(bytes: number) {
       const { bavail, bsize } = statfsSync(path);
-      writeFileSync(filler, Buffer.alloc(bavail * bsize - bytes), { flag: 'a' });
+      appendFileSync(filler, Buffer.alloc(bavail * bsize - bytes));
+    },
+    fill() {
+      const { blocks, bsize } = statfsSync(path);
+      expect(() => appendFileSync(filler, Buffer.alloc(blocks * bsize))).toThrow('ENOSPC');
     },
     clear: () => rmSync(filler),
   };
@@ -80,7 +85,7 @@ test('a full disk refuses every way in, loses nothing, and all goes on once ther
   expect(await ended(zr, early)).toMatchObject({ status: 'COMPLETED' });
 
   // Someone else takes the reserve too, with a paid reply on its way.
-  disk.leave(0);
+  disk.fill();
   gates.Late.open();
   await new Promise((resolve) => setTimeout(resolve, 1500));
   expect(await (await post(zr, '/v1/zombies/medic/messages', { message: 'More' })).json()).toMatchObject(refusal);
