@@ -2,9 +2,7 @@ import type { KeyObject } from 'node:crypto';
 import { isSigned, rawKeyOf } from '@zombie/event-store';
 import { exportStatement, stepStatement } from './export-format';
 import type { Seal } from './open-export';
-import { OtherKey, type Problem } from './report';
-
-export type Finding = Pick<Problem, 'kind' | 'reason'> & { seq: number };
+import { otherKey, type Finding } from './report';
 
 /** A step's signature covers all lines before it. So the last one decides, and halving finds the first that fails. */
 function goodSteps({ header, steps }: Seal, key: KeyObject): number {
@@ -31,7 +29,7 @@ export function checkSeal(seal: Seal, events: number, key: KeyObject): Finding |
   const good = goodSteps(seal, key);
   const damaged = (reason: string, seq = good + 1): Finding => ({ kind: 'damaged', seq, reason });
   if (good === 0 && signature && signature.key !== rawKeyOf(key)) {
-    return { kind: 'other_key', seq: 1, reason: new OtherKey('The export', signature.key).message };
+    return otherKey('The export', 1, signature.key);
   }
   if (good < steps.length) return damaged('It is not as it was signed: it was changed, moved, added or replaced.');
   if (damage) return damaged(damage.reason, damage.seq);

@@ -6,7 +6,8 @@ import { evolve, present, RENDERER_VERSION, renderRequest, RunEvent, type EventD
 import { z } from 'zod';
 import { blobsOf } from './blob-refs';
 import { checkDelivery } from './check-delivery';
-import { OtherKey, type Delivery } from './report';
+import { parsePublicKey } from './public-key';
+import { otherKey, type Delivery, type Finding } from './report';
 import type { RunLog } from './run-log';
 
 /** When the version is raised, the earlier function moves here: stored runs are rebuilt with their own. */
@@ -22,8 +23,9 @@ export class StepChecker {
   last: RunEvent | undefined;
   requests = 0;
   signedThrough = 0;
-  /** The first ending with no signature. */
-  unsigned: number | undefined;
+  adoptedThrough = 0;
+  /** The endings after `signedThrough`. The key has signed none of them, and a later ending may yet cover them. */
+  uncovered: Finding[] = [];
   readonly blobs = new Set<string>();
   readonly deliveries: Delivery[] = [];
   private readonly hashes = new RequestHashes();
@@ -82,11 +84,16 @@ export class StepChecker {
       throw new Error('It has fields that neither its hash nor a signature covers.');
     }
     if (type !== 'run_ended') return;
-    if (!signature) return void (this.unsigned ??= seq);
-    if (signature.key !== rawKeyOf(this.key)) throw new OtherKey('The ending', signature.key);
-    if (!isSigned({ kind: 'ending', run: this.log.run, count: seq, hash }, signature, this.key)) {
+    if (!signature) return void this.uncovered.push({ kind: 'unsigned', seq, reason: 'The ending is not signed.' });
+    const isOwn = signature.key === rawKeyOf(this.key);
+    // The key that an ending names can show damage, and never that the log is genuine.
+    const key = isOwn ? this.key : parsePublicKey(signature.key);
+    if (!key || !isSigned({ kind: 'ending', run: this.log.run, count: seq, hash }, signature, key)) {
       throw new Error(`Its signature does not hold: a step from ${this.signedThrough + 1} to ${seq} was rewritten.`);
     }
-    this.signedThrough = seq;
+    if (!isOwn) return void this.uncovered.push(otherKey('The ending', seq, signature.key));
+    // The head hash stands for every step before it.
+    this.adoptedThrough = this.uncovered.at(-1)?.seq ?? this.adoptedThrough;
+    [this.signedThrough, this.uncovered] = [seq, []];
   }
 }

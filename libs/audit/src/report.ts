@@ -34,13 +34,16 @@ export interface Report {
   hash: string | null;
   /** The last step that a signature covers, or 0. */
   signed_through: number;
+  /** The last ending with another key's signature, or none, that the key covers only by a later one. Else 0. */
+  adopted_through: number;
   ending: EventData<'run_ended'> | null;
   deliveries: Delivery[];
 }
 
-/** Thrown by a check of one step. */
-export class OtherKey extends Error {
-  constructor(what: string, key: string) {
-    super(`${what} is signed with another key, which it gives as ${key.slice(0, 44)}.`);
-  }
-}
+export type Finding = Pick<Problem, 'kind' | 'reason'> & { seq: number };
+
+export const otherKey = (what: string, seq: number, key: string): Finding => ({
+  kind: 'other_key',
+  seq,
+  reason: `${what} is signed with another key, which it gives as ${key.slice(0, 44)}.`,
+});

@@ -276,6 +276,48 @@ describe('a stored log', () => {
   });
 });
 
+describe('a run that was resumed under a new key', () => {
+  const first = seqOf('run_ended');
+  const before = source.events[first - 1] as Json;
+  const withFirstEnding = (ending: object, log = rewritten(() => {}, other)) => ({
+    ...log,
+    events: log.events.with(first - 1, ending),
+  });
+
+  test.for([
+    ["the old key's signature", before],
+    ['no signature', { ...before, signature: undefined }],
+  ])('verifies, stored and exported, and names the ending with %s', async ([, ending]) => {
+    const log = withFirstEnding(ending);
+    const report = { problem: null, signed_through: steps.length, adopted_through: first };
+    expect(await verifyLog(log, other.publicKey)).toMatchObject(report);
+    await using opened = await openExport(fileWith(await exported(log, other)));
+    expect(await verifyLog(opened, other.publicKey)).toMatchObject(report);
+    expect((await verifyLog(source, KEY)).adopted_through).toBe(0);
+  });
+
+  test('does not verify under the old key, nor before the new one has signed', async () => {
+    const log = withFirstEnding(before);
+    expect((await verifyLog(log, KEY)).problem).toMatchObject({ kind: 'other_key', step: { seq: steps.length } });
+    expect(await verifyLog({ ...log, events: log.events.slice(0, -1) }, other.publicKey)).toMatchObject({
+      problem: { kind: 'other_key', step: { seq: first } },
+      signed_through: 0,
+    });
+  });
+
+  test('is damaged if a step was rewritten before the resume, or after the last ending', async () => {
+    const early = rewritten((events) => (events[3].note = 'new'), other);
+    const stale = withFirstEnding({ ...early.events[first - 1]!, signature: before.signature }, early);
+    expect((await verifyLog(stale, other.publicKey)).problem).toMatchObject({ kind: 'damaged', step: { seq: first } });
+
+    const late = rewritten((events) => {
+      events[3].note = 'new';
+      delete events[first - 1].signature;
+    });
+    expect((await verifyLog(late, KEY)).problem).toMatchObject({ kind: 'damaged', step: { seq: steps.length } });
+  });
+});
+
 test.for([0, CHUNK_BYTES, 2 * CHUNK_BYTES + 1])('a blob of %i bytes goes through an export whole', async (size) => {
   const bytes = randomBytes(size);
   const ref = { blob: createHash('sha256').update(bytes).digest('hex'), bytes: size };

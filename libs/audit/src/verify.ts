@@ -2,11 +2,11 @@ import type { KeyObject } from 'node:crypto';
 import { messageOf, oneLine } from '@zombie/contracts';
 import { Signature } from '@zombie/run';
 import { z } from 'zod';
-import { checkSeal, type Finding } from './check-seal';
+import { checkSeal } from './check-seal';
 import { StepChecker } from './check-steps';
 import { sealOf } from './open-export';
 import { pause } from './pause';
-import { OtherKey, type Problem, type Report } from './report';
+import { type Finding, type Problem, type Report } from './report';
 import type { RunLog } from './run-log';
 
 const Named = z.object({ seq: z.int(), type: z.string() });
@@ -23,7 +23,7 @@ async function firstBadStep(checker: StepChecker, events: readonly unknown[]): P
     try {
       await checker.check(event);
     } catch (error) {
-      return { kind: error instanceof OtherKey ? 'other_key' : 'damaged', seq: index + 1, reason: messageOf(error) };
+      return { kind: 'damaged', seq: index + 1, reason: messageOf(error) };
     }
     await pause(index);
   }
@@ -50,8 +50,10 @@ function problemAt({ events }: RunLog, { kind, seq, reason }: Finding): Problem 
   };
 }
 
-function missingSignature(log: RunLog, { unsigned }: StepChecker): Problem | null {
-  if (unsigned) return problemAt(log, { kind: 'unsigned', seq: unsigned, reason: 'The ending is not signed.' });
+function missingSignature(log: RunLog, { uncovered }: StepChecker): Problem | null {
+  // The newest signature names the key that verifies the most.
+  const ending = uncovered.findLast(({ kind }) => kind === 'other_key') ?? uncovered[0];
+  if (ending) return problemAt(log, ending);
   const seal = sealOf(log);
   return seal && !seal.header.signature ? { kind: 'unsigned', step: null, reason: 'The export is not signed.' } : null;
 }
@@ -61,11 +63,12 @@ export async function verifyLog(log: RunLog, key: KeyObject): Promise<Report> {
   const checker = new StepChecker(log, key);
   const finding = await firstFinding(log, checker, key);
   const problem = finding ? problemAt(log, finding) : missingSignature(log, checker);
-  const { last, deliveries, requests, blobs, signedThrough } = checker;
+  const { last, deliveries, requests, blobs, signedThrough, adoptedThrough } = checker;
   const events = last?.seq ?? 0;
   return {
     ...{ run: log.run, problem, events, blobs: blobs.size, requests, hash: last?.hash ?? null },
     signed_through: sealOf(log) && !problem ? events : signedThrough,
+    adopted_through: adoptedThrough,
     ending: last?.type === 'run_ended' ? last.data : null,
     deliveries,
   };

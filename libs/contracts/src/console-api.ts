@@ -22,9 +22,14 @@ export const Verification = z.object({
   blobs: z.int(),
   requests: z.int(),
   signed_through: z.int(),
+  adopted_through: z.int(),
   key: z.string(),
 });
 export type Verification = z.infer<typeof Verification>;
+
+export const adoptionNote = (step: number): string =>
+  `The ending at step ${step} has another key's signature, or none. This key vouches for the steps up to there only ` +
+  'as they stood when the run was resumed.';
 
 /** A browser sends no fragment, so the code reaches no proxy's log. */
 export const signInLink = (apiUrl: string, code: string): string => `${apiUrl}${CONSOLE_PATH}/#code=${code}`;

@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { MessageAccepted, RunRecord, Verification } from '@zombie/contracts';
+import { adoptionNote, MessageAccepted, RunRecord, Verification } from '@zombie/contracts';
 import { needsOnlyDelivery, resumeProblem } from '@zombie/run';
 import { Ban, GitFork, MessageSquare, Play, ShieldCheck } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
@@ -102,7 +102,7 @@ function Verified({ run }: { run: string }): ReactNode {
   return (
     <div className="dialog-body">
       <Loaded query={query}>
-        {({ problem, events, blobs, requests, signed_through, key }) => (
+        {({ problem, events, blobs, requests, signed_through, adopted_through, key }) => (
           <>
             <Notice tone={problem ? 'bad' : 'good'} role="status">
               {problem ??
@@ -110,6 +110,7 @@ function Verified({ run }: { run: string }): ReactNode {
                   ? 'The log is intact and signed.'
                   : 'The log is intact. Its last steps are signed when the run ends.')}
             </Notice>
+            {adopted_through > 0 && <Notice tone="warning">{adoptionNote(adopted_through)}</Notice>}
             <Facts
               of={{
                 Steps: number(events),

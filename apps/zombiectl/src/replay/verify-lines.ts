@@ -1,5 +1,5 @@
 import { describeProblem, type Delivery, type Problem, type Report } from '@zombie/audit';
-import { oneLine } from '@zombie/contracts';
+import { adoptionNote, oneLine } from '@zombie/contracts';
 import { nameJudges } from '@zombie/run';
 import type { Line } from '../display/output';
 import type { CommitCheck } from './verify-commit';
@@ -76,6 +76,7 @@ export function reportLines(report: Report, key: string): Line[] {
     ...(report.signed_through > 0
       ? [{ text: `Signed through step ${report.signed_through} with the key ${key}.` }]
       : []),
+    ...(report.adopted_through > 0 ? [{ text: adoptionNote(report.adopted_through), tone: 'warning' as const }] : []),
     ...report.deliveries.flatMap(deliveryLines),
     endingLine(report),
   ];
