@@ -1,4 +1,4 @@
-import { GitHub, propose } from '@zombie/github';
+import { deadEndOf, GitHub, propose } from '@zombie/github';
 import { expect, test } from 'vitest';
 import { startGitHub, TOKEN, type Reply } from '../support/github';
 import { createRepo, git } from '../support/repo';
@@ -21,7 +21,7 @@ async function setUp() {
       beforePost: () => Promise.resolve(),
       ...more,
     });
-  return { hub, send, stop };
+  return { hub, github, send, stop };
 }
 
 test('a rate limit, a 502, a lost answer and a list that lags leave one pull request', async () => {
@@ -40,7 +40,7 @@ test('a rate limit, a 502, a lost answer and a list that lags leave one pull req
 });
 
 test("later news is one comment, leaves a person's words alone, and makes a draft of what needs review", async () => {
-  const { hub, send } = await setUp();
+  const { hub, github, send } = await setUp();
   const { url } = await send('one');
   const pull = Object.assign(hub.pulls[0]!, { title: 'Mine', body: 'My words' });
   pull.comments.push(...Array(120).fill({ body: 'Talk' }));
@@ -50,11 +50,16 @@ test("later news is one comment, leaves a person's words alone, and makes a draf
   expect(hub.pulls).toMatchObject([{ title: 'Mine', body: 'My words', draft: true }]);
   expect(pull.comments.slice(120)).toEqual([{ body: 'News. two' }]);
 
+  expect(await deadEndOf(github, BRANCH)).toBeUndefined();
   pull.state = 'closed';
   expect(await send('three')).toEqual({ url, problem: expect.stringContaining('Reopen it') });
   pull.merged_at = '2027-01-01T00:00:00Z';
   expect((await send('three')).problem).toContain('is merged');
   expect([hub.pulls.length, pull.comments.length]).toEqual([1, 121]);
+  expect(await deadEndOf(github, BRANCH)).toMatch(/is merged.*Start a new run/);
+  expect(await deadEndOf(github, 'zombie/run_2/other')).toBeUndefined();
+  hub.intercept = () => ({ status: 429, headers: { 'retry-after': '3600' } });
+  expect(await deadEndOf(github, BRANCH)).toBeUndefined();
 });
 
 test('without drafts the title says so, and a tag gives way to the default branch', async () => {

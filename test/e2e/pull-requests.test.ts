@@ -7,6 +7,7 @@ import { Installation } from '../support/installation';
 import { latch } from '../support/processes';
 import { createProfile, createRepo, git, makefile, scratch, writeFiles } from '../support/repo';
 import { oneChange, write } from '../support/scripts';
+import { ended, post } from '../support/zombies';
 
 async function setUp(files?: Record<string, string>) {
   const zr = new Installation();
@@ -70,6 +71,19 @@ test('a rejected push and a refused pull request are delivery_failed, and each r
   expect(done).toMatchObject({ status: 'COMPLETED', commit: refused.commit });
   expect(hub.pulls).toMatchObject([{ html_url: done.pull_request, comments: [] }]);
   expect(exchanges).toHaveLength(2);
+
+  // More work for a pull request that is closed costs nothing, and its message is kept for when that is mended.
+  const pull = Object.assign(hub.pulls[0]!, { state: 'closed' });
+  expect(await zr.json(['run', 'resume', record.id, '--message', 'Once more'])).toMatchObject({
+    ...{ failure_label: 'pull_request_closed', cost_dollars: done.cost_dollars },
+    ...{ branch: done.branch, pull_request: done.pull_request },
+    failure_message: expect.stringContaining(`${pull.html_url} is closed`),
+  });
+  expect(exchanges).toHaveLength(2);
+  Object.assign(pull, { state: 'open' });
+  await post(zr, `/v1/runs/${record.id}/resume`);
+  expect((await ended(zr, record.id)).status).toBe('COMPLETED');
+  expect(exchanges[2]!.turn.opening).toContain('Once more');
 });
 
 test('a crash after GitHub has opened the pull request, and before its answer, leaves that one', async () => {

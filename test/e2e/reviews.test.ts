@@ -75,7 +75,7 @@ test('each review by someone who may write resumes the run once, also while it r
   // The next review comes when the agent has had its last turn.
   const delivering = latch();
   hub.intercept = ({ route }) => {
-    if (route !== 'GET /pulls') return undefined;
+    if (route !== 'GET /pulls' || exchanges.length < 4) return undefined;
     delivering.open();
     return new Promise(() => {});
   };

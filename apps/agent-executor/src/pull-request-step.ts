@@ -1,5 +1,5 @@
-import { BadInput, readPayload, upstreamOf } from '@zombie/contracts';
-import { describe, GitHub, markOf, NO_TOKEN, propose, repoAt } from '@zombie/github';
+import { BadInput, readPayload, upstreamOf, type Refusal } from '@zombie/contracts';
+import { deadEndOf, describe, GitHub, markOf, NO_TOKEN, propose, repoAt } from '@zombie/github';
 import {
   deliveredBy,
   explanationOf,
@@ -31,11 +31,17 @@ function problemIn(error: unknown): string {
   throw error;
 }
 
-/** Why the pull request that the run is to open cannot be, as far as that is known before the work begins. */
-export async function pullRequestProblem(context: StepContext): Promise<string | undefined> {
+/** Why the work would reach no pull request, as far as that is known before it begins. A resumed run has a `branch`. */
+export async function pullRequestRefusal(context: StepContext, branch?: string): Promise<Refusal | undefined> {
   const { agent, profile } = context.state.request;
   if (!agent || !profile.delivery?.pull_request) return undefined;
-  return gitHubOf(context).then(() => undefined, problemIn);
+  try {
+    const github = await gitHubOf(context);
+    const message = github && branch && (await deadEndOf(github, branch));
+    return message ? { label: 'pull_request_closed', message } : undefined;
+  } catch (error) {
+    return { label: 'repo_invalid', message: problemIn(error) };
+  }
 }
 
 async function deliver(context: StepContext): Promise<EventData<'pull_request_finished'>> {

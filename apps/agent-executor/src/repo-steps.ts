@@ -1,11 +1,11 @@
 import { upstreamOf } from '@zombie/contracts';
 import { branchTreeOf, present, treeOf, workspaceOf, type EventBody } from '@zombie/run';
-import { pullRequestProblem } from './pull-request-step';
+import { pullRequestRefusal } from './pull-request-step';
 import { job, type StepContext } from './step-context';
 
 export async function inspect(context: StepContext): Promise<EventBody[]> {
-  const message = await pullRequestProblem(context);
-  if (message) return [{ type: 'run_refused', data: { label: 'repo_invalid', message } }];
+  const refusal = await pullRequestRefusal(context);
+  if (refusal) return [{ type: 'run_refused', data: refusal }];
   const { run, source, profile, flags } = context.state.request;
   const found = await job(context, 'inspect', 1, { run, source, profile: profile.repo, flags, allow: profile.allow });
   return ['refusal' in found ? { type: 'run_refused', data: found.refusal } : { type: 'repo_inspected', data: found }];
@@ -21,6 +21,8 @@ export async function rejoin(context: StepContext): Promise<EventBody[]> {
   const { state } = context;
   const url = upstreamOf(state.request.source)?.url;
   const { branch } = present(state.delivered ?? state.unconfirmed, 'branch');
+  const refusal = await pullRequestRefusal(context, branch);
+  if (refusal) return [{ type: 'run_refused', data: refusal }];
   const from = url ? { url, ref: `refs/heads/${branch}` } : present(state.resumed?.head, "branch's head");
   const input = {
     workspace: workspaceOf(state),

@@ -23,7 +23,14 @@ export type SandboxCall = z.infer<typeof SandboxCall>;
 
 /** Why a run cannot start on this repo. The message names the fix. */
 export const Refusal = z.object({
-  label: z.enum(['repo_invalid', 'gate_missing', 'setup_failed', 'sandbox_unavailable', 'mcp_unavailable']),
+  label: z.enum([
+    'repo_invalid',
+    'gate_missing',
+    'setup_failed',
+    'sandbox_unavailable',
+    'mcp_unavailable',
+    'pull_request_closed',
+  ]),
   message: z.string(),
 });
 export type Refusal = z.infer<typeof Refusal>;

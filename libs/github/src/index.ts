@@ -1,5 +1,5 @@
 export { GitHub, GitHubError } from './client';
 export { describe, markOf } from './description';
-export { propose } from './propose';
+export { deadEndOf, propose } from './propose';
 export { NO_TOKEN, repoAt, type Repo } from './repo';
 export { mayWrite, messageOfReview, remarksOf } from './review';

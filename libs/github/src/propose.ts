@@ -4,6 +4,7 @@ import type { Description } from './description';
 import { span } from './markdown';
 
 const PATIENCE_MS = 5 * 60_000;
+const LOOK_PATIENCE_MS = 5000;
 /** Stands in for a draft, in a repo that has none. */
 const FLAG = '[Needs review]';
 const TO_DRAFT = 'mutation($id: ID!) { convertPullRequestToDraft(input: { pullRequestId: $id }) { clientMutationId } }';
@@ -64,6 +65,27 @@ async function holdBack(github: GitHub, { number, node_id, draft, title }: Pull)
   await github.ask('PATCH', '/pulls/{number}', z.unknown(), { number, title: `${FLAG} ${title}`.slice(0, 256) });
 }
 
+/** The branch's open pull request, or else its newest. */
+async function pullOf(github: GitHub, branch: string): Promise<Pull | undefined> {
+  const pulls = await github.list('/pulls', Pull, { head: `${github.repo.owner}:${branch}`, state: 'all' });
+  return pulls.findLast(({ state }) => state === 'open') ?? pulls[0];
+}
+
+/** Why more work on the branch would reach nobody. If GitHub does not say, the delivery will ask again. */
+export async function deadEndOf(github: GitHub, branch: string): Promise<string | undefined> {
+  const pull = await github
+    .persist(LOOK_PATIENCE_MS, () => pullOf(github, branch))
+    .catch((error: unknown) => {
+      if (error instanceof GitHubError) return undefined;
+      throw error;
+    });
+  if (!pull || pull.state === 'open') return undefined;
+  const [how, fix] = pull.merged_at
+    ? ['merged', 'Start a new run, or open another from that branch and resume']
+    : ['closed', 'Reopen it and resume, or start a new run'];
+  return `${pull.html_url} is ${how}, so more work on ${branch} would be in no pull request. ${fix}.`;
+}
+
 function closedProblem({ html_url, merged_at }: Pull, branch: string): string {
   const fix = merged_at ? 'Open one from that branch' : 'Reopen it';
   return `${html_url} is ${merged_at ? 'merged' : 'closed'}, so the new work on ${branch} is in no pull request. ${fix}.`;
@@ -88,8 +110,7 @@ export async function propose(github: GitHub, proposal: Proposal): Promise<Propo
   let pull: Pull | undefined;
   try {
     return await github.persist(PATIENCE_MS, async () => {
-      const pulls = await github.list('/pulls', Pull, { head: `${owner}:${proposal.branch}`, state: 'all' });
-      pull = pulls.findLast(({ state }) => state === 'open') ?? pulls[0];
+      pull = await pullOf(github, proposal.branch);
       if (!pull) return { url: (await create(github, proposal)).html_url, problem: null };
       return { url: pull.html_url, problem: await update(github, pull, proposal) };
     });
