@@ -140,6 +140,14 @@ test('a publisher only publishes triggers, and only the holders of its key read 
   expect(SERVICES.filter((name) => cluster.envFor(name).ZOMBIE_VAULT_KEY)).toEqual(['agent-executor', 'ingress']);
 });
 
+test('the scheduler can have a message that it sets aside told of, and sends no other notification', async () => {
+  const scheduler = await login('scheduler');
+  expect((await scheduler.request('zombie.notifications._.0', '{}', { timeout: 30_000 })).json()).toMatchObject({
+    stream: 'ZOMBIE_NOTIFICATIONS',
+  });
+  await expectDenied(scheduler, ['zombie.notifications.keeper.msg_0'], []);
+});
+
 test('a client needs the CA, a name that the certificate has, and a login', async () => {
   const zr = new Installation();
   const { NATS_URL } = cluster.envFor('memory');

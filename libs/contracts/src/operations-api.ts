@@ -13,6 +13,10 @@ export const SetAsideMessage = z.object({
 });
 export type SetAsideMessage = z.infer<typeof SetAsideMessage>;
 
+/** On the queue of notifications, for the executor to tell a run's people of. */
+export const SetAsideNotice = z.object({ set_aside: SetAsideMessage.extend({ run: z.string() }) });
+export type SetAsideNotice = z.infer<typeof SetAsideNotice>;
+
 /** `effect` says what is held up for as long as it lies there. */
 export const SetAsideView = SetAsideMessage.extend({ zombie: z.string().nullable(), effect: z.string() });
 export type SetAsideView = z.infer<typeof SetAsideView>;

@@ -55,15 +55,20 @@ export class SetAside {
     const { subject } = message;
     const [, queue = '', ...key] = subject.split('.');
     const error = oneLine(why.error, 1000);
+    const run = /\brun_\w{20}\b/.exec(subject)?.[0] ?? null;
+    const about = { ...why, error, id: idOf(message), at: new Date().toISOString(), queue, subject, run };
     await this.bucket.put(keyOf(message), {
-      ...{ ...why, error, id: idOf(message), at: new Date().toISOString(), queue, subject },
-      run: /\brun_\w{20}\b/.exec(subject)?.[0] ?? null,
+      ...about,
       headers: headersOf(message),
       body: await toPayload(this.bus.blobs, Buffer.from(message.data).toString('base64')),
     });
     // Its run would otherwise ask for the same job for ever.
     const result: JobResult = { kind: 'failed', message: `Its job was set aside as ${idOf(message)}: ${error}` };
     if (queue === 'jobs') await this.bus.streams.addOnce('results', key.join('.'), result);
+    // No run waits for a malformed one.
+    else if (run && why.cause !== 'malformed') {
+      await this.bus.streams.addOnce('notifications', `_.${about.id}`, { set_aside: about });
+    }
   }
 
   /** Oldest first. */

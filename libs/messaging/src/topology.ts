@@ -32,7 +32,7 @@ const streams = {
   work: { queue: true },
   /** `.<run>.<job>`, for the gate-runner. */
   jobs: { queue: true },
-  /** `.<zombie>.<id>`, for the executor. */
+  /** `.<zombie>.<id>`, for the executor. `._.<id>` tells it of a run's message that was set aside. */
   notifications: { queue: true },
 } as const;
 

@@ -1,5 +1,5 @@
 export { admit, Hour, hourOf } from './flood';
-export { Notification, notificationsOf, testNotification } from './notification';
+export { Notification, notificationsOf, notificationsOfSetAside, runIdIn, testNotification } from './notification';
 export { afterFailure } from './retries';
 export { sendNotification, type Undelivered } from './send';
 export { targetProblem } from './target';

@@ -9,7 +9,9 @@ import {
   RunStatus,
   ZombieName,
   type Approval,
+  type Profile,
   type RunRecord,
+  type SetAsideNotice,
 } from '@zombie/contracts';
 import { cutMark, excerpt, toRecord, type RunState } from '@zombie/run';
 import { z } from 'zod';
@@ -30,7 +32,9 @@ const Run = z.object({
 
 const Asked = z.object({ id: z.string(), tool: z.string(), input_excerpt: z.string(), expires_at: z.iso.datetime() });
 
-/** One message to one webhook. It holds no URL and no secret. With no `run`, it is a test. */
+const Stuck = z.object({ id: z.string(), run_id: z.string(), cause: z.string(), error: z.string() });
+
+/** One message to one webhook. It holds no URL. With neither `run` nor `set_aside`, it is a test. */
 export const Notification = z.object({
   id: z.string(),
   at: z.iso.datetime(),
@@ -39,6 +43,7 @@ export const Notification = z.object({
   topic: NotifyTopic,
   run: Run.optional(),
   approval: Asked.optional(),
+  set_aside: Stuck.optional(),
 });
 export type Notification = z.infer<typeof Notification>;
 
@@ -86,6 +91,20 @@ export function notificationsOf(state: RunState): Notification[] {
       ...(approval && { approval: askedIn(approval) }),
     }));
 }
+
+/** For a run's message that no worker could handle. It has nothing from the run's log, which may be the cause. */
+export function notificationsOfSetAside({ name, notify = [] }: Profile, notice: SetAsideNotice): Notification[] {
+  const { id, at, run, cause, error } = notice.set_aside;
+  return notify
+    .filter(({ on }) => on.includes('failure'))
+    .map((target) => ({
+      id: idOf(run, id, target.credential),
+      ...{ at, zombie: name, target, topic: 'failure' },
+      set_aside: { id, run_id: run, cause, error: plainText(error) },
+    }));
+}
+
+export const runIdIn = ({ run, set_aside }: Notification): string | undefined => run?.id ?? set_aside?.run_id;
 
 export const testNotification = (zombie: string, target: NotifyTarget, now: Date): Notification => ({
   id: idOf(randomUUID()),

@@ -1,5 +1,5 @@
 import type { Disposition } from '@zombie/messaging';
-import type { Notification } from './notification';
+import { runIdIn, type Notification } from './notification';
 import type { Undelivered } from './send';
 
 const [SHORTEST_MS, LONGEST_MS] = [1000, 15 * 60_000];
@@ -10,11 +10,14 @@ const PATIENCE_MS = 24 * 60 * 60_000;
  * own tries, after the last of which the message is set aside.
  */
 export function afterFailure(
-  { at, run }: Notification,
+  notification: Notification,
   { kind, problem, retryAfterMs = 0 }: Undelivered,
   now: number,
 ): Disposition {
-  const age = now - Date.parse(at);
+  const age = now - Date.parse(notification.at);
   if (kind === 'passing' && age < PATIENCE_MS) return Math.min(LONGEST_MS, Math.max(SHORTEST_MS, age, retryAfterMs));
-  return { cause: kind === 'gone' ? 'refused' : 'failing', error: `Nobody was told of ${run?.id}. ${problem}` };
+  return {
+    cause: kind === 'gone' ? 'refused' : 'failing',
+    error: `Nobody was told of ${runIdIn(notification)}. ${problem}`,
+  };
 }

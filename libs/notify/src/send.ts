@@ -53,7 +53,7 @@ function verdictOnError(error: unknown, isLate: boolean): Undelivered {
 /** One try. It rejects only if `beforePost` does, and resolves to nothing if the message was taken. */
 export async function sendNotification(notification: Notification, sending: Sending): Promise<Undelivered | undefined> {
   const { credentials, mask, publicUrl, more = 0 } = sending;
-  const { id, target, run, approval } = notification;
+  const { id, target, run, approval, set_aside } = notification;
   const destination = destinationOf(target, credentials);
   if ('problem' in destination) return { kind: 'wrong', problem: destination.problem };
   const { url, key } = destination;
@@ -62,6 +62,7 @@ export async function sendNotification(notification: Notification, sending: Send
     ...notification,
     run: run && { ...run, title: mask(run.title), message: run.message && mask(run.message) },
     approval: approval && { ...approval, input_excerpt: mask(approval.input_excerpt) },
+    set_aside: set_aside && { ...set_aside, error: mask(set_aside.error) },
   };
   const text = key ? standardBody(masked, publicUrl) : slackBody(masked, publicUrl, more);
   const headers = Object.entries({

@@ -15,7 +15,7 @@ const link = (url: string, words: string): string => `<${escaped(url).replaceAll
 
 /** `more` counts the messages like this one that were held back. */
 export function slackBody(notification: Notification, publicUrl: string | undefined, more: number): string {
-  const { run, approval, zombie } = notification;
+  const { run, approval, set_aside, zombie } = notification;
   const { summary, commands, path } = wordingOf(notification);
   const said = run && [run.title, run.message];
   const facts = run && [
@@ -31,6 +31,7 @@ export function slackBody(notification: Notification, publicUrl: string | undefi
     // First and apart, so that the agent's words can neither pass for the call nor push it below Slack's fold.
     approval && quoted(`${approval.tool} ${approval.input_excerpt}`),
     said && quoted(said.filter(Boolean).join('\n\n')),
+    set_aside && quoted(set_aside.error),
     ...commands.map((command) => `\`${command}\``),
     publicUrl && link(publicUrl + path, 'Open in the console'),
     more > 0 && `*${more} more like this in the same hour* had no message of their own: \`${all}\``,

@@ -29,7 +29,15 @@ function endingOf({ topic }: Notification, run: NonNullable<Notification['run']>
 }
 
 export function wordingOf(notification: Notification): Wording {
-  const { zombie, topic, run, approval, target } = notification;
+  const { zombie, topic, run, approval, set_aside, target } = notification;
+  if (set_aside) {
+    return {
+      type: 'run.set_aside',
+      summary: `${zombie} needs a person: a message of ${set_aside.run_id} was set aside, so it may stand still.`,
+      commands: ['show', 'retry', 'drop'].map((verb) => `zombiectl set-aside ${verb} ${set_aside.id}`),
+      path: `${CONSOLE_PATH}/runs/${set_aside.run_id}`,
+    };
+  }
   if (!run) {
     const summary = `${zombie} can reach this webhook. This is a test. It will tell of: ${target.on.join(', ')}.`;
     return { type: 'test', summary, commands: [], path: '/' };

@@ -5,6 +5,7 @@ import {
   afterFailure,
   Hour,
   hourOf,
+  runIdIn,
   sendNotification,
   type Notification,
   type Undelivered,
@@ -31,7 +32,7 @@ export class Courier {
 
   /** A run is handed over again whenever its inbox is rung, so what has been dealt with is remembered. */
   async deliver(notification: Notification, stopping: AbortSignal): Promise<Disposition> {
-    const { id, zombie, run, target } = notification;
+    const { id, zombie, target } = notification;
     const [done, hours] = (this.opened ??= [
       await this.bus.bucket(BUCKET, z.literal(true), KEPT_MS),
       await this.bus.bucket(BUCKET, Hour, KEPT_MS),
@@ -48,7 +49,10 @@ export class Courier {
     if (admission.kind === 'send') {
       const failure = await this.send(notification, admission.more);
       if (failure) {
-        this.log.warn({ zombie, run: run?.id, id, problem: failure.problem }, 'a notification was not delivered');
+        this.log.warn(
+          { zombie, run: runIdIn(notification), id, problem: failure.problem },
+          'a notification was not delivered',
+        );
         return afterFailure(notification, failure, Date.now());
       }
     }

@@ -1,7 +1,9 @@
 import { Inject, Injectable, type OnApplicationShutdown } from '@nestjs/common';
-import { Bus, CONTEXT, type ServiceContext } from '@zombie/messaging';
-import { notificationsOf, type Notification } from '@zombie/notify';
+import { Arrival, type Profile, type SetAsideNotice } from '@zombie/contracts';
+import { Bus, CONTEXT, type ServiceContext, type Streams } from '@zombie/messaging';
+import { notificationsOf, notificationsOfSetAside, type Notification } from '@zombie/notify';
 import type { RunState } from '@zombie/run';
+import { Registry } from '@zombie/zombies';
 import { Courier } from './courier';
 
 @Injectable()
@@ -11,24 +13,44 @@ export class Outbox implements OnApplicationShutdown {
   constructor(
     private readonly bus: Bus,
     private readonly courier: Courier,
+    private readonly registry: Registry,
     @Inject(CONTEXT) private readonly context: ServiceContext,
   ) {}
 
   /** Queues what people should hear of a run that has just ended or been parked. Safe to repeat. */
   async post(state: RunState, traceparent: string): Promise<void> {
-    await Promise.all(
-      notificationsOf(state).map(async (notification) => {
-        const { streams } = this.bus.within({ run: state.request.run, traceparent });
-        await streams.addOnce('notifications', `${notification.zombie}.${notification.id}`, notification);
-        if (!this.context.alwaysOn) this.ofThisCommand.set(notification.id, notification);
-      }),
-    );
+    const all = notificationsOf(state);
+    if (all.length > 0) await this.queue(this.bus.within({ run: state.request.run, traceparent }).streams, all);
+  }
+
+  /** Safe to repeat. */
+  async postSetAside(notice: SetAsideNotice): Promise<void> {
+    const profile = await this.profileOf(notice.set_aside.run);
+    if (profile) await this.queue(this.bus.streams, notificationsOfSetAside(profile, notice));
   }
 
   /** A command ends with its run, before the queue gets a turn. What fails here is still queued for the next start. */
   async onApplicationShutdown(): Promise<void> {
     await Promise.allSettled(
       [...this.ofThisCommand.values()].map((each) => this.courier.deliver(each, AbortSignal.abort())),
+    );
+  }
+
+  /** Not from the run's log, which may be missing, or be what fails. A check tells nobody. */
+  private async profileOf(run: string): Promise<Profile | undefined> {
+    const arrival = await (await this.bus.streams.last('arrivals', `*.${run}`))?.read(Arrival);
+    if (!arrival) return undefined;
+    const { origin, zombie } = arrival;
+    if ('request' in origin) return origin.request.agent ? origin.request.profile : undefined;
+    return (await this.registry.lastKnown(zombie))?.profile;
+  }
+
+  private async queue(streams: Streams, notifications: readonly Notification[]): Promise<void> {
+    await Promise.all(
+      notifications.map(async (notification) => {
+        await streams.addOnce('notifications', `${notification.zombie}.${notification.id}`, notification);
+        if (!this.context.alwaysOn) this.ofThisCommand.set(notification.id, notification);
+      }),
     );
   }
 }
