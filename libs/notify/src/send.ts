@@ -15,6 +15,8 @@ export interface Sending {
   publicUrl: string | undefined;
   /** How many like this one were held back. */
   more?: number;
+  /** Tells a channel of those alone. */
+  countOnly?: boolean;
   /** Told what a channel will show, before it leaves. */
   beforePost?: (texts: readonly string[]) => Promise<void>;
 }
@@ -52,7 +54,7 @@ function verdictOnError(error: unknown, isLate: boolean): Undelivered {
 
 /** One try. It rejects only if `beforePost` does, and resolves to nothing if the message was taken. */
 export async function sendNotification(notification: Notification, sending: Sending): Promise<Undelivered | undefined> {
-  const { credentials, mask, publicUrl, more = 0 } = sending;
+  const { credentials, mask, publicUrl, more = 0, countOnly } = sending;
   const { id, target, run, approval, set_aside } = notification;
   const destination = destinationOf(target, credentials);
   if ('problem' in destination) return { kind: 'wrong', problem: destination.problem };
@@ -64,7 +66,7 @@ export async function sendNotification(notification: Notification, sending: Send
     approval: approval && { ...approval, input_excerpt: mask(approval.input_excerpt) },
     set_aside: set_aside && { ...set_aside, error: mask(set_aside.error) },
   };
-  const text = key ? standardBody(masked, publicUrl) : slackBody(masked, publicUrl, more);
+  const text = key ? standardBody(masked, publicUrl) : slackBody(masked, publicUrl, more, countOnly);
   const headers = Object.entries({
     'content-type': 'application/json',
     'user-agent': 'zombie-runtime',

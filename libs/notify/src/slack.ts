@@ -14,7 +14,12 @@ const quoted = (text: string): string => `\`\`\`\n${escaped(text).replace(ACTIVE
 const link = (url: string, words: string): string => `<${escaped(url).replaceAll('|', '%7C')}|${words}>`;
 
 /** `more` counts the messages like this one that were held back. */
-export function slackBody(notification: Notification, publicUrl: string | undefined, more: number): string {
+export function slackBody(
+  notification: Notification,
+  publicUrl: string | undefined,
+  more: number,
+  countOnly = false,
+): string {
   const { run, approval, set_aside, zombie } = notification;
   const { summary, commands, path } = wordingOf(notification);
   const said = run && [run.title, run.message];
@@ -36,7 +41,9 @@ export function slackBody(notification: Notification, publicUrl: string | undefi
     publicUrl && link(publicUrl + path, 'Open in the console'),
     more > 0 && `*${more} more like this in the same hour* had no message of their own: \`${all}\``,
   ];
-  const text = lines.filter(Boolean).join('\n');
+  const text = countOnly
+    ? `*${zombie} had ${more} more calls to approve in one hour than it could tell of.* Some may still wait: \`${all}\``
+    : lines.filter(Boolean).join('\n');
   // Without `parse`, Slack makes a link of a bare name such as example.com.
   return JSON.stringify({ text, parse: 'none', unfurl_links: false, unfurl_media: false });
 }

@@ -4,7 +4,7 @@ export { digestOf, runIdFor } from './ids';
 export { cancelOf, dropCancel, postCancel, ringInbox } from './inbox';
 export { Intake, type Offer, type Taken } from './intake';
 export { isReturn, legIn, legKey, legOf, ownConcurrency, runOf, type Return } from './line';
-export { decide, lapseOf, park, parkedRuns, rulingFor, withRuling } from './parking';
+export { decide, isUndecided, lapseOf, park, parkedRuns, rulingFor, withRuling } from './parking';
 export { zombieProviders } from './providers';
 export { recordReceipt, type NewReceipt } from './receipts';
 export { noSuchZombie, Registry } from './registry';

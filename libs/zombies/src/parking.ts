@@ -60,6 +60,17 @@ export async function lapseOf(
   return now < expires_at ? undefined : { id, status: 'expired', decided_by, decided_at: expires_at, reason: null };
 }
 
+/** Whether a person can still decide this approval of the run's. */
+export async function isUndecided(
+  streams: Streams,
+  state: RunState,
+  id: string,
+  zombie: Zombie | undefined,
+): Promise<boolean> {
+  if (state.approval?.id !== id) return false;
+  return !(await lapseOf(streams, state, zombie)) && !(await rulingFor(streams, state, state.leg.number + 1));
+}
+
 /** A decision counts from the moment that it is stored, which is before the scheduler writes it to the log. */
 export async function withRuling(streams: Streams, state: RunState): Promise<RunState> {
   const data = state.approval && (await rulingFor(streams, state, state.leg.number + 1))?.decision;

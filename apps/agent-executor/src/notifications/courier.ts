@@ -1,4 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
+import { EventStore } from '@zombie/event-store';
 import { Bus, LOG, OTHERS_BUCKETS, outlast, type Bucket, type Disposition } from '@zombie/messaging';
 import {
   admit,
@@ -12,7 +13,7 @@ import {
 } from '@zombie/notify';
 import type { Log } from '@zombie/telemetry';
 import { Vault, WrongKey } from '@zombie/vault';
-import { Echoes } from '@zombie/zombies';
+import { Echoes, isUndecided, Registry } from '@zombie/zombies';
 import { z } from 'zod';
 import { SETTINGS, type ExecutorSettings } from '../settings';
 
@@ -26,6 +27,8 @@ export class Courier {
     private readonly bus: Bus,
     private readonly vault: Vault,
     private readonly echoes: Echoes,
+    private readonly events: EventStore,
+    private readonly registry: Registry,
     @Inject(SETTINGS) private readonly settings: ExecutorSettings,
     @Inject(LOG) private readonly log: Log,
   ) {}
@@ -61,12 +64,23 @@ export class Courier {
     return 'done';
   }
 
+  /** Whether it asks for an approval that nobody can give any more. */
+  private async isMoot({ zombie, run, approval }: Notification): Promise<boolean> {
+    if (!run || !approval) return false;
+    const [journal, installed] = await Promise.all([this.events.load(run.id), this.registry.lastKnown(zombie)]);
+    return !journal || !(await isUndecided(this.bus.streams, journal.state, approval.id, installed));
+  }
+
   private async send(notification: Notification, more: number): Promise<Undelivered | undefined> {
+    const isMoot = await this.isMoot(notification);
+    // The others that it stands for may still be waiting.
+    if (isMoot && more === 0) return undefined;
     try {
       return await sendNotification(notification, {
         ...(await this.vault.read()),
         publicUrl: this.settings.publicUrl,
         more,
+        countOnly: isMoot,
         // A zombie that listens to the same channel must not be woken by the news of its own run.
         beforePost: (texts) => this.echoes.remember(notification.zombie, texts),
       });

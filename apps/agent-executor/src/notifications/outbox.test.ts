@@ -1,5 +1,6 @@
 import 'reflect-metadata';
 import type { NotifyTarget, Zombie } from '@zombie/contracts';
+import { EventStore } from '@zombie/event-store';
 import { SetAside, type ServiceContext } from '@zombie/messaging';
 import { Vault } from '@zombie/vault';
 import { Echoes, Registry } from '@zombie/zombies';
@@ -22,7 +23,15 @@ test('whoever hears of failures is told of a message that is set aside, though i
   const [vault, registry] = [await Vault.open(bus, () => Buffer.alloc(32)), await Registry.open(bus)];
   const fields = { url: hook.url, signing_secret: btoa('a secret of thirty-two bytes....'), token: SECRET };
   await vault.change(() => [{ name: 'ops', host: null, fields, added_at: at }]);
-  const courier = new Courier(bus, vault, await Echoes.open(bus), {} as ExecutorSettings, pino({ level: 'silent' }));
+  const courier = new Courier(
+    bus,
+    vault,
+    await Echoes.open(bus),
+    new EventStore(bus.streams),
+    registry,
+    {} as ExecutorSettings,
+    pino({ level: 'silent' }),
+  );
   const outbox = new Outbox(bus, courier, registry, { alwaysOn: true } as ServiceContext);
   const controller = new NotificationsController(courier, outbox);
   const [setAside, work, queue] = [
