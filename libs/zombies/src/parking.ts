@@ -1,4 +1,4 @@
-import { Arrival, type Decision, type Parked, type Zombie } from '@zombie/contracts';
+import { Arrival, type Approval, type Decision, type Parked, type Zombie } from '@zombie/contracts';
 import type { Journal } from '@zombie/event-store';
 import type { Streams } from '@zombie/messaging';
 import { evolve, present, type RunState } from '@zombie/run';
@@ -42,22 +42,26 @@ export async function decide(
   await streams.addOnce('arrivals', keyOf(state, origin.leg), arrival);
 }
 
+function expiryOf({ id, expires_at }: Approval): Decision | undefined {
+  if (Date.now() < Date.parse(expires_at)) return undefined;
+  return { id, status: 'expired', decided_by: null, decided_at: expires_at, reason: null };
+}
+
 /** The decision that is due for a parked run with nobody making it: it was cancelled or killed, or its time is up. */
 export async function lapseOf(
   streams: Streams,
   state: RunState,
   zombie: Zombie | undefined,
 ): Promise<Decision | undefined> {
-  const { id, expires_at } = present(state.approval, 'approval');
+  const approval = present(state.approval, 'approval');
   const [cancel, arrival] = await Promise.all([
     cancelOf(streams, state.request.run),
     streams.last('arrivals', keyOf(state)),
   ]);
   const isKilled = arrival && arrival.position <= (zombie?.cancel_through ?? 0);
   const decided_by = cancel?.actor ?? (isKilled ? 'kill' : null);
-  const now = new Date().toISOString();
-  if (decided_by) return { id, status: 'withdrawn', decided_by, decided_at: now, reason: null };
-  return now < expires_at ? undefined : { id, status: 'expired', decided_by, decided_at: expires_at, reason: null };
+  if (!decided_by) return expiryOf(approval);
+  return { id: approval.id, status: 'withdrawn', decided_by, decided_at: new Date().toISOString(), reason: null };
 }
 
 /** Whether a person can still decide this approval of the run's. */
@@ -71,8 +75,9 @@ export async function isUndecided(
   return !(await lapseOf(streams, state, zombie)) && !(await rulingFor(streams, state, state.leg.number + 1));
 }
 
-/** A decision counts from the moment that it is stored, which is before the scheduler writes it to the log. */
+/** A decision counts once it is stored, and a deadline once it has passed. The log waits for a scheduler in both cases. */
 export async function withRuling(streams: Streams, state: RunState): Promise<RunState> {
-  const data = state.approval && (await rulingFor(streams, state, state.leg.number + 1))?.decision;
+  if (!state.approval) return state;
+  const data = (await rulingFor(streams, state, state.leg.number + 1))?.decision ?? expiryOf(state.approval);
   return data ? evolve(state, { type: 'approval_decided', data, at: data.decided_at }) : state;
 }

@@ -4,7 +4,7 @@ import { EventStore, type Journal } from '@zombie/event-store';
 import { Listing } from '@zombie/indexes';
 import { Bus } from '@zombie/messaging';
 import { approvalsOf } from '@zombie/run';
-import { runOf, withRuling } from '@zombie/zombies';
+import { rulingFor, runOf, withRuling } from '@zombie/zombies';
 
 /** `cursor` is where a page that begins with it begins. */
 interface Listed {
@@ -53,15 +53,19 @@ export class Approvals {
       const listed = all.map((approval, index) => ({ cursor: `d${index + 1}`, approval }));
       return yield* listed.slice(0, from).reverse();
     }
-    if (!isPastPending && (status ?? 'pending') === 'pending') yield* this.pending(zombie, from);
+    if (!isPastPending && ['pending', 'expired'].includes(status ?? 'pending')) yield* this.unruled(zombie, from);
     if (status !== 'pending') yield* this.decided(zombie, status, isPastPending ? from : Infinity);
   }
 
-  private async *pending(zombie: string | undefined, from: number): AsyncGenerator<Listed> {
+  /** The pending, and those whose time ran out with no scheduler to store that. */
+  private async *unruled(zombie: string | undefined, from: number): AsyncGenerator<Listed> {
+    const { streams } = this.bus;
     for await (const position of this.listing.find({ zombie, status: 'WAITING', from })) {
-      const arrival = await this.bus.streams.at('arrivals', position);
-      const approval = arrival && (await this.allIn(await this.events.load(runOf(arrival)))).at(-1);
-      if (approval?.status === 'pending') yield { cursor: `p${position}`, approval };
+      const arrival = await streams.at('arrivals', position);
+      const journal = arrival && (await this.events.load(runOf(arrival)));
+      if (!journal?.state.approval || (await rulingFor(streams, journal.state, journal.state.leg.number + 1))) continue;
+      const approval = (await this.allIn(journal)).at(-1);
+      if (approval) yield { cursor: `p${position}`, approval };
     }
   }
 

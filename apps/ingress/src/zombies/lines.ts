@@ -28,7 +28,8 @@ export class Lines {
     if (last?.type === 'run_ended') {
       return { id, status: last.data.status, failure_label: last.data.failure_label, ended_at: last.at };
     }
-    return { id, status: last ? statusAfter(last) : 'QUEUED', failure_label: null, ended_at: null };
+    const isOverdue = last?.type === 'approval_requested' && Date.parse(last.at) + last.data.timeout_ms <= Date.now();
+    return { id, status: last && !isOverdue ? statusAfter(last) : 'QUEUED', failure_label: null, ended_at: null };
   }
 
   async standings(runs: readonly string[]): Promise<Standing[]> {
