@@ -123,6 +123,13 @@ test('denials, timeouts, cancels and kills end a wait, and no approval covers an
   const { zr, requests, json, to, start, asked, listed } = await setUp();
   const decide = (id: string, verb: string, body = {}) => post(zr, `/v1/approvals/${id}/${verb}`, body);
 
+  // Nobody is asked about a request that could not leave.
+  const unlisted = await service();
+  const [barred, lacking] = [{ url: unlisted.origin, method: 'POST' }, to('/${secrets.svc.missing}')];
+  const unasked = await ended(zr, await start(barred, lacking));
+  expect(unasked.result).toMatch(/Not sent\. .*is not allowed.*Not sent\. .*has no field missing/s);
+  expect([(await listed()).items, requests, unlisted.requests]).toEqual([[], [], []]);
+
   const several = await start(to('/one'), to('/read', 'GET'), to('/moved'), to('/gone', 'DELETE'));
   const first = await asked(several);
   await post(zr, `/v1/runs/${several}/messages`, { message: 'Mind the freeze.' });

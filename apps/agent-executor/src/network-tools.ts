@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { NetworkCall, Profile, ToolResult } from '@zombie/contracts';
-import { send } from '@zombie/egress';
+import { refusalOf, send } from '@zombie/egress';
 import type { Reach } from '@zombie/mcp';
 import { outlast } from '@zombie/messaging';
 import { Vault, WrongKey } from '@zombie/vault';
@@ -27,11 +27,16 @@ export class NetworkTools {
     return this.sending(profile, signal, (reach) => send(call, { ...reach, profile }));
   }
 
-  async sending(
+  /** Sends nothing. Resolves to the result of a call that the profile or the vault does not allow. */
+  vet(profile: Profile, call: NetworkCall, signal: AbortSignal): Promise<ToolResult | undefined> {
+    return this.sending(profile, signal, (reach) => Promise.resolve(refusalOf(call, { ...reach, profile })));
+  }
+
+  async sending<Result>(
     profile: Profile,
     signal: AbortSignal,
-    work: (reach: Reach) => Promise<ToolResult>,
-  ): Promise<ToolResult> {
+    work: (reach: Reach) => Promise<Result>,
+  ): Promise<Result | ToolResult> {
     try {
       return await work(await this.reach(profile, signal));
     } catch (error) {

@@ -7,7 +7,7 @@ import { openPullRequest } from './pull-request-step';
 import { commit, inspect, push, rejoin, setUp } from './repo-steps';
 import { openStage, saveCheckpoint } from './stage-steps';
 import type { StepContext } from './step-context';
-import { runTool } from './tool-step';
+import { runTool, vetRequest } from './tool-step';
 
 /** The steps that can be given up at any moment, since a later holder can repeat or rejoin them. */
 export type Effect = Exclude<Step, HandOver | { kind: 'record' | 'call_model' }>;
@@ -30,6 +30,8 @@ export async function perform(context: StepContext, step: Effect): Promise<Event
         signal: context.signal,
       });
       return [{ type: 'model_retried', data: { attempt: step.attempt } }];
+    case 'vet_request':
+      return vetRequest(context, step);
     case 'run_tool':
       return runTool(context, step.id, step.call);
     case 'run_gate':

@@ -22,6 +22,7 @@ import {
   workspaceOf,
   type EventBody,
   type PlainCall,
+  type Step,
 } from '@zombie/run';
 import { JobInterrupted } from './jobs';
 import { callMcpTool } from './mcp-steps';
@@ -102,10 +103,26 @@ async function resultOf(context: StepContext, call: PlainCall): Promise<Result> 
   }
 }
 
-export async function runTool(context: StepContext, call_id: string, call: PlainCall): Promise<EventBody[]> {
-  const { text: whole, is_error, payload, snapshot } = await resultOf(context, call);
+async function finished(context: StepContext, call_id: string, call: PlainCall, result: Result): Promise<EventBody[]> {
+  const { text: whole, is_error, payload, snapshot } = result;
   const text = shownResult(context.state, call.name, whole);
   const output = text === whole ? undefined : (payload ?? (await toPayload(context.bus.blobs, whole)));
   const data = { call_id, name: call.name, is_error, text, output, snapshot: snapshot ?? undefined };
   return [{ type: 'tool_finished', data }];
+}
+
+export async function runTool(context: StepContext, call_id: string, call: PlainCall): Promise<EventBody[]> {
+  return finished(context, call_id, call, await resultOf(context, call));
+}
+
+/** Nobody is woken for a request that could not leave. */
+export async function vetRequest(
+  context: StepContext,
+  { call, asking }: Extract<Step, { kind: 'vet_request' }>,
+): Promise<EventBody[]> {
+  const { network, state, signal } = context;
+  const refusal = await network.vet(state.request.profile, call, signal);
+  // Nor for a run that was stopped meanwhile.
+  signal.throwIfAborted();
+  return refusal ? finished(context, asking.call_id, call, refusal) : [{ type: 'approval_requested', data: asking }];
 }

@@ -3,5 +3,5 @@ export { serverEndpoint, serverProblems, type Endpoint } from './endpoint';
 export { credentialProblems, hostOfUrl, matchOf, unreachableCredentials, urlOfHost } from './hosts';
 export { postedTexts } from './posted-texts';
 export { Refusal } from './refusal';
-export { causeOf, send } from './send';
+export { causeOf, refusalOf, send } from './send';
 export { contentOf, exchange, receive } from './transport';

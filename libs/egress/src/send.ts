@@ -100,6 +100,21 @@ async function perform(request: Outgoing, sender: Sender, readable: boolean): Pr
   }
 }
 
+function notSent(error: unknown, mask: Mask): ToolResult {
+  if (error instanceof Refusal) return { text: mask(`Not sent. ${error.message}`), is_error: true };
+  throw error;
+}
+
+/** What `send` would answer without sending anything, if it would. */
+export function refusalOf(call: NetworkCall, grants: Grants & { mask: Mask }): ToolResult | undefined {
+  try {
+    prepare(grants, call);
+    return undefined;
+  } catch (error) {
+    return notSent(error, grants.mask);
+  }
+}
+
 /** Carries out a network tool's call. Rejects only before anything has left, or when the signal fires. */
 export async function send(call: NetworkCall, sender: Sender): Promise<ToolResult> {
   try {
@@ -107,7 +122,6 @@ export async function send(call: NetworkCall, sender: Sender): Promise<ToolResul
     if (texts.length > 0) await sender.beforeWrite(texts);
     return await perform(request, sender, call.name === 'web_fetch');
   } catch (error) {
-    if (error instanceof Refusal) return { text: sender.mask(`Not sent. ${error.message}`), is_error: true };
-    throw error;
+    return notSent(error, sender.mask);
   }
 }

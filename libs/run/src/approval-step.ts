@@ -1,4 +1,4 @@
-import { ruleFor, type Decision } from '@zombie/contracts';
+import { ruleFor, type Decision, type NetworkCall } from '@zombie/contracts';
 import { resultRoom } from './context';
 import { cutMark, excerpt } from './excerpt';
 import type { RunState } from './state';
@@ -20,9 +20,12 @@ function refusalOf({ status, decided_by, reason }: Decision): string {
   return `Not run: ${what}\nDo not reach the same end by other means. Go on without it, or say what you need.`;
 }
 
+const isRequest = (call: KnownCall): call is KnownCall & NetworkCall =>
+  call.name === 'http_request' || call.name === 'web_fetch';
+
 /** A request that the runtime would otherwise repeat after a crash was approved for one time only. */
-export const isApprovedRequest = ({ decision }: RunState, { name }: KnownCall): boolean =>
-  decision?.status === 'approved' && (name === 'http_request' || name === 'web_fetch');
+export const isApprovedRequest = ({ decision }: RunState, call: KnownCall): boolean =>
+  decision?.status === 'approved' && isRequest(call);
 
 /** What has to happen in place of a call that a rule covers. Undefined if the call may run. */
 export function approvalStep(state: RunState, call_id: string, call: KnownCall): Step | undefined {
@@ -37,5 +40,6 @@ export function approvalStep(state: RunState, call_id: string, call: KnownCall):
   if (state.allowance.kind !== 'none') return returnAllowance;
   const id = `${request.run.replace('run', 'apr')}_${state.decided.length + 1}`;
   const timeout_ms = rule.timeout_ms ?? DEFAULT_TIMEOUT_MS;
-  return record({ type: 'approval_requested', data: { id, call_id, tool: call.name, input: call.input, timeout_ms } });
+  const asking = { id, call_id, tool: call.name, input: call.input, timeout_ms };
+  return isRequest(call) ? { kind: 'vet_request', call, asking } : record({ type: 'approval_requested', data: asking });
 }

@@ -20,6 +20,7 @@ function guardedRun() {
       const step = nextStep(state);
       if (step.kind === 'record') add(...step.events);
       else if (step.kind === 'settle' && !step.ask) add({ type: 'allowance_returned', data: {} });
+      else if (step.kind === 'vet_request') add({ type: 'approval_requested', data: step.asking });
       else return step;
     }
   };

@@ -1,4 +1,4 @@
-import type { Ask, Gate, GatePurpose, ToolCall } from '@zombie/contracts';
+import type { Ask, Gate, GatePurpose, NetworkCall, ToolCall } from '@zombie/contracts';
 import type { Ending, EventBody, EventData } from './events';
 import type { NumberedLoop } from './gate-loop';
 import type { PlainCall } from './tools';
@@ -14,6 +14,8 @@ export type Step =
   | { kind: 'settle'; ask: Ask | null }
   | { kind: 'call_model'; maxTokens: number; worstCaseNanos: number }
   | { kind: 'await_retry'; until: number; attempt: number }
+  /** `asking` is recorded unless the request would be refused anyway. */
+  | { kind: 'vet_request'; call: NetworkCall; asking: EventData<'approval_requested'> }
   /** `once`: it leaves the runtime and must not be repeated, so a drain sees it through. */
   | { kind: 'run_tool'; id: string; call: PlainCall; once: boolean }
   | { kind: 'run_gate'; gate: Gate; purpose: GatePurpose; call?: ToolCall }
