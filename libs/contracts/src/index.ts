@@ -21,6 +21,7 @@ export * from './payload';
 export * from './profile';
 export * from './record';
 export * from './repo';
+export * from './retry-after';
 export * from './services';
 export * from './text';
 export * from './trigger';

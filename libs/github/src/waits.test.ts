@@ -5,6 +5,7 @@ const exhausted = { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': '130' };
 
 test.each([
   [403, { 'retry-after': '7', ...exhausted }, '', 7000],
+  [503, { 'retry-after': new Date(120_000).toUTCString() }, '', 20_000],
   [429, exhausted, '', 30_000],
   [403, { ...exhausted, 'x-ratelimit-remaining': '9' }, 'You have exceeded a secondary rate limit', 60_000],
   [429, {}, '', 60_000],

@@ -1,3 +1,5 @@
+import { retryAfterIn } from '@zombie/contracts';
+
 const RETRIES = 4;
 const MINUTE_MS = 60_000;
 
@@ -9,8 +11,8 @@ export interface Failure {
 }
 
 function limitedFor({ status, headers, message }: Failure, now: number): number | undefined {
-  const [after, reset] = [Number(headers['retry-after']), Number(headers['x-ratelimit-reset'])];
-  if (after >= 0) return after * 1000;
+  const [after, reset] = [retryAfterIn(headers['retry-after']?.toString(), now), Number(headers['x-ratelimit-reset'])];
+  if (after !== undefined) return after;
   if (status !== 403 && status !== 429) return undefined;
   if (headers['x-ratelimit-remaining'] === '0' && reset > 0) return Math.max(0, reset * 1000 - now);
   return status === 429 || /rate limit|abuse detection/i.test(message) ? MINUTE_MS : undefined;

@@ -1,3 +1,5 @@
+import { retryAfterIn } from '@zombie/contracts';
+
 const MAX_DETAIL_CHARACTERS = 600;
 
 /** Makes a server's words fit for a log or a terminal. The key goes first, so that no cut can leave a part of it. */
@@ -9,10 +11,7 @@ export function quote(text: string, apiKey: string): string {
 }
 
 export function retryAfterMs(headers: Headers | undefined, now: number): number | undefined {
-  const amount = (text: string): number => (/^\d+(\.\d+)?$/.test(text) ? Number(text) : NaN);
-  const after = headers?.get('retry-after') ?? '';
-  const untilDate = /[a-z]/i.test(after) ? Math.max(0, Date.parse(after) - now) : NaN;
-  return [amount(headers?.get('retry-after-ms') ?? ''), amount(after) * 1000, untilDate]
-    .map(Math.ceil)
-    .find(Number.isSafeInteger);
+  const exact = headers?.get('retry-after-ms') ?? '';
+  if (/^\d{1,15}(\.\d+)?$/.test(exact)) return Math.ceil(Number(exact));
+  return retryAfterIn(headers?.get('retry-after') ?? undefined, now);
 }

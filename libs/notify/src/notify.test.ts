@@ -134,6 +134,17 @@ describe('a try', () => {
     expect(hook.seen).toHaveLength(status ? 1 : 0);
   });
 
+  test('that is put off until a date waits until then', async () => {
+    const until = new Date('2099-01-01T00:00:00Z');
+    const hook = await service((_seen, response) =>
+      response.writeHead(503, { 'retry-after': until.toUTCString() }).end(),
+    );
+    const before = Date.now();
+    const { retryAfterMs } = (await sendNotification(failure(), vault({ url: hook.url })))!;
+    expect(retryAfterMs).toBeLessThanOrEqual(until.getTime() - before);
+    expect(retryAfterMs).toBeGreaterThanOrEqual(until.getTime() - Date.now());
+  });
+
   test.each([
     [{ webhook: 'https://hidden.test' }, null, 'no "url"'],
     [{ url: 'hidden.test/x' }, null, 'no "url"'],

@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import { retryAfterIn } from '@zombie/contracts';
 import { exchange, hostOfUrl, postedTexts, receive, Refusal } from '@zombie/egress';
 import type { Credential, Mask } from '@zombie/vault';
 import type { Notification } from './notification';
@@ -39,7 +40,7 @@ async function verdictOn(response: IncomingMessage, url: URL, isSlack: boolean):
   const reason = /^[a-z]+(_[a-z]+){1,5}$/.test(body) && !url.href.includes(body) ? ` (${body})` : '';
   const problem = `answered HTTP ${status}${reason}.${status < 400 ? ' Redirects are not followed: give the final URL.' : ''}`;
   if (status >= 500 || status === 408 || status === 429) {
-    return { kind: 'passing', problem, retryAfterMs: Number(headers['retry-after']) * 1000 || undefined };
+    return { kind: 'passing', problem, retryAfterMs: retryAfterIn(headers['retry-after'], Date.now()) };
   }
   return { kind: status === 410 || (isSlack && reason) ? 'gone' : 'wrong', problem };
 }
