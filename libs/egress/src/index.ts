@@ -4,4 +4,5 @@ export { credentialProblems, hostOfUrl, matchOf, unreachableCredentials, urlOfHo
 export { postedTexts } from './posted-texts';
 export { Refusal } from './refusal';
 export { causeOf, refusalOf, send } from './send';
+export { timed } from './timed';
 export { contentOf, exchange, receive } from './transport';

@@ -7,6 +7,7 @@ import { isWrite, prepare, type Outgoing } from './prepare';
 import { checkNeedsNoApproval, isRedirect, redirected } from './redirect';
 import { Refusal } from './refusal';
 import { bodyText, headerLines, statusLine } from './response-text';
+import { timed } from './timed';
 import { exchange, receive } from './transport';
 
 const LIMITS = { timeoutMs: 60_000, redirects: 5, responseBytes: 8 * 1024 * 1024 };
@@ -67,21 +68,17 @@ function failure({ request, left, response, redirects }: Progress, cause: string
   return [...lines, ...redirects].join('\n');
 }
 
-async function perform(request: Outgoing, sender: Sender, readable: boolean): Promise<ToolResult> {
-  const { timeoutMs, redirects, responseBytes } = { ...LIMITS, ...sender.limits };
+/** `limit` fires with the sender's signal, or when the time is up. */
+async function perform(request: Outgoing, sender: Sender, readable: boolean, limit: AbortSignal): Promise<ToolResult> {
+  const { redirects, responseBytes } = { ...LIMITS, ...sender.limits };
   const { mask, signal } = sender;
   const progress: Progress = { request, left: false, redirects: [] };
-  const stop = new AbortController();
-  const abort = (): void => stop.abort();
-  const timer = setTimeout(abort, timeoutMs);
-  signal.addEventListener('abort', abort);
   try {
-    signal.throwIfAborted();
-    const notes = await follow(progress, sender, stop.signal, redirects);
+    const notes = await follow(progress, sender, limit, redirects);
     const response = progress.response as IncomingMessage;
     const received = await receive(response, responseBytes);
     // A body that ends with its connection looks whole when that is closed, and might end in half a secret.
-    stop.signal.throwIfAborted();
+    limit.throwIfAborted();
     const headers = readable && notes.length === 0 ? [] : headerLines(response);
     const head = mask([statusLine(response), ...progress.redirects, ...notes, ...headers].join('\n'));
     const body = bodyText(received, response.headers['content-type'] ?? '', mask, readable);
@@ -91,11 +88,9 @@ async function perform(request: Outgoing, sender: Sender, readable: boolean): Pr
     };
   } catch (error) {
     signal.throwIfAborted();
-    const cause = stop.signal.aborted ? `the limit of ${timeoutMs / 1000} s ran out` : causeOf(error);
+    const cause = causeOf(limit.aborted ? limit.reason : error);
     return { text: mask(failure(progress, cause, isWrite(request))), is_error: true };
   } finally {
-    clearTimeout(timer);
-    signal.removeEventListener('abort', abort);
     progress.response?.destroy();
   }
 }
@@ -120,7 +115,8 @@ export async function send(call: NetworkCall, sender: Sender): Promise<ToolResul
   try {
     const { request, texts } = prepare(sender, call);
     if (texts.length > 0) await sender.beforeWrite(texts);
-    return await perform(request, sender, call.name === 'web_fetch');
+    const { timeoutMs } = { ...LIMITS, ...sender.limits };
+    return await timed(timeoutMs, sender.signal, (limit) => perform(request, sender, call.name === 'web_fetch', limit));
   } catch (error) {
     return notSent(error, sender.mask);
   }

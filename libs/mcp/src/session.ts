@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Tool } from '@modelcontextprotocol/client';
 import { oneLine, type McpServer, type ToolDefinition, type ToolResult } from '@zombie/contracts';
-import { hostOfUrl, postedTexts, serverEndpoint, type Endpoint } from '@zombie/egress';
+import { hostOfUrl, postedTexts, serverEndpoint, timed, type Endpoint } from '@zombie/egress';
 import type { Credential, Mask } from '@zombie/vault';
 import { Connection } from './connection';
 import { explain, forgotSession, mayPass, Unavailable, wasInvalid, wasRefused } from './problems';
@@ -25,24 +25,6 @@ export interface Reach {
 }
 
 const comparable = ({ url, headers }: Endpoint): unknown => [url.href, headers];
-
-async function timed<Result>(
-  ms: number,
-  signal: AbortSignal,
-  work: (signal: AbortSignal) => Promise<Result>,
-): Promise<Result> {
-  const limit = new AbortController();
-  const timer = setTimeout(() => limit.abort(new Error(`the limit of ${ms / 1000} s ran out`)), ms);
-  const stop = (): void => limit.abort(signal.reason);
-  signal.addEventListener('abort', stop);
-  try {
-    signal.throwIfAborted();
-    return await work(limit.signal);
-  } finally {
-    clearTimeout(timer);
-    signal.removeEventListener('abort', stop);
-  }
-}
 
 /** One run's dealings with one server. Servers keep state between calls, so the connection is kept too. */
 export class Session {
