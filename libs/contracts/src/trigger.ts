@@ -84,8 +84,7 @@ export const Arrival = z.object({
   origin: z.union([
     z.object({ request: RunRequest }),
     z.object({ trigger: Trigger }),
-    /** With no `leg`, that is the resumption's number. */
-    Return.partial({ leg: true }).extend({ resumption: Resumption }),
+    Return.extend({ resumption: Resumption }),
     Return.extend({ decision: Decision, event_id: z.string().optional() }),
   ]),
 });

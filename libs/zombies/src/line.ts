@@ -14,10 +14,7 @@ export type Return = Extract<Arrival['origin'], { resumption: unknown } | { deci
 
 export const isReturn = (origin: Arrival['origin']): origin is Return => 'resumption' in origin || 'decision' in origin;
 
-export function legOf(origin: Arrival['origin']): number {
-  if ('resumption' in origin) return origin.leg ?? origin.resumption.number;
-  return 'decision' in origin ? origin.leg : 0;
-}
+export const legOf = (origin: Arrival['origin']): number => (isReturn(origin) ? origin.leg : 0);
 
 /** That of a run which brought its own profile. An installed zombie's runs go by what is installed now. */
 export const ownConcurrency = ({ trigger, fork, profile }: RunRequest): number | undefined =>
