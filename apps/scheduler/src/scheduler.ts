@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { Arrival, type RunRequest, type Signal, type Slots, type Work, type Zombie } from '@zombie/contracts';
-import { EventStore } from '@zombie/event-store';
+import type { Arrival, RunRequest, Signal, Slots, Work, Zombie } from '@zombie/contracts';
+import { EventStore, type Head } from '@zombie/event-store';
 import { enqueueWork, rebuiltSlots } from '@zombie/indexes';
-import { Bucket, Bus, isMalformed } from '@zombie/messaging';
+import { Bucket, Bus } from '@zombie/messaging';
 import { firstWorkOf } from '@zombie/run';
 import { cancelOf, isReturn, legOf, postCancel, Registry, type Return } from '@zombie/zombies';
 import { Binder } from './binder';
+import { lineOf } from './line';
 import { Parking } from './parking';
 import { Returns } from './returns';
 import { isFull, turnOf, type Turn } from './turn';
@@ -16,10 +17,6 @@ const STORM_PAUSE_MS = 25;
 type Beginning = Exclude<Arrival['origin'], Return>;
 
 type Leg = Pick<Work, 'run' | 'resumes'>;
-
-function unlessMalformed(error: unknown): undefined {
-  if (!isMalformed(error)) throw error;
-}
 
 /** Why the next in line has no price. Nothing announces a mended models file, so the caller must come back. */
 export type Unpriced = string | undefined;
@@ -157,17 +154,16 @@ export class Scheduler {
     launches: Promise<unknown>[],
   ): Promise<{ slots: Slots; unpriced?: Unpriced }> {
     let slots = start;
-    while (!isFull(zombie, slots)) {
-      const next = await this.bus.streams.after('arrivals', `${name}.*`, slots.position);
-      if (!next) break;
-      const [arrival, { position }] = [await next.read(Arrival).catch(unlessMalformed), next];
+    if (isFull(zombie, slots)) return { slots };
+    for await (const { arrival, position, head } of lineOf(this.bus.streams, this.events, name, slots.position)) {
       // A malformed one is set aside, and must not hold up those behind it.
       const served = arrival
-        ? await this.serve(arrival, turnOf(arrival, position, zombie, slots), zombie, launches)
+        ? await this.serve(arrival, head, turnOf(arrival, position, zombie, slots), zombie, launches)
         : 'passed';
       if (served === 'waits') break;
       if (served !== 'passed' && 'unpriced' in served) return { slots, ...served };
       slots = { active: served === 'passed' ? slots.active : [...slots.active, { ...served, position }], position };
+      if (isFull(zombie, slots)) break;
     }
     return { slots };
   }
@@ -175,12 +171,13 @@ export class Scheduler {
   /** Acts on the turn of the arrival that is next in line. Resolves to the leg that takes a slot, if one does. */
   private async serve(
     { run, origin, traceparent }: Arrival,
+    known: Head | undefined,
     turn: Turn,
     zombie: Zombie | undefined,
     launches: Promise<unknown>[],
   ): Promise<Leg | 'passed' | 'waits' | { unpriced: string }> {
     if (isReturn(origin)) await this.returns.log(run, origin);
-    const head = await this.events.head(run);
+    const head = isReturn(origin) ? await this.events.head(run) : known;
     // A run that was cancelled in line has told its end already, and would never give a slot back.
     if (turn === 'pass' || head?.ended) return 'passed';
     if (turn === 'wait') return 'waits';

@@ -1,0 +1,49 @@
+import { Arrival } from '@zombie/contracts';
+import type { EventStore, Head } from '@zombie/event-store';
+import { isMalformed, type Stored, type Streams } from '@zombie/messaging';
+
+const MOST_AT_ONCE = 16;
+
+/** A place in a zombie's line. A malformed one has no arrival, and a run with no log no head. */
+export interface Place {
+  position: number;
+  arrival?: Arrival;
+  head?: Head;
+}
+
+function unlessMalformed(error: unknown): undefined {
+  if (!isMalformed(error)) throw error;
+}
+
+async function placeOf(events: EventStore, stored: Stored): Promise<Place> {
+  const arrival = await stored.read(Arrival).catch(unlessMalformed);
+  return { position: stored.position, arrival, head: arrival && (await events.head(arrival.run)) };
+}
+
+/**
+ * A zombie's line behind `start`, in order. One read at a time would bound a zombie's rate by the time of a round trip,
+ * so it reads further ahead the more of the line is taken.
+ */
+export async function* lineOf(
+  streams: Pick<Streams, 'after'>,
+  events: EventStore,
+  zombie: string,
+  start: number,
+): AsyncGenerator<Place> {
+  for (let position = start, width = 1; ;) {
+    const from = position;
+    const nexts = await Promise.all(
+      Array.from({ length: width }, (_, ahead) => streams.after('arrivals', `${zombie}.*`, from + ahead)),
+    );
+    // Only the answer for a place says what follows it. The others may skip one that was stored meanwhile.
+    const found: Stored[] = [];
+    for (let next = nexts[0]; next; next = nexts[position - from]) {
+      found.push(next);
+      position = next.position;
+    }
+    yield* await Promise.all(found.map((stored) => placeOf(events, stored)));
+    if (position - from < width) return;
+    // Where other zombies' arrivals lie between, reading ahead finds the same one again.
+    width = position - from > found.length * 2 ? 1 : Math.min(width * 2, MOST_AT_ONCE);
+  }
+}
