@@ -69,7 +69,7 @@ export class Simulated implements Disposable {
     const process: Process = { service, name: `${service}#${this.processes.length}` };
     this.processes.push(process);
     const boot = async () => {
-      const bus = await Bus.connect(NATS_URL, undefined, { checks: 'none' });
+      const bus = await Bus.connect(NATS_URL);
       const started = await this.starter({
         name: service,
         bus,

@@ -1,7 +1,7 @@
 import type { Consumer, JetStreamClient, JetStreamManager } from '@nats-io/jetstream';
 import { Kvm, type KV } from '@nats-io/kv';
 import { Objm } from '@nats-io/obj';
-import type { ConnectionOptions, NatsConnection } from '@nats-io/transport-node';
+import type { ConnectionOptions, NatsConnection, Subscription } from '@nats-io/transport-node';
 import type { Tracer } from '@zombie/telemetry';
 import type { z } from 'zod';
 import { BLOB_BUCKET, BlobStore } from './blob-store';
@@ -26,8 +26,8 @@ import {
 import { TriggerQueues } from './trigger-queues';
 
 export interface Joining extends Patience {
-  /** Which streams to look for, and create if they are missing. A process's later connections need look for none. */
-  checks?: 'all' | 'gate-runner' | 'none';
+  /** Which streams to look for, and create if they are missing. */
+  checks?: 'all' | 'gate-runner';
 }
 
 const CLUSTER_REPLICAS = 3;
@@ -46,7 +46,7 @@ export class Bus {
     private readonly client: JetStreamClient,
     private readonly manager: JetStreamManager,
     readonly blobs: BlobStore,
-    readonly tracer: Tracer | undefined,
+    readonly tracer?: Tracer,
     sender?: Sender,
   ) {
     this.streams = new Streams(connection, client, manager, blobs, sender);
@@ -55,7 +55,7 @@ export class Bus {
     this.triggerQueues = new TriggerQueues(client, manager, replicas);
   }
 
-  static async connect(natsUrl: string, tracer?: Tracer, joining: Joining = {}): Promise<Bus> {
+  static async connect(natsUrl: string, joining: Joining = {}): Promise<Bus> {
     const { options, replicas: asked } = parseNatsUrl(natsUrl);
     const connection = await connectNats(options);
     try {
@@ -68,19 +68,41 @@ export class Bus {
           objects.create(BLOB_BUCKET, { replicas }).then(() => objects.open(BLOB_BUCKET)),
           ensureStreams(manager, replicas, joining.checks === 'gate-runner' ? GATE_RUNNER_STREAMS : undefined),
         ]);
-      if (joining.checks !== 'none') await patiently(isClustered(connection), check, joining);
+      await patiently(isClustered(connection), check, joining);
       const blobs = new BlobStore(await objects.open(BLOB_BUCKET, false), manager, mayReadDirectly(connection));
-      return new Bus(options, replicas, connection, client, manager, blobs, tracer);
+      return new Bus(options, replicas, connection, client, manager, blobs);
     } catch (error) {
       await connection.close();
       throw error;
     }
   }
 
-  /** The same connections, for one run: its requests and queued work carry its `traceparent`. */
+  /** The same connection, for one run: its requests and queued work carry its `traceparent`. */
   within(sender: Sender): Bus {
     const { options, replicas, connection, client, manager, blobs, tracer } = this;
     return new Bus(options, replicas, connection, client, manager, blobs, tracer, sender);
+  }
+
+  /** The same connection, for one of the process's services. What they send in one turn then leaves in one write. */
+  tracedBy(tracer: Tracer | undefined): Bus {
+    const { options, replicas, connection, client, manager, blobs } = this;
+    return new Bus(options, replicas, connection, client, manager, blobs, tracer);
+  }
+
+  /** The connection, for a listener that takes it for its own: closing it only ends that listener's subscriptions. */
+  lend(): Pick<NatsConnection, 'subscribe' | 'status' | 'flush' | 'close'> {
+    const { connection } = this;
+    const subscriptions: Subscription[] = [];
+    return {
+      subscribe(subject, options): Subscription {
+        const subscription = connection.subscribe(subject, options);
+        subscriptions.push(subscription);
+        return subscription;
+      },
+      status: () => connection.status(),
+      flush: () => connection.flush(),
+      close: () => Promise.resolve(subscriptions.forEach((each) => each.unsubscribe())),
+    };
   }
 
   /** Ingress's part on a cluster. Whoever may create a stream can copy the vault into it, so the others may not. */

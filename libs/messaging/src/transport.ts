@@ -44,6 +44,10 @@ export class JetStreamTransport extends ServerNats {
     super(bus.options);
   }
 
+  override createNatsClient(): Promise<unknown> {
+    return Promise.resolve(this.bus.lend());
+  }
+
   override addHandler(
     pattern: unknown,
     handler: MessageHandler,

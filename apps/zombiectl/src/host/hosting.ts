@@ -95,11 +95,11 @@ export async function startHosting(plan: HostingPlan): Promise<Hosting> {
     let host: Host | undefined;
     let grpc_address: string | undefined;
     const patience = { signal: plan.stopping, tell: warn };
-    for (const [index, name] of plan.services.toReversed().entries()) {
-      const checks = index > 0 ? 'none' : name === 'gate-runner' ? name : 'all';
-      // A connection each, so that one service's writes do not queue behind another's.
-      const bus = await Bus.connect(nats.url, tracing?.tracerOf(name), { ...patience, checks });
-      undo.push(() => bus.close());
+    const checks = plan.services.every((name) => name === 'gate-runner') ? 'gate-runner' : 'all';
+    const shared = await Bus.connect(nats.url, { ...patience, checks });
+    undo.push(() => shared.close());
+    for (const name of plan.services.toReversed()) {
+      const bus = shared.tracedBy(tracing?.tracerOf(name));
       if (name === 'ingress' && role === 'server') await bus.provide(patience);
       const context = {
         name,
