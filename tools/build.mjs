@@ -34,6 +34,7 @@ const withoutUnusedDocker = {
 };
 
 // The NATS client builds an error, with its stack, for each request that succeeds. Its fix, in 3.5, needs Node 22.
+// A settled request also lets go of its reply, which would otherwise outlive the young generation.
 const withoutIdleErrors = {
   name: 'without-idle-errors',
   transform: {
@@ -41,7 +42,7 @@ const withoutIdleErrors = {
     handler(code) {
       const settled = /(this\.deferred\.resolve\(msg\);\s+}\s+)this\.cancel\(\);/;
       if (!settled.test(code)) throw new Error('The NATS client has changed. Remove "without-idle-errors".');
-      return code.replace(settled, '$1this.mux.cancel(this);');
+      return code.replace(settled, '$1this.mux.cancel(this); if (!err) this.deferred = this.timer = undefined;');
     },
   },
 };

@@ -42,7 +42,7 @@ const mustFinish = (step: Step): boolean => step.kind === 'run_tool' && step.onc
 export class Holder {
   private readonly hashes = new RequestHashes();
   private stop: Stop | undefined;
-  private interrupt: AbortController | undefined;
+  private interrupt = new AbortController();
   /** When the run was last known to be this worker's. */
   private heldAt = 0;
 
@@ -62,7 +62,7 @@ export class Holder {
     await using inbox = new Inbox(this.tools.bus.streams, this.journal.state, (seen) => {
       if (this.stop) return;
       this.stop = seen;
-      this.interrupt?.abort();
+      this.interrupt.abort();
     });
     const handOver = await this.loop(inbox);
     await this.commit();
@@ -89,7 +89,7 @@ export class Holder {
   }
 
   private async perform(step: Effect): Promise<void> {
-    const interrupt = (this.interrupt = new AbortController());
+    const interrupt = this.freshInterrupt();
     if (needsCommit(step, this.journal.uncommitted)) await this.commit();
     const giveUp = (): void => void (mustFinish(step) || interrupt.abort());
     this.draining.addEventListener('abort', giveUp);
@@ -155,11 +155,17 @@ export class Holder {
         renderer: RENDERER_VERSION,
       },
     });
-    const interrupt = (this.interrupt = new AbortController());
+    const interrupt = this.freshInterrupt();
     await this.commit();
     await this.confirm();
     const outcome = await provider.send(request, interrupt.signal);
     this.add(modelEvent(journal.state, outcome));
+  }
+
+  /** One serves step after step until it fires, since a signal is dear to make. */
+  private freshInterrupt(): AbortController {
+    if (this.interrupt.signal.aborted) this.interrupt = new AbortController();
+    return this.interrupt;
   }
 
   private add(...events: readonly EventBody[]): void {

@@ -198,8 +198,16 @@ export const EventEnvelope = z.object({
   signature: Signature.optional(),
 });
 
-export const RunEvent = z.intersection(EventEnvelope, EventBody);
-export type RunEvent = z.infer<typeof RunEvent>;
+export type RunEvent = z.infer<typeof EventEnvelope> & EventBody;
+
+/** An intersection would say the same, and parse each event twice to merge the two. */
+function eventsIn<Envelope extends z.ZodObject>(envelope: Envelope): z.ZodType<z.infer<Envelope> & EventBody> {
+  const options = EventBody.options.map(({ shape }): z.ZodObject => z.object({ ...envelope.shape, ...shape }));
+  const union: z.ZodType = z.discriminatedUnion('type', options as [z.ZodObject]);
+  return union as z.ZodType<z.infer<Envelope> & EventBody>;
+}
+
+export const RunEvent: z.ZodType<RunEvent> = eventsIn(EventEnvelope);
 
 /** All that `evolve` needs of an event. */
 export type DatedEvent = EventBody & { at: string };
@@ -209,7 +217,7 @@ export type EventPage = z.infer<typeof EventPage>;
 
 /** The events of several runs. */
 export const LogPage = z.object({
-  items: z.array(z.intersection(z.object({ run_id: z.string() }), RunEvent)),
+  items: z.array(z.lazy(() => eventsIn(z.object({ run_id: z.string(), ...EventEnvelope.shape })))),
   next_cursor: z.string(),
 });
 export type LogPage = z.infer<typeof LogPage>;

@@ -78,11 +78,10 @@ const withStage = (state: RunState, change: Partial<Stage>): RunState => ({
 });
 
 /** Books the request that was in flight. */
-function charged(state: RunState, nanos: number): RunState {
+function charged(state: RunState, nanos: number): Pick<RunState, 'costNanos' | 'unsettled' | 'allowance'> {
   const { request, at } = present(openStage(state).inFlight, 'model request');
   const { allowance } = state;
   return {
-    ...state,
     costNanos: state.costNanos + nanos,
     unsettled: nanos > 0 ? [...state.unsettled, { request, at, nanos }] : state.unsettled,
     allowance: allowance.kind === 'held' ? { kind: 'held', nanos: allowance.nanos - nanos, fresh: false } : allowance,
@@ -92,6 +91,7 @@ function charged(state: RunState, nanos: number): RunState {
 function replied(state: RunState, reply: EventData<'model_replied'>): RunState {
   const stage = withReply(openStage(state), reply);
   return {
+    ...state,
     ...charged(state, reply.cost_nanos),
     estimatedNanos: state.estimatedNanos + (reply.estimated ? reply.cost_nanos : 0),
     stage,
@@ -102,7 +102,7 @@ function replied(state: RunState, reply: EventData<'model_replied'>): RunState {
 
 function failed(state: RunState, failure: EventData<'model_failed'>, at: string): RunState {
   const failedAttempts = openStage(state).failedAttempts + 1;
-  const next = withStage(charged(state, failure.cost_nanos), {
+  const next = withStage(state, {
     inFlight: null,
     failedAttempts,
     retryAfter: failure.cause === 'transient' ? { ...failure, at } : null,
@@ -110,6 +110,7 @@ function failed(state: RunState, failure: EventData<'model_failed'>, at: string)
   });
   return {
     ...next,
+    ...charged(state, failure.cost_nanos),
     estimatedNanos: state.estimatedNanos + (failure.estimated ? failure.cost_nanos : 0),
     modelProblem: problemWithFailure(failure, openStage(next)),
   };
@@ -224,8 +225,9 @@ function apply(state: RunState, { type, data, at }: DatedEvent): RunState {
     case 'budget_breach':
       return { ...state, allowance: { kind: 'none' }, unsettled: [], breach: data };
     case 'model_requested': {
-      const sent = openStage(state).messages.length;
-      return { ...withStage(state, { inFlight: { ...data, at }, sent }), requests: data.request };
+      const stage = openStage(state);
+      const sent = stage.messages.length;
+      return { ...state, stage: { ...stage, inFlight: { ...data, at }, sent }, requests: data.request };
     }
     case 'model_replied':
       return replied(state, data);
@@ -312,5 +314,5 @@ const PROGRESS: ReadonlySet<DatedEvent['type']> = new Set([
 export function evolve(state: RunState | undefined, event: DatedEvent): RunState {
   if (!state && event.type === 'run_requested') return begin(event.data, event.at);
   const next = apply(present(state, 'beginning'), event);
-  return PROGRESS.has(event.type) ? { ...next, faults: [] } : next;
+  return next.faults.length > 0 && PROGRESS.has(event.type) ? { ...next, faults: [] } : next;
 }
