@@ -3,6 +3,7 @@ import { chmodSync, cpSync, rmSync, symlinkSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { build } from 'rolldown';
 import { buildConsole } from './build-console.mjs';
+import { natsClientPatches } from './nats-client-patches.mjs';
 
 const optionalNestPeers = [
   /^@nestjs\/(websockets|platform-express)/,
@@ -33,20 +34,6 @@ const withoutUnusedDocker = {
   },
 };
 
-// The NATS client builds an error, with its stack, for each request that succeeds. Its fix, in 3.5, needs Node 22.
-// A settled request also lets go of its reply, which would otherwise outlive the young generation.
-const withoutIdleErrors = {
-  name: 'without-idle-errors',
-  transform: {
-    filter: { id: /node_modules\/@nats-io\/nats-core\/lib\/request\.js$/ },
-    handler(code) {
-      const settled = /(this\.deferred\.resolve\(msg\);\s+}\s+)this\.cancel\(\);/;
-      if (!settled.test(code)) throw new Error('The NATS client has changed. Remove "without-idle-errors".');
-      return code.replace(settled, '$1this.mux.cancel(this); if (!err) this.deferred = this.timer = undefined;');
-    },
-  },
-};
-
 // The end-to-end tests run the build that is here.
 const dist = process.env.ZOMBIE_DIST ?? 'dist';
 
@@ -57,7 +44,7 @@ await build({
   moduleTypes: { '.md': 'text' },
   tsconfig: 'tsconfig.json',
   external: optionalNestPeers,
-  plugins: [protosBesideBundle, withoutUnusedDocker, withoutIdleErrors],
+  plugins: [protosBesideBundle, withoutUnusedDocker, ...natsClientPatches],
   transform: { target: 'node20.19', define: { __dirname: 'import.meta.dirname' } },
   output: { dir: dist, format: 'esm', keepNames: true },
 });

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { Consumer, JetStreamClient, JetStreamManager } from '@nats-io/jetstream';
 import { Kvm, type KV } from '@nats-io/kv';
 import { Objm } from '@nats-io/obj';
@@ -136,6 +137,8 @@ export class Bus {
   }
 
   async close(): Promise<void> {
+    // The last acknowledgements leave at the end of this turn.
+    await setImmediate();
     await this.connection.close();
   }
 

@@ -5,7 +5,6 @@ import { messageOf, type Blobs, type Rpc } from '@zombie/contracts';
 import { inSpan, type Tracer } from '@zombie/telemetry';
 import { z } from 'zod';
 import { Sender, unwrap, wrap, type Envelope } from './envelope';
-import { together } from './together';
 import { isOutage, Unanswered } from './outage';
 
 const Packet = z.object({ response: z.unknown().optional(), err: z.unknown().optional() });
@@ -89,7 +88,6 @@ export class Calls {
   /** Nest's packet on the connection's shared inbox, since Nest's client would subscribe anew for each request. */
   private async ask(pattern: string, data: unknown, timeout: number): Promise<Packet> {
     try {
-      await together(this.connection);
       const reply = await this.connection.request(pattern, JSON.stringify({ id: '1', pattern, data }), { timeout });
       return Packet.parse(reply.json());
     } catch (err) {

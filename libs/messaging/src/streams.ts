@@ -13,7 +13,6 @@ import type { z } from 'zod';
 import { unlessConflict } from './conflict';
 import { mayReadDirectly } from './connection';
 import { unwrap, wrapped, type Sender } from './envelope';
-import { together } from './together';
 import { announcementOf, streamOf, subjectOf, type AnnouncedName, type StreamName } from './topology';
 
 export interface Stored {
@@ -50,7 +49,6 @@ export class Streams {
   /** Resolves once the message is on disk. */
   async add(name: StreamName, key: string, value: unknown): Promise<void> {
     const body = await wrapped(this.blobs, value);
-    await together(this.connection);
     await this.client.publish(subjectOf(name, key), body, { headers: this.headers() });
   }
 
@@ -65,7 +63,6 @@ export class Streams {
     const options = { headers: this.headers(), expect: { lastSubjectSequence: position } };
     for (const [field, text] of Object.entries(fields)) options.headers.set(field, text);
     const body = await wrapped(this.blobs, value);
-    await together(this.connection);
     return (await unlessConflict(this.client.publish(subjectOf(name, key), body, options)))?.seq;
   }
 
