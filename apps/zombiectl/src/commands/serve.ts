@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
 import { BadInput, messageOf, SERVICES, type ServiceName } from '@zombie/contracts';
 import { accessProblem, DEFAULT_MODEL } from '@zombie/models';
 import { Api } from '../client/api';
@@ -43,6 +44,8 @@ const consoleLink = (settings: Settings, remote: Host | undefined): Promise<stri
   );
 
 async function host(plan: Omit<HostingPlan, 'role'>, what: string, options: ServeOptions): Promise<number> {
+  // On a machine with much memory, V8 would let the heap grow to four times what is live.
+  setFlagsFromString('--heap-growing-percent=100');
   const stopping = new AbortController();
   const stopped = new Promise((resolve) => stopping.signal.addEventListener('abort', resolve));
   using _ = onInterrupt(() => stopping.abort());
