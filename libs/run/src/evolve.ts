@@ -72,13 +72,14 @@ const begin = (request: RunRequest, at: string): RunState => ({
   ending: null,
 });
 
-const withStage = (state: RunState, change: Partial<Stage>): RunState => ({
-  ...state,
+type Change = Partial<RunState>;
+
+const withStage = (state: RunState, change: Partial<Stage>): Change => ({
   stage: { ...openStage(state), ...change },
 });
 
 /** Books the request that was in flight. */
-function charged(state: RunState, nanos: number): Pick<RunState, 'costNanos' | 'unsettled' | 'allowance'> {
+function charged(state: RunState, nanos: number): Change {
   const { request, at } = present(openStage(state).inFlight, 'model request');
   const { allowance } = state;
   return {
@@ -88,10 +89,9 @@ function charged(state: RunState, nanos: number): Pick<RunState, 'costNanos' | '
   };
 }
 
-function replied(state: RunState, reply: EventData<'model_replied'>): RunState {
+function replied(state: RunState, reply: EventData<'model_replied'>): Change {
   const stage = withReply(openStage(state), reply);
   return {
-    ...state,
     ...charged(state, reply.cost_nanos),
     estimatedNanos: state.estimatedNanos + (reply.estimated ? reply.cost_nanos : 0),
     stage,
@@ -100,23 +100,24 @@ function replied(state: RunState, reply: EventData<'model_replied'>): RunState {
   };
 }
 
-function failed(state: RunState, failure: EventData<'model_failed'>, at: string): RunState {
+function failed(state: RunState, failure: EventData<'model_failed'>, at: string): Change {
   const failedAttempts = openStage(state).failedAttempts + 1;
-  const next = withStage(state, {
+  const stage = {
+    ...openStage(state),
     inFlight: null,
     failedAttempts,
     retryAfter: failure.cause === 'transient' ? { ...failure, at } : null,
     overflowed: failure.cause === 'overflow',
-  });
+  };
   return {
-    ...next,
+    stage,
     ...charged(state, failure.cost_nanos),
     estimatedNanos: state.estimatedNanos + (failure.estimated ? failure.cost_nanos : 0),
-    modelProblem: problemWithFailure(failure, openStage(next)),
+    modelProblem: problemWithFailure(failure, stage),
   };
 }
 
-function toolFinished(state: RunState, result: EventData<'tool_finished'>): RunState {
+function toolFinished(state: RunState, result: EventData<'tool_finished'>): Change {
   const stage = openStage(state);
   const call = present(stage.pending[0], 'tool call');
   const known = readCall(call).call;
@@ -126,7 +127,6 @@ function toolFinished(state: RunState, result: EventData<'tool_finished'>): RunS
   const line = callLine(toolCalls, call, result);
   const snapshot = result.snapshot ?? state.snapshot;
   return {
-    ...state,
     started: false,
     decision: null,
     toolCalls,
@@ -146,7 +146,7 @@ function toolFinished(state: RunState, result: EventData<'tool_finished'>): RunS
   };
 }
 
-function noticed(state: RunState, { reason, text }: EventData<'notice_added'>): RunState {
+function noticed(state: RunState, { reason, text }: EventData<'notice_added'>): Change {
   const stage = withUserBlock(openStage(state), { type: 'text', text });
   const changes: Record<typeof reason, Partial<Stage>> = {
     store_snapshot: { reminded: { ...stage.reminded, snapshot: stage.counted } },
@@ -166,22 +166,21 @@ function noticed(state: RunState, { reason, text }: EventData<'notice_added'>): 
   const repeats = reason === 'stuck' ? afterWarning(state.repeats) : state.repeats;
   const inherited = state.inherited && { ...state.inherited, told: state.inherited.told || reason === 'forked' };
   const lostCheckout = state.lostCheckout && reason !== 'rebuilt';
-  return { ...state, told, repeats, inherited, lostCheckout, stage: { ...stage, ...changes[reason] } };
+  return { told, repeats, inherited, lostCheckout, stage: { ...stage, ...changes[reason] } };
 }
 
 /** The agent had said that it was done, and gets another turn. */
-const handedBack = (state: RunState, text: string): RunState =>
+const handedBack = (state: RunState, text: string): Change =>
   withStage(state, { ...withUserBlock(openStage(state), { type: 'text', text }), answered: false });
 
-function apply(state: RunState, { type, data, at }: DatedEvent): RunState {
+function changeBy(state: RunState, { type, data, at }: DatedEvent): Change {
   switch (type) {
     case 'run_requested':
       throw new Error("The run's log has two beginnings.");
     case 'run_rebound':
-      return { ...state, request: data };
+      return { request: data };
     case 'run_claimed':
       return {
-        ...state,
         maybeBegun: state.started,
         claim: data,
         startedAt: state.startedAt ?? at,
@@ -192,20 +191,19 @@ function apply(state: RunState, { type, data, at }: DatedEvent): RunState {
       return forked(state, present(events.reduce<RunState | undefined>(evolve, undefined), 'original'), data);
     }
     case 'repo_inspected':
-      return { ...state, repo: data };
+      return { repo: data };
     case 'setup_started':
     case 'tool_started':
     case 'gate_started':
-      return { ...state, started: true, maybeBegun: false };
+      return { started: true, maybeBegun: false };
     case 'setup_finished':
-      return { ...state, setup: data, started: false };
+      return { setup: data, started: false };
     case 'run_refused':
-      return { ...state, refusal: data };
+      return { refusal: data };
     case 'prompt_set':
-      return { ...state, prompt: data };
+      return { prompt: data };
     case 'stage_started':
       return {
-        ...state,
         told: { steers: state.steers.length, joined: 0 },
         stage: newStage(data),
         allowance: { kind: 'none' },
@@ -213,21 +211,20 @@ function apply(state: RunState, { type, data, at }: DatedEvent): RunState {
     case 'notice_added':
       return noticed(state, data);
     case 'checkpoint_saved':
-      return { ...state, checkpoint: data };
+      return { checkpoint: data };
     case 'stage_ended':
-      return { ...state, stage: null, decision: null, closedStages: [...state.closedStages, data] };
+      return { stage: null, decision: null, closedStages: [...state.closedStages, data] };
     case 'allowance_held':
-      return { ...state, allowance: { kind: 'held', nanos: data.nanos, fresh: true }, unsettled: [] };
+      return { allowance: { kind: 'held', nanos: data.nanos, fresh: true }, unsettled: [] };
     case 'allowance_awaited':
-      return { ...state, allowance: { kind: 'awaited' }, unsettled: [] };
+      return { allowance: { kind: 'awaited' }, unsettled: [] };
     case 'allowance_returned':
-      return { ...state, allowance: { kind: 'none' }, unsettled: [] };
+      return { allowance: { kind: 'none' }, unsettled: [] };
     case 'budget_breach':
-      return { ...state, allowance: { kind: 'none' }, unsettled: [], breach: data };
+      return { allowance: { kind: 'none' }, unsettled: [], breach: data };
     case 'model_requested': {
-      const stage = openStage(state);
-      const sent = stage.messages.length;
-      return { ...state, stage: { ...stage, inFlight: { ...data, at }, sent }, requests: data.request };
+      const sent = openStage(state).messages.length;
+      return { ...withStage(state, { inFlight: { ...data, at }, sent }), requests: data.request };
     }
     case 'model_replied':
       return replied(state, data);
@@ -243,15 +240,14 @@ function apply(state: RunState, { type, data, at }: DatedEvent): RunState {
       return toolFinished(state, data);
     case 'gate_finished': {
       const unrepaired = data.purpose === 'gate' ? data.outcome === 'FAIL' : state.unrepaired;
-      return { ...state, started: false, gateLoops: [...state.gateLoops, data], unrepaired };
+      return { started: false, gateLoops: [...state.gateLoops, data], unrepaired };
     }
     case 'base_compared':
-      return { ...state, comparisons: [...state.comparisons, data] };
+      return { comparisons: [...state.comparisons, data] };
     case 'repair_requested':
       return { ...handedBack(state, data.text), repairs: [...state.repairs, data.gate], unrepaired: false };
     case 'judges_found':
       return {
-        ...state,
         guard: { ...data, number: (state.guard?.number ?? 0) + 1, loopsBefore: state.gateLoops.length },
       };
     case 'guard_raised':
@@ -261,37 +257,36 @@ function apply(state: RunState, { type, data, at }: DatedEvent): RunState {
         raised: { text: data.text, answer: state.answer },
       };
     case 'commit_recorded':
-      return { ...state, delivery: data };
+      return { delivery: data };
     case 'push_finished':
-      return { ...state, push: data };
+      return { push: data };
     case 'pull_request_finished':
-      return { ...state, pullRequest: data };
+      return { pullRequest: data };
     case 'steer_received':
-      return { ...state, inboxPosition: data.position, steers: [...state.steers, data] };
+      return { inboxPosition: data.position, steers: [...state.steers, data] };
     case 'deliveries_joined': {
       const { count, payloads } = state.joined;
       const joined = { count: count + data.count, payloads: [...payloads, ...data.payloads] };
-      return { ...state, inboxPosition: data.position, joined };
+      return { inboxPosition: data.position, joined };
     }
     case 'stop_requested':
       // The stop may have cut short a request to the ledger that was granted all the same.
-      return { ...state, stop: data, allowance: { kind: 'unknown' } };
+      return { stop: data, allowance: { kind: 'unknown' } };
     case 'fault_recorded':
       // So may a fault.
       return {
-        ...state,
         maybeBegun: state.started,
         faults: [...state.faults, data.message],
         allowance: { kind: 'unknown' },
       };
     case 'run_ended':
-      return { ...state, ending: { ...data, at } };
+      return { ending: { ...data, at } };
     case 'run_resumed':
       return resumed(state, data, at);
     case 'branch_rejoined':
       return rejoined(state, data);
     case 'branch_absent':
-      return { ...state, unconfirmed: null, rejoining: false };
+      return { unconfirmed: null, rejoining: false };
   }
 }
 
@@ -313,6 +308,7 @@ const PROGRESS: ReadonlySet<DatedEvent['type']> = new Set([
 /** A run's state is its events, folded by this function from `undefined`. */
 export function evolve(state: RunState | undefined, event: DatedEvent): RunState {
   if (!state && event.type === 'run_requested') return begin(event.data, event.at);
-  const next = apply(present(state, 'beginning'), event);
+  const before = present(state, 'beginning');
+  const next = { ...before, ...changeBy(before, event) };
   return next.faults.length > 0 && PROGRESS.has(event.type) ? { ...next, faults: [] } : next;
 }
