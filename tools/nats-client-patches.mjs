@@ -10,8 +10,6 @@ const patches = {
   'protocol.js': [/queueMicrotask(\(\(\) => {\s+this\.flushPending\(\);)/, 'setImmediate$1'],
   // A TextEncoder allocates outside the heap for each line of the protocol, and a small Buffer comes from a pool.
   'encoders.js': [/new TextEncoder\(\)/, '{ encode: (text) => Buffer.from(text) }'],
-  // It checks each header that it receives as if it were to send it, and lists all the others to do so.
-  'headers.js': [/mh\.append\(k, v\);/, 'mh.headers.get(k)?.push(v) ?? mh.headers.set(k, [v]);'],
 };
 
 export const natsClientPatches = Object.entries(patches).map(([file, [pattern, replacement]]) => ({
