@@ -160,7 +160,7 @@ export class Invariants {
     );
   }
 
-  /** All that arrived before it has had its turn, unless it was cancelled. */
+  /** Unless it was cancelled, it takes no slot from one that arrived before it. Runs that get theirs at once may overlap. */
   private launched(run: string) {
     if (this.enqueued.has(run)) return;
     this.enqueued.add(run);
@@ -168,8 +168,10 @@ export class Invariants {
     const line = this.store.messages('ZOMBIE_ARRIVALS').map(({ subject }) => subject.split('.').slice(2));
     const place = line.findIndex(([, each]) => each === run);
     const ahead = line.slice(0, place).filter(([zombie]) => zombie === line[place]![0]);
-    const passed = ahead.find(([, each = '']) => !each.includes('-') && !this.enqueued.has(each));
-    this.check(!passed, `order: ${run} started before ${passed?.[1]}`);
+    const passed = ahead.filter(([, each = '']) => !each.includes('-') && !this.enqueued.has(each));
+    const { name, concurrency } = this.runs.get(run)!.state.request.profile;
+    const free = concurrency - this.runsOf(name).filter(({ isWorking }) => isWorking).length;
+    this.check(passed.length === 0 || passed.length < free, `order: ${run} started before ${passed[0]?.[1]}`);
   }
 
   private booked(zombie: string, { spend, holds, asked }: Account) {

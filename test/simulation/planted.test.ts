@@ -2,6 +2,7 @@ import { QueueWorker } from '@zombie/messaging';
 import type { JsMsg } from '@nats-io/jetstream';
 import { afterEach, expect, test, vi } from 'vitest';
 import { eachWrite, simulate, stormy, type Blow } from './scenarios';
+import * as line from '../../apps/scheduler/src/line';
 import * as turn from '../../apps/scheduler/src/turn';
 import * as rules from '../../libs/contracts/src/approval-rules';
 import * as account from '../../libs/budget/src/account';
@@ -58,6 +59,16 @@ test('it catches a scheduler that overfills the slots', async () => {
   vi.spyOn(turn, 'isFull').mockReturnValue(false);
   vi.spyOn(turn, 'turnOf').mockReturnValue('start');
   expect(await firstBroken('killed before')).toContain('concurrency');
+});
+
+test('it catches a scheduler that serves the newest first', async () => {
+  const { lineOf } = line;
+  vi.spyOn(line, 'lineOf').mockImplementation(async function* (...given) {
+    const places: line.Place[] = [];
+    for await (const place of lineOf(...given)) places.push(place);
+    yield* places.reverse();
+  });
+  expect(await firstBroken('killed before')).toContain('order');
 });
 
 test("it catches a ledger that overlooks other runs' holds", async () => {

@@ -114,6 +114,8 @@ class World {
         return [this.callModel(step.maxTokens, step.worstCaseNanos)];
       case 'await_retry':
         return [{ type: 'model_retried', data: { attempt: step.attempt } }];
+      case 'vet_request':
+        return [{ type: 'approval_requested', data: step.asking }];
       case 'run_tool': {
         assert(this.runnable.has(step.id), 'only the calls of a whole reply run');
         const { name } = step.call;
