@@ -175,7 +175,9 @@ export class Invariants {
   }
 
   private booked(zombie: string, { spend, holds, asked }: Account) {
-    const taken = sum([...Object.values(spend.months), ...holds.map(({ nanos }) => nanos)]);
+    // A rebuilt hold is a guess on the safe side, and no grant.
+    const granted = holds.filter(({ rebuilt }) => !rebuilt);
+    const taken = sum([...Object.values(spend.months), ...granted.map(({ nanos }) => nanos)]);
     this.check(!asked || taken <= toNanos(asked.caps.daily_dollars), `caps: ${zombie} has spent and holds ${taken}`);
   }
 

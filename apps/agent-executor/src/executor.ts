@@ -3,11 +3,11 @@ import { Inject, Injectable } from '@nestjs/common';
 import type { Signal, Work } from '@zombie/contracts';
 import { EventStore, Fenced, type Journal } from '@zombie/event-store';
 import { Bus, LOG, RUN_ENDED, tryAgain, type Disposition } from '@zombie/messaging';
-import { isHandOver, mayUseSandbox, nextStep, untoldFrom, type HandOver, type RunState } from '@zombie/run';
+import { isHandOver, mayUseSandbox, nextStep, type HandOver } from '@zombie/run';
 import { aboutRun, type Log } from '@zombie/telemetry';
-import { cancelOf, Echoes, Intake, park, recordReceipt, Registry } from '@zombie/zombies';
+import { cancelOf, Echoes, forwardSteers, Intake, park, Registry } from '@zombie/zombies';
 import { Holder } from './holder';
-import { lettersAfter, timeoutOf, withdrawalOf, type Stop } from './inbox';
+import { timeoutOf, withdrawalOf, type Stop } from './inbox';
 import { McpSessions } from './mcp-sessions';
 import { NetworkTools } from './network-tools';
 import { Outbox } from './notifications/outbox';
@@ -103,7 +103,7 @@ export class Executor {
       return this.freeSlot(journal, resumes);
     }
     await Promise.all([
-      this.forwardSteers(state),
+      forwardSteers({ streams, registry: this.registry, intake: this.intake }, state),
       this.outbox.post(state, traceparent),
       ...(mayUseSandbox(request) ? [streams.purge('results', `${run}.*`)] : []),
     ]);
@@ -125,22 +125,5 @@ export class Executor {
     const { run } = state.request;
     await this.bus.within({ run, traceparent }).streams.add('signals', run, signal);
     return 'done';
-  }
-
-  /** A message that came too late for its run starts one of its own, unless the run was cancelled. */
-  private async forwardSteers(state: RunState): Promise<void> {
-    const { run, profile, trigger } = state.request;
-    for await (const letter of lettersAfter(this.bus.streams, run, untoldFrom(state))) {
-      if (letter.kind !== 'steer') continue;
-      const about = { source: 'steer', actor: letter.actor } as const;
-      const zombie =
-        trigger && state.ending?.status !== 'CANCELLED' ? await this.registry.find(profile.name) : undefined;
-      if (zombie && zombie.state !== 'killed') {
-        await this.intake.accept(zombie, { ...about, identity: `${run}/${letter.id}`, message: letter.text });
-      } else {
-        const reason = 'The run ended before its agent saw this message.';
-        await recordReceipt(this.bus.streams, profile.name, { ...about, outcome: 'rejected', reason, run_id: run });
-      }
-    }
   }
 }

@@ -1,17 +1,9 @@
-import { InboxMessage, type Payload } from '@zombie/contracts';
+import type { Payload } from '@zombie/contracts';
 import type { Streams } from '@zombie/messaging';
 import { MAX_JOINED_PAYLOADS, type EventBody, type EventData, type RunState } from '@zombie/run';
+import { lettersAfter, type Letter } from '@zombie/zombies';
 
 export type Stop = EventData<'stop_requested'>;
-type Letter = InboxMessage & { position: number };
-
-export async function* lettersAfter(streams: Streams, run: string, start: number): AsyncGenerator<Letter> {
-  let stored = await streams.after('inbox', `${run}.*`, start);
-  while (stored) {
-    yield { ...(await stored.read(InboxMessage)), position: stored.position };
-    stored = await streams.after('inbox', `${run}.*`, stored.position);
-  }
-}
 
 /** Time spent parked or in line does not count. */
 export function timeoutOf({ request, startedAt, ranMs }: RunState): Stop | undefined {

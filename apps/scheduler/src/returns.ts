@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { Resumption } from '@zombie/contracts';
-import { EventStore, Fenced } from '@zombie/event-store';
+import { EventStore, Fenced, type Journal } from '@zombie/event-store';
 import { Bus } from '@zombie/messaging';
-import { present, type EventBody } from '@zombie/run';
-import { dropCancel, legOf, type Return } from '@zombie/zombies';
+import { present } from '@zombie/run';
+import { dropCancel, forwardSteers, Intake, legOf, Registry, type Return } from '@zombie/zombies';
 
 /** Writes to a run's log why it is back in line. Nobody holds a run that has ended or is parked. */
 @Injectable()
@@ -11,26 +11,30 @@ export class Returns {
   constructor(
     private readonly bus: Bus,
     private readonly events: EventStore,
+    private readonly registry: Registry,
+    private readonly intake: Intake,
   ) {}
 
   /** Safe to repeat. */
   async log(run: string, origin: Return): Promise<void> {
     const journal = present(await this.events.load(run), 'beginning');
     if (journal.state.leg.number >= legOf(origin)) return;
-    journal.add(
-      'decision' in origin
-        ? { type: 'approval_decided', data: origin.decision }
-        : await this.resumed(run, origin.resumption),
-    );
+    if ('decision' in origin) journal.add({ type: 'approval_decided', data: origin.decision });
+    else await this.resume(journal, origin.resumption);
     await journal.commit().catch((error: unknown) => {
       if (!(error instanceof Fenced)) throw error;
     });
   }
 
-  private async resumed(run: string, resumption: Resumption): Promise<EventBody> {
+  /** The new leg reads the inbox from its present end, so all that lies before is dealt with here. */
+  private async resume(journal: Journal, resumption: Resumption): Promise<void> {
     const { streams } = this.bus;
-    await dropCancel(streams, run);
+    const { run } = journal.state.request;
     const inbox_position = (await streams.last('inbox', `${run}.*`))?.position ?? 0;
-    return { type: 'run_resumed', data: { ...resumption, inbox_position } };
+    // If another scheduler has resumed the run, what was just read may be meant for the new leg.
+    if ((await this.events.head(run))?.position !== journal.position) return;
+    await forwardSteers({ streams, registry: this.registry, intake: this.intake }, journal.state, inbox_position);
+    await dropCancel(streams, run, inbox_position);
+    journal.add({ type: 'run_resumed', data: { ...resumption, inbox_position } });
   }
 }

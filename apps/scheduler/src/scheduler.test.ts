@@ -1,8 +1,8 @@
 import 'reflect-metadata';
-import { Slots, type Zombie } from '@zombie/contracts';
+import { Receipt, Slots, type Zombie } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
 import type { Bucket } from '@zombie/messaging';
-import { Registry } from '@zombie/zombies';
+import { cancelOf, Intake, legKey, postCancel, Registry } from '@zombie/zombies';
 import { expect, test, vi } from 'vitest';
 import { testBus } from '../../../libs/messaging/src/test-support';
 import { model, runId, runRequest } from '../../../libs/run/src/test-support';
@@ -21,7 +21,7 @@ const newScheduler = async () =>
     await bus.bucket('slots', Slots),
     await Registry.open(bus),
     new Binder(bus, () => Promise.resolve(model)),
-    new Returns(bus, events),
+    new Returns(bus, events, await Registry.open(bus), await Intake.open(bus)),
     new Parking(bus, events, await Registry.open(bus)),
   );
 const [first, second] = [await newScheduler(), await newScheduler()];
@@ -33,6 +33,7 @@ function zombie(concurrency: number) {
   const name = `zombie-${offset}`;
   const idOf = (number: number) => runId(offset + number);
   return {
+    name,
     idOf,
     async trigger(number: number, { scheduler = first, check = false } = {}) {
       const request = runRequest({ run: idOf(number), ...(check && { agent: null }) }, { name, concurrency });
@@ -48,6 +49,13 @@ function zombie(concurrency: number) {
       await journal.commit();
       await scheduler.handle({ kind: 'ended', run, zombie: name });
       await streams.purge('work', `${run}.*`);
+    },
+    async resume(number: number, scheduler = first) {
+      const run = idOf(number);
+      const resumption = { number: 1, id: 'again', actor: 'ana', message: 'Go on.', budget: { daily_dollars: 1 } };
+      const arrival = { run, zombie: name, traceparent: 'trace', origin: { resumption, leg: 1, concurrency } };
+      await streams.addOnce('arrivals', legKey(name, run, 1), arrival);
+      await scheduler.arrive(arrival);
     },
     endAgain: (number: number) => first.handle({ kind: 'ended', run: idOf(number), zombie: name }),
     async working() {
@@ -95,6 +103,7 @@ test('a continuation keeps its slot, and a check needs none', async () => {
 test('a run that is cancelled in line ends without waiting, and takes no slot with it', async () => {
   const coder = zombie(1);
   for (const number of [1, 2, 3, 4]) await coder.trigger(number);
+  await postCancel(streams, coder.idOf(3), 'ana');
   await first.handle({ kind: 'inbox', run: coder.idOf(3) });
   expect(await coder.working()).toEqual([1, 3]);
   await coder.end(3);
@@ -102,6 +111,49 @@ test('a run that is cancelled in line ends without waiting, and takes no slot wi
   await coder.end(1);
   await coder.end(2);
   expect(await coder.working()).toEqual([4]);
+});
+
+/** Run 1 has the only slot, and run 2 was cancelled in line. */
+async function withCancelled() {
+  const coder = zombie(1);
+  for (const number of [1, 2]) await coder.trigger(number);
+  await postCancel(streams, coder.idOf(2), 'ana');
+  await coder.end(2);
+  return { coder, run: coder.idOf(2) };
+}
+
+test('the ring of an earlier cancel does not take a resumed run out of its line', async () => {
+  const { coder, run } = await withCancelled();
+  await coder.resume(2);
+  await first.handle({ kind: 'inbox', run });
+  expect(await coder.working()).toEqual([1]);
+  await coder.end(1);
+  expect(await coder.working()).toEqual([2]);
+});
+
+test.each(['last', 'purge'] as const)(
+  'a resume that stands still before its %s drops no later cancel',
+  async (call) => {
+    const { coder, run } = await withCancelled();
+    const real = streams[call].bind(streams) as (...given: unknown[]) => never;
+    const slow = vi.spyOn(streams, call).mockImplementation(async (...given: unknown[]) => {
+      if (given[0] !== 'inbox') return real(...given);
+      slow.mockRestore();
+      await coder.resume(2, second);
+      await postCancel(streams, run, 'ben');
+      return real(...given);
+    });
+    await coder.resume(2);
+    expect(await cancelOf(streams, run)).toMatchObject({ actor: 'ben' });
+  },
+);
+
+test('a late message that nobody has passed on is accounted for when its run is resumed', async () => {
+  const { coder, run } = await withCancelled();
+  await streams.addOnce('inbox', `${run}.late`, { kind: 'steer', id: 'late', actor: 'ben', text: 'Mind this.' });
+  await coder.resume(2);
+  const receipt = await (await streams.last('receipts', `${coder.name}.rejected`))?.read(Receipt);
+  expect(receipt).toMatchObject({ run_id: run, actor: 'ben' });
 });
 
 test('a run is not lost when the scheduler dies as it launches it', async () => {

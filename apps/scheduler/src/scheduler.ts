@@ -208,6 +208,8 @@ export class Scheduler {
   private async ring(run: string): Promise<void> {
     const journal = await this.events.load(run);
     if (journal?.state.approval) return void (await this.parking.release(journal));
+    // The run may have been resumed since it was rung, and must then wait for its slot.
+    if (!journal?.state.ending && !(await cancelOf(this.bus.streams, run))) return;
     const work = journal ? firstWorkOf(journal.state) : { run, stage: 1 };
     if (!(await this.enqueue(work)) && (await this.events.head(run))?.ended)
       await this.bus.streams.add('work', `${run}.late`, work);

@@ -105,8 +105,12 @@ export class Streams {
     if (last && last.position > after) yield* this.between(name, key, after + 1, last.position + 1);
   }
 
-  async purge(name: StreamName, key: string): Promise<void> {
-    await this.manager.streams.purge(streamOf(name), { filter: subjectOf(name, key) });
+  /** With `through`, messages after that position stay. */
+  async purge(name: StreamName, key: string, through?: number): Promise<void> {
+    // NATS takes a bound of 1 for no bound.
+    if (through === 0) return;
+    const bound = through && { seq: through + 1 };
+    await this.manager.streams.purge(streamOf(name), { filter: subjectOf(name, key), ...bound });
   }
 
   /** Start it before the first look at the stream, so that nothing falls between. `withHeader` passes over the rest. */

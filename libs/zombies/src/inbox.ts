@@ -1,7 +1,17 @@
 import { InboxMessage, type Signal } from '@zombie/contracts';
 import type { Streams } from '@zombie/messaging';
 
-/** Has someone read the inbox of a run with no holder. It takes a run out of its line, so use it only after a cancel or the run's end. */
+export type Letter = InboxMessage & { position: number };
+
+export async function* lettersAfter(streams: Streams, run: string, start: number): AsyncGenerator<Letter> {
+  let stored = await streams.after('inbox', `${run}.*`, start);
+  while (stored) {
+    yield { ...(await stored.read(InboxMessage)), position: stored.position };
+    stored = await streams.after('inbox', `${run}.*`, stored.position);
+  }
+}
+
+/** Has someone read the inbox of a run with no holder, if it was cancelled or has ended. */
 export const ringInbox = (streams: Streams, run: string): Promise<void> =>
   streams.add('signals', run, { kind: 'inbox', run } satisfies Signal);
 
@@ -10,8 +20,9 @@ const cancelKey = (run: string): string => `${run}.cancel`;
 export const postCancel = (streams: Streams, run: string, actor: string): Promise<boolean> =>
   streams.addOnce('inbox', cancelKey(run), { kind: 'cancel', actor } satisfies InboxMessage);
 
-/** For a run that is about to be resumed. */
-export const dropCancel = (streams: Streams, run: string): Promise<void> => streams.purge('inbox', cancelKey(run));
+/** For a run that is about to be resumed. A cancel after `through` stays. */
+export const dropCancel = (streams: Streams, run: string, through: number): Promise<void> =>
+  streams.purge('inbox', cancelKey(run), through);
 
 export async function cancelOf(
   streams: Streams,
