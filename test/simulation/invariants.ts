@@ -25,6 +25,8 @@ export class Invariants {
   readonly accepted = new Map<string, Set<string>>();
   /** The runs that somebody cancelled. */
   readonly cancelled = new Set<string>();
+  /** The zombies that somebody killed. */
+  readonly killed = new Set<string>();
   readonly steers: { run: string; text: string }[] = [];
   /** Each decision whose maker was told that it stands. */
   readonly decisions: Approval[] = [];
@@ -87,7 +89,9 @@ export class Invariants {
       const { ending } = run.state;
       this.check(ending, `everything ends: ${id} has not`);
       const isExplained =
-        ending?.status === 'CANCELLED' ? this.cancelled.has(id) : ending?.failure_label !== 'internal_error';
+        ending?.status === 'CANCELLED'
+          ? this.cancelled.has(id) || this.killed.has(this.zombieOf(id)!)
+          : ending?.failure_label !== 'internal_error';
       this.check(isExplained, `no fault ends a run: ${id} is ${JSON.stringify(ending)}`);
       const spent = sum(this.agents.calls.filter((call) => call.run === id).map(({ nanos }) => nanos));
       this.check(spent <= run.state.costNanos, `all spend is in the log: ${id} has ${run.state.costNanos} of ${spent}`);
@@ -164,7 +168,7 @@ export class Invariants {
   private launched(run: string) {
     if (this.enqueued.has(run)) return;
     this.enqueued.add(run);
-    if (this.cancelled.has(run)) return;
+    if (this.store.messages('ZOMBIE_INBOX').some(({ subject }) => subject.endsWith(`${run}.cancel`))) return;
     const line = this.store.messages('ZOMBIE_ARRIVALS').map(({ subject }) => subject.split('.').slice(2));
     const place = line.findIndex(([, each]) => each === run);
     const ahead = line.slice(0, place).filter(([zombie]) => zombie === line[place]![0]);

@@ -114,7 +114,7 @@ function storm(sim: Simulated): Weather {
 
 const MOVES: Move[] = ['post', 'post', 'put', 'put', 'get', 'note', 'checkpoint', 'overloaded'];
 
-/** Three zombies, one of them short of money, and users who decide, cancel, steer and resume, all under every kind of fault. */
+/** Three zombies, one of them short of money, users who decide, cancel, steer and resume, and an operator who stops and kills, all under every kind of fault. */
 export const stormy: Scenario = {
   copies: 2,
   async play(sim, users) {
@@ -146,6 +146,12 @@ export const stormy: Scenario = {
         else sim.drain(world.pick(sim.living()));
       }
     };
-    await Promise.all([trouble(), ...Array.from({ length: 8 }, user)]);
+    const operator = async () => {
+      for (let left = world.between(0, 2); left > 0; left--) {
+        await world.sleep(world.between(0, 15_000));
+        await users[world.pick(['stop', 'kill'] as const)](world.pick(zombies), world.between(0, 5000));
+      }
+    };
+    await Promise.all([trouble(), operator(), ...Array.from({ length: 8 }, user)]);
   },
 };

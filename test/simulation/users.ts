@@ -1,15 +1,17 @@
-import type { Caps, Zombie } from '@zombie/contracts';
+import { Conflict, Slots, type Caps, type Zombie } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
 import { Bus } from '@zombie/messaging';
 import { Vault } from '@zombie/vault';
 import { Intake, postCancel, Registry, ringInbox, runIdFor } from '@zombie/zombies';
 import { Approvals } from '../../apps/ingress/src/approvals/approvals';
 import { Decisions } from '../../apps/ingress/src/approvals/decisions';
+import type { IngressSettings } from '../../apps/ingress/src/settings';
 import type { Triggers } from '../../apps/ingress/src/triggers';
 import { Records } from '../../apps/ingress/src/runs/records';
 import { Resumes } from '../../apps/ingress/src/runs/resumes';
+import { Lifecycle } from '../../apps/ingress/src/zombies/lifecycle';
+import { Lines } from '../../apps/ingress/src/zombies/lines';
 import { Messages } from '../../apps/ingress/src/zombies/messages';
-import { Conflict } from '@zombie/contracts';
 import { z } from 'zod';
 import { model, runRequest } from '../../libs/run/src/test-support';
 import type { Move } from './agents';
@@ -29,6 +31,8 @@ export async function usersOf({ world, agents, invariants }: Simulated) {
   const resumes = new Resumes(bus, records, registry, vault);
   const messages = new Messages(bus, events, registry, { meter() {} } as unknown as Triggers, vault);
   const decisions = new Decisions(bus, new Approvals(bus, events), registry, vault);
+  const lines = new Lines(bus, events, await bus.bucket('slots', Slots));
+  const lifecycle = new Lifecycle(bus, registry, vault, lines, {} as IngressSettings);
   let ids = 0;
 
   /** Resolves to undefined if the run is in no state for it. */
@@ -85,6 +89,22 @@ export async function usersOf({ world, agents, invariants }: Simulated) {
       const runs = taken.map((each) => (each as { run_id: string }).run_id);
       invariants.accepted.set(identity, new Set(runs));
       return runs[0]!;
+    },
+
+    async stop({ name }: Zombie, forMs: number) {
+      await insist(() => lifecycle.turn(name, 'stopped'));
+      await world.sleep(forMs);
+      await insist(() => lifecycle.turn(name, 'active'));
+    },
+
+    /** It is installed again afterwards. */
+    async kill({ name }: Zombie, forMs: number) {
+      invariants.killed.add(name);
+      await insist(() => lifecycle.kill(name));
+      await world.sleep(forMs);
+      await insist(() =>
+        registry.change(name, (before) => ({ ...before!, state: 'active', version: before!.version + 1 })),
+      );
     },
 
     cancel: (run: string) =>
