@@ -2,7 +2,7 @@ import 'reflect-metadata';
 import { Receipt, Slots, type Zombie } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
 import type { Bucket } from '@zombie/messaging';
-import { cancelOf, Intake, legKey, postCancel, Registry } from '@zombie/zombies';
+import { cancelOf, forwardSteers, Intake, legKey, postCancel, Registry } from '@zombie/zombies';
 import { expect, test, vi } from 'vitest';
 import { testBus } from '../../../libs/messaging/src/test-support';
 import { model, runId, runRequest } from '../../../libs/run/src/test-support';
@@ -148,12 +148,21 @@ test.each(['last', 'purge'] as const)(
   },
 );
 
-test('a late message that nobody has passed on is accounted for when its run is resumed', async () => {
+test.each([false, true])('a resume leaves one receipt for each late message: handled before, %s', async (before) => {
   const { coder, run } = await withCancelled();
+  await streams.addOnce('inbox', `${run}.damaged`, { kind: 'other' });
   await streams.addOnce('inbox', `${run}.late`, { kind: 'steer', id: 'late', actor: 'ben', text: 'Mind this.' });
+  const means = { streams, registry: await Registry.open(bus), intake: await Intake.open(bus) };
+  if (before) await forwardSteers(means, (await events.load(run))!.state);
   await coder.resume(2);
-  const receipt = await (await streams.last('receipts', `${coder.name}.rejected`))?.read(Receipt);
-  expect(receipt).toMatchObject({ run_id: run, actor: 'ben' });
+  const receipts = [];
+  for await (const stored of streams.since('receipts', `${coder.name}.*`, 0)) receipts.push(await stored.read(Receipt));
+  expect(receipts).toMatchObject([
+    { run_id: run, outcome: 'rejected', reason: expect.stringContaining('damaged') },
+    { run_id: run, outcome: 'rejected', actor: 'ben' },
+  ]);
+  await coder.end(1);
+  expect(await coder.working()).toEqual([2]);
 });
 
 test('a run is not lost when the scheduler dies as it launches it', async () => {

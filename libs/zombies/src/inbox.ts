@@ -1,12 +1,18 @@
 import { InboxMessage, type Signal } from '@zombie/contracts';
-import type { Streams } from '@zombie/messaging';
+import { isOutage, type Streams } from '@zombie/messaging';
 
-export type Letter = InboxMessage & { position: number };
+export type Letter = (InboxMessage | { kind: 'unreadable' }) & { position: number };
+
+/** A damaged letter must not hold up those behind it, such as a cancel. */
+function unreadable(error: unknown): { kind: 'unreadable' } {
+  if (isOutage(error)) throw error;
+  return { kind: 'unreadable' };
+}
 
 export async function* lettersAfter(streams: Streams, run: string, start: number): AsyncGenerator<Letter> {
   let stored = await streams.after('inbox', `${run}.*`, start);
   while (stored) {
-    yield { ...(await stored.read(InboxMessage)), position: stored.position };
+    yield { ...(await stored.read(InboxMessage).catch(unreadable)), position: stored.position };
     stored = await streams.after('inbox', `${run}.*`, stored.position);
   }
 }

@@ -1,26 +1,37 @@
 import type { Streams } from '@zombie/messaging';
 import { untoldFrom, type RunState } from '@zombie/run';
-import { lettersAfter } from './inbox';
+import { lettersAfter, type Letter } from './inbox';
 import type { Intake } from './intake';
 import { recordReceipt } from './receipts';
 import type { Registry } from './registry';
 
-/** A message that came too late for its run starts one of its own, unless the run was cancelled. Safe to repeat. */
-export async function forwardSteers(
-  { streams, registry, intake }: { streams: Streams; registry: Registry; intake: Intake },
-  state: RunState,
-  through = Infinity,
-): Promise<void> {
+interface Means {
+  streams: Streams;
+  registry: Registry;
+  intake: Intake;
+}
+
+async function forward({ streams, registry, intake }: Means, state: RunState, letter: Letter): Promise<unknown> {
   const { run, profile, trigger } = state.request;
+  const reject = (actor: string, reason: string): Promise<void> =>
+    recordReceipt(streams, profile.name, { source: 'steer', actor, outcome: 'rejected', reason, run_id: run });
+  if (letter.kind !== 'steer') return reject('unknown', 'A message to the run is damaged in the store. Send it again.');
+  const { actor, id, text } = letter;
+  const zombie = trigger && state.ending?.status !== 'CANCELLED' ? await registry.find(profile.name) : undefined;
+  if (!zombie || zombie.state === 'killed') return reject(actor, 'The run ended before its agent saw this message.');
+  return intake.accept(zombie, { source: 'steer', actor, identity: `${run}/${id}`, message: text });
+}
+
+/** A message that came too late for its run starts one of its own, unless the run was cancelled. Safe to repeat. */
+export async function forwardSteers(means: Means, state: RunState, through = Infinity): Promise<void> {
+  const { streams } = means;
+  const { run } = state.request;
   for await (const letter of lettersAfter(streams, run, untoldFrom(state))) {
-    if (letter.kind !== 'steer' || letter.position > through) continue;
-    const about = { source: 'steer', actor: letter.actor } as const;
-    const zombie = trigger && state.ending?.status !== 'CANCELLED' ? await registry.find(profile.name) : undefined;
-    if (zombie && zombie.state !== 'killed') {
-      await intake.accept(zombie, { ...about, identity: `${run}/${letter.id}`, message: letter.text });
-    } else {
-      const reason = 'The run ended before its agent saw this message.';
-      await recordReceipt(streams, profile.name, { ...about, outcome: 'rejected', reason, run_id: run });
-    }
+    if (letter.kind === 'cancel' || letter.kind === 'delivery' || letter.position > through) continue;
+    // One token longer than a letter's key, so no reader of letters sees it.
+    const mark = `${run}.forwarded.${letter.position}`;
+    if (await streams.last('inbox', mark)) continue;
+    await forward(means, state, letter);
+    await streams.add('inbox', mark, {});
   }
 }
