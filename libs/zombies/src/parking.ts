@@ -59,8 +59,9 @@ export async function lapseOf(
     streams.last('arrivals', keyOf(state)),
   ]);
   const isKilled = arrival && arrival.position <= (zombie?.cancel_through ?? 0);
-  const decided_by = cancel?.actor ?? (isKilled ? 'kill' : null);
-  if (!decided_by) return expiryOf(approval);
+  const [decided_by, expiry] = [cancel?.actor ?? (isKilled ? 'kill' : null), expiryOf(approval)];
+  // A cancel outlasts an expiry in the run's inbox. A kill does not, once the zombie is installed again.
+  if (!decided_by || (cancel && expiry)) return expiry;
   return { id: approval.id, status: 'withdrawn', decided_by, decided_at: new Date().toISOString(), reason: null };
 }
 

@@ -2,7 +2,7 @@ import 'reflect-metadata';
 import { ApprovalQuery, Slots } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
 import { Vault } from '@zombie/vault';
-import { Registry } from '@zombie/zombies';
+import { lapseOf, postCancel, Registry } from '@zombie/zombies';
 import { afterEach, expect, test, vi } from 'vitest';
 import { testBus } from '../../../../libs/messaging/src/test-support';
 import { runId, runRequest } from '../../../../libs/run/src/test-support';
@@ -59,4 +59,7 @@ test('with no scheduler, an approval expires at its deadline all the same', asyn
     `${id} has expired: nobody had decided at ${deadline}.`,
   );
   expect(await seen()).toEqual(expired);
+
+  await postCancel(bus.streams, run, 'ana');
+  expect(await lapseOf(bus.streams, journal.state, undefined)).toMatchObject({ status: 'expired' });
 });
