@@ -91,7 +91,7 @@ export class Bus {
   }
 
   /** The connection, for a listener that takes it for its own: closing it only ends that listener's subscriptions. */
-  lend(): Pick<NatsConnection, 'subscribe' | 'status' | 'flush' | 'close'> {
+  lend(): Pick<NatsConnection, 'subscribe' | 'flush' | 'close'> {
     const { connection } = this;
     const subscriptions: Subscription[] = [];
     return {
@@ -100,10 +100,18 @@ export class Bus {
         subscriptions.push(subscription);
         return subscription;
       },
-      status: () => connection.status(),
       flush: () => connection.flush(),
       close: () => Promise.resolve(subscriptions.forEach((each) => each.unsubscribe())),
     };
+  }
+
+  /** Tells what befalls the connection, until it is closed. */
+  async report(tell: (message: string) => void): Promise<void> {
+    for await (const status of this.connection.status()) {
+      if (status.type === 'disconnect') tell(`The connection to NATS at ${status.server} is lost. Work waits for it.`);
+      else if (status.type === 'reconnect') tell(`Connected to NATS again, at ${status.server}.`);
+      else if (status.type === 'error') tell(`NATS says: ${status.error.message}`);
+    }
   }
 
   /** Ingress's part on a cluster. Whoever may create a stream can copy the vault into it, so the others may not. */

@@ -48,6 +48,11 @@ export class JetStreamTransport extends ServerNats {
     return Promise.resolve(this.bus.lend());
   }
 
+  /** The process reports them, once for all its services. */
+  override handleStatusUpdates(): Promise<void> {
+    return Promise.resolve();
+  }
+
   override addHandler(
     pattern: unknown,
     handler: MessageHandler,

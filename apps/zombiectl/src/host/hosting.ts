@@ -98,6 +98,7 @@ export async function startHosting(plan: HostingPlan): Promise<Hosting> {
     const checks = plan.services.every((name) => name === 'gate-runner') ? 'gate-runner' : 'all';
     const shared = await Bus.connect(nats.url, { ...patience, checks });
     undo.push(() => shared.close());
+    void shared.report((message) => log.warn(message));
     for (const name of plan.services.toReversed()) {
       const bus = shared.tracedBy(tracing?.tracerOf(name));
       if (name === 'ingress' && role === 'server') await bus.provide(patience);
