@@ -18,7 +18,7 @@ function arrivals(ours: boolean[], atFirst = ours.length, growth: number[] = [])
       const at = ours.slice(0, stream.stored).indexOf(true, position);
       return at < 0
         ? undefined
-        : ({ position: at + 1, read: () => Promise.resolve({ run: `run-${at + 1}` }) } as Stored);
+        : ({ position: at + 1, read: () => Promise.resolve({ run: `run-${at + 1}`, origin: {} }) } as Stored);
     },
   };
   return stream;

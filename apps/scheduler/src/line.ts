@@ -1,10 +1,11 @@
 import { Arrival } from '@zombie/contracts';
 import type { EventStore, Head } from '@zombie/event-store';
 import { isMalformed, type Stored, type Streams } from '@zombie/messaging';
+import { isReturn } from '@zombie/zombies';
 
 const MOST_AT_ONCE = 16;
 
-/** A place in a zombie's line. A malformed one has no arrival, and a run with no log no head. */
+/** A place in a zombie's line. A malformed one has no arrival, and only a new run that has a log has a head. */
 export interface Place {
   position: number;
   arrival?: Arrival;
@@ -17,7 +18,9 @@ function unlessMalformed(error: unknown): undefined {
 
 async function placeOf(events: EventStore, stored: Stored): Promise<Place> {
   const arrival = await stored.read(Arrival).catch(unlessMalformed);
-  return { position: stored.position, arrival, head: arrival && (await events.head(arrival.run)) };
+  // A return is logged when it is served, which moves the head.
+  const head = arrival && !isReturn(arrival.origin) ? await events.head(arrival.run) : undefined;
+  return { position: stored.position, arrival, head };
 }
 
 /**
