@@ -217,6 +217,7 @@ export type EventPage = z.infer<typeof EventPage>;
 
 /** The events of several runs. */
 export const LogPage = z.object({
+  // Few commands need it, so it is not built at start-up.
   items: z.array(z.lazy(() => eventsIn(z.object({ run_id: z.string(), ...EventEnvelope.shape })))),
   next_cursor: z.string(),
 });
