@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { existsSync, mkdirSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { GitStore, headHas, patchFromBase, pushCommit, rejoin, removeFolder } from '@zombie/checkout';
+import { GitStore, headHas, patchFromBase, pushCommit, rejoin, removeFolder, writeCommit } from '@zombie/checkout';
 import {
   BadInput,
   messageOf,
@@ -209,7 +209,11 @@ export class JobRunner {
     return this.inRunFolders(workspace, signal, async ({ store }, signal) => {
       if (parent) await store.loadHead(parent, signal);
       const tree = await store.load(workspace.snapshot, signal);
-      const commit = await store.commit(tree, message, new Date(at), signal, parent);
+      const commit = await writeCommit(
+        store,
+        { tree, message, at: new Date(at), parents: parent && [parent.commit] },
+        signal,
+      );
       return { commit, pack: await store.saveDelivery(commit, signal, parent) };
     });
   }

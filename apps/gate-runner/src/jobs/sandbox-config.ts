@@ -1,4 +1,4 @@
-import type { Checkout, GitStore, Layer } from '@zombie/checkout';
+import { writeCommit, type Checkout, type GitStore, type Layer } from '@zombie/checkout';
 import type { Plan } from '@zombie/contracts';
 import type { SandboxConfig } from '@zombie/sandbox';
 
@@ -19,7 +19,7 @@ export async function committedConfig(
   const isBase = tree === store.base.tree;
   const commit = isBase
     ? store.base.commit
-    : await store.commit(tree, 'Work under test', new Date(layer.endedMs), signal);
+    : await writeCommit(store, { tree, message: 'Work under test', at: new Date(layer.endedMs) }, signal);
   await checkout.present({ commit, tree }, signal);
   return configOf(store, checkout, plan);
 }

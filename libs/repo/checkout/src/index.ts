@@ -6,6 +6,7 @@ export { isRemote, remoteProblem } from './remote-url';
 
 export { allDone } from './all-done';
 export { Checkout } from './checkout';
+export { writeCommit } from './commit';
 export { removeFolder } from './disk';
 export { emptyBase } from './empty-base';
 export { emptyLayer } from './layer';

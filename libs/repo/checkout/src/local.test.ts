@@ -2,6 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { BadInput } from '@zombie/contracts';
 import { describe, expect, test } from 'vitest';
+import { writeCommit } from './commit';
 import { Git } from './git';
 import { findRepo, packBase } from './local';
 import { createBranch } from './local-branch';
@@ -164,7 +165,7 @@ test.each(['sha1', 'sha256'])('a new branch is the only trace in a dirty %s repo
   });
 
   const { store, blobs } = await storeOf(repo);
-  const commit = await store.commit(store.base.tree, 'Work', new Date(0), signal);
+  const commit = await writeCommit(store, { tree: store.base.tree, message: 'Work', at: new Date(0) }, signal);
   await blobs.getFile(await store.saveDelivery(commit, signal), packFile);
   await createBranch(repo, { branch: 'zombie/a', commit, packFile });
   await createBranch(repo, { branch: 'zombie/a', commit, packFile });

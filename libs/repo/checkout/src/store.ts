@@ -3,7 +3,6 @@ import { appendFile, mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { BadInput, type BaseCommit, type BlobRef, type Blobs, type Snapshot } from '@zombie/contracts';
 import { allDone } from './all-done';
-import { AUTHOR } from './author';
 import { Git, GitError } from './git';
 import { createGitFolder } from './git-folder';
 import { GitIndex } from './git-index';
@@ -38,7 +37,6 @@ export class GitStore {
   private joined: TreeEntries | undefined;
   /** The gates ask for one tree again and again. */
   private latest: { tree: string; entries: TreeEntries; changes?: Change[] } | undefined;
-  private lastCommit: { input: string; id: string } | undefined;
   private readonly shown = new Map<string, string | Buffer>();
 
   private constructor({ folder, base, blobs, hostEnv }: GitStoreOptions) {
@@ -184,26 +182,6 @@ export class GitStore {
       },
     });
     return content;
-  }
-
-  /** One commit on `parent`. The same arguments give the same commit. */
-  async commit(
-    tree: string,
-    message: string,
-    at: Date,
-    signal: AbortSignal,
-    parent: BaseCommit = this.base,
-  ): Promise<string> {
-    const person = `${AUTHOR} ${Math.floor(at.getTime() / 1000)} +0000`;
-    const text = message.replaceAll('\0', '').trimEnd();
-    const input = `tree ${tree}\nparent ${parent.commit}\nauthor ${person}\ncommitter ${person}\n\n${text}\n`;
-    if (this.lastCommit?.input !== input) {
-      this.lastCommit = {
-        input,
-        id: await this.git(signal).text(['hash-object', '-w', '-t', 'commit', '--stdin'], { input }),
-      };
-    }
-    return this.lastCommit.id;
   }
 
   /** Stores what a repo that has `parent` lacks of `commit`. */
