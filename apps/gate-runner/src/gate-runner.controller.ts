@@ -45,6 +45,6 @@ export class GateRunnerController {
 
   @Answers(rpc.diff)
   diff(message: unknown): Promise<unknown> {
-    return this.bus.calls.answer(rpc.diff, message, (workspace) => this.jobRunner.diff(workspace));
+    return this.bus.calls.answer(rpc.diff, message, (workspace) => this.jobRunner.onBranch.diff(workspace));
   }
 }

@@ -22,9 +22,9 @@ const workspace = { run, base, plan: { setup: null, env: {}, memory_bytes: 1, ga
 const shell: SandboxCall = { name: 'shell', input: { command: 'true' } };
 const read: SandboxCall = { name: 'read_file', input: { path: 'a' } };
 
-function take(id: string, call: SandboxCall, jobRunner: object) {
+function take(id: string, call: SandboxCall, inSandbox: object) {
   const job: Job = { run, id, kind: 'tool', input: { workspace, call, max_bytes: 100 } };
-  const whole = { ...jobRunner, secrets: new JobSecrets(undefined) } as JobRunner;
+  const whole = { inSandbox, secrets: new JobSecrets(undefined) } as JobRunner;
   return new GateRunner(bus, events, whole, pino({ level: 'silent' })).take(job, {
     draining: new AbortController().signal,
   });
@@ -43,7 +43,7 @@ test.each([
   { id: 'read-broken', call: read, begun: false, breaks: true, times: 1, result: 'failed' },
 ])('only what is safe is repeated: $id is $result', async ({ id, call, begun, breaks, times, result }) => {
   const tool = vi.fn(() => (breaks ? Promise.reject(new Error('disk full')) : Promise.resolve({})));
-  const takeWith = (jobRunner: object) => take(id, call, jobRunner);
+  const takeWith = (inSandbox: object) => take(id, call, inSandbox);
   // As when its holder is dead.
   vi.spyOn(bus.liveness, 'isHeld').mockResolvedValue(false);
   // This gate-runner never comes back from it.

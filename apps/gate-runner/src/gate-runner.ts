@@ -42,15 +42,15 @@ function perform(jobRunner: JobRunner, { kind, input }: Job, signal: AbortSignal
     case 'inspect':
       return jobRunner.inspect(jobs.inspect.input.parse(input), signal);
     case 'setup':
-      return jobRunner.setup(jobs.setup.input.parse(input), signal);
+      return jobRunner.inSandbox.setup(jobs.setup.input.parse(input), signal);
     case 'tool': {
       const job = jobs.tool.input.parse(input);
-      return jobRunner.tool({ ...job, call: parseCallIn('sandbox', job.call) }, signal);
+      return jobRunner.inSandbox.tool({ ...job, call: parseCallIn('sandbox', job.call) }, signal);
     }
     case 'record':
-      return jobRunner.record(jobs.record.input.parse(input), signal);
+      return jobRunner.inSandbox.record(jobs.record.input.parse(input), signal);
     case 'gate':
-      return jobRunner.gate(jobs.gate.input.parse(input), signal);
+      return jobRunner.inSandbox.gate(jobs.gate.input.parse(input), signal);
     case 'guard':
       return jobRunner.guard(jobs.guard.input.parse(input), signal);
     case 'checks':
@@ -58,11 +58,11 @@ function perform(jobRunner: JobRunner, { kind, input }: Job, signal: AbortSignal
     case 'diff':
       return jobRunner.diffToReview(jobs.diff.input.parse(input), signal);
     case 'rejoin':
-      return jobRunner.rejoin(jobs.rejoin.input.parse(input), signal);
+      return jobRunner.onBranch.rejoin(jobs.rejoin.input.parse(input), signal);
     case 'commit':
-      return jobRunner.commit(jobs.commit.input.parse(input), signal);
+      return jobRunner.onBranch.commit(jobs.commit.input.parse(input), signal);
     case 'push':
-      return jobRunner.push(jobs.push.input.parse(input), signal);
+      return jobRunner.onBranch.push(jobs.push.input.parse(input), signal);
   }
 }
 

@@ -52,14 +52,14 @@ async function start(repo: string, setup = '') {
     ...{ blobs, open, root, jobRunner, workspace, agents: inspected.agents_md },
     async tool(call: SandboxCall, abort = signal) {
       const job = { workspace: { ...workspace }, call, max_bytes: 10_000 };
-      const result = jobs.tool.output.parse(await run.jobRunner.tool(job, abort));
+      const result = jobs.tool.output.parse(await run.jobRunner.inSandbox.tool(job, abort));
       workspace.snapshot = result.snapshot ?? workspace.snapshot;
       return { ...result, text: await readPayload(blobs, result.output) };
     },
     shell: (command: string, abort = signal) => run.tool({ name: 'shell', input: { command } }, abort),
     async gate(command: string) {
       const gate = { name: 'test', command, max_repair_loops: 0, timeout_ms: 60_000 };
-      const result = jobs.gate.output.parse(await run.jobRunner.gate({ workspace, gate }, signal));
+      const result = jobs.gate.output.parse(await run.jobRunner.inSandbox.gate({ workspace, gate }, signal));
       const [out, err] = await Promise.all([readPayload(blobs, result.stdout), readPayload(blobs, result.stderr)]);
       return { ...result, text: (out + err).trim() };
     },
@@ -113,19 +113,19 @@ describe('inspect', () => {
 describe('setup', () => {
   test('refuses a failing set-up, missing gates and a missing sandbox', async () => {
     const failing = await start(makeRepo({ Makefile }), 'echo why; exit 3');
-    expect(await failing.jobRunner.setup(failing, signal)).toMatchObject({
+    expect(await failing.jobRunner.inSandbox.setup(failing, signal)).toMatchObject({
       execution: { outcome: 'FAIL', exit_code: 3, stdout: { text: 'why\n' } },
       refusal: { label: 'setup_failed', message: expect.stringMatching(/echo why; exit 3.*--setup/) },
     });
     await expect(failing.shell('true')).rejects.toThrow(/failed while.*rebuilt.*why/s);
 
     const partial = await start(makeRepo({ Makefile: 'lint:\n\ttrue\n' }));
-    expect(await partial.jobRunner.setup(partial, signal)).toEqual({
+    expect(await partial.jobRunner.inSandbox.setup(partial, signal)).toEqual({
       execution: null,
       refusal: { label: 'gate_missing', message: expect.stringMatching(/test.*build/s) },
     });
     const without = partial.open(tempFolder(), () => Promise.reject(new Error('no bwrap')));
-    expect((await without.setup(partial, signal)).refusal).toEqual({
+    expect((await without.inSandbox.setup(partial, signal)).refusal).toEqual({
       label: 'sandbox_unavailable',
       message: 'no bwrap',
     });
@@ -145,7 +145,7 @@ describe('git as in a clone', () => {
       `cp Makefile .git/hooks/pre-commit && git config core.hooksPath hooks &&
        git -c protocol.file.allow=always submodule update --init`,
     );
-    expect((await run.jobRunner.setup(run, signal)).refusal).toBeNull();
+    expect((await run.jobRunner.inSandbox.setup(run, signal)).refusal).toBeNull();
     const gate = await run.gate('git status -s; git config core.hooksPath; cat lib/x');
     expect(gate.text).toBe('shared');
     expect(await run.shell('git status -s')).toMatchObject({ text: 'Exit code: 0', snapshot: null });
@@ -172,7 +172,7 @@ describe('submodules', () => {
     const repo = withSubmodules(declare('optional', 'url = ../optional\\nupdate = none'));
     const GIT = `${UPDATE} 2>/dev/null && cat lib/x lib/deep/y && git status -s && git -C lib diff-index HEAD`;
     const run = await start(repo, `git submodule sync --recursive && ${GIT}`);
-    expect((await run.jobRunner.setup(run, signal)).refusal).toBeNull();
+    expect((await run.jobRunner.inSandbox.setup(run, signal)).refusal).toBeNull();
     expect((await run.shell(GIT)).text).toBe('Exit code: 0\n--- stdout ---\nx\ny\n');
     expect((await run.gate('git submodule foreach -q --recursive git rev-parse HEAD')).text).toBe(
       sh(repo, 'git submodule foreach -q --recursive git rev-parse HEAD'),
@@ -183,7 +183,7 @@ describe('submodules', () => {
     expect(await lacking.gate(GIT)).toMatchObject({ outcome: 'PASS', text: 'x\ny' });
     expect((await lacking.gate('cat lost/a')).text).toMatch(/submodule lost is left empty.*could not be fetched/);
     const needing = await start(repo, UPDATE);
-    expect((await needing.jobRunner.setup(needing, signal)).refusal?.message).toContain('lost is left empty');
+    expect((await needing.jobRunner.inSandbox.setup(needing, signal)).refusal?.message).toContain('lost is left empty');
   });
 
   test("keep set-up's changes and never the agent's, who is told", async () => {
@@ -232,7 +232,10 @@ describe('the pristine layer', () => {
 
   test('is under every checkout and in no snapshot, and nobody can change it', async () => {
     const run = await start(makeRepo({ Makefile, a: 'a\n', 'pkg/b': 'b', '.gitignore': '*.log' }), SETUP);
-    expect(await run.jobRunner.setup(run, signal)).toMatchObject({ execution: { outcome: 'PASS' }, refusal: null });
+    expect(await run.jobRunner.inSandbox.setup(run, signal)).toMatchObject({
+      execution: { outcome: 'PASS' },
+      refusal: null,
+    });
     const pristine = (await run.gate(STATE)).text;
     expect(pristine).toMatch(/a\n1\nh$/);
     expect((await run.shell(STATE)).text).toContain(pristine);
@@ -365,7 +368,7 @@ describe('tool', () => {
       'one',
     ]);
     await late('two');
-    run.workspace.snapshot = (await run.jobRunner.record({ workspace: run.workspace }, signal)).snapshot;
+    run.workspace.snapshot = (await run.jobRunner.inSandbox.record({ workspace: run.workspace }, signal)).snapshot;
     await late('three');
     expect((await run.gate('echo *')).text).toBe('Makefile a one two');
   });
@@ -461,8 +464,8 @@ test('the commit is the tested tree, the same everywhere, and is never pushed by
   await run.shell('echo b >a');
   await run.shell('echo c >c');
   const { workspace } = run;
-  const delivery = await run.jobRunner.commit({ workspace, message: 'Work\n\nWhy', at: AT }, signal);
-  expect(await run.open().commit({ workspace, message: 'Work\n\nWhy', at: AT }, signal)).toEqual(delivery);
+  const delivery = await run.jobRunner.onBranch.commit({ workspace, message: 'Work\n\nWhy', at: AT }, signal);
+  expect(await run.open().onBranch.commit({ workspace, message: 'Work\n\nWhy', at: AT }, signal)).toEqual(delivery);
 
   const packFile = join(tempFolder(), 'pack');
   await run.blobs.getFile(delivery.pack, packFile);
@@ -472,16 +475,19 @@ test('the commit is the tested tree, the same everywhere, and is never pushed by
   );
 
   const push = (branch: string, what = delivery) =>
-    run.open().push({ workspace, url: `file://${remote}`, branch, ...what }, signal);
+    run.open().onBranch.push({ workspace, url: `file://${remote}`, branch, ...what }, signal);
   expect([await push('zombie/x'), await push('zombie/x')]).toEqual([{ problem: null }, { problem: null }]);
-  const rival = await run.jobRunner.commit({ workspace, message: 'Other', at: AT }, signal);
+  const rival = await run.jobRunner.onBranch.commit({ workspace, message: 'Other', at: AT }, signal);
   expect((await push('zombie/x', rival)).problem).toMatch(/rejected/);
   sh(remote, `printf '#!/bin/sh\\necho protected; exit 1' >hooks/pre-receive; chmod +x hooks/pre-receive`);
   expect((await push('zombie/y')).problem).toMatch(/protected/);
   expect(sh(remote, 'git rev-parse zombie/x')).toBe(delivery.commit);
 
   const root = tempFolder();
-  const patch = await readPayload(run.blobs, await run.open(root, () => Promise.reject(new Error())).diff(workspace));
+  const patch = await readPayload(
+    run.blobs,
+    await run.open(root, () => Promise.reject(new Error())).onBranch.diff(workspace),
+  );
   expect(sh(repo, 'git apply --index; git write-tree', patch)).toBe(workspace.snapshot?.tree);
   expect(readdirSync(root)).toEqual([]);
 });
@@ -494,7 +500,7 @@ test("one run's jobs take turns, others go on, and discard stops them", async ()
   await vi.waitUntil(() => existsSync(join(run.root, RUN, 'agent/repo/started')), 20_000);
 
   const other = { ...run.workspace, run: `run_${'b'.repeat(20)}` };
-  expect((await run.jobRunner.setup({ workspace: other }, signal)).refusal).toBeNull();
+  expect((await run.jobRunner.inSandbox.setup({ workspace: other }, signal)).refusal).toBeNull();
   expect(await run.jobRunner.runs()).toEqual([RUN, other.run]);
   await run.jobRunner.discard(RUN);
   expect((await ends).map(({ status }) => status)).toEqual(['rejected', 'rejected']);

@@ -41,15 +41,17 @@ describe.skipIf(withoutMounts).each(['local', 'docker'])('on a small disk, in th
       };
       return {
         workspace,
-        ...(await jobRunner.setup({ workspace }, signal)),
+        ...(await jobRunner.inSandbox.setup({ workspace }, signal)),
         async shell(command: string) {
           const call = { name: 'shell', input: { command } } as const;
-          const result = jobs.tool.output.parse(await jobRunner.tool({ workspace, call, max_bytes: 1000 }, signal));
+          const result = jobs.tool.output.parse(
+            await jobRunner.inSandbox.tool({ workspace, call, max_bytes: 1000 }, signal),
+          );
           workspace.snapshot = result.snapshot ?? workspace.snapshot;
           return readPayload(blobs, result.output);
         },
         gate: (command: string) =>
-          jobRunner.gate(
+          jobRunner.inSandbox.gate(
             { workspace, gate: { name: 'test', command, max_repair_loops: 0, timeout_ms: 60_000 } },
             signal,
           ),

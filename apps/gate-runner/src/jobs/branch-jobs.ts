@@ -1,0 +1,107 @@
+import { isUtf8 } from 'node:buffer';
+import { mkdir, mkdtemp } from 'node:fs/promises';
+import { join } from 'node:path';
+import { GitStore, headHas, patchFromBase, pushCommit, rejoin, removeFolder, writeCommit } from '@zombie/checkout';
+import {
+  BadInput,
+  NotFound,
+  toPayload,
+  type BaseCommit,
+  type JobInput,
+  type JobOutput,
+  type Payload,
+  type Workspace,
+} from '@zombie/contracts';
+import type { FolderKeeper } from './folder-keeper';
+import { baseOf } from './inspect';
+
+const DIFF_PREFIX = 'diff-';
+
+/** The jobs on a run's branch. They need git, and no sandbox. */
+export class BranchJobs {
+  private swept: Promise<unknown> | undefined;
+
+  constructor(private readonly keeper: FolderKeeper) {}
+
+  rejoin(
+    { workspace, from, unconfirmed, ...seen }: JobInput<'rejoin'>,
+    signal: AbortSignal,
+  ): Promise<JobOutput<'rejoin'>> {
+    return this.keeper.inRunFolders(workspace, signal, async ({ store }, signal) => {
+      try {
+        const head = 'url' in from ? await this.fetchHead(workspace.run, from, signal) : from;
+        const landed = unconfirmed !== undefined && (await headHas(store, head, unconfirmed.commit, signal));
+        const since = landed ? unconfirmed.tree : seen.since;
+        if (!since) return { absent: true };
+        return { head, landed, ...(await rejoin(store, { work: workspace.snapshot, since, head }, signal)) };
+      } catch (error) {
+        if (!(error instanceof BadInput)) throw error;
+        if (error instanceof NotFound && !seen.since) return { absent: true };
+        const message =
+          error instanceof NotFound
+            ? "The run's branch is gone: it was merged or deleted. Start a new run."
+            : `The run's branch cannot be read. Resume the run again once it can.\n${error.message}`;
+        return { refusal: await this.keeper.masked({ label: 'repo_invalid', message }, signal) };
+      }
+    });
+  }
+
+  commit({ workspace, message, at, parent }: JobInput<'commit'>, signal: AbortSignal): Promise<JobOutput<'commit'>> {
+    return this.keeper.inRunFolders(workspace, signal, async ({ store }, signal) => {
+      if (parent) await store.loadHead(parent, signal);
+      const tree = await store.load(workspace.snapshot, signal);
+      const commit = await writeCommit(
+        store,
+        { tree, message, at: new Date(at), parents: parent && [parent.commit] },
+        signal,
+      );
+      return { commit, pack: await store.saveDelivery(commit, signal, parent) };
+    });
+  }
+
+  push(input: JobInput<'push'>, signal: AbortSignal): Promise<JobOutput<'push'>> {
+    return this.keeper.inRunFolders(input.workspace, signal, async ({ store }, signal) => {
+      if (input.parent) await store.loadHead(input.parent, signal);
+      await store.loadDelivery(input.pack, signal);
+      try {
+        const { login } = await this.keeper.secrets.login({ run: input.workspace.run, url: input.url }, signal);
+        const problem = await pushCommit(store.gitDir, input, { hostEnv: this.keeper.options.hostEnv, signal, login });
+        return { problem: problem && (await this.keeper.secrets.mask(problem, signal)) };
+      } catch (error) {
+        // The credential was changed while the agent worked.
+        if (error instanceof BadInput) return { problem: error.message };
+        throw error;
+      }
+    });
+  }
+
+  /** A patch from the base to the snapshot. It has a folder of its own, so it never waits for the run's jobs. */
+  async diff({ base, snapshot, first }: Workspace & { first?: string[] }): Promise<Payload> {
+    if (!snapshot) return { text: '' };
+    const { blobs, hostEnv } = this.keeper.options;
+    const { signal } = new AbortController();
+    await (this.swept ??= this.removeOldDiffs());
+    await mkdir(this.keeper.root, { recursive: true });
+    const folder = await mkdtemp(join(this.keeper.root, DIFF_PREFIX));
+    try {
+      const store = await GitStore.create({ folder, base, blobs, hostEnv }, signal);
+      const patch = await patchFromBase(store, await store.load(snapshot, signal), signal, first);
+      const text = patch.toString();
+      const masked = await this.keeper.secrets.maskPatch(text, signal);
+      return await (masked === text && !isUtf8(patch) ? blobs.put(patch) : toPayload(blobs, masked));
+    } finally {
+      await removeFolder(folder);
+    }
+  }
+
+  private async fetchHead(run: string, from: { url: string; ref: string }, signal: AbortSignal): Promise<BaseCommit> {
+    const { login } = await this.keeper.secrets.login({ run, url: from.url }, signal);
+    const scratch = join(this.keeper.folderOf(run), 'fetch');
+    return baseOf({ kind: 'remote', ...from }, { ...this.keeper.options, scratch, login }, signal);
+  }
+
+  private async removeOldDiffs(): Promise<unknown> {
+    const old = (await this.keeper.names()).filter((name) => name.startsWith(DIFF_PREFIX));
+    return Promise.allSettled(old.map((name) => removeFolder(join(this.keeper.root, name))));
+  }
+}
