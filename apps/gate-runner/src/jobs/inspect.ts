@@ -1,6 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { emptyBase, fetchBase, removeFolder, type GitStore } from '@zombie/checkout';
+import { emptyBase, fetchBase, removeFolder, toText, withoutFolders, type GitStore } from '@zombie/checkout';
 import {
   limits,
   type BaseCommit,
@@ -59,7 +59,11 @@ export async function describeRepo(
   const planned = await planRepo({
     flags,
     profile,
-    repo: { files: store.topLevelNames(), read: (path) => store.read(base.tree, path, READ_BYTES, signal) },
+    repo: {
+      files: store.topLevelNames(),
+      paths: [...withoutFolders(store.baseEntries).keys()].map(toText),
+      read: (path) => store.read(base.tree, path, READ_BYTES, signal),
+    },
   });
   if ('refusal' in planned) return planned;
   return { base, plan: { ...planned.plan, allow }, ...(await repoRules(store, secrets, signal)) };

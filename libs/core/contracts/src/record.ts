@@ -4,7 +4,7 @@ import { RunEvidence } from './evidence';
 import { Breach } from './ledger';
 import { Outage } from './model';
 import { RunId, ZombieName } from './names';
-import { JudgeChange } from './repo';
+import { Inferred, JudgeChange } from './repo';
 import { TestReport } from './test-report';
 import { Unrecorded } from './unrecorded';
 
@@ -140,6 +140,10 @@ export const RunRecord = z.object({
     .array(Unrecorded)
     .default([])
     .describe("The agent's work that could not be recorded, so that the gates and the branch lack it."),
+  inferred: z
+    .array(Inferred)
+    .optional()
+    .describe('The set-up and gates that were inferred and from where, and what was left out.'),
   setup_failure: z
     .object({ stdout: z.string().describe('Its standard output.'), stderr: z.string().describe('Its standard error.') })
     .nullable()

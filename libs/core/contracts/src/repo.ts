@@ -68,6 +68,14 @@ export const Gate = z.object({
 });
 export type Gate = z.infer<typeof Gate>;
 
+/** A part of the plan that was read from the project's own files, or something in those that the plan lacks. */
+export const Inferred = z.object({
+  what: z.string().describe("`set-up` or a gate's name. For what was left out, the step, command or hook."),
+  from: z.string().describe('The file that it comes from, or several with commas between.'),
+  left_out: z.string().optional().describe('Why it was left out. Absent for a part of the plan.'),
+});
+export type Inferred = z.infer<typeof Inferred>;
+
 /** Flags, profile, .zombie.yaml and defaults, merged. Fixed for the whole run. */
 export const Plan = z.object({
   setup: Command.nullable(),
@@ -76,6 +84,7 @@ export const Plan = z.object({
   ...confinement,
   allow: z.array(z.string()).optional().describe('`network.allow`, for commands, gates and a second set-up.'),
   gates: z.array(Gate),
+  inferred: z.array(Inferred).optional().describe('What was inferred and from where, and what was left out.'),
   guard: z
     .object({ judge_files: z.array(z.string()) })
     .optional()

@@ -74,6 +74,7 @@ export function toRecord(state: RunState, failureOutput = NO_OUTPUT, reviewOutpu
   const { ending, outage } = lifecycle;
   const { breach } = money;
   const { source } = request;
+  const inferred = state.workspace.repo?.plan.inferred;
   const failure = failedLoop(state);
   const delivery = deliveredBy(state);
   const evidence = evidenceInQuestion(state);
@@ -128,6 +129,7 @@ export function toRecord(state: RunState, failureOutput = NO_OUTPUT, reviewOutpu
       : null,
     evidence: evidenceOf(state),
     unrecorded: unrecordedIn(evidence),
+    ...(inferred && { inferred }),
     setup_failure: failedSetup(state) ? failureOutput : null,
     budget_breach: breach && {
       cap: breach.cap,

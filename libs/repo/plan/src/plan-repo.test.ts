@@ -14,6 +14,7 @@ const attempt = (files: Files, flags: Partial<RepoFlags> = {}, profile: Partial<
     profile: { env: {}, ...profile },
     repo: {
       files: Object.keys(files).map((path) => path.split('/')[0]!),
+      paths: Object.keys(files),
       read: (path) => Promise.resolve(files[path] === undefined ? undefined : Buffer.from(files[path])),
     },
   });

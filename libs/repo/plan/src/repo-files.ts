@@ -4,6 +4,8 @@ import { isMapping } from '@zombie/bundle';
 export interface RepoFiles {
   /** The names at the top level. */
   files: readonly string[];
+  /** Of all its files and links, at any depth. */
+  paths: readonly string[];
   read(path: string): Promise<Uint8Array | undefined>;
 }
 

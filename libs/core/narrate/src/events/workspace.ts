@@ -1,18 +1,20 @@
 import { oneLine } from '@zombie/contracts';
 import { executionWords } from '../execution';
 import { short } from '../format';
+import { inferredLines } from '../inferred';
 import type { Wordings } from '../narration';
 
 const SET_UP = { headline: 'set-up', isCode: true, topic: 'command' } as const;
 
 export const workspace: Wordings<'workspace'> = {
-  repo_inspected({ base, plan: { gates } }) {
+  repo_inspected({ base, plan: { gates, inferred = [] } }) {
     const headline = `base ${short(base.commit)}`;
     const subject = `gates: ${gates.map(({ name }) => name).join(', ') || 'none'}`;
     return {
       headline,
       subject,
       line: `${headline}, ${subject}`,
+      ...(inferred.length > 0 && { detail: inferredLines(inferred).join('\n') }),
       topic: 'branch',
       level: gates.length > 0 ? 'steps' : 'everything',
     };
