@@ -109,6 +109,9 @@ export async function startGitHub(from: string) {
     const pull = hub.pulls[Number(number) - 1];
     const login = /^GET \/collaborators\/(.+)\/permission$/.exec(route)?.[1];
     if (login) return hub.permissions[login] ? ok({ permission: hub.permissions[login] }) : notFound;
+    const issue = hub.issues[Number(number)];
+    if (issue && route === `GET /issues/${number}`) return ok({ ...issue, comments: issue.comments.length });
+    if (issue && route === `GET /issues/${number}/comments`) return page(issue.comments, query);
     if (number && !pull) return notFound;
     switch (route.replace(/\d+/g, 'N')) {
       case 'GET ':
@@ -139,6 +142,7 @@ export async function startGitHub(from: string) {
     const seen: ApiRequest = { route, query, body: JSON.parse((await text(request)) || '{}') };
     hub.requests.push(seen);
     if (!request.headers['user-agent']) return { status: 403, body: { message: 'A User-Agent is needed.' } };
+    if (!request.headers.authorization && /^GET \/issues\//.test(route)) return hub.isPublic ? act(seen) : notFound;
     if (request.headers.authorization?.replace(/^(Bearer|token) /, '') !== hub.token) {
       return { status: 401, body: { message: 'Bad credentials' } };
     }
@@ -166,7 +170,10 @@ export async function startGitHub(from: string) {
     /** What the API takes. Git's is `repos.token`. */
     token: TOKEN,
     hasDrafts: true,
+    isPublic: false,
     pulls: [] as Pull[],
+    /** By number. */
+    issues: {} as Record<number, { comments: object[] } & Record<string, unknown>>,
     requests: [] as ApiRequest[],
     permissions: {} as Record<string, 'admin' | 'write' | 'read' | 'none'>,
     /** Inline comments, by the id of their review. */

@@ -2,12 +2,24 @@ import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import type { NewRunInput } from '@zombie/api';
 import { parseBundle, parseDuration, parseSpec, readBundle, type Bundle } from '@zombie/bundle';
-import { BadInput, Effort, EnvName, GateName, limits, messageOf, type RepoFlags } from '@zombie/contracts';
+import {
+  BadInput,
+  Effort,
+  EnvName,
+  GateName,
+  limits,
+  messageOf,
+  type GitHubAccess,
+  type RepoFlags,
+} from '@zombie/contracts';
 import { note } from '@zombie/terminal';
 import type { z } from 'zod';
 import { findAttachments, type PictureFile } from './attachments';
+import { specOf } from './run-task';
 
 export interface RunOptions {
+  /** As typed: text, or an issue's URL. */
+  task?: string;
   spec?: string;
   attach?: string[];
   check?: boolean;
@@ -111,11 +123,17 @@ function effortOf(typed: string): Effort {
 }
 
 /** Reads and checks all that the user gave `run`, before anything is started. */
-export async function readRunInput(options: RunOptions): Promise<RunInput> {
+export async function readRunInput(options: RunOptions, github: GitHubAccess): Promise<RunInput> {
+  if (options.task !== undefined && options.spec !== undefined) {
+    throw new BadInput('The task is given twice, as an argument and with --spec. Give one of them.');
+  }
+  if (options.check && options.task !== undefined) throw new BadInput('--check runs no agent, so leave out the task.');
   if (options.check && options.spec !== undefined) throw new BadInput('--check runs no agent, so leave out --spec.');
   if (options.check && options.attach?.length) throw new BadInput('--check runs no agent, so leave out --attach.');
-  if (!options.check && options.spec === undefined) {
-    throw new BadInput('Give the task with --spec FILE (or - for standard input), or try the gates with --check.');
+  if (!options.check && (options.task ?? options.spec) === undefined) {
+    throw new BadInput(
+      `Give the task, as in: zombiectl run "Fix the rounding". An issue's URL or --spec FILE will do too, and --check tries the gates.`,
+    );
   }
   const profile = await given(options.profile, readBundle);
   const bundle = profile && parseBundle(profile, options.profile);
@@ -130,7 +148,7 @@ export async function readRunInput(options: RunOptions): Promise<RunInput> {
     effort: given(options.effort || undefined, effortOf),
     budget_dollars: given(options.budget, dollarsOf),
     timeout_ms: given(options.timeout, timeoutOf),
-    spec: await given(options.spec, readSpec),
+    spec: await (given(options.task, (task) => specOf(task, github)) ?? given(options.spec, readSpec)),
   };
   const repo = options.repo ?? bundle?.repo?.url ?? '.';
   const { attach = [], spec: specFile } = options;

@@ -8,14 +8,15 @@ import type { ListOptions } from './runs';
 const runs = (): Promise<typeof import('./runs')> => import('./runs');
 
 export default function addCommands(program: Command): void {
-  const run = action<RunOptions>(
+  const run: Command = action<RunOptions>(
     program
       .command('run')
-      .summary('turn a spec into a branch that passed the gates')
+      .argument('[task]', "what to do: a sentence in quotes, or a GitHub issue's URL")
+      .summary('turn a task into a branch that passed the gates')
       .description(
-        'Runs a spec, shows it live, prints its record and exits by its status. Ctrl-C or SIGTERM cancels the run.',
+        'Runs a task, shows it live, prints its record and exits by its status. Ctrl-C or SIGTERM cancels the run.',
       )
-      .option('--spec <file>', 'the task, as text; - reads standard input')
+      .option('--spec <file>', 'the task, from a file; - reads standard input')
       .option('--attach <file>', 'a picture for the agent to see with the task: PNG, JPEG, GIF or WebP', collect)
       .option('--check', 'only run set-up and the gates on the base, with no model and no key')
       .option(
@@ -46,7 +47,7 @@ export default function addCommands(program: Command): void {
         'print the record and leave; needs "zombiectl up", which creates the branch; with a remote server, "run wait" does',
       )
       .allowExcessArguments(),
-    async (settings, options, stray) => (await import('./run')).run(settings, options, stray),
+    async (settings, options) => (await import('./run')).run(settings, options, run),
   );
   action(
     run
@@ -101,7 +102,7 @@ export default function addCommands(program: Command): void {
     async (settings, options, id) => (await runs()).cancel(settings, id, options),
   );
 
-  // They inherit from `run`, which takes a stray word in order to guess at it, and has options that are not theirs.
+  // They inherit from `run`, which takes stray words in order to guess at them, and has options that are not theirs.
   for (const command of run.commands) command.allowExcessArguments(false).configureHelp({ showGlobalOptions: false });
 
   action<ListOptions>(

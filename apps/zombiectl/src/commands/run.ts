@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { nearest, parseBundle } from '@zombie/bundle';
+import { parseBundle } from '@zombie/bundle';
 import { findRepo, isRemote } from '@zombie/checkout';
 import { BadInput, type Source } from '@zombie/contracts';
 import { NO_TOKEN, repoAt } from '@zombie/github';
@@ -7,10 +7,12 @@ import { promiseBranch, uploadBase } from '@zombie/hosting/client/local-repo';
 import { findUpstream } from '@zombie/hosting/client/upstream';
 import type { Settings } from '@zombie/hosting/settings';
 import { fingerprint } from '@zombie/models';
+import type { Command } from 'commander';
 import { Api } from '../client/api';
 import { actorOf } from './common';
 import { follow, type FollowResult } from './follow';
 import { readRunInput, type RunInput, type RunOptions } from './run-input';
+import { taskIn } from './run-task';
 import { cancelOnInterrupt, checkDetachable, reportStarted } from './starting';
 
 export async function startRun(
@@ -56,13 +58,8 @@ export async function startRun(
   });
 }
 
-function guessAt(word: string): string {
-  const meant = nearest(word, ['status', 'wait', 'diff', 'cancel', 'list']);
-  if (!meant) return 'A spec is given as --spec FILE. Repeat an option, such as --attach, for each value.';
-  return `Did you mean "zombiectl ${meant === 'list' ? 'runs' : 'run'} ${meant}"?`;
-}
-
-export async function run(settings: Settings, options: RunOptions, stray: string): Promise<number> {
-  if (stray) throw new BadInput(`"run" has no command ${JSON.stringify(stray)}. ${guessAt(stray)}`);
-  return reportStarted(await startRun(settings, await readRunInput(options), options.detach), options);
+export async function run(settings: Settings, options: RunOptions, { args, commands }: Command): Promise<number> {
+  const names = commands.map((command) => command.name());
+  const input = await readRunInput({ ...options, task: taskIn(args, names) }, settings.github);
+  return reportStarted(await startRun(settings, input, options.detach), options);
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf, oneLine } from '@zombie/contracts';
+import { messageOf, oneLine, type GitHubAccess } from '@zombie/contracts';
 import { z } from 'zod';
 import type { Repo } from './repo';
 import { waitAfter, type GitHubFailure } from './waits';
@@ -37,7 +37,7 @@ async function turnToWrite(signal: AbortSignal): Promise<void> {
 /** The API of one repo. A request fails with a GitHubError, unless `signal` has fired. */
 export class GitHub {
   constructor(
-    private readonly access: { apiUrl: string; token: string },
+    private readonly access: GitHubAccess,
     readonly repo: Repo,
     private readonly signal: AbortSignal,
   ) {}
@@ -84,17 +84,18 @@ export class GitHub {
   private async send<Answer>(method: string, url: string, schema: z.ZodType<Answer>, values: object): Promise<Answer> {
     const [{ request }, { proxiedFetch }] = await Promise.all([import('@octokit/request'), import('@zombie/proxy')]);
     if (method !== 'GET') await turnToWrite(this.signal);
+    const { apiUrl, token } = this.access;
     const timeout = AbortSignal.timeout(ANSWER_MS);
     const response = await request(`${method} ${url}`, {
-      baseUrl: this.access.apiUrl,
-      headers: { authorization: `Bearer ${this.access.token}`, 'user-agent': 'zombie-runtime' },
+      baseUrl: apiUrl,
+      headers: { ...(token && { authorization: `Bearer ${token}` }), 'user-agent': 'zombie-runtime' },
       request: { fetch: proxiedFetch, signal: AbortSignal.any([this.signal, timeout]) },
       ...values,
     }).catch((error: unknown) => {
       this.signal.throwIfAborted();
       const { status, headers } = Refusal.safeParse(error).data?.response ?? {};
       const said = timeout.aborted ? `${ANSWER_MS / 1000} s went by` : messageOf(error);
-      throw new GitHubError(said.replaceAll(this.access.token, '[masked]'), status, headers);
+      throw new GitHubError(token ? said.replaceAll(token, '[masked]') : said, status, headers);
     });
     this.signal.throwIfAborted();
     const answer = schema.safeParse(response.data);

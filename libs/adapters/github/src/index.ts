@@ -3,3 +3,4 @@ export { describe, markOf } from './description';
 export { deadEndOf, propose } from './propose';
 export { NO_TOKEN, repoAt, type Repo } from './repo';
 export { mayWrite, messageOfReview, remarksOf } from './review';
+export { describeIssue, issueAt, issueTitle, readIssue, type IssueLink } from './issue';

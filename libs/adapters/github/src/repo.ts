@@ -34,3 +34,10 @@ export function repoAt(url: string, github: GitHubAccess): Repo | undefined {
   const [, owner, repo] = /(?:^|\/)(\w[\w.-]*)\/([\w.-]+)$/.exec(path.replace(/(\/?\.git)?\/*$/, '')) ?? [];
   return owner && repo && /\w/.test(repo) && isServed(url, host, github) ? { owner, repo } : undefined;
 }
+
+/** Who is asked about a page. An Enterprise server knows nothing of github.com's, and its token must stay with it. */
+export function accessTo(url: string, github: GitHubAccess): GitHubAccess {
+  const own = gitHostOf(github).replace(/:\d+$/, '');
+  const isElsewhere = GITHUB_COM.test(partsOf(url).host) && own !== 'github.com' && !LOOPBACK.test(own);
+  return isElsewhere ? { apiUrl: 'https://api.github.com', token: undefined } : github;
+}

@@ -15,9 +15,15 @@ function firstLine(text: string): string {
   return line?.replace(/^[\s#>*-]+/, '') ?? '';
 }
 
+/** A line that is too long for a title gives its first sentence. */
+function opening(line: string): string {
+  const [sentence = ''] = line.length > TITLE_LENGTH ? line.split(/(?<=[.!?])(?<!\b(?:e\.g|i\.e|vs)\.) /) : [line];
+  return sentence === line ? line : sentence.replace(/\.$/, '');
+}
+
 export function titleOf({ agent, trigger }: RunRequest): string {
   if (!agent) return 'Check set-up and gates';
-  return oneLine(trigger?.title ?? firstLine(agent.task), TITLE_LENGTH) || 'Change';
+  return oneLine(trigger?.title ?? opening(firstLine(agent.task)), TITLE_LENGTH) || 'Change';
 }
 
 /** What a commit or a pull request is named and described by. */
@@ -37,8 +43,7 @@ export function subjectOf({ request, answer, title = '', isFollowUp }: Account):
   const line = firstLine(answer ?? '')
     .replaceAll('**', '')
     .trim();
-  const [sentence = ''] = line.length > TITLE_LENGTH ? line.split(/(?<=[.!?]) /) : [line];
-  return oneLine(sentence.replace(/[.:]$/, ''), TITLE_LENGTH) || titleOf(request);
+  return oneLine(opening(line).replace(/[.:]$/, ''), TITLE_LENGTH) || titleOf(request);
 }
 
 export function branchOf(account: Account): string {
