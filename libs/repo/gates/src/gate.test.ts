@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { configWith, sandbox, sh, writeFiles, type Files } from '../../../adapters/sandbox/src/test-support';
 import { checkGates, runGate } from './gate';
-import { runSetup } from './verdict';
+import { runSetup } from './setup';
 
 const gate = (command = 'make test', timeout_ms = 60_000) => ({
   name: 'test',

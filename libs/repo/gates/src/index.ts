@@ -1,2 +1,3 @@
 export { checkGates, runGate } from './gate';
-export { runSetup, type Verdict } from './verdict';
+export { runSetup } from './setup';
+export type { Verdict } from './verdict';

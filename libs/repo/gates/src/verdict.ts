@@ -1,13 +1,4 @@
-import {
-  hostOf,
-  machineNetwork,
-  runCommand,
-  whyStopped,
-  type CommandResult,
-  type Finished,
-  type Sandbox,
-  type SandboxConfig,
-} from '@zombie/sandbox';
+import { whyStopped, type CommandResult, type Finished, type SandboxConfig } from '@zombie/sandbox';
 import type { ResultFile } from '@zombie/test-results';
 
 export interface Verdict {
@@ -49,29 +40,4 @@ function missingProgram(exitCode: number | null, stderr: string): string | undef
   const name = last.map((line) => MISSING.exec(line.slice(-256))?.[1]).findLast(Boolean);
   const what = name ? `The program ${name.replace(/^['‘]|['’]$/g, '')}` : 'A program';
   return `${what} was not found (exit code 127). Install it in set-up, or on this machine's PATH, or in sandbox.image.`;
-}
-
-export interface Setup {
-  command: string;
-  timeoutMs: number;
-  /** `none` reaches `config.allow`. `setup` also reaches public hosts, and the registries that `hostEnv` leads to. */
-  network: 'none' | 'setup';
-  hostEnv?: NodeJS.ProcessEnv;
-  signal?: AbortSignal;
-}
-
-/** No service runs: what they need may not be installed yet. */
-export async function runSetup(
-  sandbox: Sandbox,
-  config: SandboxConfig,
-  { command, hostEnv = process.env, ...options }: Setup,
-): Promise<Verdict> {
-  const call = { script: command, ...options };
-  const isFirst = options.network === 'setup';
-  if (isFirst && hostEnv.ZOMBIE_SETUP_NETWORK?.trim() === 'host') {
-    return verdictOf(await sandbox.run(config, { ...call, network: 'host' }), config, options.timeoutMs);
-  }
-  const machine = isFirst ? machineNetwork(hostOf(hostEnv, [])) : undefined;
-  const done = await runCommand(sandbox, { ...config, services: [] }, call, { machine });
-  return verdictOf(done, config, options.timeoutMs);
 }
