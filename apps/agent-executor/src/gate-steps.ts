@@ -6,6 +6,7 @@ import {
   gateReport,
   present,
   resultRoom,
+  takesRewrites,
   treeOf,
   workspaceFor,
   workspaceOf,
@@ -27,7 +28,11 @@ export async function runGate(
   const { state, bus } = context;
   const number = state.verification.loops.length + 1;
   const workspace = workspaceFor(state, purpose);
-  const execution = await job(context, 'gate', number, { workspace, gate });
+  const execution = await job(context, 'gate', number, {
+    workspace,
+    gate,
+    takes_rewrites: takesRewrites(state, gate.name, purpose),
+  });
   const loop = { ...execution, gate: gate.name, purpose, tree: (workspace.snapshot ?? workspace.base).tree };
   const finished: EventBody = { type: 'gate_finished', data: loop };
   if (!open) return [finished];

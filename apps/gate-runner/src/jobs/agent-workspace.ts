@@ -3,7 +3,7 @@ import { join, posix } from 'node:path';
 import { Checkout, type GitStore, type Layer } from '@zombie/checkout';
 import type { JobInput, SandboxState, Snapshot, Workspace } from '@zombie/contracts';
 import { isOutOfSpace } from '@zombie/messaging';
-import { REPO } from '@zombie/sandbox';
+import { REPO, type Sandbox } from '@zombie/sandbox';
 import { runTool, type FindSecrets, type SandboxToolResult } from '@zombie/sandbox-tools';
 import { reliesOnSandbox, toolNamed, type SandboxCall } from '@zombie/tools';
 import AsyncLock from 'async-lock';
@@ -27,6 +27,7 @@ export type Shared = { disk: DiskGuard; idle: IdleSandboxes; onHold?: (checkout:
 
 const TOOL_TERMS: DiskGuardOptions = { share: 1 / 2, isRepeatable: false };
 const SNAPSHOT_TRIES = 3;
+const PATCH_MS = 60_000;
 /** After a command, every file is looked at if that adds little: a few files, and more for each millisecond that it took. */
 const THOROUGH = { files: 200, filesPerMs: 10 };
 
@@ -41,6 +42,8 @@ export class AgentWorkspace {
   private held: Disposable | undefined;
   /** A process has run since every file was last looked at. */
   private isUnchecked = false;
+  /** The last tree that it was patched up to. */
+  private rewritten: string | undefined;
 
   constructor(
     private readonly store: GitStore,
@@ -96,6 +99,7 @@ export class AgentWorkspace {
     let isUndone = false;
     const outcome = await this.sandbox.use(job.sandbox, job.plan, (lasting) =>
       disk.use(checkout, lasting, TOOL_TERMS, async (confined): Promise<ToolOutcome> => {
+        await this.takeRewrites(workspace.snapshot, confined, signal);
         await this.prepare(tree, layer, signal);
         if (reliesOnSandbox(call) || input.held_by) this.held ??= this.shared.onHold?.(this.id ?? '');
         job.onRun();
@@ -128,9 +132,25 @@ export class AgentWorkspace {
   async recordLate({ base, snapshot }: Workspace, signal: AbortSignal): Promise<Snapshot | null> {
     const { current } = this.sandbox;
     if (!current) return null;
-    return this.disk.use(this.checkout, current, TOOL_TERMS, async () => {
+    return this.disk.use(this.checkout, current, TOOL_TERMS, async (confined) => {
+      await this.takeRewrites(snapshot, confined, signal);
       if (this.checkout.tree !== (snapshot ?? base).tree) return null;
       return this.snapshot(snapshot, signal, { isThorough: true });
+    });
+  }
+
+  /** Patches in what gates rewrote, from inside, so that the agent keeps its processes, commits and builds. */
+  private takeRewrites(snapshot: Snapshot | null, sandbox: Sandbox, signal: AbortSignal): Promise<void> {
+    return this.lock.acquire('checkout', async () => {
+      const [{ tree }, config] = [this.checkout, this.sandbox.current?.config];
+      if (!this.id || !config || !tree || !snapshot?.rewritten_from || snapshot.tree === tree) return;
+      if (![snapshot.rewritten_from, this.rewritten].includes(tree)) return;
+      await this.store.load(snapshot, signal);
+      const script = `git diff-tree -p --binary ${tree} ${snapshot.tree} | git apply --whitespace=nowarn`;
+      await sandbox.run(config, { script, timeoutMs: PATCH_MS, signal });
+      // If that has not given the snapshot's tree, the checkout is laid out afresh.
+      await this.snapshot(snapshot, signal, { isThorough: false });
+      this.rewritten = snapshot.tree;
     });
   }
 

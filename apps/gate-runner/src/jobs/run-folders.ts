@@ -1,27 +1,22 @@
-import { join } from 'node:path';
-import { allDone, Checkout, NO_LAYER, type GitStore, type Layer } from '@zombie/checkout';
-import type { Gate, Refusal, Snapshot } from '@zombie/contracts';
-import { checkGates, runGate, type Verdict } from '@zombie/gates';
-import { isOutOfSpace } from '@zombie/messaging';
-import type { SandboxConfig } from '@zombie/sandbox';
+import { allDone, NO_LAYER, type GitStore, type Layer } from '@zombie/checkout';
+import type { JobInput, Refusal, Rewrite } from '@zombie/contracts';
+import type { Verdict } from '@zombie/gates';
 import { AgentWorkspace, type Shared, type ToolJob, type ToolOutcome, type WatchedJob } from './agent-workspace';
-import type { DiskGuard, DiskGuardOptions } from './disk/guard';
+import type { DiskGuard } from './disk/guard';
+import { GateCheckout } from './gate-checkout';
 import { failureOf, Layers, type SetupJob } from './layers';
 import { withLine } from './notes';
 import { ReviewCopy } from './review-copy';
-import { committedConfig } from './sandbox-config';
 
 const QUOTED_CHARS = 2000;
 const NAMED_FILES = 5;
-const PROBE_MS = 60_000;
-const GATE_TERMS: DiskGuardOptions = { share: 1 / 2, isRepeatable: true };
 
 /** One run's folders: its store, its layers, the agent's checkout and the gates'. Only calls that read run at once. */
 export class RunFolders {
   private readonly layers: Layers;
   readonly agent: AgentWorkspace;
   private readonly disk: DiskGuard;
-  private readonly gates: Checkout;
+  private readonly gates: GateCheckout;
   private readonly review: ReviewCopy;
 
   constructor(
@@ -32,7 +27,7 @@ export class RunFolders {
     const disk = (this.disk = shared.disk);
     this.layers = new Layers(store, folder, disk);
     this.agent = new AgentWorkspace(store, folder, shared);
-    this.gates = new Checkout(store, join(folder, 'gates'));
+    this.gates = new GateCheckout(store, folder, disk);
     this.review = new ReviewCopy(store, folder, shared, async (tree, job) => {
       const base = await this.baseLayer(job);
       return (await this.layers.ofTree(tree, base, job)).layer ?? base;
@@ -46,7 +41,7 @@ export class RunFolders {
 
   async close(): Promise<void> {
     await Promise.all([this.agent.close(), this.review.close()]);
-    this.disk.forget(this.gates);
+    this.disk.forget(this.gates.checkout);
   }
 
   async setup(job: SetupJob): Promise<{ verdict: Verdict | null; refusal: Refusal | null }> {
@@ -55,20 +50,16 @@ export class RunFolders {
     await this.rest();
     // Both checkouts get their tracked files while set-up runs.
     const early = plan.setup
-      ? [this.agent.checkout, this.gates].map((checkout) => checkout.reset(tree, NO_LAYER, signal))
+      ? [this.agent.checkout, this.gates.checkout].map((checkout) => checkout.reset(tree, NO_LAYER, signal))
       : [];
     const [{ layer, verdict }] = await allDone([this.layers.ofBase(job), ...early]);
     if (!layer) {
       const message = `Set-up (${plan.setup}) failed on the base commit. ${failureOf(verdict)} Make it pass in a fresh clone, or name another command with --setup or with "setup" in .zombie.yaml.`;
       return { verdict, refusal: { label: 'setup_failed', message: this.withSubmoduleNotes(message, NO_LAYER) } };
     }
-    const checking = this.disk.use(this.gates, job.sandbox, GATE_TERMS, async (sandbox) => {
-      const config = await committedConfig(this.store, this.gates, { tree, layer, plan }, signal);
-      // An image that cannot be had must show before the model is paid, also with no set-up and no make.
-      if (!verdict && (plan.image ?? plan.cpus))
-        await sandbox.run(config, { script: 'true', timeoutMs: PROBE_MS, signal });
-      return checkGates(sandbox, config, plan.gates, signal);
-    });
+    // An image that cannot be had must show before the model is paid, also with no set-up and no make.
+    const probes = !verdict && (plan.image ?? plan.cpus) !== undefined;
+    const checking = this.gates.check({ ...job, tree, layer }, { probes });
     const [message] = await allDone([checking, this.agent.prepare(tree, layer, signal)]);
     if (!message) return { verdict, refusal: null };
     return { verdict, refusal: { label: 'gate_missing', message: this.withSubmoduleNotes(message, layer) } };
@@ -80,22 +71,13 @@ export class RunFolders {
     return this.agent.tool(input, job, () => this.baseLayer(job));
   }
 
-  async gate(snapshot: Snapshot | null, gate: Gate, job: SetupJob): Promise<Verdict> {
-    const { plan, signal } = job;
-    const tree = await this.store.load(snapshot, signal);
+  async gate(input: JobInput<'gate'>, job: SetupJob): Promise<Verdict & { rewritten?: Rewrite }> {
+    const { snapshot } = input.workspace;
+    const tree = await this.store.load(snapshot, job.signal);
     const { layer, verdict } = await this.layers.ofTree(tree, await this.baseLayer(job), job);
     if (!layer) return verdict;
-    const reset = (): Promise<SandboxConfig> => committedConfig(this.store, this.gates, { tree, layer, plan }, signal);
-    const changed = await this.store.changedFiles(tree, signal);
-    const added = new Set(changed.flatMap(({ path, isNew }) => (isNew ? [path] : [])));
-    const judged = await this.disk
-      .use(this.gates, job.sandbox, GATE_TERMS, async (sandbox) =>
-        runGate(sandbox, await reset(), gate, { added, reset, signal }),
-      )
-      .catch(async (error: unknown) => {
-        if (isOutOfSpace(error)) await this.gates.remove();
-        throw error;
-      });
+    const rewritable = (input.takes_rewrites && snapshot) || undefined;
+    const judged = await this.gates.run({ gate: input.gate, rewritable }, { ...job, tree, layer });
     return judged.passed ? judged : { ...judged, stderr: this.withSubmoduleNotes(judged.stderr, layer) };
   }
 

@@ -14,8 +14,17 @@ export async function committedConfig(
   wanted: Wanted,
   signal: AbortSignal,
 ): Promise<SandboxConfig> {
-  const { tree, layer, plan } = wanted;
-  await checkout.reset(tree, layer, signal);
+  await checkout.reset(wanted.tree, wanted.layer, signal);
+  return presentedConfig(store, checkout, wanted, signal);
+}
+
+/** The same for a checkout that is laid out already. Git's folder is shared, and may have shown another since. */
+export async function presentedConfig(
+  store: GitStore,
+  checkout: Checkout,
+  { tree, layer, plan }: Wanted,
+  signal: AbortSignal,
+): Promise<SandboxConfig> {
   const isBase = tree === store.base.tree;
   const commit = isBase
     ? store.base.commit

@@ -72,10 +72,11 @@ export class SandboxJobs {
     }));
   }
 
-  gate({ workspace, gate }: JobInput<'gate'>, signal: AbortSignal): Promise<JobOutput<'gate'>> {
-    return this.keeper.inRunFolders(workspace, signal, async (folders, signal) => {
-      const job = { sandbox: await this.keeper.options.sandbox(), plan: workspace.plan, signal };
-      return this.executionOf(await folders.gate(workspace.snapshot, gate, job), signal);
+  gate(input: JobInput<'gate'>, signal: AbortSignal): Promise<JobOutput<'gate'>> {
+    return this.keeper.inRunFolders(input.workspace, signal, async (folders, signal) => {
+      const job = { sandbox: await this.keeper.options.sandbox(), plan: input.workspace.plan, signal };
+      const { rewritten, ...verdict } = await folders.gate(input, job);
+      return { ...(await this.executionOf(verdict, signal)), ...(rewritten && { rewritten }) };
     });
   }
 

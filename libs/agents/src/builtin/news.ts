@@ -1,6 +1,6 @@
 import { byteLength } from '@zombie/contracts';
 import type { Steer } from '@zombie/log';
-import { cutMark, excerpt, hasUntoldSteer, readOnMark, resultRoom, type RunState } from '@zombie/run';
+import { cutMark, excerpt, hasUntoldSteer, nameRewritten, readOnMark, resultRoom, type RunState } from '@zombie/run';
 import { notice, type Notice } from './notices';
 import { folderRulesNotice } from './surroundings';
 
@@ -31,6 +31,15 @@ function rebuiltNotice({ workspace: { lost, setAside } }: RunState): Notice | un
   return notice('rebuilt', LOST[lost] + (lost === 'checkout' && setAside ? way : ''));
 }
 
+function rewrittenNotice({ workspace: { rewrites } }: RunState): Notice | undefined {
+  if (rewrites.length === 0) return undefined;
+  const said = new Set(rewrites.map((rewrite) => `gate "${rewrite.gate}" rewrote ${nameRewritten(rewrite)}`));
+  return notice(
+    'rewritten',
+    `${[...said].join(', and ')}. That is now part of your change. Read such a file again before you edit it.`,
+  );
+}
+
 function steerNotice(state: RunState): Notice | undefined {
   if (!hasUntoldSteer(state)) return undefined;
   const { steers, told } = state.inbox;
@@ -52,4 +61,9 @@ function joinedNotice({ inbox: { told, joined } }: RunState): Notice | undefined
 
 /** What has happened around the agent that it has not been told. */
 export const newsFor = (state: RunState): Notice | undefined =>
-  forkNotice(state) ?? rebuiltNotice(state) ?? steerNotice(state) ?? joinedNotice(state) ?? folderRulesNotice(state);
+  forkNotice(state) ??
+  rebuiltNotice(state) ??
+  rewrittenNotice(state) ??
+  steerNotice(state) ??
+  joinedNotice(state) ??
+  folderRulesNotice(state);

@@ -13,6 +13,7 @@ import {
   Plan,
   RepoFlags,
   RepoSettings,
+  Rewrite,
   SandboxState,
   Snapshot,
   Source,
@@ -87,7 +88,11 @@ export const jobs = {
     input: z.object({ workspace: Workspace, held_by: HeldBy }),
     output: z.object({ snapshot: Snapshot.nullable() }),
   },
-  gate: { input: z.object({ workspace: Workspace, gate: Gate }), output: Execution },
+  /** Runs a gate on what the plan's earlier gates built from the same tree. */
+  gate: {
+    input: z.object({ workspace: Workspace, gate: Gate, takes_rewrites: z.boolean().optional() }),
+    output: Execution.extend({ rewritten: Rewrite.optional() }),
+  },
   /**
    * Finds the judge files that the change touches (the first hundred, and how many). `snapshot` is the change with
    * those as they were, or null if there are none. What people changed on the run's branch, each time from one tree to

@@ -144,8 +144,17 @@ export const Snapshot = z.object({
     .array(z.string())
     .optional()
     .describe("The first 20 new or changed files that it lacks because they are a compiler's or set-up's output."),
+  rewritten_from: GitId.optional().describe("The agent's own last tree, if gates have rewritten files since."),
 });
 export type Snapshot = z.infer<typeof Snapshot>;
+
+/** What a gate did to tracked files, as a formatter or a generator does. */
+export const Rewrite = z.object({
+  files: z.array(z.string()).describe('The first 100 files that it changed.'),
+  file_count: z.int().positive().describe('How many there are.'),
+  snapshot: Snapshot.describe('The code with its changes.'),
+});
+export type Rewrite = z.infer<typeof Rewrite>;
 
 /** What the agent has on a gate-runner beyond its snapshot. An id that changes means that what it stood for is lost. */
 export const SandboxState = z.object({

@@ -63,3 +63,4 @@ export { explanationOf, guardFailure, guardLoops, guardOf, nameJudges } from './
 export type { Evidence, GateLoop, GateOutput, NumberedLoop } from './verification/state';
 export { CHECKOUT_KEPT_MS, hasRepo, sandboxNews, treeOf, workspaceOf } from './workspace/state';
 export { unrecordedIn } from './verification/unrecorded';
+export { nameRewritten, rewritesBehind, takesRewrites } from './verification/rewrites';

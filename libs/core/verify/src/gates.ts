@@ -37,7 +37,7 @@ function nextGate(state: RunState): Gate | undefined {
   if (isAnswerOnly(state)) return undefined;
   const tree = treeOf(state);
   const loops = state.verification.loops.filter((loop) => loop.purpose === 'gate');
-  const round = loops.slice(loops.findLastIndex((loop) => loop.tree !== tree) + 1);
+  const round = loops.slice(loops.findLastIndex((loop) => loop.tree !== tree || loop.rewritten) + 1);
   const isThrough = (name: string): boolean =>
     round.some(({ gate, outcome }) => gate === name && (outcome === 'PASS' || excusedFailure(state, name)));
   return gatesOf(state).find(({ name }) => !isThrough(name));

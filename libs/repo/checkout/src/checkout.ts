@@ -8,13 +8,14 @@ import { IgnoreRules, type KnownMatches } from './ignore';
 import { indexFile } from './index-file';
 import { captureLayer, markUnread } from './layer';
 import { HOME, isOutputIn, isTracked, layOut, outputRoots, REPO, type Layer, type Layout } from './layout';
+import { hasLeavings, rewrittenIn, type Laying } from './leavings';
 import { LiveFolder } from './live-folder';
 import { listed, stillLost, unrecordedOf } from './omissions';
 import { PermissionOpener } from './opener';
 import { asClone, copyGitFolder, unfinishedIn } from './own-git';
 import { refusedNames } from './refused-names';
 import { isManaged } from './scan';
-import { scopeOf, WHOLE, type Scope } from './scope';
+import { Scope, scopeOf, WHOLE } from './scope';
 import { SnapshotProblem } from './snapshot-problem';
 import type { GitStore } from './store';
 import { differences, gitlinksIn, MODE, parentOf, sameEntry, toRaw, toText } from './tree';
@@ -45,6 +46,8 @@ export type SnapshotOptions = {
   written?: string;
   /** Look at every file, and not only at those that are known to have changed. */
   isThorough?: boolean;
+  /** Look at these alone. */
+  paths?: readonly RawPath[];
   /** New files and folders that are not the agent's. */
   skipped?: readonly string[];
   /** How much the store may grow. */
@@ -131,17 +134,32 @@ export class Checkout {
       const submodules = gitlinksIn(entries).map(([path]) => path);
       this.laid = { tree, entries, layer, layout, outputs: outputRoots(layout), submodules };
     }
-    const { laid, folder, seals } = this;
-    const checkOut = (paths: RawPath[]): Promise<void> =>
-      this.store.draft.checkOut(tree, { folder: this.repo, paths }, signal);
-    await fill({ folder, layout: laid.layout, seals, signal, checkOut });
-    await nextTick(join(folder.path, 'clock'));
+    const { laid, seals } = this;
+    await this.fill(laid, signal);
     this.authored.clear();
     this.leftOut = [];
     let blocks = 0;
     for (const { stamp } of seals.values()) blocks += Math.ceil(stamp.size / BLOCK_BYTES);
     this.space = { bytes: blocks * BLOCK_BYTES, files: seals.size };
     this.content = { laid, omitted: [], isWhole: true };
+  }
+
+  /** Puts the tracked files back as they were laid out, and leaves all else. */
+  async restoreTracked(signal: AbortSignal): Promise<void> {
+    await this.fill(this.current.laid, signal, { onlyTracked: true });
+  }
+
+  rewrittenPaths(signal: AbortSignal): Promise<RawPath[]> {
+    return rewrittenIn(this.laying, signal);
+  }
+
+  /** A change time that is later than every write so far. */
+  now(): Promise<number> {
+    return nextTick(join(this.folder.path, 'clock'));
+  }
+
+  hasLeavings(sinceMs: number, signal: AbortSignal): Promise<boolean> {
+    return hasLeavings(this.laying, sinceMs, signal);
   }
 
   /** Readies the store's git folder for a sandbox on this checkout, with `head` checked out. */
@@ -257,7 +275,8 @@ export class Checkout {
   }
 
   private async scopeFor({ isWhole, laid }: Content, options: SnapshotOptions, repo: LiveFolder): Promise<Scope> {
-    const { written, isThorough } = options;
+    const { written, isThorough, paths } = options;
+    if (paths) return new Scope(new Set(paths));
     const path = written === undefined || /^\.\.(\/|$)/.test(written) ? undefined : toRaw(written);
     if (path !== undefined) this.authored.add(path);
     // Unwatched, a file tool's path is all that is known to have changed, unless a link led elsewhere.
@@ -265,6 +284,17 @@ export class Checkout {
     if (own && isWhole && !this.watcher?.isWatching) return scopeOf(own, laid.submodules);
     const heard = await this.watcher?.take();
     return heard && isWhole && !isThorough ? scopeOf([...heard, ...(own ?? [])], laid.submodules) : WHOLE;
+  }
+
+  private async fill({ tree, layout }: Laid, signal: AbortSignal, { onlyTracked = false } = {}): Promise<void> {
+    const checkOut = (paths: RawPath[]): Promise<void> =>
+      this.store.draft.checkOut(tree, { folder: this.repo, paths }, signal);
+    await fill({ folder: this.folder, layout, seals: this.seals, signal, checkOut, onlyTracked });
+    await this.now();
+  }
+
+  private get laying(): Laying {
+    return { folder: this.folder, layout: this.current.laid.layout, seals: this.seals };
   }
 
   private get current(): Content {

@@ -61,8 +61,9 @@ export function diskTime(clockFile: string): number {
 }
 
 /** Waits for the file system's clock to tick, so that a later change cannot share a stamp with an earlier one. */
-export async function nextTick(clockFile: string): Promise<void> {
+export async function nextTick(clockFile: string): Promise<number> {
   for (const start = diskTime(clockFile); diskTime(clockFile) === start;) await setTimeout(1);
+  return diskTime(clockFile);
 }
 
 /** Visits items, also ones added meanwhile. Synchronous file calls are several times faster, so this makes room for other work. */

@@ -16,6 +16,8 @@ export type FillOptions = {
   seals: Seals;
   /** Writes tracked files, given relative to the repo, into folders that exist. */
   checkOut: (paths: RawPath[]) => Promise<void>;
+  /** Leaves alone whatever is not at a tracked path. */
+  onlyTracked?: boolean;
   signal: AbortSignal;
 };
 
@@ -25,12 +27,13 @@ export type FillOptions = {
  * can pass through a symlink that sandboxed code left.
  */
 export async function fill(filling: FillOptions): Promise<void> {
-  const { folder, layout, seals, checkOut, signal } = filling;
+  const { folder, layout, seals, checkOut, onlyTracked, signal } = filling;
   fs.mkdirSync(folder.path, { recursive: true });
   const { kept, touched } = await prune(filling);
-  for (const path of seals.keys()) if (!kept.has(path)) seals.delete(path);
+  const isMissing = (path: RawPath): boolean => !kept.has(path) && (!onlyTracked || isTracked(layout.get(path)));
+  for (const path of seals.keys()) if (isMissing(path)) seals.delete(path);
 
-  const missing = [...layout].filter(([path]) => !kept.has(path));
+  const missing = [...layout].filter(([path]) => isMissing(path));
   await paced(missing, signal, ([path, item]) => {
     const parent = parentOf(path);
     if (parent && !touched.has(parent)) open(folder, parent, touched);
@@ -58,6 +61,7 @@ async function prune({
   folder,
   layout,
   seals,
+  onlyTracked,
   signal,
 }: FillOptions): Promise<Record<'kept' | 'touched', Set<RawPath>>> {
   const kept = new Set<RawPath>();
@@ -67,8 +71,9 @@ async function prune({
   let trashed = 0;
   const queue: RawPath[] = folder.names('').filter((name) => name === REPO || name === HOME);
   await paced(queue, signal, (path) => {
-    const stats = folder.stat(path);
     const [wanted, seal] = [layout.get(path), seals.get(path)];
+    if (onlyTracked && !isTracked(wanted)) return;
+    const stats = folder.stat(path);
     const intact = wanted && seal && sameStamp(seal.stamp, stats) && sameItem(seal.item, wanted);
     if (stats.isDirectory() && wanted?.kind === 'folder') {
       if (!intact || (stats.mode & 0o500) !== 0o500) open(folder, path, touched);

@@ -27,6 +27,7 @@ const NoticeReason = z.enum([
   'stuck',
   'forked',
   'rebuilt',
+  'rewritten',
   'finish_expected',
   'folder_rules',
   'wrap_up',

@@ -1,4 +1,13 @@
-import { CheckedChange, Execution, GatePurpose, GitId, JudgeChange, Review, Snapshot } from '@zombie/contracts';
+import {
+  CheckedChange,
+  Execution,
+  GatePurpose,
+  GitId,
+  JudgeChange,
+  Review,
+  Rewrite,
+  Snapshot,
+} from '@zombie/contracts';
 import { z } from 'zod';
 import { Count, event } from './define';
 
@@ -31,6 +40,18 @@ export const verificationEvents = [
       gate: z.string().describe("The gate's name."),
       purpose: GatePurpose.describe("As in the run record's `gate_loops`."),
       tree: GitId.describe('The git tree that it ran on.'),
+      rewritten: Rewrite.optional().describe(
+        "What it did to tracked files. That is part of the agent's work from now on.",
+      ),
+    }),
+  ),
+  event(
+    'rewrites_undone',
+    "A gate changed tracked files each time it ran. The work goes back to before that, and takes no more of that gate's changes.",
+    Rewrite.extend({
+      gate: z.string().describe("The gate's name."),
+      drops_more: z.boolean().describe('Whether it had also changed files that then stayed as they were.'),
+      snapshot: Snapshot.describe('The code before its first change.'),
     }),
   ),
   event(

@@ -1,5 +1,5 @@
 import { oneLine, type GatePurpose } from '@zombie/contracts';
-import { describeBase, flakesOf, foldPassingLines, nameJudges } from '@zombie/run';
+import { describeBase, flakesOf, foldPassingLines, nameJudges, nameRewritten } from '@zombie/run';
 import { executionWords, OUTPUT_LINES } from '../execution';
 import { lastLines, roundedMoney } from '../format';
 import type { Narration, Wordings } from '../narration';
@@ -58,6 +58,10 @@ export const verification: Wordings<'verification'> = {
       ...executionWords(`gate ${gate}`, loop),
       ends: `gate ${gate} ${purpose}`,
     };
+    if (loop.rewritten) {
+      const detail = `It rewrote ${nameRewritten(loop.rewritten)}. The change takes that in, and the gates start again.`;
+      return { ...words, tone: 'warning', detail };
+    }
     // It says nothing of the agent's work, and the comparison that follows shows what matters of it.
     if (isAside(purpose) && after.request.agent) {
       const isMeant = purpose === 'without_change' && loop.outcome === 'FAIL';
@@ -72,6 +76,13 @@ export const verification: Wordings<'verification'> = {
       tone: 'warning',
     };
   },
+  rewrites_undone: (undone) => ({
+    headline: `gate ${undone.gate} never settles, so its changes are left out`,
+    subject: nameRewritten(undone),
+    topic: 'command',
+    tone: 'warning',
+    level: 'outline',
+  }),
   gate_reused({ gate, purpose }, { after }) {
     const outcome = after.verification.loops.at(-1)?.outcome;
     return {

@@ -38,12 +38,12 @@ export function workspaceFor(state: Evidence, purpose: GatePurpose): Workspace {
   return { ...workspaceOf(state), snapshot: snapshots[purpose] };
 }
 
-/** The gate loop's last execution, if that failed and is not excused. */
+/** The gate loop's last execution, if that failed and is not excused. One that rewrote files may have mended them. */
 export function openFailure(state: Evidence): NumberedLoop | undefined {
   const { loops } = state.verification;
   const index = loops.findLastIndex((loop) => loop.purpose === 'gate');
   const loop = loops[index];
-  const failed = loop?.outcome === 'FAIL' ? { ...loop, number: index + 1 } : undefined;
+  const failed = loop?.outcome === 'FAIL' && !loop.rewritten ? { ...loop, number: index + 1 } : undefined;
   return failed && !isExcused(state, failed) ? failed : undefined;
 }
 

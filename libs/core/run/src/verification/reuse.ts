@@ -3,6 +3,7 @@ import { comparisonOf } from './baseline';
 import { lastLoopOn } from './executions';
 import { workspaceFor } from './gates';
 import { isDeclaredRed, isExcused } from './red-base';
+import { takesRewrites } from './rewrites';
 import type { Evidence, NumberedLoop } from './state';
 
 /**
@@ -12,6 +13,7 @@ import type { Evidence, NumberedLoop } from './state';
 export function reusableLoop(state: Evidence, gate: string, purpose: GatePurpose): NumberedLoop | undefined {
   const { snapshot, base } = workspaceFor(state, purpose);
   const loop = lastLoopOn(state, gate, (snapshot ?? base).tree);
+  if (loop?.rewritten && takesRewrites(state, gate, purpose)) return undefined;
   if (!loop || loop.outcome === 'PASS') return loop;
   if (loop.exit_code === null || purpose === 'agent') return undefined;
   if (purpose !== 'gate') return loop;

@@ -9,8 +9,8 @@ const answered = ({ raised }: Verification, { before }: FoldContext): Verificati
 
 const withLoop = (own: Verification, loop: GateLoop, context: FoldContext): Partial<Verification> => ({
   isGateRunning: false,
-  loops: [...own.loops, loop],
-  unrepaired: loop.purpose === 'gate' ? loop.outcome === 'FAIL' : own.unrepaired,
+  loops: [...own.loops, loop.rewritten ? { ...loop, ranOn: context.before.workspace.snapshot } : loop],
+  unrepaired: loop.purpose === 'gate' ? loop.outcome === 'FAIL' && !loop.rewritten : own.unrepaired,
   raised: loop.purpose === 'guard' ? answered(own, context) : own.raised,
 });
 
@@ -20,6 +20,7 @@ export const verification: Slice<Verification> = {
     loops: [],
     repairs: [],
     unrepaired: false,
+    undone: [],
     comparisons: [],
     guard: null,
     raised: null,
@@ -35,7 +36,12 @@ export const verification: Slice<Verification> = {
     gate_started: () => ({ isGateRunning: true }),
     gate_finished: withLoop,
     gate_reused: (own, { purpose, loop }, context) =>
-      withLoop(own, { ...present(own.loops[loop - 1], 'gate execution'), purpose, reused: loop }, context),
+      withLoop(
+        own,
+        { ...present(own.loops[loop - 1], 'gate execution'), purpose, reused: loop, rewritten: undefined },
+        context,
+      ),
+    rewrites_undone: ({ undone, loops }, gate) => ({ undone: [...undone, { ...gate, loopsBefore: loops.length }] }),
     base_compared: ({ comparisons }, comparison) => ({ comparisons: [...comparisons, comparison] }),
     repair_requested: ({ repairs }, { gate }) => ({ repairs: [...repairs, gate], unrepaired: false }),
     judges_found: (own, found, context) => ({

@@ -1,11 +1,14 @@
-import type { ReportedFinding, RunRequest } from '@zombie/contracts';
+import type { ReportedFinding, RunRequest, Snapshot } from '@zombie/contracts';
 import type { EventData } from '@zombie/log';
 import type { Conversation } from '../conversation/state';
 import type { Reviews } from '../review/state';
 import type { WorkspaceState } from '../workspace/state';
 
-/** One outcome of a gate. If it was not run again, `reused` is the number of the loop in which it ran. */
-export type GateLoop = EventData<'gate_finished'> & { reused?: number };
+/**
+ * One outcome of a gate. If it was not run again, `reused` is the number of the loop in which it ran. One that
+ * rewrote files keeps the code that it `ranOn`.
+ */
+export type GateLoop = EventData<'gate_finished'> & { reused?: number; ranOn?: Snapshot | null };
 
 /** A loop with its place among the run's loops, from 1. That number names its output. */
 export type NumberedLoop = GateLoop & { number: number };
@@ -24,6 +27,8 @@ export interface Verification {
   repairs: readonly string[];
   /** The gate loop's last execution failed, and no repair has been asked for. */
   unrepaired: boolean;
+  /** The gates whose rewrites are no longer taken, and how many loops came before that. */
+  undone: readonly (EventData<'rewrites_undone'> & { loopsBefore: number })[];
   comparisons: readonly EventData<'base_compared'>[];
   /** The last look for judge files, its place among all such looks, and how many loops came before its pass. */
   guard: (EventData<'judges_found'> & { number: number; loopsBefore: number }) | null;

@@ -39,6 +39,7 @@ export const workspace: Slice<WorkspaceState> = {
     setAside: null,
     sandbox: null,
     lost: null,
+    rewrites: [],
     recordings: 0,
   }),
   on: {
@@ -48,6 +49,12 @@ export const workspace: Slice<WorkspaceState> = {
     tool_finished: (own, { snapshot, sandbox }) => ({
       ...withSnapshot(own, snapshot),
       ...(sandbox && withSandbox(own, sandbox)),
+    }),
+    gate_finished: ({ rewrites }, { gate, rewritten }) =>
+      rewritten ? { snapshot: rewritten.snapshot, rewrites: [...rewrites, { ...rewritten, gate }] } : {},
+    rewrites_undone: ({ rewrites }, { gate, snapshot }) => ({
+      snapshot,
+      rewrites: rewrites.filter((rewrite) => rewrite.gate !== gate),
     }),
     files_recorded: (own, { snapshot }) => ({
       ...withSnapshot(own, snapshot),
@@ -61,7 +68,8 @@ export const workspace: Slice<WorkspaceState> = {
       return withoutProcesses(own);
     },
     provider_awaited: withoutProcesses,
-    notice_added: ({ lost }, { reason }) => ({ lost: reason === 'rebuilt' ? null : lost }),
+    notice_added: (_own, { reason }) =>
+      reason === 'rebuilt' ? { lost: null } : reason === 'rewritten' ? { rewrites: [] } : {},
   },
   resume: (own, order, { before }) => ({
     ...withoutCheckout(own),
@@ -75,5 +83,6 @@ export const workspace: Slice<WorkspaceState> = {
     setup: transcript.prompt ? own.setup : null,
     snapshot: own.snapshot,
     setAside: own.setAside,
+    rewrites: own.rewrites,
   }),
 };

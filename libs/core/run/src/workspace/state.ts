@@ -1,4 +1,4 @@
-import type { RunRequest, SandboxState, Snapshot, Workspace } from '@zombie/contracts';
+import type { Rewrite, RunRequest, SandboxState, Snapshot, Workspace } from '@zombie/contracts';
 import type { EventData } from '@zombie/log';
 import { reliesOnSandbox, type SandboxCall } from '@zombie/tools';
 import { present } from '../present';
@@ -15,6 +15,8 @@ export interface WorkspaceState {
   sandbox: SandboxState | null;
   /** What the agent has lost, and not been told of. */
   lost: 'processes' | 'checkout' | null;
+  /** What gates have done to the agent's files, and it has not been told of. */
+  rewrites: readonly (Rewrite & { gate: string })[];
   /** How often late changes were looked for. */
   recordings: number;
 }

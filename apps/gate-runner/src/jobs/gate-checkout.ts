@@ -1,0 +1,131 @@
+import { join } from 'node:path';
+import { Checkout, differences, toText, withoutFolders, type GitStore, type Layer } from '@zombie/checkout';
+import type { Gate, Rewrite, Snapshot } from '@zombie/contracts';
+import { checkGates, runGate, type Verdict } from '@zombie/gates';
+import { isOutOfSpace } from '@zombie/messaging';
+import type { Sandbox, SandboxConfig } from '@zombie/sandbox';
+import type { DiskGuard, DiskGuardOptions } from './disk/guard';
+import { roomForSnapshot } from './disk/shares';
+import type { SetupJob } from './layers';
+import { withLine } from './notes';
+import { committedConfig, presentedConfig } from './sandbox-config';
+
+const PROBE_MS = 60_000;
+const LISTED_FILES = 100;
+const GATE_TERMS: DiskGuardOptions = { share: 1 / 2, isRepeatable: true };
+/** A look at every file is worth it while it takes a tenth of the gate's own time. */
+const LOOK = { files: 2000, filesPerMs: 20 };
+
+export type GateJob = SetupJob & { tree: string; layer: Layer };
+/** With `rewritable`, the snapshot of that tree, what the gate does to tracked files is recorded. */
+type Wanted = { gate: Gate; rewritable?: Snapshot };
+
+/** Where gates run, as the steps of one job: each finds what those before it built from the same tree. */
+export class GateCheckout {
+  readonly checkout: Checkout;
+  /** The gates that have run since the last reset. Undefined when the checkout may hold anything. */
+  private ran: string[] | undefined;
+  /** The gates that were seen to leave nothing for later ones, which can then run without them. */
+  private readonly traceless = new Set<string>();
+
+  constructor(
+    private readonly store: GitStore,
+    folder: string,
+    private readonly disk: DiskGuard,
+  ) {
+    this.checkout = new Checkout(store, join(folder, 'gates'));
+  }
+
+  /** Why the plan's gates cannot run. With `probes`, the sandbox is started even if no gate needs a look. */
+  check(job: GateJob, { probes }: { probes: boolean }): Promise<string | undefined> {
+    const { plan, signal } = job;
+    return this.use(job, async (sandbox) => {
+      const config = await committedConfig(this.store, this.checkout, job, signal);
+      if (probes) await sandbox.run(config, { script: 'true', timeoutMs: PROBE_MS, signal });
+      return checkGates(sandbox, config, plan.gates, signal);
+    });
+  }
+
+  run({ gate, rewritable }: Wanted, job: GateJob): Promise<Verdict & { rewritten?: Rewrite }> {
+    const { tree, layer, plan, signal } = job;
+    const place = plan.gates.findIndex(({ name }) => name === gate.name);
+    const earlier = plan.gates.slice(0, Math.max(0, place));
+    const isLast = earlier.length === plan.gates.length - 1;
+    const isReady = this.checkout.isAt(tree, layer) && this.ran?.every((name) => earlier.some(isNamed(name)));
+    let ran = (isReady && this.ran) || undefined;
+    return this.use(job, async (sandbox) => {
+      const changed = await this.store.changedFiles(tree, signal);
+      const added = new Set(changed.flatMap(({ path, isNew }) => (isNew ? [path] : [])));
+      const failed = new Set<string>();
+      const prepare = async (): Promise<SandboxConfig> => {
+        if (!ran || !this.checkout.isAt(tree, layer)) {
+          await this.checkout.reset(tree, layer, signal);
+          ran = [];
+        }
+        const config = await presentedConfig(this.store, this.checkout, job, signal);
+        for (const step of earlier.slice(earlier.findIndex(isNamed(ran.at(-1))) + 1)) {
+          if (this.traceless.has(step.name)) continue;
+          const began = await this.checkout.now();
+          const verdict = await runGate(sandbox, config, step, { added, signal });
+          if (!verdict.passed) failed.add(step.name);
+          await this.tidy(step, verdict, began, job);
+          ran.push(step.name);
+        }
+        return config;
+      };
+      const reset = (): Promise<unknown> => {
+        ran = undefined;
+        return prepare();
+      };
+      const config = await prepare();
+      const began = await this.checkout.now();
+      const verdict = await runGate(sandbox, config, gate, { added, reset, signal });
+      signal.throwIfAborted();
+      const rewritten = rewritable && verdict.exitCode !== null ? await this.rewriteOf(rewritable, signal) : undefined;
+      if (!rewritten && !isLast) await this.tidy(gate, verdict, began, job);
+      this.ran = [...(ran ?? []), gate.name];
+      if (verdict.passed || failed.size === 0) return { ...verdict, rewritten };
+      const note = `[sandbox] What comes before this gate failed on the same files: ${[...failed].join(', ')}.\n`;
+      return { ...verdict, stderr: withLine(verdict.stderr, note), rewritten };
+    });
+  }
+
+  private async use<T>(job: GateJob, work: (sandbox: Sandbox) => Promise<T>): Promise<T> {
+    this.ran = undefined;
+    try {
+      return await this.disk.use(this.checkout, job.sandbox, GATE_TERMS, work);
+    } catch (error) {
+      if (isOutOfSpace(error)) await this.checkout.remove();
+      throw error;
+    }
+  }
+
+  /** The agent's code must not be able to change, in one gate, the tests that the next one runs. */
+  private async tidy({ name }: Gate, verdict: Verdict, began: number, { tree, signal }: GateJob): Promise<void> {
+    const isAffordable = this.checkout.laidSpace.files < LOOK.files + verdict.durationMs * LOOK.filesPerMs;
+    if (verdict.passed && isAffordable && !(await this.checkout.hasLeavings(began, signal))) this.traceless.add(name);
+    else this.traceless.delete(name);
+    if (tree !== this.store.base.tree) await this.checkout.restoreTracked(signal);
+  }
+
+  private async rewriteOf(before: Snapshot, signal: AbortSignal): Promise<Rewrite | undefined> {
+    const paths = await this.checkout.rewrittenPaths(signal);
+    if (paths.length === 0) return undefined;
+    const after = await this.checkout.snapshot(before, signal, { paths, room: roomForSnapshot(this.disk.disk) });
+    if (!after || after.tree === before.tree) return undefined;
+    const filesOf = async ({ tree }: Snapshot): Promise<ReturnType<typeof withoutFolders>> =>
+      withoutFolders(await this.store.entries(tree, signal));
+    const files = differences(await filesOf(before), await filesOf(after)).map(toText);
+    const { unrecorded, left_out, rewritten_from = before.tree } = before;
+    return {
+      files: files.slice(0, LISTED_FILES),
+      file_count: files.length,
+      snapshot: { ...after, unrecorded, left_out, rewritten_from },
+    };
+  }
+}
+
+const isNamed =
+  (name: string | undefined) =>
+  (gate: Gate): boolean =>
+    gate.name === name;

@@ -1,0 +1,31 @@
+import type { Finding } from '@zombie/contracts';
+import { nameRewritten, present, record, rewritesBehind } from '@zombie/run';
+import type { VerificationStep } from './step';
+
+/** A formatter may need a second pass to settle. */
+const MOST_REWRITES = 2;
+
+/** A gate whose rewrites never settle, as one that writes the time does, has them taken out of the work again. */
+export const rewrites: VerificationStep = {
+  next(state) {
+    const behind = rewritesBehind(state);
+    const own = behind.filter(({ gate }) => gate === behind.at(-1)?.gate);
+    const [first, last] = [own[0], own.at(-1)?.rewritten];
+    if (!first || !last || own.length <= MOST_REWRITES) return undefined;
+    const { files, file_count } = last;
+    const snapshot = present(first.ranOn, 'snapshot before the rewrite');
+    const drops_more = first.rewritten?.files.some((path) => !files.includes(path)) ?? false;
+    return record({ type: 'rewrites_undone', data: { gate: first.gate, files, file_count, drops_more, snapshot } });
+  },
+
+  findings: ({ verification }) =>
+    verification.undone.map(({ gate, drops_more, ...changed }): Finding => {
+      const more = drops_more ? ', and so are others that it made only once' : '';
+      return {
+        key: `unsettled_gate:${gate}`,
+        check: 'unsettled_gate',
+        level: drops_more ? 'flag' : 'note',
+        problem: `Gate "${gate}" changes tracked files every time it runs: ${nameRewritten(changed)}. Those changes are left off the branch${more}.`,
+      };
+    }),
+};

@@ -1,0 +1,59 @@
+import type { Stats } from 'node:fs';
+import { posix } from 'node:path';
+import { paced, sameStamp, type Folder } from './disk';
+import type { Seals } from './fill';
+import { HOME, isTracked, REPO, type Layout } from './layout';
+import { unlessGone } from './live-folder';
+import { childOf, MODE, parentOf, type RawPath } from './tree';
+
+// What a command has done to a checkout in which nothing runs any more.
+
+export type Laying = { folder: Folder; layout: Layout; seals: Seals };
+
+/** What tools keep for themselves, and no later command needs. */
+const INCIDENTAL = /(^|\/)(\.[\w.-]*cache(-mutate)?|__pycache__|_logs|_cacache|_update-notifier[\w-]*|telemetry)$/;
+
+const kindOf = (path: RawPath): string => `${parentOf(path)}/*${posix.extname(path)}`;
+
+/**
+ * The tracked files that may have been rewritten, relative to the repo. A new or a missing file counts only beside a
+ * rewritten one of its kind, as a generator leaves them. Elsewhere it is a report, or the work of a clean-up.
+ */
+export async function rewrittenIn({ folder, layout, seals }: Laying, signal: AbortSignal): Promise<RawPath[]> {
+  const [paths, missing]: [RawPath[], RawPath[]] = [[], []];
+  const [folders, generated] = [new Set(['']), new Set<string>()];
+  await paced(layout, signal, ([path, item]) => {
+    if (!isTracked(item) || item.entry.mode === MODE.submodule || !folders.has(parentOf(path))) return;
+    const stats = unlessGone(() => folder.stat(path));
+    const stamp = seals.get(path)?.stamp;
+    if (item.kind === 'folder') return void (stats?.isDirectory() && folders.add(path));
+    if (!stats) return void missing.push(path);
+    if (stats.isDirectory() || (stamp && sameStamp(stamp, stats))) return;
+    paths.push(path);
+    if (stats.mtimeMs !== stamp?.mtimeMs && parentOf(path) !== REPO) generated.add(kindOf(path));
+  });
+  const added = [...new Set([...generated].map(parentOf))]
+    .flatMap((parent) => (unlessGone(() => folder.names(parent)) ?? []).map((name) => childOf(parent, name)))
+    .filter((path) => !layout.has(path) && unlessGone(() => folder.stat(path))?.isFile());
+  const beside = [...missing, ...added].filter((path) => generated.has(kindOf(path)));
+  return [...paths, ...beside].map((path) => path.slice(REPO.length + 1));
+}
+
+/** Whether something that a later command could need was written at or after the change time `sinceMs`. */
+export async function hasLeavings({ folder, layout }: Laying, sinceMs: number, signal: AbortSignal): Promise<boolean> {
+  const queue = [REPO, HOME];
+  const isLeft = (path: RawPath, stats: Stats | undefined): boolean => {
+    const names = stats?.isDirectory() ? unlessGone(() => folder.names(path)) : [];
+    if (!stats || !names) return true;
+    for (const name of names) if (name !== '.git' && !INCIDENTAL.test(name)) queue.push(childOf(path, name));
+    return names.length === 0 && stats.ctimeMs >= sinceMs && !(stats.isDirectory() && layout.has(path));
+  };
+  let isFound = false;
+  await paced(queue, signal, (path) => {
+    isFound ||= isLeft(
+      path,
+      unlessGone(() => folder.stat(path)),
+    );
+  });
+  return isFound;
+}
