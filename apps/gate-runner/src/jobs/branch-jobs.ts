@@ -1,7 +1,16 @@
 import { isUtf8 } from 'node:buffer';
 import { mkdir, mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
-import { GitStore, headHas, patchFromBase, pushCommit, rejoin, removeFolder, writeCommit } from '@zombie/checkout';
+import {
+  GitStore,
+  headHas,
+  patchFromBase,
+  pushCommit,
+  pushLfsObjects,
+  rejoin,
+  removeFolder,
+  writeCommit,
+} from '@zombie/checkout';
 import {
   BadInput,
   NotFound,
@@ -65,7 +74,8 @@ export class BranchJobs {
       await store.loadDelivery(input.pack, signal);
       try {
         const { login } = await this.keeper.secrets.login({ run: input.workspace.run, url: input.url }, signal);
-        const problem = await pushCommit(store.gitDir, input, { hostEnv: this.keeper.options.hostEnv, signal, login });
+        const access = { hostEnv: this.keeper.options.hostEnv, signal, login };
+        const problem = (await pushLfsObjects(store, input, access)) ?? (await pushCommit(store.gitDir, input, access));
         return { problem: problem && (await this.keeper.secrets.mask(problem, signal)) };
       } catch (error) {
         // The credential was changed while the agent worked.

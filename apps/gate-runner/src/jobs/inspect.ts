@@ -4,6 +4,7 @@ import { emptyBase, fetchBase, removeFolder, toText, withoutFolders, type GitSto
 import {
   limits,
   type BaseCommit,
+  type BlobRef,
   type Blobs,
   type GitLogin,
   type JobInput,
@@ -28,8 +29,9 @@ export async function baseOf(
   await mkdir(scratch, { recursive: true, mode: 0o700 });
   try {
     const file = join(scratch, 'base.pack');
+    const has = async ({ blob, bytes }: BlobRef): Promise<boolean> => (await blobs.find(blob))?.bytes === bytes;
     const [paths, access] = [
-      { scratch, file, upload: (path: string) => blobs.putFile(path) },
+      { scratch, file, has, upload: (path: string) => blobs.putFile(path) },
       { hostEnv, signal, login },
     ];
     const ids = await (source.kind === 'remote' ? fetchBase(source, paths, access) : emptyBase(paths, access));

@@ -68,7 +68,7 @@ export class Layers {
 
   private async build(which: 'first' | 'second', tree: string, start: Layer, job: SetupJob): Promise<BuiltLayer> {
     const command = job.plan.setup;
-    if (!command) return { layer: await emptyLayer(this.store), verdict: null };
+    if (!command) return { layer: await emptyLayer(this.store, job.signal), verdict: null };
     const checkout = new Checkout(this.store, join(this.folder, `${which}-layer`));
     await checkout.remove();
     let built: BuiltLayer | undefined;

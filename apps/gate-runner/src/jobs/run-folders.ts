@@ -81,9 +81,10 @@ export class RunFolders {
     return judged.passed ? judged : { ...judged, stderr: this.withSubmoduleNotes(judged.stderr, layer) };
   }
 
-  /** A missing submodule is the likely cause of a failure, and the build's own error would not say why it is missing. */
+  /** A missing submodule or LFS object is the likely cause of a failure, and the build's own error would not say why it is missing. */
   private withSubmoduleNotes(text: string, layer: Layer): string {
-    return this.store.submodules.notes(layer).slice(0, NAMED_FILES).reduce(withLine, text);
+    const { submodules, forms } = this.store;
+    return [...submodules.notes(layer).slice(0, NAMED_FILES), ...forms.notes()].reduce(withLine, text);
   }
 
   /** A failure here is not the agent's to repair, so it is thrown and costs no repair. */

@@ -86,7 +86,7 @@ export async function diffAt(log: RunLog, seq: number, hostEnv: NodeJS.ProcessEn
     throw new Error('A diff only reads packs.');
   };
   const blobs: Blobs = {
-    ...{ put: unused, putFile: unused, get: unused },
+    ...{ find: unused, put: unused, putFile: unused, get: unused },
     getFile: async (ref, path) => pipeline(await log.blobs.open(ref), createWriteStream(path)),
   };
   await using folder = await temporaryFolder('diff');

@@ -28,6 +28,10 @@ export const limits = {
   packBytes: 1024 * MIB,
   /** The new and changed files of one snapshot. */
   snapshotFiles: 200_000,
+  /** The Git LFS objects of a base, and those that a run adds. One object is a blob, so it is at most `packBytes`. */
+  lfsObjects: 20_000,
+  /** All the LFS objects of a base. */
+  lfsBytes: 2048 * MIB,
   /** A trigger's payload. GitHub sends nothing larger. */
   payloadBytes: 25 * MIB,
   payloadDepth: 100,

@@ -14,6 +14,7 @@ export type Payload = z.infer<typeof Payload>;
 
 /** Content-addressed storage. Writing the same bytes twice stores them once. */
 export interface Blobs {
+  find(hash: string): Promise<BlobRef | undefined>;
   put(bytes: Uint8Array): Promise<BlobRef>;
   get(ref: BlobRef): Promise<Uint8Array>;
   putFile(path: string): Promise<BlobRef>;

@@ -4,13 +4,20 @@ import type { BlobRef } from '@zombie/contracts';
 import { borrowing, NO_SUBMODULES, type GatheredSubmodules } from './gather-submodules';
 import type { Git } from './git';
 import { anchorIn, boundary, chooseHistory, HISTORY, OLDER, type GitCommit } from './history';
+import type { LfsLink } from './lfs-list';
 import { BRANCH, PackTooLarge, writePack, type Submodule } from './pack-file';
 
 type Tag = { name: string; id: string; commit: string };
 
 /** Stores a file as a blob. With none, the older history is left out. */
 export type Upload = (file: string) => Promise<BlobRef>;
-type BasePackOptions = { gathered?: GatheredSubmodules; stays?: boolean; branch?: string; upload?: Upload };
+type BasePackOptions = {
+  gathered?: GatheredSubmodules;
+  stays?: boolean;
+  branch?: string;
+  upload?: Upload;
+  lfs?: LfsLink;
+};
 
 /** From about here, compressing every object again takes a tenth of a second. */
 const MANY_OBJECTS = 1000;
@@ -23,7 +30,7 @@ export async function writeBasePack(
   git: Git,
   commit: string,
   file: string,
-  { gathered = NO_SUBMODULES, stays = false, branch = '', upload }: BasePackOptions = {},
+  { gathered = NO_SUBMODULES, stays = false, branch = '', upload, lfs }: BasePackOptions = {},
 ): Promise<Submodule[]> {
   const [log, tags, alreadyShallow] = await Promise.all([readLog(git, commit), readTags(git), readShallow(git)]);
   const wanted = chooseHistory(log, new Set(tags.map((tag) => tag.commit)));
@@ -44,6 +51,7 @@ export async function writeBasePack(
     commit,
     shallow,
     tags: keptTags,
+    lfs,
     ...(BRANCH.test(branch) && { branch }),
   };
   const write = async ({ submodules, objects: more, objectDirs }: GatheredSubmodules): Promise<Submodule[]> => {

@@ -116,8 +116,8 @@ test('a large clone is packed as it is stored, and gives the same bytes each tim
   expect(sh(first.checkout.repo, 'cat * | cksum')).toBe(sh(repo, 'cat * | cksum'));
 });
 
-test('.gitattributes changes no byte', async () => {
-  const attributes = '* text eol=crlf ident export-ignore working-tree-encoding=UTF-16\n';
+test('attributes other than those of line endings and LFS change no byte', async () => {
+  const attributes = '* ident export-ignore working-tree-encoding=UTF-16\n';
   const repo = makeRepo(
     { lf: '$Id$\n', crlf: 'a\r\n' },
     `printf '${attributes}' >.git/a; git update-index --add --cacheinfo 100644,$(git hash-object -w .git/a),.gitattributes`,

@@ -129,7 +129,7 @@ export class Checkout {
     this.distrust();
     this.watcher = undefined;
     if (this.laid?.tree !== tree || this.laid.layer !== layer) {
-      const entries = await this.store.entries(tree, signal);
+      const entries = await this.store.forms.of(await this.store.entries(tree, signal), signal);
       const layout = layOut(tree, entries, layer, this.store.submodules);
       const submodules = gitlinksIn(entries).map(([path]) => path);
       this.laid = { tree, entries, layer, layout, outputs: outputRoots(layout), submodules };
@@ -230,6 +230,7 @@ export class Checkout {
       {
         ...{ store, repo, rules, opener, scope, seals, authored, before: had, layout: before.laid.layout },
         allowance: { bytes: Math.min(room.bytes, MOST.bytes), files: Math.min(room.files, MOST.files) },
+        attributeFiles: work.attributeFiles,
         skipped: new Set(skipped.map(toRaw)),
         onFolder: (path) => this.watcher?.add(path),
         diskTime: () => diskTime(join(this.folder.path, 'clock')),
@@ -286,9 +287,11 @@ export class Checkout {
     return heard && isWhole && !isThorough ? scopeOf([...heard, ...(own ?? [])], laid.submodules) : WHOLE;
   }
 
-  private async fill({ tree, layout }: Laid, signal: AbortSignal, { onlyTracked = false } = {}): Promise<void> {
-    const checkOut = (paths: RawPath[]): Promise<void> =>
-      this.store.draft.checkOut(tree, { folder: this.repo, paths }, signal);
+  private async fill({ tree, entries, layout }: Laid, signal: AbortSignal, { onlyTracked = false } = {}): Promise<void> {
+    const checkOut = async (paths: RawPath[]): Promise<void> => {
+      await this.store.draft.checkOut(tree, { folder: this.repo, paths }, signal);
+      await this.store.forms.smudge(entries, this.repo, paths, signal);
+    };
     await fill({ folder: this.folder, layout, seals: this.seals, signal, checkOut, onlyTracked });
     await this.now();
   }

@@ -1,10 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { BadInput, NotFound } from '@zombie/contracts';
 import { reach, type GitAccess } from './access';
-import { writeBasePack, type Upload } from './base-pack';
+import { writeBasePack } from './base-pack';
 import { gatherSubmodules } from './gather-submodules';
 import { Git, type GitResult } from './git';
 import { declaredIn, trustedDeclaration } from './gitmodules';
+import { gatherLfs, type LfsBlobs } from './lfs-gather';
 import { hideUser, remoteProblem } from './remote-url';
 
 const FETCH_DEPTH = 250;
@@ -13,7 +14,7 @@ const FETCHED = 'refs/zombie/base';
 /** Writes the base pack of a remote's ref to `file`, using the empty folder `scratch`. */
 export async function fetchBase(
   { url, ref = 'HEAD' }: { url: string; ref?: string },
-  { scratch, file, upload }: { scratch: string; file: string; upload?: Upload },
+  { scratch, file, upload, has }: { scratch: string; file: string } & Partial<LfsBlobs>,
   access: GitAccess,
 ): Promise<{ commit: string; tree: string }> {
   const problem = remoteProblem(url);
@@ -60,6 +61,9 @@ export async function fetchBase(
           (await reach(gitDir, ['ls-remote', '--symref', '--', url, ref], access)).stdout.toString(),
         )
       : /^\w+\t\tbranch '(\S+)' of /m.exec(await readFile(`${gitDir}/FETCH_HEAD`, 'utf8'));
-  await writeBasePack(clone, commit, file, { gathered, branch: branch?.[1], upload });
+  const large =
+    upload &&
+    (await gatherLfs({ git: clone, commit, ref, remote: () => Promise.resolve({ url, access }) }, { upload, has }));
+  await writeBasePack(clone, commit, file, { gathered, branch: branch?.[1], upload, lfs: large?.lfs });
   return { commit, tree };
 }

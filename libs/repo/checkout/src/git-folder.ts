@@ -1,8 +1,9 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 
-/** A file's bytes on disk are its bytes in git, whatever .gitattributes says. */
-const ATTRIBUTES = '* -text -filter -ident -working-tree-encoding\n';
+export const UNSUPPORTED = '-ident -working-tree-encoding';
+/** Of all that .gitattributes can ask for, git converts only line endings here. A filter is a program. */
+const ATTRIBUTES = `* -filter ${UNSUPPORTED}\n`;
 
 /** The sandbox sees other owners and inodes than the host, so git compares only times and sizes. */
 const configFor = (commit: string): string => `[core]

@@ -1,4 +1,3 @@
-import { AUTHOR } from './author';
 import type { Git } from './git';
 import { fromNulList, gitlinksIn, listTree, type RawPath } from './tree';
 
@@ -27,13 +26,13 @@ export async function declaredIn(git: Git, commit: string, declaredAt: string = 
 }
 
 /**
- * The commit whose .gitmodules may send this machine somewhere. On a run's own branch that is the last one that a
- * person changed it in: an agent with no network must not get a URL of its choice requested by being resumed.
+ * The commit whose .gitmodules, or other `file`, may send this machine somewhere. On a run's own branch that is the last
+ * one that no run changed it in: an agent with no network must not get a URL of its choice requested by being resumed.
  */
-export async function trustedDeclaration(git: Git, commit: string, ref: string): Promise<string> {
+export async function trustedDeclaration(git: Git, commit: string, ref: string, file = '.gitmodules'): Promise<string> {
   if (!/(^|\/)zombie\/run_/.test(ref)) return commit;
-  const lines = await git.lines(['rev-list', '--format=%H %an <%ae>', commit, '--', ':/.gitmodules']);
-  const changes = lines.filter((line) => !line.startsWith('commit '));
+  // A run's commit may have a person's name, so it is known by its trailer.
+  const byNoRun = ['--max-count=1', '--invert-grep', '--grep=^Zombie-Run: ', '--basic-regexp'];
   // The id of nothing has no .gitmodules.
-  return changes.find((line) => !line.endsWith(AUTHOR))?.split(' ')[0] ?? '0'.repeat(commit.length);
+  return (await git.text(['rev-list', ...byNoRun, commit, '--', `:/${file}`])) || '0'.repeat(commit.length);
 }

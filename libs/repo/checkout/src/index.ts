@@ -1,4 +1,5 @@
 export { commitAt, findRepo, gitIn, packBase } from './local';
+export { hookNotes } from './hooks';
 export { createBranch } from './local-branch';
 export { OwedBranches, type OwedBranch, type RunEnd } from './owed-branches';
 export { temporaryAt, temporaryFile, temporaryFolder } from './temporary';
@@ -13,6 +14,7 @@ export { emptyLayer } from './layer';
 export { homeOf, NO_LAYER, type Layer } from './layout';
 export { patchFromBase } from './patch';
 export { fetchBase } from './fetch';
+export { pushLfsObjects } from './lfs-delivery';
 export { pushCommit } from './push';
 export type { GitAccess } from './access';
 export { graft, type Graft } from './graft';

@@ -71,5 +71,5 @@ function trackedIn(layout: Layout): Layer['sources'] {
 }
 
 /** The layer of a repo that has no set-up. */
-export const emptyLayer = ({ base, baseEntries }: GitStore): Promise<Layer> =>
-  layerAfter(trackedIn(layOut(base.tree, baseEntries, NO_LAYER)), new Map(), Date.now());
+export const emptyLayer = async ({ base, baseEntries, forms }: GitStore, signal: AbortSignal): Promise<Layer> =>
+  layerAfter(trackedIn(layOut(base.tree, await forms.of(baseEntries, signal), NO_LAYER)), new Map(), Date.now());

@@ -1,13 +1,4 @@
-import {
-  gitlinksIn,
-  isWithin,
-  MODE,
-  parentOf,
-  sameEntry,
-  type RawPath,
-  type TreeEntries,
-  type TreeEntry,
-} from './tree';
+import { gitlinksIn, isWithin, MODE, parentOf, sameFile, type RawPath, type TreeEntries, type TreeEntry } from './tree';
 
 // Paths here start with one of a checkout's two folders.
 export const REPO = 'repo';
@@ -64,7 +55,7 @@ export function layOut(tree: string, entries: TreeEntries, layer: Layer, submodu
     layout.set(path, {
       kind: entry.mode === MODE.folder || entry.mode === MODE.submodule ? 'folder' : 'file',
       entry,
-      mtimeMs: seen && sameEntry(seen.entry, entry) ? seen.mtimeMs : changedMs,
+      mtimeMs: seen && sameFile(seen.entry, entry) ? seen.mtimeMs : changedMs,
     });
   };
   track(REPO, { mode: MODE.folder, id: tree });
@@ -112,5 +103,5 @@ export function outputRoots(layout: Layout): RawPath[] {
 /** Whether a file made for `had` can stay for `wanted`. */
 export function sameItem(had: Item, wanted: Item): boolean {
   if (!isTracked(had) || !isTracked(wanted)) return had === wanted;
-  return sameEntry(had.entry, wanted.entry) && had.mtimeMs === wanted.mtimeMs;
+  return sameFile(had.entry, wanted.entry) && had.mtimeMs === wanted.mtimeMs;
 }

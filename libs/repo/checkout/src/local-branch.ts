@@ -1,5 +1,6 @@
 import { BadInput } from '@zombie/contracts';
 import type { Git } from './git';
+import { addLfsObjects, type Download } from './lfs-delivery';
 import { commitAt, gitIn } from './local';
 import { readPack } from './pack-file';
 
@@ -9,6 +10,8 @@ export interface LocalBranch {
   packFile: string;
   /** For a resumed run's commit: the pack of the branch's head that it follows. */
   headFile?: string;
+  /** Fetches the commit's LFS objects. */
+  download: Download;
 }
 
 const contains = async (git: Git, newer: string, older: string): Promise<boolean> =>
@@ -20,7 +23,10 @@ async function checkedOutIn(repo: string, branch: string): Promise<string | unde
 }
 
 /** A branch that has the commit is success. Only a resumed run moves its branch, and only forwards. */
-export async function createBranch(repo: string, { branch, commit, packFile, headFile }: LocalBranch): Promise<void> {
+export async function createBranch(
+  repo: string,
+  { branch, commit, packFile, headFile, download }: LocalBranch,
+): Promise<void> {
   const git = gitIn(repo);
   const [ref, short] = [`refs/heads/${branch}`, commit.slice(0, 12)];
   if (branch.startsWith('-') || (await git.attempt(['check-ref-format', ref])).code !== 0) {
@@ -35,7 +41,8 @@ export async function createBranch(repo: string, { branch, commit, packFile, hea
   }
 
   if (headFile) await readPack(git, headFile, 'base');
-  const { base } = await readPack(git, packFile, 'delivery');
+  const { base, lfs } = await readPack(git, packFile, 'delivery');
+  if (lfs) await addLfsObjects(git, lfs, download);
   if ((await git.attempt(['rev-list', '--quiet', '--objects', commit, '--not', '--all', '--'])).code !== 0) {
     throw new Error(`The repo at ${repo} lacks the run's base commit ${base}. Fetch it, then try again.`);
   }

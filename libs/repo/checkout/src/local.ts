@@ -4,14 +4,15 @@ import { unescape } from 'node:querystring';
 import { BadInput } from '@zombie/contracts';
 import type { GitAccess } from './access';
 import { allDone } from './all-done';
-import { writeBasePack, type Upload } from './base-pack';
+import { writeBasePack } from './base-pack';
 import { gatherSubmodules } from './gather-submodules';
 import { Git, userEnv } from './git';
 import { declaredIn, submoduleSettings, trustedDeclaration } from './gitmodules';
-import type { Submodule } from './pack-file';
+import { gatherLfs, type LfsBlobs } from './lfs-gather';
 import { hideUser, isRemote } from './remote-url';
 import { missingIn, whyMissing } from './submodules';
 import { temporaryFolder } from './temporary';
+import { uncommittedIn } from './uncommitted';
 
 // The user's own repo. Only objects and one new branch are ever written to it.
 
@@ -48,13 +49,13 @@ export async function findRepo(dir: string): Promise<string> {
 
 /**
  * Writes the base pack of `ref` to `file`. `uncommitted` are paths with changes that the run will not see, and `notes`
- * tell of submodules that it will not have. `login` is for fetching those that the clone lacks.
+ * tell of submodules and LFS files that it will not have. `login` is for fetching those that the clone lacks.
  */
 export async function packBase(
   repo: string,
   ref: string,
   file: string,
-  { login, upload }: { login?: GitAccess['login']; upload?: Upload } = {},
+  { login, ...blobs }: { login?: GitAccess['login'] } & Partial<LfsBlobs> = {},
 ): Promise<{ commit: string; tree: string; uncommitted: string[]; notes: string[] }> {
   const git = gitIn(repo);
   const commit = await commitAt(git, ref);
@@ -63,38 +64,56 @@ export async function packBase(
       `${JSON.stringify(ref)} names no commit in ${repo}. Give --base a branch, tag or commit; "git branch --all" lists the branches.`,
     );
   }
-  const [tree, status, submodules] = await allDone([
+  const [tree, uncommitted, notes] = await allDone([
     git.text(['rev-parse', `${commit}^{tree}`]),
-    // Fails with no output in a bare repo, which has none.
-    git.attempt(['status', '--porcelain', '-z', '--no-renames', '--untracked-files=normal']),
-    packWithSubmodules(git, { repo, ref, commit, file, upload }, login),
+    uncommittedIn(git),
+    packWithSubmodules(git, { repo, ref, commit, file, ...blobs }, login),
   ]);
-  const entries = status.stdout.toString().split('\0').filter(Boolean);
-  const notes = missingIn(submodules).map(whyMissing);
-  return { commit, tree, uncommitted: entries.map((entry) => entry.slice(3)), notes };
+  return { commit, tree, uncommitted, notes };
 }
 
+/** Gives notes on what it lacks. */
 async function packWithSubmodules(
   git: Git,
-  { repo, ref, commit, file, upload }: { repo: string; ref: string; commit: string; file: string; upload?: Upload },
+  {
+    repo,
+    ref,
+    commit,
+    file,
+    upload,
+    has,
+  }: { repo: string; ref: string; commit: string; file: string } & Partial<LfsBlobs>,
   login: GitAccess['login'],
-): Promise<Submodule[]> {
-  const [declared, name] = await allDone([
+): Promise<string[]> {
+  const remote = (): ReturnType<typeof remoteOf> => remoteOf(git, repo, login);
+  const [declared, name, { lfs, notes }] = await allDone([
     trustedDeclaration(git, commit, ref).then((trusted) => declaredIn(git, commit, trusted)),
     git.attempt(['rev-parse', '--verify', '--symbolic-full-name', '--end-of-options', ref]),
+    upload ? gatherLfs({ git, commit, ref, remote }, { upload, has }) : Promise.resolve({ lfs: undefined, notes: [] }),
   ]);
   const branch = /^refs\/(?:heads|remotes\/[^/]+)\/(.+)/.exec(name.stdout.toString())?.[1];
-  if (declared.length === 0) return writeBasePack(git, commit, file, { stays: true, branch, upload });
-  const [gitDirs, settings, url] = await Promise.all([
+  const options = { stays: true, branch, upload, lfs };
+  if (declared.length === 0) return writeBasePack(git, commit, file, options).then(() => notes);
+  const [gitDirs, settings, { url, access }] = await Promise.all([
     git.lines(['rev-parse', '--path-format=absolute', '--git-dir', '--git-common-dir']),
     git.bytes(['config', '-z', '-l']).then(submoduleSettings),
-    git.attempt(['ls-remote', '--get-url']).then(({ stdout }) => stdout.toString().trim()),
+    remote(),
   ]);
-  const parent = { url: isRemote(url) ? hideUser(url) : resolve(repo, url), gitDirs, workTree: repo, settings };
+  const parent = { url: url || repo, gitDirs, workTree: repo, settings };
   await using scratch = await temporaryFolder('submodules');
-  const access = { hostEnv: process.env, signal: new AbortController().signal, login: loginIn(url) ?? login };
   const gathered = await gatherSubmodules(declared, parent, scratch.path, access);
-  return await writeBasePack(git, commit, file, { gathered, stays: true, branch, upload });
+  return [...missingIn(await writeBasePack(git, commit, file, { ...options, gathered })).map(whyMissing), ...notes];
+}
+
+/** The URL is empty for a clone with no remote. */
+async function remoteOf(
+  git: Git,
+  repo: string,
+  login: GitAccess['login'],
+): Promise<{ url: string; access: GitAccess }> {
+  const url = (await git.attempt(['ls-remote', '--get-url'])).stdout.toString().trim();
+  const access = { hostEnv: process.env, signal: new AbortController().signal, login: loginIn(url) ?? login };
+  return { url: isRemote(url) ? hideUser(url) : url && resolve(repo, url), access };
 }
 
 /** A CI job often has its token in the remote's URL, from where it would reach git's command line. */

@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import type { Unrecorded } from '@zombie/contracts';
 import { AUTHOR } from './author';
 import type { Folder } from './disk';
+import { addLfsFilter } from './lfs-filter';
 import type { GitStore } from './store';
 import { MISSING_CONFIG } from './submodules';
 
@@ -23,10 +24,12 @@ export const unfinishedIn = (repo: Folder): Unrecorded[] =>
 /** It borrows the store's objects, so it takes no room for the history. */
 export async function copyGitFolder(store: GitStore, copy: string, { isForSetup = false } = {}): Promise<void> {
   const objects = join(store.gitDir, 'objects');
-  const filter = (path: string): boolean => path !== objects && !(isForSetup && basename(path) === MISSING_CONFIG);
+  const filter = (path: string): boolean =>
+    path !== objects && path !== store.lfs.folder && !(isForSetup && basename(path) === MISSING_CONFIG);
   await cp(store.gitDir, copy, { recursive: true, filter });
   for (const folder of ['hooks', 'objects/info']) await mkdir(join(copy, folder), { recursive: true });
   await writeFile(join(copy, 'objects/info/alternates'), `${objects}\n`);
+  await addLfsFilter(copy);
 }
 
 /** Makes a copy look like a clone in which a branch for the work has just been checked out. */

@@ -5,6 +5,7 @@ import { pipeline } from 'node:stream/promises';
 import { BadInput, BaseCommit, BlobRef, GitId, limits } from '@zombie/contracts';
 import { z } from 'zod';
 import type { Git } from './git';
+import { LfsLink } from './lfs-list';
 
 // A pack file is one line of JSON, then a git pack that needs no other pack to be read. Stored runs hold these files,
 // so every version that was ever written stays readable.
@@ -35,14 +36,20 @@ const headers = {
     tags: z.array(z.object({ name: z.string().regex(/^[^ \n]+$/), id: GitId })),
     submodules: z.array(Submodule).optional(),
     branch: z.string().regex(BRANCH).optional(),
+    lfs: LfsLink.optional(),
     /** Older commits, which other bases share. With them, `shallow` is as it says here. */
     history: z.object({ pack: BlobRef, shallow: z.array(GitId) }).optional(),
   }),
   /** The ancestors of `commit`, less the objects of its own tree. */
   history: z.object({ commit: GitId }),
   /** `head` is set when the tree is that of a later head of the run's branch. */
-  changes: z.object({ tree: GitId, previous: BlobRef.nullable(), head: BaseCommit.optional() }),
-  delivery: z.object({ commit: GitId, base: GitId }),
+  changes: z.object({
+    tree: GitId,
+    previous: BlobRef.nullable(),
+    head: BaseCommit.optional(),
+    lfs: LfsLink.optional(),
+  }),
+  delivery: z.object({ commit: GitId, base: GitId, lfs: LfsLink.optional() }),
 };
 
 type Kind = keyof typeof headers;

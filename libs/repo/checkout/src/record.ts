@@ -43,5 +43,5 @@ export async function storeFiles(
   return stored;
 }
 
-const modeOf = (stats: Stats): string =>
+export const modeOf = (stats: Stats): string =>
   stats.isSymbolicLink() ? MODE.link : stats.mode & 0o100 ? MODE.executable : MODE.file;

@@ -32,7 +32,7 @@ export const WHOLE = new Scope(new Set(['']));
 
 /** What to look at when these paths have changed. Rules bear on their whole folder, and a submodule is judged as a whole. */
 export function scopeOf(changed: Iterable<RawPath>, submodules: readonly RawPath[]): Scope {
-  const roots = [...changed].map((path) => (/(^|\/)\.gitignore$/.test(path) ? parentOf(path) : path));
+  const roots = [...changed].map((path) => (/(^|\/)\.git(ignore|attributes)$/.test(path) ? parentOf(path) : path));
   const scope = new Scope(new Set(roots));
   const isReached = (path: RawPath): boolean => scope.has(path) || [...scope.waysFrom(path)].length > 0;
   return submodules.some(isReached) ? WHOLE : scope;

@@ -3,9 +3,13 @@ import { appendFile, mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { BadInput, type BaseCommit, type BlobRef, type Blobs, type Snapshot } from '@zombie/contracts';
 import { allDone } from './all-done';
+import { Attributes } from './attributes';
+import { Forms } from './forms';
 import { Git, GitError } from './git';
 import { createGitFolder } from './git-folder';
 import { GitIndex } from './git-index';
+import { newLfsObjects } from './lfs-delivery';
+import { LfsStore } from './lfs-store';
 import { LooseObjects } from './objects';
 import { framed, readPack, writePack } from './pack-file';
 import { Submodules } from './submodules';
@@ -26,6 +30,9 @@ export class GitStore {
   readonly draft: GitIndex;
   readonly submodules: Submodules;
   readonly objects: LooseObjects;
+  readonly attributes: Attributes;
+  readonly lfs: LfsStore;
+  readonly forms: Forms;
   /** The branch that the base was taken from, if its pack says. */
   branch: string | undefined;
   private readonly blobs: Blobs;
@@ -50,6 +57,9 @@ export class GitStore {
     });
     this.submodules = new Submodules(join(folder, 'submodules'), this.gitDir);
     this.objects = new LooseObjects(join(this.gitDir, 'objects'), base.commit);
+    this.attributes = new Attributes(this.plainGit, { objects: join(this.gitDir, 'objects'), scratch: this.scratch });
+    this.lfs = new LfsStore(join(this.gitDir, 'lfs'), blobs);
+    this.forms = new Forms(this.plainGit, this.attributes, this.lfs);
     this.draft = new GitIndex(this.plainGit, join(folder, 'draft-index'));
   }
 
@@ -100,8 +110,9 @@ export class GitStore {
     const heads: BaseCommit[] = [];
     for (let link = snapshot?.changes ?? null; link && !this.loaded.has(link.blob);) {
       const ref: BlobRef = link;
-      const { previous, head } = await this.withBlob(ref, (file) => readPack(this.git(signal), file, 'changes'));
+      const { previous, head, lfs } = await this.withBlob(ref, (file) => readPack(this.git(signal), file, 'changes'));
       link = previous;
+      this.lfs.add(lfs, 'changes');
       chain.push(ref.blob);
       if (head) heads.unshift(head);
     }
@@ -125,7 +136,7 @@ export class GitStore {
     signal: AbortSignal,
   ): Promise<Snapshot> {
     const head = this.heads.get(tree);
-    const header = { tree, previous: previous?.changes ?? null, head };
+    const header = { tree, previous: previous?.changes ?? null, head, lfs: await this.lfs.save() };
     const small = objects && this.objects.pack(objects);
     const changes = await (small
       ? this.blobs.put(framed('changes', header, small))
@@ -185,11 +196,12 @@ export class GitStore {
   }
 
   /** Stores what a repo that has `parent` lacks of `commit`. */
-  saveDelivery(commit: string, signal: AbortSignal, parent: BaseCommit = this.base): Promise<BlobRef> {
+  async saveDelivery(commit: string, signal: AbortSignal, parent: BaseCommit = this.base): Promise<BlobRef> {
+    const lfs = await this.lfs.linkTo(await newLfsObjects(this, commit, parent, signal));
     return this.withScratch(async (file) => {
       await writePack(this.git(signal), file, {
         kind: 'delivery',
-        header: { commit, base: parent.commit },
+        header: { commit, base: parent.commit, lfs },
         content: { revisions: [commit, `^${parent.commit}`, `^${parent.tree}`] },
         // Each snapshot was within the limit, and work that passed its gates is not refused for their sum.
         maxBytes: Infinity,
@@ -203,7 +215,8 @@ export class GitStore {
     const { pack } = head;
     if (this.loaded.has(pack.blob)) return;
     const git = this.git(signal);
-    const { shallow, submodules = [] } = await this.withBlob(pack, (file) => readPack(git, file, 'base'));
+    const { shallow, submodules = [], lfs } = await this.withBlob(pack, (file) => readPack(git, file, 'base'));
+    this.lfs.add(lfs, 'head');
     await appendFile(join(this.gitDir, 'shallow'), shallow.map((id) => `${id}\n`).join(''));
     await this.submodules.add(git, submodules, signal);
     this.heads.set(head.tree, head);
@@ -211,7 +224,8 @@ export class GitStore {
   }
 
   async loadDelivery(pack: BlobRef, signal: AbortSignal): Promise<void> {
-    await this.withBlob(pack, (file) => readPack(this.git(signal), file, 'delivery'));
+    const { lfs } = await this.withBlob(pack, (file) => readPack(this.git(signal), file, 'delivery'));
+    this.lfs.add(lfs, 'delivery');
   }
 
   private withBlob<T>(ref: BlobRef, use: (file: string) => Promise<T>): Promise<T> {
@@ -232,6 +246,7 @@ export class GitStore {
     const { tags, history, submodules = [] } = header;
     const { shallow } = history ?? header;
     this.branch = header.branch;
+    this.lfs.add(header.lfs, 'base');
     if (history) await this.withBlob(history.pack, (file) => readPack(git, file, 'history'));
     if (shallow.length > 0) await write('shallow', shallow.map((id) => `${id}\n`).join(''));
     await write('packed-refs', tags.map(({ name, id }) => `${id} refs/tags/${name}\n`).join(''));

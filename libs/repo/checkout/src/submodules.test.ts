@@ -106,7 +106,7 @@ test("a URL that the agent wrote is not fetched for the run's own branch", async
   sh(
     app,
     `git checkout -qb zombie/run_a/x; git config -f .gitmodules submodule.vendor/lib.url ../chosen
-     git commit -qam work --author='Zombie Runtime <zombie-runtime@localhost>'; git branch merged`,
+     git commit -qam work -m 'Zombie-Run: run_a'; git branch merged`,
   );
   expect((await remote(app, 'refs/heads/zombie/run_a/x')).files).toBe(ALL);
   expect((await remote(app, 'merged')).notes).toEqual([expect.stringContaining('chosen could not be fetched')]);

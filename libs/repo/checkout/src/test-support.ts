@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
-import { copyFile, readFile, writeFile } from 'node:fs/promises';
+import { copyFile, readFile, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { BaseCommit, BlobRef, Blobs } from '@zombie/contracts';
@@ -46,6 +46,11 @@ export function folderBlobs(folder: string = tempFolder()): Blobs {
   };
   return {
     put,
+    find: (blob) =>
+      stat(join(folder, blob)).then(
+        ({ size }) => ({ blob, bytes: size }),
+        () => undefined,
+      ),
     get: (ref) => readFile(join(folder, ref.blob)),
     putFile: async (path) => put(await readFile(path)),
     getFile: (ref, path) => copyFile(join(folder, ref.blob), path),

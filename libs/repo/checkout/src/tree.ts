@@ -23,11 +23,15 @@ export const MODE = {
   submodule: '160000',
 } as const;
 
-export type TreeEntry = { mode: string; id: string };
+/** With a `form`, the file on disk is not the blob as it is. See forms.ts. */
+export type TreeEntry = { mode: string; id: string; form?: string };
 /** A git tree's entries at every depth, parents first. */
 export type TreeEntries = ReadonlyMap<RawPath, TreeEntry>;
 
 export const sameEntry = (a?: TreeEntry, b?: TreeEntry): boolean => a?.id === b?.id && a?.mode === b?.mode;
+
+/** Whether the two are the same on a disk. */
+export const sameFile = (a?: TreeEntry, b?: TreeEntry): boolean => sameEntry(a, b) && a?.form === b?.form;
 
 export function withoutFolders(entries: TreeEntries): TreeEntries {
   const files = new Map<RawPath, TreeEntry>();

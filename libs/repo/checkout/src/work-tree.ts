@@ -1,3 +1,4 @@
+import { attributeFilesIn, withAttributeChanges } from './attributes';
 import type { LooseObjects } from './objects';
 import { childOf, differences, MODE, parentOf, sameEntry, withoutFolders } from './tree';
 import type { RawPath, TreeEntries, TreeEntry } from './tree';
@@ -16,6 +17,7 @@ const nameOf = (path: RawPath): RawPath => path.slice(path.lastIndexOf('/') + 1)
 export class WorkTree {
   private readonly folders = new Map<RawPath, Children>([['', new Map()]]);
   private differing: Set<RawPath>;
+  attributeFiles: TreeEntries;
 
   constructor(
     public id: string,
@@ -26,6 +28,7 @@ export class WorkTree {
       if (entry.mode === MODE.folder) this.folders.set(path, new Map());
       this.folders.get(parentOf(path))?.set(nameOf(path), entry);
     }
+    this.attributeFiles = attributeFilesIn(entries);
     this.differing = new Set(entries === base ? [] : differences(withoutFolders(base), withoutFolders(entries)));
   }
 
@@ -85,6 +88,7 @@ export class WorkTree {
         else this.folders.set(folder, children);
       }
       [this.id, this.differing] = [id, differing];
+      this.attributeFiles = withAttributeChanges(this.attributeFiles, changes);
     };
     return { id, objects: [...fresh].filter((each) => !known.has(each)), differing: [...differing].sort(), adopt };
   }

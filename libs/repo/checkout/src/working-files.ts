@@ -1,6 +1,8 @@
 import type { Stats } from 'node:fs';
 import type { Space } from '@zombie/contracts';
+import { addFiles } from './add-files';
 import { withinAllowance } from './allowance';
+import { isAttributeFile, sameConversion, withAttributeChanges, type AttributeRules } from './attributes';
 import { sameStamp, stampOf } from './disk';
 import type { Seals } from './fill';
 import { isOutputIn, isTracked, REPO, type Layout } from './layout';
@@ -18,6 +20,8 @@ export type ScanOptions = Walk & {
   seals: Seals;
   /** What the scope held when it was last recorded. */
   before: TreeEntries;
+  /** The whole tree's .gitattributes files then. */
+  attributeFiles: TreeEntries;
   allowance: Space;
   /** The paths that the agent wrote with a file tool, and so cannot be a build's. */
   authored: ReadonlySet<RawPath>;
@@ -45,7 +49,12 @@ export async function workingFiles(look: ScanOptions, signal: AbortSignal): Prom
     if (seal && sameStamp(seal.stamp, stats) && isTracked(seal.item)) files.set(path, seal.item.entry);
     else unknown.push([path, stats]);
   }
-  const tooMuch = await storeChanged(look, unknown, files, signal);
+  const { rules, converted } = await attributesNow(look, found, files, signal);
+  for (const file of converted) {
+    files.delete(file[0]);
+    unknown.push(file);
+  }
+  const tooMuch = await storeChanged(look, rules, unknown, files, signal);
 
   const unwalked = omitted.filter(({ reason }) => reason === 'bad_rules').map(({ path }) => path.replace(/\/$/, ''));
   const kept = [
@@ -81,31 +90,61 @@ export async function workingFiles(look: ScanOptions, signal: AbortSignal): Prom
   return { files, leftOut, omitted: all };
 }
 
+/** The rules that the next tree has, and those of the `unchanged` files that they convert in another way than before. */
+async function attributesNow(
+  { store, repo, before, scope, attributeFiles, allowance }: ScanOptions,
+  found: ReadonlyMap<RawPath, Stats>,
+  unchanged: TreeEntries,
+  signal: AbortSignal,
+): Promise<{ rules: AttributeRules; converted: [RawPath, Stats][] }> {
+  const written: [RawPath, Stats][] = [];
+  found.forEach((stats, path) => isAttributeFile(path) && !unchanged.has(path) && written.push([path, stats]));
+  const { taken } = withinAllowance(written, store.groundEntries, allowance);
+  const stored = await storeFiles({ objects: store.objects, repo, known: before }, taken, signal);
+  const removed = [...attributeFiles.keys()].filter((path) => scope.has(path) && !found.has(path));
+  const files = withAttributeChanges(attributeFiles, [
+    ...removed.map((path): [RawPath, undefined] => [path, undefined]),
+    ...stored.map(({ path, entry }): [RawPath, TreeEntry] => [path, entry]),
+  ]);
+  const rules = await store.attributes.rulesOf(files, signal);
+  if (files === attributeFiles) return { rules, converted: [] };
+  const [paths, earlier] = [[...unchanged.keys()], await store.attributes.rulesOf(attributeFiles, signal)];
+  const [then, now] = [await earlier.of(paths, signal), await rules.of(paths, signal)];
+  return {
+    rules,
+    converted: [...found].filter(([path]) => unchanged.has(path) && !sameConversion(then(path), now(path))),
+  };
+}
+
 /** Adds to `files` those of `unknown` that the allowance has room for, and gives the rest. */
 async function storeChanged(
   { store, repo, seals, before, allowance, diskTime }: ScanOptions,
+  rules: AttributeRules,
   unknown: [RawPath, Stats][],
   files: Map<RawPath, TreeEntry>,
   signal: AbortSignal,
 ): Promise<Omission[]> {
   if (unknown.length === 0) return [];
-  const [source, now] = [{ objects: store.objects, repo, known: before }, diskTime()];
+  const [source, now] = [{ store, repo, rules, known: before }, diskTime()];
   const accept = ({ path, entry, stats }: Stored): void => {
     files.set(path, entry);
     // Another write within the clock's tick would leave the same stamp, so such a file is read again next time.
     const stamp = { ...stampOf(stats), ...(stats.ctimeMs >= now && { ctimeMs: NaN }) };
-    seals.set(`${REPO}/${path}`, { item: { kind: 'file', entry, mtimeMs: stats.mtimeMs }, stamp });
+    // A checkout of the entry may give other bytes than these.
+    const sealed = rules.mayConvert ? { ...entry, form: 'as written' } : entry;
+    seals.set(`${REPO}/${path}`, { item: { kind: 'file', entry: sealed, mtimeMs: stats.mtimeMs }, stamp });
   };
   let chosen = withinAllowance(unknown, store.groundEntries, allowance);
   if (chosen.omitted.length > 0) {
     // A file that was only touched, or given to the sandbox's user, takes no room.
     const alike = unknown.filter(([path, { size }]) => seals.get(`${REPO}/${path}`)?.stamp.size === size);
-    for (const file of await storeFiles(source, alike, signal, { dryRun: true })) {
+    for (const file of (await addFiles(source, alike, signal, { dryRun: true })).stored) {
       if (sameEntry(file.entry, before.get(file.path))) accept(file);
     }
     const changed = unknown.filter(([path]) => !files.has(path));
     chosen = withinAllowance(changed, store.groundEntries, allowance);
   }
-  (await storeFiles(source, chosen.taken, signal)).forEach(accept);
-  return chosen.omitted;
+  const { stored, omitted } = await addFiles(source, chosen.taken, signal);
+  stored.forEach(accept);
+  return [...chosen.omitted, ...omitted];
 }

@@ -41,6 +41,7 @@ export async function uploadBase(
   const { commit, tree, uncommitted, notes } = await packBase(repo, ref ?? 'HEAD', file.path, {
     login: login || undefined,
     upload: (path) => api.upload(path),
+    has: (blob) => api.has(blob),
   });
   for (const line of notes) note(line);
   if (uncommitted.length > 0 && ref === undefined) note(leftOut(commit, uncommitted));
@@ -86,7 +87,8 @@ export async function deliverBranch(
     await using head = rejoined && (await temporaryFile());
     await api.download(recorded.data.pack, pack.path);
     if (rejoined && head) await api.download(rejoined.data.head.pack, head.path);
-    await createBranch(repo, { ...recorded.data, packFile: pack.path, headFile: head?.path });
+    const download = api.download.bind(api);
+    await createBranch(repo, { ...recorded.data, packFile: pack.path, headFile: head?.path, download });
   }
   await owedIn(settings).settle(record);
 }

@@ -63,12 +63,16 @@ export class RunClient extends Client {
     await pipeline(createReadStream(file), hash);
     const body = await openAsBlob(file);
     const ref = { blob: hash.digest('hex'), bytes: body.size };
+    return (await this.has(ref)) ? ref : this.call('uploadBlob', { body });
+  }
+
+  async has({ blob }: BlobRef): Promise<boolean> {
     try {
-      await this.call('hasBlob', { params: { hash: ref.blob } });
-      return ref;
+      await this.call('hasBlob', { params: { hash: blob } });
+      return true;
     } catch (error) {
       if (!(error instanceof NotFound)) throw error;
-      return this.call('uploadBlob', { body });
+      return false;
     }
   }
 
