@@ -86,6 +86,7 @@ export function Overview({ log: { state }, record }: { log: LogView; record: Run
           Commit: commit && <code>{short(commit)}</code>,
           'Pull request': record.pull_request && <OutsideLink url={record.pull_request} />,
           Repo: repo && <code>{repo.location}</code>,
+          Package: repo?.package && <code>{repo.package}</code>,
           Base: repo?.base && <code>{short(repo.base)}</code>,
           'Forked from': forked_from && (
             <Link href={`/runs/${forked_from.run}?step=${forked_from.seq}`}>

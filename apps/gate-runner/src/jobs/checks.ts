@@ -1,5 +1,5 @@
 import { differences, sameEntry, toText, type GitStore, type TreeEntries } from '@zombie/checkout';
-import { checkChange } from '@zombie/checks';
+import { checkChange, outsidePackage } from '@zombie/checks';
 import { LISTED_IN_REPORT, type ChangedFile, type JobInput, type JobOutput } from '@zombie/contracts';
 import { filesOf, trustedTree } from './guard-base';
 import { readerOf } from './guard-blobs';
@@ -50,9 +50,18 @@ export async function checks(
   const found = await checkChange({ base, work, read: readerOf(store, signal), mask, signal });
   // A workflow's finding is new with each edit, and nobody need accept their own.
   const own = await leftByPeople(store, byPeople, work, signal);
+  const findings = found.findings.filter(({ check, path = '' }) => check !== 'workflow' || !own.includes(path));
+  const outside = outsidePackage(
+    workspace.plan.package,
+    files.map(({ path }) => path),
+  );
   return {
     ...found,
-    findings: found.findings.filter(({ check, path = '' }) => check !== 'workflow' || !own.includes(path)),
+    findings: [
+      ...findings.filter(({ level }) => level !== 'note'),
+      ...outside,
+      ...findings.filter(({ level }) => level === 'note'),
+    ],
     trial: await testTrial(
       store,
       { base, work, snapshot: workspace.snapshot, theirs, added: found.tests_added },

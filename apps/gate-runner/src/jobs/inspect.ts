@@ -11,7 +11,7 @@ import {
   type JobOutput,
   type Source,
 } from '@zombie/contracts';
-import { confinementOf, planRepo } from '@zombie/plan';
+import { confinementOf, planPackage } from '@zombie/plan';
 import { repoRules } from './repo-rules';
 import type { JobSecrets } from './secrets';
 
@@ -58,7 +58,7 @@ export async function describeRepo(
     };
     return { base, plan, agents_md: null };
   }
-  const planned = await planRepo({
+  const planned = await planPackage({
     flags,
     profile,
     repo: {

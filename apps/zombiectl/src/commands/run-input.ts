@@ -1,7 +1,8 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, statSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import type { NewRunInput } from '@zombie/api';
 import { parseBundle, parseDuration, parseSpec, readBundle, type Bundle } from '@zombie/bundle';
+import { isRemote } from '@zombie/checkout';
 import {
   BadInput,
   Effort,
@@ -15,6 +16,7 @@ import {
 import { note } from '@zombie/terminal';
 import type { z } from 'zod';
 import { findAttachments, type PictureFile } from './attachments';
+import { folderInRepo } from './run-package';
 import { specOf } from './run-task';
 
 export interface RunOptions {
@@ -24,6 +26,7 @@ export interface RunOptions {
   attach?: string[];
   check?: boolean;
   repo?: string;
+  package?: string;
   base?: string;
   profile?: string;
   setup?: string;
@@ -116,6 +119,18 @@ function baseOf(options: RunOptions, bundle: Bundle | undefined): string | undef
   );
 }
 
+async function packageOf(options: RunOptions, bundle: Bundle | undefined): Promise<string | undefined> {
+  if (options.package !== undefined) return options.package || '.';
+  const repo = options.repo ?? bundle?.repo?.url ?? '.';
+  if (
+    bundle?.profile.repo.package !== undefined ||
+    isRemote(repo) ||
+    !statSync(repo, { throwIfNoEntry: false })?.isDirectory()
+  )
+    return undefined;
+  return folderInRepo(repo, baseOf(options, bundle));
+}
+
 function effortOf(typed: string): Effort {
   const effort = Effort.safeParse(typed.toLowerCase()).data;
   if (!effort) throw new BadInput(`--effort ${JSON.stringify(typed)}: give one of ${Effort.options.join(', ')}.`);
@@ -140,7 +155,7 @@ export async function readRunInput(options: RunOptions, github: GitHubAccess): P
   const body = {
     check: options.check,
     profile,
-    flags: flagsOf(options),
+    flags: { ...flagsOf(options), package: await packageOf(options, bundle) },
     allow_hosts: options.allowHost,
     review: options.review === false ? (false as const) : undefined,
     pull_request: options.pullRequest,

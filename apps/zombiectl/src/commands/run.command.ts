@@ -23,6 +23,10 @@ export default function addCommands(program: Command): void {
         '--repo <dir|url>',
         "the repo; its working tree, index and branches are never touched, and a URL is fetched and pushed to with the git token or the server's git settings (default: the current one)",
       )
+      .option(
+        '--package <dir>',
+        'the package whose settings and gates to use, by its path from the top of the repo; . is the whole repo (default: the folder of --repo)',
+      )
       .option('--base <ref>', 'the commit to start from; uncommitted changes are not part of a run (default: HEAD)')
       .option('--profile <dir>', 'a bundle to run as (default: the built-in coder)')
       .option('--setup <command>', 'how to install dependencies; "" for not at all')

@@ -79,6 +79,7 @@ function recordLines(record: RunRecord): Line[] {
     ['Run', `${record.id}: ${record.title}`],
     ['Fork of', record.forked_from ? `${record.forked_from.run}, step ${record.forked_from.seq}` : ''],
     ['Repo', record.repo?.location ?? ''],
+    ['Package', record.repo?.package ?? ''],
     ['Branch', record.branch ?? ''],
     ['Pull request', record.pull_request ?? ''],
     ['Gates', history(gateSummary(record))],

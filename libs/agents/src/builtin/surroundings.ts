@@ -14,12 +14,22 @@ function network({ profile: { tools, allow } }: RunRequest): string {
   return allow.length > 0 ? `Hosts that you may reach: ${allow.join(', ')}.` : 'You have no network.';
 }
 
+function placeOf({ flags, profile }: RunRequest, folder: string | undefined): string {
+  const asked = flags.package ?? profile.repo.package;
+  if (folder === undefined) return asked ? `The task was given for the folder ${asked}.` : '';
+  return (
+    `You work on the package in ${folder}. Paths and commands still start at the top of the repo. ` +
+    'The gates check that package alone, so a change to code outside it will need review by a person.'
+  );
+}
+
 export function surroundings({ request, workspace }: RunState, now: Date): Section {
   const weekday = ['Sun', 'Mon', 'Tues', 'Wednes', 'Thurs', 'Fri', 'Satur'][now.getUTCDay()];
   const plan = request.profile.tools.includes('shell') ? workspace.repo?.plan : undefined;
   const services = plan?.services?.map(({ command }) => command).join('; ');
   const lines = [
     `Today is ${weekday}day, ${now.toISOString().slice(0, 10)} (UTC).`,
+    placeOf(request, workspace.repo?.plan.package),
     network(request),
     plan?.setup && `Set-up has run: ${plan.setup}`,
     services && `The runtime runs these services for you: ${services}`,

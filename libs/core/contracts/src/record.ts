@@ -162,6 +162,7 @@ export const RunRecord = z.object({
       kind: z.enum(['local', 'remote']).describe('A folder, or a URL.'),
       location: z.string().describe('Its path or URL.'),
       base: z.string().nullable().describe('What the run started from.'),
+      package: z.string().optional().describe('The folder whose settings and gates it used, unless that is the top.'),
     })
     .nullable()
     .describe('Null for a run with no repo.'),

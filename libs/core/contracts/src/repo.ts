@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { limits } from './limits';
 import { EnvName, GateName, GitId, RunId } from './names';
 import { BlobRef, Payload } from './payload';
 import { TestReport } from './test-report';
@@ -6,6 +7,7 @@ import { Unrecorded } from './unrecorded';
 
 const Command = z.string().refine((text) => !text.includes('\0'), 'must not contain a NUL character');
 const Env = z.record(EnvName, Command);
+const Folder = z.string().min(1).max(4096);
 const Repairs = z.int().min(0).max(100);
 
 /** A server that the repo's tests need. It is started inside the sandbox, and `ready` succeeds once it serves. */
@@ -22,6 +24,8 @@ const confinement = {
 
 /** What a profile or a repo's .zombie.yaml says about building the repo. Absent means "not said". */
 export const RepoSettings = z.object({
+  /** Only a profile says this. */
+  package: Folder.optional(),
   /** An empty string means no set-up at all. */
   setup: Command.optional(),
   env: Env,
@@ -45,6 +49,11 @@ export type RepoSettings = z.infer<typeof RepoSettings>;
 
 /** What the command line says. A gate with an empty command is dropped. */
 export const RepoFlags = z.strictObject({
+  package: Folder.optional().describe('As `--package`: a folder, by its path from the top of the repo.'),
+  settings_files: z
+    .record(z.string().regex(/(^|\/)\.zombie\.yaml$/), z.string().max(limits.settingsFileBytes).nullable())
+    .optional()
+    .describe("By its path, the text of a `.zombie.yaml` to use in place of the base's, or null for none."),
   setup: Command.optional().describe('As `--setup`.'),
   env: Env.default({}).describe('As `--env`.'),
   max_repair_loops: Repairs.optional().describe('As `--max-repair-loops`.'),
@@ -78,6 +87,7 @@ export type Inferred = z.infer<typeof Inferred>;
 
 /** Flags, profile, .zombie.yaml and defaults, merged. Fixed for the whole run. */
 export const Plan = z.object({
+  package: z.string().optional().describe('The folder whose settings and gates these are. Absent for the whole repo.'),
   setup: Command.nullable(),
   env: Env,
   memory_bytes: z.int().positive(),

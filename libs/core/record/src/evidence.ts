@@ -53,7 +53,9 @@ function reportedFindings(evidence: Evidence): ReportedFinding[] {
 
 function notChecked(evidence: Evidence, gates: RunEvidence['gates']): string[] {
   const [report, review] = [changeReportOf(evidence), reviewOf(evidence)];
+  const folder = evidence.workspace.repo?.plan.package;
   const ofChange = [
+    folder !== undefined && `The gates are those of the package ${folder}. No code that uses it was tested.`,
     gates.length === 0 && 'No gate ran, since the repo has none.',
     gates.length > 0 &&
       !gates.some(({ tests }) => tests) &&

@@ -75,6 +75,7 @@ export function toRecord(state: RunState, failureOutput = NO_OUTPUT, reviewOutpu
   const { breach } = money;
   const { source } = request;
   const inferred = state.workspace.repo?.plan.inferred;
+  const folder = state.workspace.repo?.plan.package;
   const failure = failedLoop(state);
   const delivery = deliveredBy(state);
   const evidence = evidenceInQuestion(state);
@@ -144,6 +145,7 @@ export function toRecord(state: RunState, failureOutput = NO_OUTPUT, reviewOutpu
             kind: source.kind,
             location: source.kind === 'local' ? source.path : source.url,
             base: (source.kind === 'local' ? source.base : state.workspace.repo?.base)?.commit ?? null,
+            ...(folder !== undefined && { package: folder }),
           },
     branch: delivery?.branch ?? null,
     branch_command: delivery && source.kind === 'local' ? `zombiectl run wait ${request.run}` : null,

@@ -29,7 +29,7 @@ const serversOf = ({ mcp, tools }: TriggerSettings): Profile['mcp'] =>
 
 function assemble(skill: z.infer<typeof SkillSettings>, instructions: string, settings: TriggerSettings): Bundle {
   const { name, description, version, model, ...metadata } = skill;
-  const { url, base, setup, env, services, ...delivery } = settings.repo ?? {};
+  const { url, base, package: folder, setup, env, services, ...delivery } = settings.repo ?? {};
   const { context, sandbox, gate_loop } = settings;
   return {
     profile: {
@@ -52,7 +52,7 @@ function assemble(skill: z.infer<typeof SkillSettings>, instructions: string, se
         stage_chunk_threshold: context?.stage_chunk_threshold ?? 0.75,
         context_cap_tokens: context?.context_cap_tokens ?? 0,
       },
-      repo: toRepoSettings({ setup, env, services, sandbox, gate_loop }),
+      repo: { ...toRepoSettings({ setup, env, services, sandbox, gate_loop }), package: folder },
       review: gate_loop?.review,
       delivery,
       approvals: settings.approvals?.flatMap(({ tool: named, method, timeout }) =>

@@ -105,6 +105,9 @@ const repo = section(
       description: 'Whether each review of that pull request resumes the run.',
       default: false,
     }),
+    package: optional(text('a folder, such as packages/pay')).describe(
+      "A package of a monorepo, by its path from the top. The run uses that folder's settings and gates.",
+    ),
     setup: optional(setup),
     env: optional(env),
     services: optional(services),

@@ -1,2 +1,3 @@
 export { checkChange } from './check-change';
+export { outsidePackage } from './outside-package';
 export { withoutFound, withoutSecrets } from './secrets';

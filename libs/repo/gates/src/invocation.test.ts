@@ -37,3 +37,9 @@ test('only the variables that disarm make are dropped', () => {
   const honest = { MAKEFLAGS: '-j4 --no-print-directory V=n' };
   expect(withoutNoOps(honest)).toEqual(honest);
 });
+
+test("a package's call of make is one too", () => {
+  expect(parseMake("cd 'my pay' && make -C a $PWD/b", {})).toMatchObject({ folders: ['my pay', 'a'] });
+  expect(parseMake('cd pay && make -n test', {})).toMatchObject({ folders: ['pay'], noOp: '-n' });
+  expect(parseMake('cd pay && make a && make b', {})).toBeUndefined();
+});

@@ -17,22 +17,30 @@ export interface Invocation {
 }
 
 const ASSIGNMENT = /^[A-Za-z_]\w*=/;
+const AFTER_CD = /^cd (?:([\w./:=@][\w./:=@-]*)|'([^'\n]+)') && /;
 const SHORT_WITH_VALUE = /^-([^-CfIoWEjlO]*)([CfIoWEjlO]?)(.*)$/s;
 const LONG_WITH_VALUE = ['directory', 'file', 'makefile', 'include-dir', 'eval', 'what-if', 'new-file', 'assume-new'];
 const LONG_NO_OP = /^(just-print|dry-run|recon|touch|question|ignore-errors|old-file|assume-old|version|help)$/;
 export const NO_OP_LETTER = /[ntqi]/;
 
-/** The call that a command makes, if the command is nothing but a call of make. */
+/** The call that a command makes, if the command is nothing but a call of make, perhaps after a `cd`. */
 export function parseMake(command: string, env: Readonly<Record<string, string>>): Invocation | undefined {
   // Neither changes which rules run, and the command itself runs as typed.
+  const [start = '', plain, inQuotes] = AFTER_CD.exec(command.trim()) ?? [];
+  const folder = plain ?? inQuotes;
   const line = command
     .trim()
+    .slice(start.length)
     .replace(/\s+2>&1$/, '')
     .replace(/\$\(nproc\)|`nproc`/g, '1');
   if (/`|\$\(|(?<!\\)\n/.test(line.replace(/'[^']*'/g, ''))) return undefined;
   const words: string[] = [];
   try {
-    for (const entry of parse(line, { HOME, PWD: REPO, ...env }, { splitUnquoted: true })) {
+    for (const entry of parse(
+      line,
+      { HOME, PWD: posix.resolve(REPO, folder ?? ''), ...env },
+      { splitUnquoted: true },
+    )) {
       if (typeof entry === 'string') words.push(entry);
       else if ('pattern' in entry) words.push(entry.pattern);
       else if ('op' in entry) return undefined;
@@ -43,6 +51,7 @@ export function parseMake(command: string, env: Readonly<Record<string, string>>
   const at = words.findIndex((word) => !ASSIGNMENT.test(word));
   if (!/^g?make$/.test(posix.basename(words[at] ?? ''))) return undefined;
   const invocation = invocationOf(words.slice(at), words.slice(0, at));
+  if (folder !== undefined) invocation.folders.unshift(folder);
   // The gate's own makefiles come in through this variable.
   return words.some((word) => word.startsWith('MAKEFILES=')) ? { ...invocation, noOp: 'MAKEFILES' } : invocation;
 }

@@ -1,4 +1,4 @@
-import { differences, MODE, type TreeEntries, type TreeEntry } from '@zombie/checkout';
+import { differences, MODE, toRaw, type TreeEntries, type TreeEntry } from '@zombie/checkout';
 import type { JudgeChange, Plan } from '@zombie/contracts';
 import { ChangeSide, folderOf, foldersAbove, inBatches, isFile, nameOf, type Change, type Read } from './change';
 import { chosenBy, hidesFiles } from './globs';
@@ -15,13 +15,29 @@ import { testAidsAmong } from './test-aids';
 /** A judge file that the change touches, and what it holds in the guard pass. Paths and texts are raw bytes. */
 export type RestoredJudge = JudgeChange & { to: TreeEntry | { mode: string; text: string } | undefined };
 
+type Input = { base: TreeEntries; work: TreeEntries; read: Read; plan: Plan };
+
 /** What to undo of the change from `base` to `work`, so that the judges are as they were. Sorted by path. */
-export async function restoreJudges(input: {
-  base: TreeEntries;
-  work: TreeEntries;
-  read: Read;
-  plan: Plan;
-}): Promise<RestoredJudge[]> {
+export async function restoreJudges(input: Input): Promise<RestoredJudge[]> {
+  const restored = await restoreFromTop(input);
+  const { plan } = input;
+  if (plan.package === undefined) return restored;
+  // Some names count only where the gates start, such as spec/ or a new pytest.py.
+  const prefix = toRaw(`${plan.package}/`);
+  const below = (files: TreeEntries): TreeEntries =>
+    new Map(
+      [...files].flatMap(([path, entry]) => (path.startsWith(prefix) ? [[path.slice(prefix.length), entry]] : [])),
+    );
+  const byNames = { ...plan, setup: null, gates: [], services: [], guard: undefined };
+  const inner = await restoreFromTop({ ...input, base: below(input.base), work: below(input.work), plan: byNames });
+  const [chosen, known] = [chosenBy(plan.guard?.judge_files ?? []), new Set(restored.map(({ path }) => path))];
+  const more = inner
+    .map((judge) => ({ ...judge, path: prefix + judge.path }))
+    .filter(({ path }) => !known.has(path) && chosen(path) !== false);
+  return [...restored, ...more].sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+async function restoreFromTop(input: Input): Promise<RestoredJudge[]> {
   const chosen = chosenBy(input.plan.guard?.judge_files ?? []);
   const [base, work] = [new ChangeSide(input.base, input.read), new ChangeSide(input.work, input.read)];
   const change: Change = { base, work, paths: differences(input.base, input.work) };

@@ -1,5 +1,7 @@
 export { isManifest } from './manifests';
-export { confinementOf, planRepo } from './plan-repo';
+export { confinementOf } from './plan-repo';
+export { outOfFolder, pathIn, upFrom, wayTo } from './folders';
+export { planPackage } from './package-plan';
 export { readRules } from './instructions/rules';
 export { readSkills } from './instructions/skills';
 export type { RepoTree } from './instructions/texts';

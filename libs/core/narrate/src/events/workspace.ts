@@ -3,18 +3,21 @@ import { executionWords } from '../execution';
 import { short } from '../format';
 import { inferredLines } from '../inferred';
 import type { Wordings } from '../narration';
+import { packageLines } from '../package';
 
 const SET_UP = { headline: 'set-up', isCode: true, topic: 'command' } as const;
 
 export const workspace: Wordings<'workspace'> = {
-  repo_inspected({ base, plan: { gates, inferred = [] } }) {
+  repo_inspected({ base, plan }, { after }) {
+    const { gates, inferred = [] } = plan;
+    const detail = [...packageLines(after.request, plan), ...inferredLines(inferred)].join('\n');
     const headline = `base ${short(base.commit)}`;
     const subject = `gates: ${gates.map(({ name }) => name).join(', ') || 'none'}`;
     return {
       headline,
       subject,
       line: `${headline}, ${subject}`,
-      ...(inferred.length > 0 && { detail: inferredLines(inferred).join('\n') }),
+      ...(detail && { detail }),
       topic: 'branch',
       level: gates.length > 0 ? 'steps' : 'everything',
     };

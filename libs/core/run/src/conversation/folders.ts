@@ -53,10 +53,14 @@ export function namedAfter(state: RunState, named: readonly string[], call: Know
   return [...new Set([...named, ...rulesOver(state, paths).map(({ folder }) => folder)])];
 }
 
-/** Those that the agent has named or changed files in. The ones that it was told of come first. */
+/** Those that the agent has named or changed files in, and its package's. The ones that it was told of come first. */
 export function touchedFolders(state: RunState): string[] {
   const { named, told } = state.conversation.folders;
-  const touched = rulesOver(state, [...named, ...(state.workspace.snapshot?.files ?? [])]);
+  const touched = rulesOver(state, [
+    ...named,
+    ...(state.workspace.snapshot?.files ?? []),
+    state.workspace.repo?.plan.package ?? '',
+  ]);
   return [...new Set([...told, ...touched.map(({ folder }) => folder)])];
 }
 

@@ -21,7 +21,7 @@ import { Stalled } from './transport';
 const ORDER_MS = 15 * 60_000;
 
 function leftOut(commit: string, paths: readonly string[]): string {
-  const settings = paths.filter((path) => ['.zombie.yaml', 'Makefile', 'AGENTS.md'].includes(path));
+  const settings = paths.filter((path) => /(^|\/)(\.zombie\.yaml|Makefile|AGENTS\.md)$/.test(path));
   const fix = settings.length > 0 ? ` Commit ${settings.join(' and ')} for the run to use your version.` : '';
   return `Starting from commit ${commit.slice(0, 10)}, without your uncommitted changes.${fix}`;
 }
