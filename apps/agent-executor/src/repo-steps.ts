@@ -1,6 +1,6 @@
 import { upstreamOf } from '@zombie/contracts';
 import type { EventBody } from '@zombie/log';
-import { branchOf, branchTreeOf, commitMessage, present, treeOf, workspaceOf } from '@zombie/run';
+import { branchOf, branchTreeOf, commitMessage, present, resumeCommand, treeOf, workspaceOf } from '@zombie/run';
 import { accountOf } from './publishing';
 import { pullRequestRefusal } from './pull-request-step';
 import { job, type StepContext } from './step-context';
@@ -8,8 +8,16 @@ import { job, type StepContext } from './step-context';
 export async function inspect(context: StepContext): Promise<EventBody[]> {
   const refusal = await pullRequestRefusal(context);
   if (refusal) return [{ type: 'run_refused', data: refusal }];
-  const { run, source, profile, flags } = context.state.request;
-  const found = await job(context, 'inspect', 1, { run, source, profile: profile.repo, flags, allow: profile.allow });
+  const { run, source, profile, flags, agent } = context.state.request;
+  const commit = agent ? profile.delivery?.commit : undefined;
+  const found = await job(context, 'inspect', 1, {
+    run,
+    source,
+    profile: profile.repo,
+    flags,
+    commit,
+    allow: profile.allow,
+  });
   return ['refusal' in found ? { type: 'run_refused', data: found.refusal } : { type: 'repo_inspected', data: found }];
 }
 
@@ -45,7 +53,11 @@ export async function commit(context: StepContext): Promise<EventBody[]> {
   const [branch, message] = [delivered?.branch ?? branchOf(account), commitMessage(account)];
   const at = state.lifecycle.resumed?.at ?? state.lifecycle.requestedAt;
   const input = { workspace: workspaceOf(state), message, at, parent: state.delivery.head ?? undefined };
-  const made = await job(context, 'commit', 1, input);
+  const made = await job(context, 'commit', 1, { ...input, by: state.request.profile.delivery?.commit });
+  if ('refusal' in made) {
+    const message = `${made.refusal.message}\nThe work is kept: ${resumeCommand(state.request)} tries again.`;
+    return [{ type: 'run_refused', data: { ...made.refusal, message } }];
+  }
   return [{ type: 'commit_recorded', data: { ...made, branch, tree: treeOf(state) } }];
 }
 

@@ -12,6 +12,7 @@ export interface GateRunnerSettings {
   root: string;
   sandbox: () => Promise<Sandbox>;
   hostEnv: NodeJS.ProcessEnv;
+  signers?: string;
 }
 
 const SWEEP_MS = 30_000;

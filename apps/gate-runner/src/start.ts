@@ -1,11 +1,13 @@
 import { claimCheckouts } from '@zombie/hosting/checkouts';
 import { lazySandbox } from '@zombie/hosting/sandbox';
+import { inHome } from '@zombie/hosting/settings';
 import type { Starter } from '@zombie/hosting/starter';
 import { startGateRunner } from './gate-runner.module';
 
 export const start: Starter = async (context, settings) => {
   const claimed = await claimCheckouts(settings);
   const sandbox = lazySandbox(settings);
-  const service = await startGateRunner(context, { root: claimed.root, sandbox, hostEnv: settings.env });
+  const signers = inHome(settings, 'signers');
+  const service = await startGateRunner(context, { root: claimed.root, sandbox, signers, hostEnv: settings.env });
   return { close: () => service.close().finally(() => claimed.release()) };
 };

@@ -55,16 +55,21 @@ export class BranchJobs {
     });
   }
 
-  commit({ workspace, message, at, parent }: JobInput<'commit'>, signal: AbortSignal): Promise<JobOutput<'commit'>> {
+  commit(
+    { workspace, message, at, parent, by }: JobInput<'commit'>,
+    signal: AbortSignal,
+  ): Promise<JobOutput<'commit'>> {
     return this.keeper.inRunFolders(workspace, signal, async ({ store }, signal) => {
       if (parent) await store.loadHead(parent, signal);
       const tree = await store.load(workspace.snapshot, signal);
-      const commit = await writeCommit(
-        store,
-        { tree, message, at: new Date(at), parents: parent && [parent.commit] },
-        signal,
-      );
-      return { commit, pack: await store.saveDelivery(commit, signal, parent) };
+      const wanted = { tree, message, at: new Date(at), parents: parent && [parent.commit] };
+      try {
+        const commit = await writeCommit(store, { ...wanted, by: { ...this.keeper.options, settings: by } }, signal);
+        return { commit, pack: await store.saveDelivery(commit, signal, parent) };
+      } catch (error) {
+        if (!(error instanceof BadInput)) throw error;
+        return { refusal: await this.keeper.masked({ label: 'delivery_failed', message: error.message }, signal) };
+      }
     });
   }
 

@@ -20,6 +20,8 @@ export type KeeperOptions = {
   sandbox: () => Promise<Sandbox>;
   /** For git: its PATH, and the config and keys with which it reaches remotes. */
   hostEnv: NodeJS.ProcessEnv;
+  /** The folder of git settings that commits may be signed with. */
+  signers?: string;
   keys?: SecretSource;
   /** Hears of a job that waits for room on the disk. The result is disposed of when the wait ends. */
   onWait?: (run: string) => Disposable;

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { pushCommit } from '@zombie/checkout';
+import { pushCommit, trySigning } from '@zombie/checkout';
 import { BadInput, toPayload, upstreamOf, type JobInput, type JobOutput } from '@zombie/contracts';
 import { isOutOfSpace } from '@zombie/messaging';
 import { boundedDiff } from '@zombie/verify';
@@ -28,6 +28,7 @@ export class JobRunner extends FolderKeeper {
         const access = { hostEnv: this.options.hostEnv, signal, login };
         const problem = pushes && (await pushCommit(store.gitDir, { url, commit: base.commit }, access));
         if (problem) throw new BadInput(problem);
+        await trySigning(store, { ...this.options, settings: input.commit }, signal);
         const found = await describeRepo(store, input, this.secrets, signal);
         return 'refusal' in found ? { refusal: await this.masked(found.refusal, signal) } : found;
       } catch (error) {

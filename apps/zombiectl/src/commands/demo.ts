@@ -24,11 +24,17 @@ async function createExample(settings: Settings): Promise<string> {
   }
   // None of the user's git settings, such as hooks or signing, apply to the example.
   const env = { PATH: settings.env.PATH, GIT_CONFIG_NOSYSTEM: '1' };
-  const identity = ['-c', 'user.name=Zombie Runtime', '-c', 'user.email=zombie-runtime@localhost'];
+  const own = {
+    'user.name': 'Zombie Runtime',
+    'user.email': 'zombie-runtime@localhost',
+    'commit.gpgSign': 'false',
+    'core.hooksPath': '.git/hooks',
+  };
   for (const args of [
     ['init', '-b', 'main'],
+    ...Object.entries(own).map((pair) => ['config', ...pair]),
     ['add', '.'],
-    [...identity, 'commit', '-m', 'Add formatDuration'],
+    ['commit', '-m', 'Add formatDuration'],
   ]) {
     await promisify(execFile)('git', args, { cwd: repo, env });
   }

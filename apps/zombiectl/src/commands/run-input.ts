@@ -35,6 +35,7 @@ export interface RunOptions {
   allowHost?: string[];
   pullRequest?: boolean;
   review?: boolean;
+  sign?: boolean;
   maxRepairLoops?: string;
   budget?: string;
   timeout?: string;
@@ -159,6 +160,7 @@ export async function readRunInput(options: RunOptions, github: GitHubAccess): P
     allow_hosts: options.allowHost,
     review: options.review === false ? (false as const) : undefined,
     pull_request: options.pullRequest,
+    commit: options.sign === false ? { sign: false } : undefined,
     model: options.model || undefined,
     effort: given(options.effort || undefined, effortOf),
     budget_dollars: given(options.budget, dollarsOf),

@@ -45,6 +45,7 @@ export default function addCommands(program: Command): void {
       .option('--model <id>', "the model; it wins over the profile's and ZOMBIE_MODEL")
       .option('--effort <level>', 'how hard the model works: none, low, medium, high, xhigh or max')
       .option('--no-review', 'deliver the change with no review by a second conversation')
+      .option('--no-sign', 'leave the commit unsigned, whatever your git settings or the profile say')
       .option('--pull-request', 'push the branch and open a GitHub pull request')
       .option(
         '--detach',

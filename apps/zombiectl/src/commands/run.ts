@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { parseBundle } from '@zombie/bundle';
-import { findRepo, isRemote } from '@zombie/checkout';
+import { allDone, findRepo, gitIn, hookNotes, isRemote, ownCommitSettings } from '@zombie/checkout';
 import { BadInput, type Source } from '@zombie/contracts';
 import { NO_TOKEN, repoAt } from '@zombie/github';
 import { promiseBranch, uploadBase } from '@zombie/hosting/client/local-repo';
 import { findUpstream } from '@zombie/hosting/client/upstream';
-import type { Settings } from '@zombie/hosting/settings';
+import { inHome, type Settings } from '@zombie/hosting/settings';
 import { fingerprint } from '@zombie/models';
+import { note } from '@zombie/terminal';
 import type { Command } from 'commander';
 import { Api } from '../client/api';
 import { actorOf } from './common';
@@ -26,6 +27,13 @@ export async function startRun(
   const upstream = local && proposes ? await findUpstream(local, base) : undefined;
   const lacksToken = proposes && !delivery?.credential && !settings.github.token;
   const actor = actorOf(settings);
+  const [commit, hooks] = body.check
+    ? []
+    : await allDone([
+        ownCommitSettings(local, { ...delivery?.commit, ...body.commit }, inHome(settings, 'signers')),
+        local ? hookNotes(gitIn(local), local) : Promise.resolve([]),
+      ]);
+  hooks?.forEach((line) => note(line));
   return Api.use(settings, body.check ? 'work' : 'model', async (api) => {
     if (detach) await checkDetachable(api);
     if (lacksToken && repoAt(upstream?.url ?? repo, settings.github)) {
@@ -43,6 +51,7 @@ export async function startRun(
         ...body,
         ...(attachments.length > 0 && { attachments }),
         source,
+        commit,
         actor,
         key_id: fingerprint(settings.modelAccess) ?? undefined,
         attended: !detach,

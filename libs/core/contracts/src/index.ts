@@ -1,5 +1,6 @@
 export * from './approvals';
 export * from './change-report';
+export * from './commit';
 export * from './credentials';
 export * from './cron';
 export * from './disk';

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { RepoRules } from './repo-rules';
 import { CheckedChange } from './change-report';
+import { CommitSettings } from './commit';
 import { RawCall } from './model';
 import { GitId, RunId } from './names';
 import { BlobRef, Payload } from './payload';
@@ -30,6 +31,7 @@ export const Refusal = z.object({
       'sandbox_unavailable',
       'mcp_unavailable',
       'pull_request_closed',
+      'delivery_failed',
     ])
     .describe('The failure label.'),
   message: z.string().describe('The cause and the fix.'),
@@ -56,6 +58,7 @@ export const jobs = {
       source: Source,
       profile: RepoSettings,
       flags: RepoFlags,
+      commit: CommitSettings.optional(),
       allow: z.array(z.string()).optional(),
     }),
     output: z.union([z.object({ base: BaseCommit, plan: Plan, ...RepoRules.shape }), z.object({ refusal: Refusal })]),
@@ -128,12 +131,18 @@ export const jobs = {
     ]),
   },
   /**
-   * Makes the snapshot one commit on `parent`, or else on the base. The same input gives the same commit. `pack` is
-   * what the parent lacks.
+   * Makes the snapshot one commit on `parent`, or else on the base. The same input gives the same commit, unless it is
+   * signed. `pack` is what the parent lacks.
    */
   commit: {
-    input: z.object({ workspace: Workspace, message: z.string(), at: z.iso.datetime(), parent: BaseCommit.optional() }),
-    output: z.object({ commit: GitId, pack: BlobRef }),
+    input: z.object({
+      workspace: Workspace,
+      message: z.string(),
+      at: z.iso.datetime(),
+      parent: BaseCommit.optional(),
+      by: CommitSettings.optional(),
+    }),
+    output: z.union([z.object({ commit: GitId, pack: BlobRef }), z.object({ refusal: Refusal })]),
   },
   /** Never forces. A branch that is already at the commit is success. */
   push: {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { CommitSettings } from './commit';
 import { Effort, type ModelSpec } from './model';
 import { ZombieName } from './names';
 import { RepoSettings } from './repo';
@@ -32,6 +33,7 @@ export const DeliverySettings = z.object({
   pull_request: z.boolean().optional(),
   /** Whether a review of the pull request, by someone with write access, resumes the run. */
   follow_reviews: z.boolean().optional(),
+  commit: CommitSettings.optional(),
 });
 
 /** A call of `tool` waits for a person. With a `method`, only an `http_request` with that method does. */

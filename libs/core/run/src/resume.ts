@@ -14,6 +14,8 @@ interface Order {
 /** The work is done and gated, and only has to get there. A branch that has moved may need more than that. */
 export function needsOnlyDelivery(state: RunState, message: string | null | undefined): boolean {
   const { commit, head } = state.delivery;
+  // Its commit could not be signed.
+  if (state.lifecycle.refusal?.label === 'delivery_failed') return !message;
   return !message && state.lifecycle.ending?.status === 'FAILED' && commit !== null && (hasLanded(state) || !head);
 }
 

@@ -1,6 +1,7 @@
 import { BadInput, Caps, ContextKnobs, Effort, ZombieName } from '@zombie/contracts';
 import { z } from 'zod';
 import { env, profileGateLoop, sandbox, services, setup } from './build-settings';
+import { commit } from './commit-settings';
 import { SettingsDocument, splitFrontMatter } from './document';
 import { checkEventReferences } from './event-references';
 import {
@@ -108,6 +109,7 @@ const repo = section(
     package: optional(text('a folder, such as packages/pay')).describe(
       "A package of a monorepo, by its path from the top. The run uses that folder's settings and gates.",
     ),
+    commit: optional(commit),
     setup: optional(setup),
     env: optional(env),
     services: optional(services),

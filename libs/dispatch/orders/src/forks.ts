@@ -24,7 +24,12 @@ function profileFor(original: Profile, { profile: files, budget_dollars }: ForkR
   return {
     ...profile,
     budget: { ...profile.budget, run_dollars: budget_dollars ?? profile.budget.run_dollars },
-    delivery: { credential: profile.delivery?.credential ?? original.delivery?.credential },
+    delivery: {
+      credential: profile.delivery?.credential ?? original.delivery?.credential,
+      commit: profile.delivery?.commit
+        ? { ...original.delivery?.commit, ...profile.delivery.commit }
+        : original.delivery?.commit,
+    },
   };
 }
 

@@ -17,6 +17,7 @@ export function profileOf({
   budget_dollars,
   allow_hosts = [],
   pull_request,
+  commit,
   effort,
   review,
 }: Partial<NewRun>): Profile {
@@ -27,7 +28,11 @@ export function profileOf({
     allow: [...new Set([...profile.allow, ...allow_hosts.map(hostOf)])],
     budget: { ...profile.budget, run_dollars: budget_dollars ?? profile.budget.run_dollars },
     review: review === false ? { enabled: false } : profile.review,
-    delivery: { ...profile.delivery, pull_request: pull_request ?? profile.delivery?.pull_request },
+    delivery: {
+      ...profile.delivery,
+      pull_request: pull_request ?? profile.delivery?.pull_request,
+      commit: commit ? { ...profile.delivery?.commit, ...commit } : profile.delivery?.commit,
+    },
   };
 }
 

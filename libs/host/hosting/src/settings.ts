@@ -124,6 +124,7 @@ export const inHome = (
     | 'uploads'
     | 'deliveries'
     | 'demo'
+    | 'signers'
     | 'models.yaml'
     | 'vault.key'
     | 'signing.key'

@@ -1,1 +1,2 @@
-export const AUTHOR = 'Zombie Runtime <zombie-runtime@localhost>';
+/** For commits that nobody else is named for. */
+export const AUTHOR = { name: 'Zombie Runtime', email: 'zombie-runtime@localhost' } as const;

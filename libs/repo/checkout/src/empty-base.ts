@@ -2,7 +2,7 @@ import { AUTHOR } from './author';
 import { writeBasePack } from './base-pack';
 import { Git } from './git';
 
-const NOBODY = `${AUTHOR} 0 +0000`;
+const NOBODY = `${AUTHOR.name} <${AUTHOR.email}> 0 +0000`;
 
 /** Writes the base pack of a commit with no files to `file`, using the empty folder `scratch`. */
 export async function emptyBase(

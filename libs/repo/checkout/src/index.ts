@@ -1,13 +1,14 @@
 export { commitAt, findRepo, gitIn, packBase } from './local';
 export { hookNotes } from './hooks';
 export { createBranch } from './local-branch';
+export { ownCommitSettings } from './own-commits';
 export { OwedBranches, type OwedBranch, type RunEnd } from './owed-branches';
 export { temporaryAt, temporaryFile, temporaryFolder } from './temporary';
 export { isRemote, remoteProblem } from './remote-url';
 
 export { allDone } from './all-done';
 export { Checkout } from './checkout';
-export { writeCommit } from './commit';
+export { trySigning, writeCommit } from './commit';
 export { removeFolder } from './disk';
 export { emptyBase } from './empty-base';
 export { emptyLayer } from './layer';

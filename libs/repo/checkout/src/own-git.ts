@@ -46,7 +46,7 @@ export async function asClone({ base, branch = 'main' }: GitStore, copy: string)
     await mkdir(dirname(join(copy, name)), { recursive: true });
     await writeFile(join(copy, name), `${text}\n`);
   }
-  const [name, email] = AUTHOR.split(/ <|>/);
+  const { name, email } = AUTHOR;
   const settings = `[user]\n\tname = ${name}\n\temail = ${email}\n[core]\n\teditor = true\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n`;
   await appendFile(join(copy, 'config'), settings);
 }
