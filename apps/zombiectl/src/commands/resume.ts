@@ -32,6 +32,8 @@ export interface ResumeOptions extends CommonOptions, RunFilter {
 
 const OWN_OPTIONS = ['message', 'budget', 'allowHost', 'repo', 'detach', 'json', 'zombie', 'failureLabel', 'since'];
 
+const ON_BY_DEFAULT = ['review', 'sign'];
+
 /** Where the run's branch is only in a local repo, its head goes up as a base does. */
 async function localHead(
   settings: Settings,
@@ -139,7 +141,7 @@ export async function resume(settings: Settings, ids: readonly string[], options
   if (options.budget !== undefined) dollarsOf(options.budget);
   // The options of `run` are accepted here too, and would be lost on a run that has its settings already.
   const given = Object.entries(options).flatMap(([name, value]) =>
-    name !== 'review' ? name : value ? [] : 'noReview',
+    !ON_BY_DEFAULT.includes(name) ? name : value ? [] : `no-${name}`,
   );
   const foreign = given.find((name) => !OWN_OPTIONS.includes(name));
   if (foreign) {
