@@ -7,10 +7,11 @@ import { refuseRepeatedOptions } from './repeated-options';
 const files = import.meta.glob<{ default: (program: Command) => void }>('./**/*.command.ts', { eager: true });
 
 /** The order of `--help`. A command that is not named here comes last. */
-const ORDER = `demo run runs replay key init install list status steer logs events mcp notify stop resume kill delete
+const ORDER =
+  `demo setup run runs replay key init install list status steer logs events mcp notify stop resume kill delete
   credential approvals memory budget token set-aside backup restore reindex validate up serve console doctor`.split(
-  /\s+/,
-);
+    /\s+/,
+  );
 
 const placeOf = (command: Command): number =>
   ORDER.includes(command.name()) ? ORDER.indexOf(command.name()) : ORDER.length;

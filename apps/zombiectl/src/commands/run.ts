@@ -20,6 +20,8 @@ export async function startRun(
   settings: Settings,
   { body, repo, base, pictures = [] }: RunInput,
   detach = false,
+  /** Reads more of the ended run, while the services are still up. */
+  onEnd?: (api: Api, run: string) => Promise<void>,
 ): Promise<FollowResult> {
   const local = isRemote(repo) ? undefined : await findRepo(repo);
   const delivery = body.profile && parseBundle(body.profile).profile.delivery;
@@ -41,7 +43,8 @@ export async function startRun(
       // Another process that runs the agent has a GITHUB_TOKEN of its own, or not.
       if (api.link.isHost) throw new BadInput(NO_TOKEN);
     }
-    const uploaded = local && { ...(await uploadBase(settings, api, local, base)), upstream };
+    const sentAlong = Object.keys(body.flags?.settings_files ?? {});
+    const uploaded = local && { ...(await uploadBase(settings, api, local, base, sentAlong)), upstream };
     const source: Source = uploaded || { kind: 'remote', url: repo, ref: base };
     const attachments = await Promise.all(
       pictures.map(async ({ name, path }) => ({ name, ...(await api.upload(path)) })),
@@ -63,7 +66,9 @@ export async function startRun(
     const record = await submitted;
     if (local && !body.check) await promiseBranch(settings, record, local);
     if (detach) return { record };
-    return await follow(settings, api, record.id);
+    const outcome = await follow(settings, api, record.id);
+    await onEnd?.(api, record.id);
+    return outcome;
   });
 }
 

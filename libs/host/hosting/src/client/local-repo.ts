@@ -31,6 +31,8 @@ export async function uploadBase(
   api: RunClient,
   repo: string,
   ref: string | undefined,
+  /** Paths whose uncommitted text the run gets in another way. */
+  sentAlong: readonly string[] = [],
 ): Promise<Extract<Source, { kind: 'local' }>> {
   await using file = await temporaryFile();
   const login = github.token && {
@@ -44,7 +46,8 @@ export async function uploadBase(
     has: (blob) => api.has(blob),
   });
   for (const line of notes) note(line);
-  if (uncommitted.length > 0 && ref === undefined) note(leftOut(commit, uncommitted));
+  const unseen = uncommitted.filter((path) => !sentAlong.includes(path));
+  if (unseen.length > 0 && ref === undefined) note(leftOut(commit, unseen));
   const [name, pack] = await Promise.all([localRepoName(repo, commit), api.upload(file.path)]);
   return { kind: 'local', path: repo, name, base: { commit, tree, pack } };
 }

@@ -1,0 +1,104 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isMapping } from '@zombie/bundle';
+import { oneLine, type Plan } from '@zombie/contracts';
+import { outOfFolder } from '@zombie/plan';
+import { parse, stringify } from 'yaml';
+
+const COLUMNS = 100;
+const HEADER = '# How Zombie Runtime installs and checks this code. "zombiectl setup" tries your edits.';
+
+type Settings = Record<string, unknown>;
+/** The lines that go under each key at the top of the file. */
+type Additions = { setup: string[]; env: string[]; gate_loop: string[] };
+
+const indent = (lines: string[]): string[] => lines.map((line) => line && `  ${line}`);
+const read = (text: string): Settings => (parse(text, { schema: 'failsafe', logLevel: 'error' }) || {}) as Settings;
+const comment = (text: string): string => `# ${oneLine(text, 300)}`;
+
+/** A long chain gets a line for each step. YAML folds them into the same text again. */
+function entry(key: string, value: string): string[] {
+  const steps = value.split(/(?<=\S &&) (?=\S)(?![^{]*\})/);
+  if (value.length > COLUMNS && steps.length > 1 && /^\S[ -~]*\S$/.test(value)) return [`${key}: >-`, ...indent(steps)];
+  return stringify({ [key]: value }, { lineWidth: 0 })
+    .trimEnd()
+    .split('\n');
+}
+
+/** The file that a part of the plan was inferred from. */
+export const sourceOf = ({ inferred = [] }: Plan, name: string): string | undefined =>
+  inferred.find(({ what, left_out }) => what === name && !left_out)?.from;
+
+/** A command as one would write it in the package's own file. Undefined if it runs elsewhere. */
+export const asWritten = (plan: Plan, command: string): string | undefined =>
+  outOfFolder(plan.package ?? '', command)?.replace(/^set -e\n(?=.*\n)/, '');
+
+function setupLines(plan: Plan): string[] {
+  if (!plan.setup) return [];
+  const [command, from] = [asWritten(plan, plan.setup), sourceOf(plan, 'set-up')];
+  if (command === undefined) return [comment(`Set-up is shared with a folder above${from ? `: see ${from}` : ''}.`)];
+  return [comment(`From ${from ?? "the repo's manifests"}`), ...entry('setup', command)];
+}
+
+function gateLines(plan: Plan): string[] {
+  const gates = plan.gates.flatMap(({ name, command }) => [
+    comment(`From ${sourceOf(plan, name) ?? 'the Makefile'}`),
+    `- ${entry('name', name).join()}`,
+    ...indent(entry('command', asWritten(plan, command) ?? command)),
+  ]);
+  return ['gates:', ...indent(gates)];
+}
+
+/** Puts lines at the start of a key's block, or that key at the end of the file. */
+function addUnder(text: string, key: string, lines: string[]): string {
+  if (lines.length === 0) return text;
+  const block = new RegExp(`^${key}:[ \\t]*(?:#.*)?\\n`, 'm').exec(text);
+  if (!block) return `${text}\n${key}:\n${indent(lines).join('\n')}\n`;
+  const at = block.index + block[0].length;
+  const margin = /^ *(?=[^\s#])/m.exec(text.slice(at))?.[0] || '  ';
+  return `${text.slice(0, at)}${lines.map((line) => `${line && margin + line}\n`).join('')}${text.slice(at)}`;
+}
+
+function extended(text: string, { setup, env, gate_loop }: Additions): string {
+  const start = setup.length > 0 ? `${text}\n${setup.join('\n')}\n` : text;
+  return addUnder(addUnder(start, 'env', env), 'gate_loop', gate_loop);
+}
+
+const merged = (old: Settings, added: Settings): Settings => ({
+  ...old,
+  ...Object.fromEntries(
+    Object.entries(added).map(([key, value]) => [
+      key,
+      isMapping(old[key]) && isMapping(value) ? { ...old[key], ...value } : value,
+    ]),
+  ),
+});
+
+export type FileChange =
+  | { change: 'created' | 'extended'; text: string }
+  /** `missing` is what could not be added without rewriting the user's lines. */
+  | { change: 'kept'; missing?: string };
+
+/**
+ * The `.zombie.yaml` that says `plan`. To an `existing` one, lines are only added, and none once it lists the gates.
+ * `knownEnv` are the variables that it and the files above it set.
+ */
+export function settingsFileFor(plan: Plan, existing: string | null, knownEnv: readonly string[]): FileChange {
+  const [, mark = '', body = ''] = /^(\uFEFF*)([^]*)$/.exec(existing ?? `${HEADER}\n`) ?? [];
+  const text = body.replace(/\r\n?/g, '\n').replace(/(?<=[^\n])$/, '\n');
+  const old = read(text);
+  if (isMapping(old.gate_loop) && 'gates' in old.gate_loop) return { change: 'kept' };
+  const env = Object.entries(plan.env).filter(([name]) => !knownEnv.includes(name));
+  const additions = {
+    setup: 'setup' in old ? [] : setupLines(plan),
+    env: env.flatMap(([name, value]) => entry(name, value)),
+    gate_loop: gateLines(plan),
+  };
+  const [whole, missing] = [extended(text, additions), extended('', additions).trim()];
+  try {
+    if (!isDeepStrictEqual(read(whole), merged(old, read(missing)))) return { change: 'kept', missing };
+  } catch {
+    return { change: 'kept', missing };
+  }
+  const lineEnd = body.includes('\r\n') ? '\r\n' : '\n';
+  return { change: existing === null ? 'created' : 'extended', text: mark + whole.replaceAll('\n', lineEnd) };
+}
