@@ -2,7 +2,7 @@ import { differences, sameEntry, toText, type GitStore, type TreeEntries } from 
 import { checkChange, outsidePackage } from '@zombie/checks';
 import { LISTED_IN_REPORT, type ChangedFile, type JobInput, type JobOutput } from '@zombie/contracts';
 import { filesOf, trustedTree } from './guard-base';
-import { readerOf } from './guard-blobs';
+import { lfsReaderOf } from './lfs-reader';
 import { testTrial } from './test-trial';
 
 type Side = { tree: string; files: TreeEntries };
@@ -47,10 +47,14 @@ export async function checks(
   const { tree: baseTree, files: base, theirs } = await trustedTree(store, byPeople, signal);
   const work = await filesOf(store, tree, signal);
   const files = await changedFiles(store, { tree: baseTree, files: base }, { tree, files: work }, signal);
-  const found = await checkChange({ base, work, read: readerOf(store, signal), mask, signal });
+  const { read, inLfs } = await lfsReaderOf(store, { base, work }, signal);
+  const found = await checkChange({ base, work, read, mask, signal });
   // A workflow's finding is new with each edit, and nobody need accept their own.
   const own = await leftByPeople(store, byPeople, work, signal);
-  const findings = found.findings.filter(({ check, path = '' }) => check !== 'workflow' || !own.includes(path));
+  const findings = found.findings.filter(
+    ({ check, path = '' }) =>
+      !(check === 'workflow' && own.includes(path)) && !(check === 'large_file' && inLfs.has(path)),
+  );
   const outside = outsidePackage(
     workspace.plan.package,
     files.map(({ path }) => path),

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { GitStore } from '@zombie/checkout';
 import type { Read } from '@zombie/judges';
 
-const READ_BYTES = 4 * 2 ** 20;
+export const READ_BYTES = 4 * 2 ** 20;
 
 /** Reads that are asked for together share two git processes. */
 export function readerOf(store: GitStore, signal: AbortSignal): Read {

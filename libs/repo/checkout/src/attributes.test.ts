@@ -87,6 +87,14 @@ test('rules that a file tool writes bear on the files beside it, large ones too'
   expect(await store.read(tree, 'd/large', 2 ** 22, signal)).toHaveLength(5 * 300_000);
 });
 
+test('rules that sandboxed code left in a folder have no say in a checkout there', async () => {
+  const { base, store } = await open(makeRepo({ a: '1\n' }));
+  const folder = tempFolder();
+  writeFileSync(join(folder, '.gitattributes'), '* eol=crlf\n');
+  await store.draft.checkOut(base.tree, { folder }, signal);
+  expect(sh(folder, 'wc -c <a')).toBe('2');
+});
+
 test('no filter runs, though the clone and the agent define it', async () => {
   const mark = join(tempFolder(), 'ran');
   const define = ['a=b', 'lfs']

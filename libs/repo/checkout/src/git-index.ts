@@ -1,4 +1,4 @@
-import { rm } from 'node:fs/promises';
+import { mkdir, rm } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import AsyncLock from 'async-lock';
 import { GitError, type Git } from './git';
@@ -38,8 +38,12 @@ export class GitIndex {
     signal: AbortSignal,
   ): Promise<void> {
     await this.hold(tree, signal);
-    const args = ['-c', `checkout.workers=${WORKERS}`, 'checkout-index', ...(paths ? ['-z', '--stdin'] : ['--all'])];
-    await this.git.bytes(args, { cwd: folder, input: paths && nulList(paths), signal });
+    // In the folder itself, git would obey a .gitattributes that sandboxed code left there.
+    const cwd = `${this.file}.empty`;
+    await mkdir(cwd, { recursive: true });
+    const which = paths ? ['-z', '--stdin'] : ['--all'];
+    const args = ['-c', `checkout.workers=${WORKERS}`, 'checkout-index', `--prefix=${folder}/`, ...which];
+    await this.git.bytes(args, { cwd, input: paths && nulList(paths), signal });
   }
 
   /** Writes the tree that is `tree` with the `changed` paths as in `files`, but for those whose names git refuses. */

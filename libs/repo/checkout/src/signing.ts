@@ -55,7 +55,11 @@ export async function signedBy(
     return { code: null, stdout: '', stderr: `There was no signature after ${SECONDS} seconds.` };
   });
   if (code === 0) return stdout.toString().trim();
+  // Git quotes user.signingKey, and the message goes into the log.
+  const said = stderr.includes('PRIVATE KEY')
+    ? "user.signingKey holds a private key. Give the key's path instead."
+    : stderr;
   throw new BadInput(
-    `The commit cannot be signed. The key must work with no prompt where the runtime runs: add it to ssh-agent, or unlock it in gpg-agent. ${UNSIGNED}\n${stderr}`,
+    `The commit cannot be signed. The key must work with no prompt where the runtime runs: add it to ssh-agent, or unlock it in gpg-agent. ${UNSIGNED}\n${said}`,
   );
 }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
-import { appendFile, mkdir, writeFile } from 'node:fs/promises';
+import { appendFile, mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isAttributeFile } from './attributes';
 import { Folder, paced, removeFolder } from './disk';
 import { GitError, type Git } from './git';
 import { createGitFolder } from './git-folder';
@@ -35,6 +36,7 @@ export const missingIn = (submodules: Submodule[]): Submodule[] =>
 export class Submodules {
   private readonly files = new Map<string, ReadonlyMap<RawPath, SetupOutput>>();
   private missing: Submodule[] = [];
+  private readonly usingLfs = new Set<RawPath>();
 
   constructor(
     private readonly folder: string,
@@ -46,11 +48,12 @@ export class Submodules {
     return this.files.get(keyOf(path, commit));
   }
 
-  /** Why some submodules are empty on this layer. Set-up may have fetched them by its own means. */
+  /** Why some submodules are empty on this layer, or lack content. Set-up may have fetched them by its own means. */
   notes({ outputs }: Layer): string[] {
-    if (this.missing.length === 0) return [];
+    const pointers = [...this.usingLfs].map((path) => `Git LFS files in the submodule ${toText(path)} stay pointers.`);
+    if (this.missing.length === 0) return pointers;
     const filled = new Set([...outputs.keys()].map(parentOf));
-    return this.missing.filter(({ path }) => !filled.has(`${REPO}/${path}`)).map(whyMissing);
+    return [...this.missing.filter(({ path }) => !filled.has(`${REPO}/${path}`)).map(whyMissing), ...pointers];
   }
 
   /** Takes in the submodules of a pack whose objects `git` has. */
@@ -82,6 +85,11 @@ export class Submodules {
     await index.checkOut(commit, { folder: copy.path }, signal);
     await writeFile(copy.at('.git'), `gitdir: ${'../'.repeat(path.split('/').length)}.git/modules/${key}\n`);
     const files = await outputsIn(copy, `${REPO}/${path}`, signal);
+
+    for (const [at, { kind, source }] of files) {
+      if (kind === 'file' && isAttributeFile(at) && (await readFile(bytesOf(source))).includes('filter=lfs'))
+        this.usingLfs.add(path);
+    }
 
     await createGitFolder(gitDir, commit);
     await writeFile(join(gitDir, 'objects/info/alternates'), '../../../objects\n');
