@@ -14,7 +14,7 @@ RUN node tools/build.mjs && npm prune --omit=dev --ignore-scripts
 
 FROM ${BASE}
 RUN apt-get update \
-  && apt-get install --yes --no-install-recommends bubblewrap ca-certificates curl git make \
+  && apt-get install --yes --no-install-recommends bubblewrap ca-certificates curl git git-lfs gnupg make openssh-client \
   && rm -rf /var/lib/apt/lists/*
 COPY --from=build /src/package.json /opt/zombie/
 COPY --from=build /src/node_modules /opt/zombie/node_modules
