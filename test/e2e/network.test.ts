@@ -147,6 +147,18 @@ describe.each(sandboxes)('in the $kind sandbox', ({ kind, sandbox, config, yaml,
     for (const { port, visits } of [one!, two!]) expect(visits).toEqual([`127.0.0.1:${port} /mine`]);
   });
 
+  test("the sandbox's own [::1] answers a client that sends it to the proxy", async () => {
+    const own = `http.createServer((q, r) => q.pipe(r).write(q.url + ' ')).listen(3000, '::1')`;
+    const text = await sh(
+      config({}),
+      `node -e "${own}" & until curl -sgo /dev/null 'http://[::1]:3000'; do sleep 0.05; done
+      for how in '' -p; do curl -sg --noproxy '' $how -d 'body;' 'http://[::1]:3000/a?b' 'http://[::1]:3000'; done
+      curl -sgf --noproxy '' 'http://[::1]:3001'; kill $!`,
+    );
+    expect(text).toContain('/a?b body;/ body;'.repeat(2));
+    expect(text).toContain('--allow-host http://[::1]:3001');
+  });
+
   test("the machine's proxy carries allowed hosts, and its password stays outside", async () => {
     const direct = await serve((_request, response) => response.end('direct;'));
     const logins: unknown[] = [];

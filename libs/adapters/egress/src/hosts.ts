@@ -1,6 +1,11 @@
 import type { Profile } from '@zombie/contracts';
 import type { Credential } from '@zombie/vault';
 
+/** An entry of `network.allow` that is no host: the agent's commands may download from the machine's registries. */
+export const REGISTRIES = 'registries';
+
+const hostsIn = (allow: readonly string[]): string[] => allow.filter((entry) => entry !== REGISTRIES);
+
 /** A bare host is HTTPS. */
 export const urlOfHost = (host: string): URL => new URL(host.includes('//') ? host : `https://${host}`);
 
@@ -9,7 +14,7 @@ export const hostOfUrl = (url: URL): string => url.origin.replace('https://', ''
 
 /** How `allow` lets a URL through, if it does. `*.example.com` covers every depth, and not `example.com` itself. */
 export function matchOf(allow: readonly string[], url: URL): 'exact' | 'wildcard' | undefined {
-  const names = allow
+  const names = hostsIn(allow)
     .map(urlOfHost)
     .filter((entry) => entry.protocol === url.protocol && entry.port === url.port)
     .map((entry) => entry.hostname);
@@ -20,7 +25,7 @@ export function matchOf(allow: readonly string[], url: URL): 'exact' | 'wildcard
 
 /** The one place that this profile may send a credential to. */
 export function hostOf(credential: Credential, allow: readonly string[]): string | undefined {
-  const [only, ...others] = new Set(allow.map((entry) => hostOfUrl(urlOfHost(entry))));
+  const [only, ...others] = new Set(hostsIn(allow).map((entry) => hostOfUrl(urlOfHost(entry))));
   return credential.host ?? (others.length === 0 && !only?.includes('*') ? only : undefined);
 }
 

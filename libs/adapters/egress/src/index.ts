@@ -1,6 +1,6 @@
 export { addressKind, addressProblem, isLoopback, localSubnets } from './addresses';
 export { serverEndpoint, serverProblems, type Endpoint } from './endpoint';
-export { credentialProblems, hostOfUrl, matchOf, unreachableCredentials, urlOfHost } from './hosts';
+export { credentialProblems, hostOfUrl, matchOf, REGISTRIES, unreachableCredentials, urlOfHost } from './hosts';
 export { postedTexts } from './posted-texts';
 export { Refusal } from './refusal';
 export { causeOf, refusalOf, send } from './send';

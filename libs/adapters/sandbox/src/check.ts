@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { messageOf } from '@zombie/contracts';
+import { runAside } from './aside';
 import { hostDisk } from './local/disk';
 import type { Sandbox } from './sandbox';
 
@@ -15,18 +16,10 @@ export interface Machine {
 /** Runs a command that does nothing, in folders beneath `parent`. Rejects if it fails. */
 export async function tryCommand(sandbox: Sandbox, parent: string): Promise<void> {
   await mkdir(parent, { recursive: true, mode: 0o700 });
-  const folder = await mkdtemp(join(parent, 'zombie-check-'));
-  const folders = { checkout: join(folder, 'repo'), home: join(folder, 'home'), gitDir: join(folder, 'git') };
-  try {
-    await Promise.all(Object.values(folders).map((path) => mkdir(path)));
-    const config = { ...folders, env: {}, memoryBytes: 2 ** 28 };
-    const { exitCode, stopped, stderr } = await sandbox.run(config, { script: 'true', timeoutMs: 30_000 });
-    if (exitCode === 0) return;
-    const ending = stopped ?? `exit code ${exitCode}`;
-    throw new Error(`The sandbox could not run a command (${ending}). ${stderr.toString()}`.trim());
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  const { exitCode, stopped, stderr } = await runAside(sandbox, join(parent, 'zombie-check-'), 'true');
+  if (exitCode === 0) return;
+  const ending = stopped ?? `exit code ${exitCode}`;
+  throw new Error(`The sandbox could not run a command (${ending}). ${stderr.toString()}`.trim());
 }
 
 /** Why the local sandbox cannot start on this machine and the fix, or undefined if it can. */

@@ -2,8 +2,6 @@ export { checkSandbox } from './check';
 export { dockerSandbox } from './docker/docker-sandbox';
 export { examineDocker } from './docker/examine';
 export { localSandbox } from './local/local-sandbox';
-export { hostOf } from './local/host';
-export { machineNetwork } from './network/machine';
 export { runCommand, type CommandResult } from './network/run-command';
 export { LastingSandbox } from './session/lasting-sandbox';
 export { quote } from './quote';

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { dirname, join } from 'node:path';
 import { quote } from './quote';
 import { HOME, type Command, type Finished, type SandboxConfig } from './sandbox';
@@ -8,6 +9,8 @@ export const USER = 'sandbox';
 export const START = '/sandbox/start';
 /** As a file, a script has no limit of length. */
 export const SCRIPT = '/sandbox/command';
+/** Which of the machine's settings $HOME has been given. */
+const WRITTEN = join(HOME, '.sandbox-settings');
 export const HOME_BINS = ['.local/bin', '.cargo/bin', 'go/bin'].map((folder) => join(HOME, folder));
 export const BASHES = ['/bin/bash', '/usr/bin/bash', '/usr/local/bin/bash'];
 
@@ -47,19 +50,35 @@ export const accounts = (uid: number, gid: number, shell: string): Record<string
   '/etc/group': `${gid ? 'root:x:0:\n' : ''}${USER}:x:${gid}:\n`,
 });
 
+/**
+ * A command's own changes to a settings file last until the machine's settings for that file change, since $HOME may be
+ * kept for long. It is written from inside, where a link that an earlier command left leads nowhere that matters.
+ */
+function settingsScript(homeFiles: Record<string, string>): string[] {
+  const files = Object.entries(homeFiles).map(([name, text]) => ({
+    name,
+    text,
+    stamp: ` ${name}=${createHash('sha256').update(text).digest('hex').slice(0, 16)} `,
+  }));
+  const stamps = quote(files.flatMap(({ text, stamp }) => (text ? [stamp] : [])).join(''));
+  return [
+    `{ written=; IFS= read -r written < ${WRITTEN}`,
+    ...files.map(({ name, text, stamp }) => {
+      const path = quote(join(HOME, name));
+      if (!text) return `case $written in *${quote(` ${name}=`)}*) rm -f ${path};; esac`;
+      const write = `mkdir -p ${quote(dirname(join(HOME, name)))} && printf %s ${quote(text)} > ${path}`;
+      return `case $written in *${quote(stamp)}*) [ -e ${path} ];; *) false;; esac || { ${write}; }`;
+    }),
+    `[ "$written" = ${stamps} ] || echo ${stamps} > ${WRITTEN}; } 2>/dev/null`,
+  ];
+}
+
 /** The text of START, which becomes SCRIPT under bash if there is one, else sh. */
 export function startScript(
   env: Record<string, string>,
   homeFiles: Record<string, string>,
   { fileBytes }: Command,
 ): string {
-  // Written from inside, where a link that an earlier command left in $HOME leads nowhere that matters.
-  const writes = Object.entries(homeFiles)
-    .filter(([, text]) => text)
-    .map(([name, text]) => {
-      const [path, folder] = [quote(join(HOME, name)), quote(dirname(join(HOME, name)))];
-      return `[ -e ${path} ] || { mkdir -p ${folder} && printf %s ${quote(text)} > ${path}; } 2>/dev/null`;
-    });
   // An argument shows in the host's process list. Only registry settings, such as a scope's, have names that sh refuses.
   const pairs = (plain: boolean): string[] =>
     Object.entries(env)
@@ -72,7 +91,7 @@ export function startScript(
     'ulimit -c 0',
     // It fails where the runtime's own limit is lower.
     ...(fileBytes ? [`ulimit -f ${Math.ceil(fileBytes / 512)} 2>/dev/null`] : []),
-    ...writes,
+    ...settingsScript(homeFiles),
     'set -- /bin/sh',
     ...BASHES.toReversed().map((path) => `[ -x ${path} ] && set -- ${path}`),
     ...pairs(true).map((pair) => `command export ${pair}`),

@@ -50,6 +50,8 @@ export interface Finished {
 }
 
 export interface Sandbox {
+  /** Of one that watches over a checkout's commands: the sandbox beneath it, for commands in other folders. */
+  backEnd?: Sandbox;
   /** Leaves no process behind, unless it is a `LastingSandbox`. Throws `SandboxUnavailable` when the sandbox itself cannot start. */
   run(config: SandboxConfig, command: Command): Promise<Finished>;
 }

@@ -17,16 +17,20 @@ export interface Verdict {
 const MISSING = /([^\s:]+): (?:command )?(?:not found|No such file or directory)\s*$/i;
 
 export function verdictOf(done: Finished & Partial<CommandResult>, config: SandboxConfig, timeoutMs: number): Verdict {
-  const { exitCode, stopped, durationMs, serviceProblem, blocked = [] } = done;
+  const { exitCode, stopped, durationMs, serviceProblem, blocked = [], problems = [] } = done;
   const [stdout, stderr] = [done.stdout.toString(), done.stderr.toString()];
   const passed = exitCode === 0 && !serviceProblem;
   const causes = [
     serviceProblem,
     stopped ? `The command ${whyStopped(done, config, timeoutMs)}.` : missingProgram(exitCode, stderr),
   ].filter(Boolean);
-  if (!passed && blocked.length > 0) {
+  const context = [
+    ...(blocked.length > 0 ? [`The sandbox blocked ${blocked.join(', ')}: see network.allow and --allow-host.`] : []),
+    ...problems,
+  ];
+  if (!passed && context.length > 0) {
     if (causes.length === 0) causes.push(`It exited with code ${exitCode}.`);
-    causes.push(`The sandbox blocked ${blocked.join(', ')}: see network.allow and --allow-host.`);
+    causes.push(...context);
   }
   const problem = causes.join(' ');
   return { passed, exitCode, ...(problem ? { problem } : {}), stdout, stderr, durationMs };

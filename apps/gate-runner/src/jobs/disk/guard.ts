@@ -98,7 +98,10 @@ export class DiskGuard {
     if (sandbox instanceof LastingSandbox) claim.resident = sandbox;
     try {
       await claim.clearing;
-      return await work({ run: (config, command) => this.run(claim, terms, sandbox, config, command) });
+      return await work({
+        backEnd: sandbox.backEnd ?? sandbox,
+        run: (config, command) => this.run(claim, terms, sandbox, config, command),
+      });
     } finally {
       if (--claim.users === 0 && claim.isEvicted) await claim.clear();
       if (claim.resident?.id && claim.seen && !claim.endWatch) void this.watchResident(claim, claim.resident, terms);

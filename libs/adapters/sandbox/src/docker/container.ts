@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type Docker from 'dockerode';
 import { START, USER } from '../inside';
 import { pidsOf, REPO, SandboxUnavailable, type Command, type SandboxConfig } from '../sandbox';
@@ -9,6 +10,8 @@ export const STDIN = '/sandbox/stdin';
 export const REPORT = '/sandbox/report';
 
 const DEFAULT_CPUS = 4;
+/** The engine shares this kernel. */
+const HAS_IPV6 = existsSync('/proc/sys/net/ipv6');
 
 /** Prints how often the kernel has enforced each limit. */
 export const COUNTERS = `for file in memory.events memory/memory.oom_control pids.events pids/pids.events; do
@@ -81,6 +84,8 @@ export function containerFor(
       SecurityOpt: ['no-new-privileges'],
       ReadonlyRootfs: true,
       NetworkMode: command.network === 'host' ? 'host' : 'none',
+      // Engines before 26 leave a container with no ::1.
+      ...(command.network !== 'host' && HAS_IPV6 && { Sysctls: { 'net.ipv6.conf.lo.disable_ipv6': '0' } }),
       ExtraHosts: [`${USER}:127.0.0.1`],
       IpcMode: 'private',
       // With ids remapped, no user inside could write the checkout.

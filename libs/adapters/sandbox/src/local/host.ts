@@ -23,7 +23,7 @@ export interface Share {
   /** Host files and folders, read-only at their own paths. */
   paths: string[];
   env: Record<string, string>;
-  /** Settings to write into the sandbox's home folder, by relative path, unless it has them already. */
+  /** Settings to write into the sandbox's home folder, by relative path. */
   homeFiles: Record<string, string>;
 }
 

@@ -54,3 +54,17 @@ describe('out of reach', () => {
     expect(existsSync(join(outside, 'made'))).toBe(false);
   });
 });
+
+test("a kept $HOME follows the machine's settings, and has a command's own changes until those change", async () => {
+  const config = configWith();
+  const withNpmrc = async (text: string, script = '') => {
+    const HOME = tempFolder();
+    writeFiles(HOME, { '.npmrc': text });
+    const inside = sandboxWith({ HOME });
+    return (await sh(config, `grep -s test ~/.npmrc; ${script}`, { inside })).stdout;
+  };
+  expect(await withNpmrc('registry=https://a.test', 'echo own=test >> ~/.npmrc')).toBe('registry=https://a.test\n');
+  expect(await withNpmrc('registry=https://a.test')).toBe('registry=https://a.test\nown=test\n');
+  expect(await withNpmrc('registry=https://b.test')).toBe('registry=https://b.test\n');
+  expect(await withNpmrc('')).toBe('');
+});

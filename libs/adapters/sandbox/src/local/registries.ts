@@ -1,7 +1,15 @@
 import { dirname, isAbsolute, join } from 'node:path';
-import { parse as parseYaml, stringify as stringifyYaml } from 'yaml';
+import { stringify as stringifyYaml } from 'yaml';
 import { inProject, mayShare, realOf, type HostMachine, type Share } from './host';
-import { keepKeys, keepLines, keepMirrors, keepToml, parsed, withoutCredentials } from './settings-files';
+import {
+  keepKeys,
+  keepLines,
+  keepMavenRepositories,
+  keepToml,
+  parsed,
+  parseYaml,
+  withoutCredentials,
+} from './settings-files';
 
 const NPM = '(@[^:]+:)?registry|(https?[-_])?proxy|no[-_]?proxy|cafile|strict[-_]ssl|nodedir|disturl';
 const NPM_LOCKFILE = 'omit[-_]lockfile[-_]registry[-_]resolved|replace[-_]registry[-_]host';
@@ -54,54 +62,66 @@ export function chooseRegistries(host: HostMachine): Registries {
   return { paths, env, homeFiles, proxyEnv: variables(PROXY_VARIABLE) };
 }
 
-function settingsFiles(host: HostMachine): Record<string, string> {
+/** The tools' settings files as they are, with any logins. Of several, the last wins, but for Maven the first. */
+export type SettingsTexts = Record<'npm' | 'pip' | 'maven', (string | undefined)[]> &
+  Record<'yarn' | 'berry' | 'uv' | 'go' | 'cargo' | 'cargoLogins' | 'bundler', string | undefined>;
+
+export function settingsTexts(host: HostMachine): SettingsTexts {
   const { env, home, disk } = host;
   // A relative path would be read from the current folder, which may be the repo.
   const read = (...paths: (string | undefined)[]): (string | undefined)[] =>
     paths.map((path) => (path && isAbsolute(path) ? disk.text(path) : undefined));
+  const first = (...paths: (string | undefined)[]): string | undefined => read(...paths).find(Boolean);
   const config = env.XDG_CONFIG_HOME ?? join(home, '.config');
   const cargo = env.CARGO_HOME ?? join(home, '.cargo');
-  const lines = (settings: Map<string, string>, line = (key: string, value: string) => `${key}=${value}`): string =>
-    [...settings].map(([key, value]) => `${line(key, value)}\n`).join('');
-
-  const npm = keepLines(
-    read(
+  return {
+    npm: read(
       '/etc/npmrc',
       env.NPM_CONFIG_GLOBALCONFIG ?? env.npm_config_globalconfig ?? besideProgram(host, 'node', '../etc/npmrc'),
       join(config, 'pnpm/rc'),
       env.NPM_CONFIG_USERCONFIG ?? env.npm_config_userconfig ?? join(home, '.npmrc'),
     ),
-    anyOf(NPM, NPM_LOCKFILE),
-  );
-  // npm expands variables in its files. Only one that is a kept setting itself can be trusted to hold no secret.
-  for (const [key, value] of npm) {
-    const names = [...value.matchAll(/\$\{(\w+)/g)].map(([, name = '']) => name);
-    if (names.some((name) => !VARIABLE.test(name))) npm.delete(key);
-  }
-  const pip = keepLines(
-    read(
+    pip: read(
       '/etc/xdg/pip/pip.conf',
       '/etc/pip.conf',
       join(home, '.pip/pip.conf'),
       join(config, 'pip/pip.conf'),
       env.PIP_CONFIG_FILE,
     ),
-    anyOf(PIP),
-  );
-  const yarn = keepLines([disk.text(join(home, '.yarnrc'))?.replace(/^"?([^\s"]+)"? +/gm, '$1=')], anyOf(NPM));
-  const berry = keepKeys(parsed(disk.text(join(home, '.yarnrc.yml')), parseYaml), YARN_KEY);
+    maven: mavenSettings(host),
+    yarn: first(join(home, '.yarnrc'))?.replace(/^"?([^\s"]+)"? +/gm, '$1='),
+    berry: first(join(home, '.yarnrc.yml')),
+    uv: first(env.UV_CONFIG_FILE, join(config, 'uv/uv.toml'), '/etc/uv/uv.toml'),
+    go: first(env.GOENV ?? join(config, 'go/env')),
+    cargo: first(join(cargo, 'config.toml'), join(cargo, 'config')),
+    cargoLogins: first(join(cargo, 'credentials.toml'), join(cargo, 'credentials')),
+    bundler: first(env.BUNDLE_USER_CONFIG ?? join(home, '.bundle/config')),
+  };
+}
+
+function settingsFiles(host: HostMachine): Record<string, string> {
+  const texts = settingsTexts(host);
+  const lines = (settings: Map<string, string>, line = (key: string, value: string) => `${key}=${value}`): string =>
+    [...settings].map(([key, value]) => `${line(key, value)}\n`).join('');
+
+  const npm = keepLines(texts.npm, anyOf(NPM, NPM_LOCKFILE));
+  // npm expands variables in its files. Only one that is a kept setting itself can be trusted to hold no secret.
+  for (const [key, value] of npm) {
+    const names = [...value.matchAll(/\$\{(\w+)/g)].map(([, name = '']) => name);
+    if (names.some((name) => !VARIABLE.test(name))) npm.delete(key);
+  }
+  const pip = keepLines(texts.pip, anyOf(PIP));
+  const yarn = keepLines([texts.yarn], anyOf(NPM));
+  const berry = keepKeys(parsed(texts.berry, parseYaml), YARN_KEY);
   return {
     '.npmrc': lines(npm),
     '.yarnrc': lines(yarn, (key, value) => `"${key}" ${/^(true|false)$/.test(value) ? value : JSON.stringify(value)}`),
     '.yarnrc.yml': berry === undefined ? '' : stringifyYaml(berry),
     '.config/pip/pip.conf': pip.size > 0 ? `[global]\n${lines(pip)}` : '',
-    '.config/uv/uv.toml': keepToml(
-      read(env.UV_CONFIG_FILE, join(config, 'uv/uv.toml'), '/etc/uv/uv.toml').find(Boolean),
-      UV_KEY,
-    ),
-    '.config/go/env': lines(keepLines(read(env.GOENV ?? join(config, 'go/env')), anyOf(GO, 'GOTOOLCHAIN'))),
-    '.cargo/config.toml': keepToml(read(join(cargo, 'config.toml'), join(cargo, 'config')).find(Boolean), CARGO_KEY),
-    '.m2/settings.xml': keepMirrors(mavenSettings(host)),
+    '.config/uv/uv.toml': keepToml(texts.uv, UV_KEY),
+    '.config/go/env': lines(keepLines([texts.go], anyOf(GO, 'GOTOOLCHAIN'))),
+    '.cargo/config.toml': keepToml(texts.cargo, CARGO_KEY),
+    '.m2/settings.xml': keepMavenRepositories(texts.maven),
   };
 }
 

@@ -1,4 +1,6 @@
+import { DomUtils, parseDocument } from 'htmlparser2';
 import { parse, stringify } from 'smol-toml';
+import * as yaml from 'yaml';
 
 // Every filter here keeps what it is told to, so a kind of secret that it has never heard of is dropped too.
 
@@ -12,18 +14,21 @@ export function withoutCredentials(value: string): string {
   });
 }
 
-/** The kept `key = value` lines of an .npmrc or a pip.conf, whose values may go on over indented lines. */
-export function keepLines(texts: readonly (string | undefined)[], key: RegExp): Map<string, string> {
-  const kept = new Map<string, string>();
-  for (const text of texts) {
-    const lines = (text ?? '').replace(/\r?\n[ \t]+(?=[\w+]+:\/\/|\/[^/])/g, ' ').split(/\r?\n/);
-    for (const line of lines) {
+/** The `key = value` lines of an .npmrc or a pip.conf, whose values may go on over indented lines. */
+export function readLines(texts: readonly (string | undefined)[]): Map<string, string> {
+  const lines = texts.flatMap((text = '') => text.replace(/\r?\n[ \t]+(?=[\w+]+:\/\/|\/[^/])/g, ' ').split(/\r?\n/));
+  return new Map(
+    lines.map((line) => {
       const [, name = '', value = ''] = /^\s*([^\s=]+?)\s*(?:=|:\s)\s*(.*?)\s*$/.exec(line) ?? [];
-      if (key.test(name)) kept.set(name, withoutCredentials(value.replace(/^(["'])(.*)\1$/, '$2')));
-    }
-  }
-  return kept;
+      return [name, value.replace(/^(["'])(.*)\1$/, '$2')];
+    }),
+  );
 }
+
+export const keepLines = (texts: readonly (string | undefined)[], key: RegExp): Map<string, string> =>
+  new Map(
+    [...readLines(texts)].flatMap(([name, value]) => (key.test(name) ? [[name, withoutCredentials(value)]] : [])),
+  );
 
 /** The values of a parsed file whose dotted keys match, or undefined if there are none. */
 export function keepKeys(value: unknown, key: RegExp, path = ''): unknown {
@@ -50,6 +55,9 @@ export function parsed(text: string | undefined, parser: (text: string) => unkno
   }
 }
 
+/** A warning would quote its line, which may hold a token. */
+export const parseYaml = (text: string): unknown => yaml.parse(text, { logLevel: 'error' });
+
 export function keepToml(text: string | undefined, key: RegExp): string {
   const kept = keepKeys(parsed(text, parse), key);
   return kept === undefined ? '' : `${stringify(kept)}\n`;
@@ -61,13 +69,41 @@ export const elements = (text: string | undefined, name: string): string[] =>
     ([, inner = '']) => inner.trim(),
   );
 
-/** The mirrors of Maven's settings files, without their servers' passwords. */
-export function keepMirrors(texts: readonly (string | undefined)[]): string {
-  const mirrors = texts.flatMap((text) => elements(text, 'mirror'));
-  const kept = mirrors.map((mirror) => {
-    const fields = [...mirror.matchAll(/<(id|url|mirrorOf|blocked)>([^<]*)</g)];
-    return fields.map(([, name, value = '']) => `<${name}>${withoutCredentials(value)}</${name}>`).join('');
-  });
-  if (kept.length === 0) return '';
-  return `<settings><mirrors>${kept.map((fields) => `<mirror>${fields}</mirror>`).join('')}</mirrors></settings>\n`;
+/** The elements that are kept of Maven's settings, each with those that are kept inside it. */
+const REPOSITORY = 'id url releases snapshots';
+const MAVEN_PARTS: Record<string, string> = {
+  settings: 'mirrors profiles activeProfiles',
+  mirrors: 'mirror',
+  mirror: 'id url mirrorOf blocked',
+  profiles: 'profile',
+  profile: 'id activation repositories pluginRepositories',
+  activation: 'activeByDefault',
+  repositories: 'repository',
+  pluginRepositories: 'pluginRepository',
+  repository: REPOSITORY,
+  pluginRepository: REPOSITORY,
+  releases: 'enabled',
+  snapshots: 'enabled',
+  activeProfiles: 'activeProfile',
+};
+
+/** The mirrors and repositories of Maven's settings files, without their servers and properties. */
+export function keepMavenRepositories(texts: readonly (string | undefined)[]): string {
+  const keep = (name: string, nodes: XmlNode[]): string => {
+    const parts = MAVEN_PARTS[name]?.split(' ');
+    const kept = parts?.flatMap((part) => {
+      const found = childrenOf(nodes, part);
+      // The lists of two files become one.
+      return (name === 'settings' ? [found.flat()] : found).map((children) => keep(part, children));
+    });
+    const text = kept?.join('') ?? withoutCredentials(DomUtils.textContent(nodes).trim()).replaceAll('&', '&amp;');
+    return text && `<${name}>${text}</${name}>`;
+  };
+  const documents = texts.flatMap((text = '') => parseDocument(text, { xmlMode: true }).children);
+  return keep('settings', childrenOf(documents, 'settings').flat());
 }
+
+type XmlNode = ReturnType<typeof parseDocument>['children'][number];
+
+const childrenOf = (nodes: XmlNode[], name: string): XmlNode[][] =>
+  DomUtils.getElementsByTagName(name, nodes, false).map(({ children }) => children);

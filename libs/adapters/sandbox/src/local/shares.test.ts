@@ -187,7 +187,9 @@ describe('registries', () => {
           '~/.config/uv/uv.toml': `[[index]]\nurl = "${url}/uv"\n[pip]\npassword = "${SECRET}"`,
           '~/.config/go/env': `GOPROXY=${url}/go,${url}/go2|direct\nGOAUTH=${SECRET}`,
           '~/.cargo/config.toml': `[registries.acme]\nindex = "sparse+${url}/cargo/"\ntoken = "${SECRET}"`,
-          '~/.m2/settings.xml': `<server><password>${SECRET}</password></server><mirror>\n<url>${url}/maven</url></mirror>`,
+          '~/.m2/settings.xml': `<settings><servers><server><password>${SECRET}</password></server></servers>
+            <mirrors><mirror>\n<url>${url}/maven</url></mirror></mirrors><profiles><profile><properties><url>${SECRET}</url></properties>
+            <repositories><repository><url>${url}/releases</url></repository></repositories></profile></profiles></settings>`,
           '~/ca.pem': '',
         },
         { PIP_INDEX_URL: `${url}/env?token=${SECRET}`, https_proxy: url, NPM_TOKEN: SECRET, npm_config__auth: SECRET },
@@ -195,7 +197,21 @@ describe('registries', () => {
     );
     const all = JSON.stringify(chosen);
     expect(all).not.toContain(SECRET);
-    for (const path of ['npm', 'a', 'yarn', 'berry', 'pip', 'more', 'uv', 'go', 'go2', 'cargo', 'maven', 'env']) {
+    for (const path of [
+      'npm',
+      'a',
+      'yarn',
+      'berry',
+      'pip',
+      'more',
+      'uv',
+      'go',
+      'go2',
+      'cargo',
+      'maven',
+      'releases',
+      'env',
+    ]) {
       expect(all).toContain(`https://repo.example/${path}`);
     }
     expect(chosen.paths).toEqual([`${HOME}/ca.pem`]);

@@ -3,7 +3,7 @@ import { type ClientRequest, request as httpRequest, type IncomingMessage, type 
 import { request as httpsRequest } from 'node:https';
 import { connect, isIP, type LookupFunction, type Socket } from 'node:net';
 import { unescape } from 'node:querystring';
-import { connect as connectTls } from 'node:tls';
+import { connect as connectTls, type SecureContext } from 'node:tls';
 import { SocksClient } from 'socks';
 import { bareName, portOf } from './targets';
 
@@ -42,12 +42,18 @@ export async function dial(route: UpstreamRoute, url: URL, signal: AbortSignal):
   throw new Error(`it answered ${statusCode}`);
 }
 
+export function secure(socket: Socket, url: URL, secureContext?: SecureContext): Socket {
+  const host = bareName(url);
+  return connectTls({ socket, host, servername: isIP(host) ? undefined : host, secureContext });
+}
+
 /** Sends on a request that came with no tunnel. axios asks so even for an https URL. */
 export async function passOn(
   route: UpstreamRoute,
   url: URL,
   request: IncomingMessage,
   signal: AbortSignal,
+  trust?: SecureContext,
 ): Promise<IncomingMessage> {
   const framing = request.headers['transfer-encoding'] ? { 'transfer-encoding': 'chunked' } : {};
   // One address may serve many hosts, and picks by this header.
@@ -57,9 +63,8 @@ export async function passOn(
   if ('upstream' in route && route.upstream.protocol.startsWith('http') && url.protocol === 'http:') {
     outgoing = askProxy(route.upstream, { ...options, path: url.origin + path });
   } else {
-    const [socket, host] = [await dial(route, url, signal), bareName(url)];
-    const createConnection = (): Socket =>
-      url.protocol === 'https:' ? connectTls({ socket, host, servername: isIP(host) ? undefined : host }) : socket;
+    const socket = await dial(route, url, signal);
+    const createConnection = (): Socket => (url.protocol === 'https:' ? secure(socket, url, trust) : socket);
     outgoing = httpRequest({ ...options, path, createConnection });
   }
   // An error after the answer has begun ends the answer's stream too.

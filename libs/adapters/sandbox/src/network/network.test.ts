@@ -57,7 +57,7 @@ test.each([
 test.each(['getaddrinfo EAI_AGAIN a.test', 'OSError: [Errno 101] Network is unreachable'])(
   'in the first set-up, %j is explained',
   (output) =>
-    expect(seen(output, { isFirstSetup: true }).notes).toEqual([expect.stringContaining('ZOMBIE_SETUP_NETWORK')]),
+    expect(seen(output, { purpose: 'first set-up' }).notes).toEqual([expect.stringContaining('ZOMBIE_SETUP_NETWORK')]),
 );
 
 test('whatever a command asks for, the notes are short lines of plain text', () => {

@@ -3,9 +3,11 @@ import { chmod, mkdir, mkdtemp, open, rm, symlink, writeFile } from 'node:fs/pro
 import { createServer, type Socket } from 'node:net';
 import { join, resolve } from 'node:path';
 import { quote } from '../quote';
+import { authority } from '../registries/authority';
+import { TRUST, trustFiles } from '../registries/trust';
 import type { Sandbox, SandboxConfig } from '../sandbox';
 import type { PackageTool } from './machine';
-import { listedIn, type Policy } from './policy';
+import { isOnline, type Policy, reachedIn } from './policy';
 import { FilteringProxy } from './proxy';
 import { nodeFiles, startRelay } from './relay';
 import { forwardsOf } from './targets';
@@ -37,9 +39,9 @@ export async function withNetwork<T>(
   work: (connected: Sandbox, traffic: Traffic) => Promise<T>,
 ): Promise<{ result: T; traffic: Traffic }> {
   const proxy = new FilteringProxy(policy);
-  const forwards = forwardsOf(listedIn(policy));
+  const forwards = forwardsOf(reachedIn(policy));
   // A tool whose settings name a proxy gets a port of its own, which leads on to that proxy.
-  const tools = Object.entries(policy.machine?.proxies ?? {});
+  const tools = Object.entries((policy.machine ?? policy.registries?.downloads?.machine)?.proxies ?? {});
   let port = PROXY_PORT;
   while (forwards.some((forward) => forward.port >= port && forward.port <= port + tools.length)) port++;
   const portOf = (tool?: PackageTool): number => port + 1 + tools.findIndex(([name]) => name === tool);
@@ -63,11 +65,17 @@ export async function withNetwork<T>(
     await Promise.all([sockets, kit].map((path) => mkdir(path)));
     // Each is mounted where its link is. At its own path, it would replace the image's library.
     await Promise.all([...node].map(([name, path]) => symlink(path, join(kit, name))));
-    const args = ways.map(({ address, port }, index) => `${address},${port},${index}`);
+    const args = ways.map(
+      ({ address, port }, index) => `${address},${port},${index}${index <= tools.length ? ',1' : ''}`,
+    );
     const exports = `export ${exportsOf(portOf, config.env, policy).join(' ')}`;
-    await writeFile(start, startScript(startRelay(args, sockets, kit, names), exports, policy));
+    const trusted = policy.registries && [...policy.registries.certificates, (await authority()).certificate];
+    const link = trusted ? `ln -s ${quote(sockets)} ${TRUST}\n` : '';
+    const script = link + startScript(startRelay(args, sockets, kit, names), exports, policy);
+    const files = Object.entries({ start: script, ...(trusted && trustFiles(trusted)) });
+    await Promise.all(files.map(([name, content]) => writeFile(join(sockets, name), content)));
     // A container's user may not be the runtime's.
-    await Promise.all([sockets, start].map((path) => chmod(path, 0o755)));
+    await Promise.all(['', ...files.map(([name]) => name)].map((name) => chmod(join(sockets, name), 0o755)));
     const readOnly = [...(config.readOnly ?? []), sockets, ...names.map((name) => join(kit, name))];
     const connected: Sandbox = {
       // On the command's first line, so that its errors keep their line numbers.
@@ -77,12 +85,13 @@ export async function withNetwork<T>(
     const traffic = { port, refused: proxy.refused, exports };
     return { result: await listening(sockets, ways, () => work(connected, traffic)), traffic };
   } finally {
+    proxy.close();
     await rm(folder, { recursive: true, force: true });
   }
 }
 
-function startScript(relay: string, exports: string, { allow, machine }: Policy): string {
-  const otherwise = machine || allow.length > 0 ? `echo ${quote(NO_RELAY)} >&2` : ':';
+function startScript(relay: string, exports: string, policy: Policy): string {
+  const otherwise = isOnline(policy) ? `echo ${quote(NO_RELAY)} >&2` : ':';
   return `if ${relay}\nthen has_relay=1; ${exports}\nelse ${otherwise}\nfi\n`;
 }
 

@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import { addressKind, addressProblem, hostOfUrl, matchOf } from '@zombie/egress';
+import type { RegistryAccess } from '../registries/access';
 import type { MachineNetwork, ToolProxy } from './machine';
 import { bareName, isLocal } from './targets';
 
@@ -7,6 +8,7 @@ import { bareName, isLocal } from './targets';
 export interface Policy {
   allow: readonly string[];
   machine?: MachineNetwork;
+  registries?: RegistryAccess;
 }
 
 /** Entries that `network.allow` lacks, or a problem that no such entry would mend. */
@@ -15,6 +17,16 @@ export type Denial = { lacks: string[] } | { problem: string };
 const INTERNAL_NAME = /^[^.]+\.?$|\.(internal|local|localdomain|lan|home\.arpa)\.?$/;
 
 export const listedIn = ({ allow, machine }: Policy): string[] => [...allow, ...(machine?.registries ?? [])];
+
+/** Whether a command has any way out. */
+export const isOnline = ({ allow, machine, registries }: Policy): boolean =>
+  allow.length > 0 || machine !== undefined || registries?.downloads !== undefined;
+
+/** The hosts that a command may connect to by name, if only to download. */
+export const reachedIn = (policy: Policy): string[] => [
+  ...listedIn(policy),
+  ...(policy.registries?.downloads ? policy.registries.named.map(({ base }) => hostOfUrl(new URL(base))) : []),
+];
 
 /** Why `address` may not serve `url`. */
 export function addressDenial(

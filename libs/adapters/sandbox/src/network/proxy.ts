@@ -1,29 +1,25 @@
 import { lookup } from 'node:dns/promises';
+import { once, setMaxListeners } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
 import { isIP, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { TLSSocket } from 'node:tls';
 import { messageOf } from '@zombie/contracts';
 import { hostOfUrl, localSubnets, matchOf } from '@zombie/egress';
 import { getProxyForUrl } from 'proxy-from-env';
+import { authority } from '../registries/authority';
+import { RegistryGateway, type Dialer } from '../registries/gateway';
 import { dial, endToEnd, passOn, type UpstreamRoute } from './carry';
 import type { ToolProxy } from './machine';
-import { howToAllow, NAMED_HOSTS } from './notes';
-import { addressDenial, bypasses, type Denial, listedIn, nameDenial, type Policy } from './policy';
-import { bareName, type Forward, isLocal, urlOfTunnel } from './targets';
+import { NAMED_HOSTS } from './notes';
+import { addressDenial, bypasses, nameDenial, type Policy, reachedIn } from './policy';
+import { Refusal, refusalOf } from './refusal';
+import { bareName, type Forward, isLocal, portOf, urlOfTunnel } from './targets';
 
-class Refusal extends Error {
-  constructor(
-    readonly status: number,
-    message: string,
-  ) {
-    super(message);
-  }
-}
-
+const TLS_HANDSHAKE = 0x16;
+const ESTABLISHED = 'HTTP/1.1 200 Connection Established\r\n\r\n';
 const FLOOD = { refusals: 50, gapMs: 5000 };
-
-const statusOf = (error: unknown): number => (error instanceof Refusal ? error.status : 502);
 
 /** One command's way out. It serves the connections that it is handed, and remembers what it turned down. */
 export class FilteringProxy {
@@ -35,7 +31,20 @@ export class FilteringProxy {
     .on('request', (request, response) => void this.request(request, response))
     .on('connect', (request, socket, head) => void this.tunnel(request, socket, head));
 
-  constructor(private readonly policy: Policy) {}
+  /** The origin that each inspected connection was made to. */
+  private readonly origins = new WeakMap<Duplex, string>();
+  private readonly gateway: RegistryGateway | undefined;
+  private readonly closed = new AbortController();
+
+  constructor(private readonly policy: Policy) {
+    this.gateway = policy.registries && new RegistryGateway(policy, policy.registries);
+    setMaxListeners(0, this.closed.signal);
+  }
+
+  close(): void {
+    this.gateway?.close();
+    this.closed.abort();
+  }
 
   /** `toolProxy` takes the place of the one in the runtime's variables. */
   serve(socket: Socket, toolProxy?: ToolProxy): void {
@@ -45,8 +54,10 @@ export class FilteringProxy {
 
   async forward(socket: Socket, { url }: Forward): Promise<void> {
     try {
+      if (await this.gateway?.inspects(url, this.dialerFor(socket))) return await this.inspect(socket, url);
       join(socket, await this.reach(url, socket, (route) => dial(route, url, closeOf(socket))));
-    } catch {
+    } catch (error) {
+      this.note(error);
       socket.destroy();
     }
   }
@@ -55,19 +66,45 @@ export class FilteringProxy {
     const signal = closeOf(socket);
     try {
       const [, name = '', port] = /^([^/@?#\\]+):(\d+)$/.exec(request.url ?? '') ?? [];
-      const url = urlOfTunnel(listedIn(this.policy), name, Number(port));
+      const url = urlOfTunnel(reachedIn(this.policy), name, Number(port));
       if (!url) throw new Refusal(400, 'That is not the name of a host.');
+      if (await this.gateway?.inspects(url, this.dialerFor(socket))) {
+        socket.write(ESTABLISHED);
+        socket.unshift(head);
+        return await this.inspect(socket, url);
+      }
       const target = await this.reach(url, socket, (route) => dial(route, url, signal));
-      socket.write('HTTP/1.1 200 Connection Established\r\n\r\n');
+      socket.write(ESTABLISHED);
       target.write(head);
       join(socket, target);
     } catch (error) {
+      const status = this.note(error);
       if (this.isFlooded()) return void socket.destroy();
-      const status = statusOf(error);
       socket
         .resume()
         .end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nconnection: close\r\n\r\n${messageOf(error)}\n`);
     }
+  }
+
+  /** Answers on the connection in the host's place. Some clients send plain HTTP through a tunnel. */
+  private async inspect(socket: Duplex, url: URL): Promise<void> {
+    const secureContext = await (await authority()).contextFor(bareName(url));
+    await once(socket, 'readable');
+    const first = socket.read() as Buffer | null;
+    if (!first) return void socket.destroy();
+    socket.unshift(first);
+    const isSecure = first[0] === TLS_HANDSHAKE;
+    const inner = isSecure ? new TLSSocket(socket, { isServer: true, secureContext }) : socket;
+    this.origins.set(inner, `${isSecure ? 'https' : 'http'}://${url.hostname}:${portOf(url)}`);
+    this.toolProxies.set(inner, this.toolProxies.get(socket));
+    this.server.emit('connection', inner);
+  }
+
+  /** A download is under the first set-up's rules on addresses, since the registry says where its files are. */
+  private dialerFor(from: Duplex): Dialer {
+    const { policy } = this;
+    const wide = { ...policy, machine: policy.machine ?? policy.registries?.downloads?.machine };
+    return (url) => this.reach(url, from, (route) => dial(route, url, this.closed.signal), wide);
   }
 
   /** With many downloads waiting, npm asks for a refused tunnel again for ever. It gives up on a dropped connection. */
@@ -80,31 +117,42 @@ export class FilteringProxy {
   private async request(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const signal = closeOf(response);
     try {
-      const { url: text = '' } = request;
+      const { url: target = '' } = request;
+      const text = target.startsWith('/') ? (this.origins.get(request.socket) ?? '') + target : target;
       if (!/^https?:/i.test(text) || !URL.canParse(text)) throw new Refusal(400, 'That is not a whole HTTP URL.');
       const url = new URL(text);
-      const answer = await this.reach(url, request.socket, (route) => passOn(route, url, request, signal));
+      if (await this.gateway?.serve(url, request, response, this.dialerFor(request.socket))) return;
+      const answer = await this.reach(url, request.socket, (route) =>
+        passOn(route, url, request, signal, this.gateway?.trust),
+      );
       await pipeline(answer, response.writeHead(answer.statusCode ?? 502, endToEnd(answer)));
     } catch (error) {
       if (response.headersSent) response.destroy();
-      else response.writeHead(statusOf(error), { connection: 'close' }).end(`${messageOf(error)}\n`);
+      else
+        response
+          .writeHead(this.note(error), { connection: 'close', 'content-type': 'text/plain' })
+          .end(`${messageOf(error)}\n`);
     }
   }
 
-  private async reach<T>(url: URL, from: Duplex, open: (route: UpstreamRoute) => Promise<T>): Promise<T> {
-    const route = await this.route(url, this.toolProxies.get(from));
+  private async reach<T>(
+    url: URL,
+    from: Duplex,
+    open: (route: UpstreamRoute) => Promise<T>,
+    policy = this.policy,
+  ): Promise<T> {
+    const route = await this.route(policy, url, this.toolProxies.get(from));
     return open(route).catch((error: NodeJS.ErrnoException) => {
       if (from.destroyed) throw error;
       const what = 'upstream' in route ? "The machine's proxy" : isLocal(url) ? "The machine's port" : 'The host';
-      throw this.refusal(url, { problem: `${what} took no connection (${error.code ?? error.message}).` }, 502);
+      throw refusalOf(url, { problem: `${what} took no connection (${error.code ?? error.message}).` }, 502);
     });
   }
 
   /** The connection goes to an address that was checked, so a name cannot pass and then lead elsewhere. */
-  private async route(url: URL, toolProxy: ToolProxy | undefined): Promise<UpstreamRoute> {
-    const { policy } = this;
+  private async route(policy: Policy, url: URL, toolProxy: ToolProxy | undefined): Promise<UpstreamRoute> {
     // A name that is not allowed is never looked up, since a query can carry data out.
-    if (!policy.machine && !matchOf(policy.allow, url)) throw this.refusal(url, { lacks: [hostOfUrl(url)] });
+    if (!policy.machine && !matchOf(policy.allow, url)) throw refusalOf(url, { lacks: [hostOfUrl(url)] });
     const name = bareName(url);
     const found = isIP(name)
       ? [{ address: name, family: isIP(name) }]
@@ -116,17 +164,17 @@ export class FilteringProxy {
     const upstream = upstreamFor(url, toolProxy);
     // The upstream proxy picks the address, and may know names that this machine does not.
     const denial = upstream && found.length === 0 ? nameDenial(policy, url) : denials.find(Boolean);
-    if (denial && (upstream || !first)) throw this.refusal(url, denial);
+    if (denial && (upstream || !first)) throw refusalOf(url, denial);
     if (upstream) return { upstream };
-    if (!first) throw this.refusal(url, { problem: 'The machine found no address for it.' }, 502);
+    if (!first) throw refusalOf(url, { problem: 'The machine found no address for it.' }, 502);
     return { lookup: (_name, { all }, done) => (all ? done(null, usable) : done(null, first.address, first.family)) };
   }
 
-  private refusal(url: URL, denial: Denial, status = 403): Refusal {
-    const problem = 'problem' in denial ? denial.problem : undefined;
-    const hosts = 'lacks' in denial ? denial.lacks : [hostOfUrl(url)];
-    for (const host of hosts) if (this.refused.size <= NAMED_HOSTS) this.refused.set(host, problem);
-    return new Refusal(status, problem ?? `Blocked by the sandbox. ${howToAllow(hosts)}`);
+  /** Remembers a refusal for the command's stderr, and gives the status to answer with. */
+  private note(error: unknown): number {
+    if (!(error instanceof Refusal)) return 502;
+    for (const host of error.hosts) if (this.refused.size <= NAMED_HOSTS) this.refused.set(host, error.problem);
+    return error.status;
   }
 }
 

@@ -1,14 +1,16 @@
+import { policyFor, type Purpose } from '../registries/access';
 import type { Command, Finished, Sandbox, SandboxConfig } from '../sandbox';
 import { runServed, type ResultWithServices } from '../services/services';
-import type { MachineNetwork } from './machine';
 import { withNetwork } from './network';
 import { notesOn } from './notes';
-import { listedIn } from './policy';
+import { reachedIn } from './policy';
 
 export interface CommandResult extends Finished {
   serviceProblem?: string;
   /** The first hosts that it asked for and `network.allow` lacks. */
   blocked: string[];
+  /** Why hosts that it may reach did not serve it, such as a refused login. */
+  problems: string[];
   /** The proxy turned something down, or the output speaks of it. */
   metProxy: boolean;
 }
@@ -18,16 +20,20 @@ export async function runCommand(
   sandbox: Sandbox,
   config: SandboxConfig,
   command: Command,
-  { proxied = true, machine }: { proxied?: boolean; machine?: MachineNetwork } = {},
+  {
+    proxied = true,
+    purpose = 'gate',
+    hostEnv,
+  }: { proxied?: boolean; purpose?: Purpose; hostEnv?: NodeJS.ProcessEnv } = {},
 ): Promise<CommandResult> {
   const run = (inside: Sandbox): Promise<ResultWithServices> => runServed(inside, config, command);
-  if (!proxied) return { ...withNotes(await run(sandbox), []), blocked: [], metProxy: false };
-  const policy = { allow: config.allow ?? [], machine };
+  if (!proxied) return { ...withNotes(await run(sandbox), []), blocked: [], problems: [], metProxy: false };
+  const policy = policyFor(purpose, sandbox, config, hostEnv);
   const { result, traffic } = await withNetwork(sandbox, config, policy, run);
   const outputs = [result.stdout, result.stderr];
-  const { blocked, notes } = notesOn({
-    allow: listedIn(policy),
-    isFirstSetup: machine !== undefined,
+  const { blocked, problems, notes } = notesOn({
+    allow: reachedIn(policy),
+    purpose,
     refused: traffic.refused,
     script: command.script,
     exitCode: result.exitCode,
@@ -35,7 +41,7 @@ export async function runCommand(
     serviceBroke: result.serviceProblem !== undefined,
   });
   const metProxy = traffic.refused.size > 0 || outputs.some((bytes) => bytes.includes(`:${traffic.port}`));
-  return { ...withNotes(result, notes), blocked, metProxy };
+  return { ...withNotes(result, notes), blocked, problems, metProxy };
 }
 
 /** At the end, where every excerpt keeps them. */

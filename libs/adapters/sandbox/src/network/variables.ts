@@ -1,6 +1,7 @@
 import { quote } from '../quote';
+import { TRUST_JAVA_OPTION, TRUST_VARIABLES } from '../registries/trust';
 import type { PackageTool } from './machine';
-import { listedIn, type Policy } from './policy';
+import { isOnline, type Policy, reachedIn } from './policy';
 import { hasLowLocalPort } from './targets';
 
 type Env = Readonly<Record<string, string>>;
@@ -31,7 +32,8 @@ export function exportsOf(portOf: PortOf, env: Env, policy: Policy): string[] {
   ];
 }
 
-const proxiesLocalhost = (policy: Policy): boolean => policy.machine !== undefined && hasLowLocalPort(listedIn(policy));
+const proxiesLocalhost = (policy: Policy): boolean =>
+  policy.machine !== undefined && hasLowLocalPort(reachedIn(policy));
 
 /** A variable that the run's `env` sets, in either case, is left to it. In the first set-up that would cut the network. */
 export function proxyVariables(portOf: PortOf, env: Env, policy: Policy): Env {
@@ -50,17 +52,28 @@ export function proxyVariables(portOf: PortOf, env: Env, policy: Policy): Env {
     PIP_PROXY: proxy('pip'),
     CARGO_HTTP_PROXY: proxy('cargo'),
     // Node then prints a warning and routes its own http module, which is no use when nothing is allowed.
-    ...(policy.machine || policy.allow.length > 0 ? { ...RETRIES, NODE_USE_ENV_PROXY: '1' } : {}),
+    ...(isOnline(policy) ? { ...RETRIES, NODE_USE_ENV_PROXY: '1' } : {}),
+    ...(policy.registries && { ...TRUST_VARIABLES, ...cargoTokens(policy.registries.cargoTokens) }),
   };
   const taken = new Set(Object.keys(env).map((name) => name.toLowerCase()));
   const isLeft = (name: string): boolean => taken.has(name.toLowerCase()) && (!policy.machine || name in RETRIES);
   return Object.fromEntries(Object.entries(ours).filter(([name]) => !isLeft(name)));
 }
 
+/** The proxy puts the real one in its place. */
+const cargoTokens = (names: readonly string[]): Env =>
+  Object.fromEntries(
+    names.flatMap((name) => [
+      [`CARGO_REGISTRIES_${name}_TOKEN`, 'added-outside-the-sandbox'],
+      [`CARGO_REGISTRIES_${name}_CREDENTIAL_PROVIDER`, 'cargo:token'],
+    ]),
+  );
+
 const javaOptions = (port: number, policy: Policy): string =>
   [
     ...['http', 'https'].map((scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${port}`),
     ...(proxiesLocalhost(policy) ? ['-Dhttp.nonProxyHosts='] : []),
+    ...(policy.registries ? [TRUST_JAVA_OPTION] : []),
     // Maven 3.9, then Maven 4.
     '-Daether.connector.http.useSystemProperties=true',
     '-Daether.transport.apache.useSystemProperties=true',

@@ -133,6 +133,7 @@ export class LastingSandbox implements Sandbox {
     if (session.isOpen) notes.push(...(await this.services.check(host, done.exitCode, signal)));
     const network = notesOn({
       allow: this.config.allow ?? [],
+      purpose: 'agent',
       refused: traffic.refused,
       script,
       exitCode: done.exitCode,

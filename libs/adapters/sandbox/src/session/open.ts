@@ -1,6 +1,7 @@
 import { chmod, mkdtemp, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { withNetwork, type Traffic } from '../network/network';
+import { policyFor } from '../registries/access';
 import { LONGEST_TIMER_MS, SandboxUnavailable, SESSION, whyStopped } from '../sandbox';
 import type { Finished, Sandbox, SandboxConfig } from '../sandbox';
 import { Channel, makePipes, share } from './channel';
@@ -34,7 +35,7 @@ export async function openSession(sandbox: Sandbox, config: SandboxConfig, signa
   // The repo's own variables are for its commands. They could only get in the way of the helper and the file tools.
   const bare = { ...config, env: {}, session: folder };
   let traffic: Traffic | undefined;
-  const running = withNetwork(sandbox, config, { allow: config.allow ?? [] }, (connected, seen) => {
+  const running = withNetwork(sandbox, config, policyFor('agent', sandbox, config), (connected, seen) => {
     traffic = seen;
     return connected.run(bare, {
       script: `exec /bin/sh ${SESSION}/helper 0 "$has_relay"`,
