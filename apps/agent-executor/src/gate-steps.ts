@@ -2,6 +2,7 @@ import { plainText, readPayload, type Blobs, type Execution, type JobInput } fro
 import type { EventBody } from '@zombie/log';
 import {
   baselineOf,
+  cachedMatch,
   compareWithBase,
   gateReport,
   present,
@@ -32,6 +33,7 @@ export async function runGate(
     workspace,
     gate,
     takes_rewrites: takesRewrites(state, gate.name, purpose),
+    cached: cachedMatch(state, gate.name, purpose),
   });
   const loop = { ...execution, gate: gate.name, purpose, tree: (workspace.snapshot ?? workspace.base).tree };
   const finished: EventBody = { type: 'gate_finished', data: loop };

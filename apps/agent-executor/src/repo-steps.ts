@@ -22,8 +22,8 @@ export async function inspect(context: StepContext): Promise<EventBody[]> {
 }
 
 export async function setUp(context: StepContext): Promise<EventBody[]> {
-  const { execution, refusal } = await job(context, 'setup', 1, { workspace: workspaceOf(context.state) });
-  const finished: EventBody = { type: 'setup_finished', data: { execution } };
+  const { refusal, ...data } = await job(context, 'setup', 1, { workspace: workspaceOf(context.state) });
+  const finished: EventBody = { type: 'setup_finished', data };
   return refusal ? [finished, { type: 'run_refused', data: refusal }] : [finished];
 }
 

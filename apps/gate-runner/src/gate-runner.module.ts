@@ -10,6 +10,7 @@ import { VaultClient } from './vault-client';
 export interface GateRunnerSettings {
   /** The folder for checkouts. No other gate-runner may use it at the same time. */
   root: string;
+  cache?: { folder: string; maxBytes: number };
   sandbox: () => Promise<Sandbox>;
   hostEnv: NodeJS.ProcessEnv;
   signers?: string;

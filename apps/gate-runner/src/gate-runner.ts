@@ -213,6 +213,7 @@ export class GateRunner {
         if (await this.isOver(run)) await this.discard(run);
         else if (this.jobRunner.hasProcesses(run) && (await this.isParked(run))) await this.jobRunner.rest(run);
       }
+      await this.jobRunner.cache.sweep();
     } catch (error) {
       this.log.warn({ err: error }, 'could not clear old checkouts away');
     }

@@ -8,6 +8,12 @@ export const start: Starter = async (context, settings) => {
   const claimed = await claimCheckouts(settings);
   const sandbox = lazySandbox(settings);
   const signers = inHome(settings, 'signers');
-  const service = await startGateRunner(context, { root: claimed.root, sandbox, signers, hostEnv: settings.env });
+  const service = await startGateRunner(context, {
+    root: claimed.root,
+    sandbox,
+    signers,
+    hostEnv: settings.env,
+    cache: { folder: `${claimed.root}-cache`, maxBytes: settings.cacheBytes },
+  });
   return { close: () => service.close().finally(() => claimed.release()) };
 };

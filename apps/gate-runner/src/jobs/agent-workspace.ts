@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { join, posix } from 'node:path';
-import { Checkout, type GitStore, type Layer } from '@zombie/checkout';
+import { posix } from 'node:path';
+import type { Cache } from '@zombie/caches';
+import { type Checkout, type GitStore, type Layer } from '@zombie/checkout';
 import type { JobInput, SandboxState, Snapshot, Workspace } from '@zombie/contracts';
 import { isOutOfSpace } from '@zombie/messaging';
 import { REPO, type Sandbox } from '@zombie/sandbox';
@@ -11,7 +12,7 @@ import { CheckoutSandbox } from './checkout-sandbox';
 import type { DiskGuard, DiskGuardOptions } from './disk/guard';
 import { roomForSnapshot } from './disk/shares';
 import type { IdleSandboxes } from './idle-sandboxes';
-import type { SetupJob } from './layers';
+import type { SetupJob } from './setup-runner';
 import { CLEARED, noteOnBuilt, noteOnUnrecorded, NOT_DELIVERED, STOPPED_FOR_DISK, UNDONE, withLine } from './notes';
 
 export type ToolJob = JobInput<'tool'> & { call: SandboxCall };
@@ -23,7 +24,12 @@ export type WatchedJob = SetupJob & {
 export type ToolOutcome = SandboxToolResult & { snapshot: Snapshot | null };
 
 /** What all the runs of a gate-runner share. `onHold` hears the id of a checkout that has more than its snapshot. */
-export type Shared = { disk: DiskGuard; idle: IdleSandboxes; onHold?: (checkout: string) => Disposable | undefined };
+export type Shared = {
+  disk: DiskGuard;
+  cache: Cache;
+  idle: IdleSandboxes;
+  onHold?: (checkout: string) => Disposable | undefined;
+};
 
 const TOOL_TERMS: DiskGuardOptions = { share: 1 / 2, isRepeatable: false };
 const SNAPSHOT_TRIES = 3;
@@ -33,7 +39,6 @@ const THOROUGH = { files: 200, filesPerMs: 10 };
 
 /** The agent's checkout and its lasting sandbox. Calls that only read may run at once. */
 export class AgentWorkspace {
-  readonly checkout: Checkout;
   readonly sandbox: CheckoutSandbox;
   private readonly disk: DiskGuard;
   private readonly lock = new AsyncLock({ maxPending: Infinity });
@@ -47,11 +52,10 @@ export class AgentWorkspace {
 
   constructor(
     private readonly store: GitStore,
-    folder: string,
+    readonly checkout: Checkout,
     private readonly shared: Shared,
   ) {
     this.disk = shared.disk;
-    this.checkout = new Checkout(store, join(folder, 'agent'));
     this.sandbox = new CheckoutSandbox(store, this.checkout, shared.idle, true);
   }
 
@@ -76,7 +80,7 @@ export class AgentWorkspace {
   /** Leaves the checkout as it is if that is at `tree`. */
   prepare(tree: string, layer: Layer, signal: AbortSignal): Promise<void> {
     return this.lock.acquire('checkout', async () => {
-      if (this.id && this.checkout.isAt(tree, layer)) return;
+      if (this.id && this.checkout.tree === tree) return;
       this.id = undefined;
       this.isUnchecked = false;
       this.letGo();

@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { mkdir, readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { GitStore, removeFolder } from '@zombie/checkout';
+import { Cache } from '@zombie/caches';
+import { DamagedLayer, GitStore, removeFolder } from '@zombie/checkout';
 import { RunId, type BaseCommit, type Blobs, type Refusal, type Workspace } from '@zombie/contracts';
 import { isOutOfSpace } from '@zombie/messaging';
 import type { Sandbox } from '@zombie/sandbox';
@@ -16,6 +17,8 @@ import { JobSecrets, type SecretSource } from './secrets';
 export type KeeperOptions = {
   /** A folder that no other live gate-runner uses. */
   root: string;
+  /** Another such folder on the same disk, which outlasts the process, and how much it may hold. */
+  cache?: { folder: string; maxBytes: number };
   blobs: Blobs;
   sandbox: () => Promise<Sandbox>;
   /** For git: its PATH, and the config and keys with which it reaches remotes. */
@@ -40,12 +43,14 @@ export class FolderKeeper {
   private readonly idle = new IdleSandboxes();
   private isLeaving = false;
   readonly disk: DiskGuard;
+  readonly cache: Cache;
   private readonly fullDiskRetry: FullDiskRetry;
 
   constructor(readonly options: KeeperOptions) {
     this.root = resolve(options.root);
     mkdirSync(this.root, { recursive: true });
-    this.disk = new DiskGuard(this.root);
+    this.cache = new Cache(options.cache?.folder ?? join(this.root, 'cache'), options.cache?.maxBytes ?? 0);
+    this.disk = new DiskGuard(this.root, () => this.cache.sweep(0));
     this.fullDiskRetry = new FullDiskRetry(this.disk, () => this.runFolders.keys(), options.onWait);
     this.secrets = new JobSecrets(options.keys);
   }
@@ -85,24 +90,27 @@ export class FolderKeeper {
   /** Ends every sandbox. */
   async close(): Promise<void> {
     await Promise.all([...this.runFolders.values()].map((folders) => folders.rest()));
+    await this.cache.sweep();
   }
 
   /** Stops the run's jobs, which reject, and then removes its folders. */
   discard(run: string): Promise<void> {
-    return this.locks.interrupt(run, new Error(`The checkout of ${run} was discarded.`), () => this.drop(run));
+    return this.locks.interrupt(run, new Error(`The checkout of ${run} was discarded.`), () =>
+      this.drop(run, { isDone: true }),
+    );
   }
 
-  private async drop(run: string): Promise<void> {
+  private async drop(run: string, how?: { isDone: boolean }): Promise<void> {
     const folders = this.runFolders.get(run);
     this.runFolders.delete(run);
-    await folders?.close();
+    await folders?.close(how);
     await removeFolder(this.folderOf(run));
   }
 
   /** For a run that has no work here yet. While it waits for room, it holds none. */
   fromScratch<T>(run: string, signal: AbortSignal, job: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const attempt = (signal: AbortSignal): Promise<T> =>
-      job(signal).catch(async (error: unknown) => {
+      this.withSoundCache(run, () => job(signal)).catch(async (error: unknown) => {
         if (isOutOfSpace(error)) await this.drop(run);
         throw error;
       });
@@ -121,11 +129,25 @@ export class FolderKeeper {
       run,
       signal,
       (signal) =>
-        this.fullDiskRetry.withRoom({ run, line: 'critical', signal, mayRepeat }, async () =>
-          job(await this.opening.acquire(run, () => this.foldersOf(run, base, signal)), signal),
+        this.fullDiskRetry.withRoom({ run, line: 'critical', signal, mayRepeat }, () =>
+          this.withSoundCache(run, async () =>
+            job(await this.opening.acquire(run, () => this.foldersOf(run, base, signal)), signal),
+          ),
         ),
       { onlyReads },
     );
+  }
+
+  /** A damaged cache shows while a checkout is laid out, before anything runs there. The run is then set up afresh. */
+  private async withSoundCache<T>(run: string, job: () => Promise<T>): Promise<T> {
+    try {
+      return await job();
+    } catch (error) {
+      if (!(error instanceof DamagedLayer)) throw error;
+      this.runFolders.get(run)?.cache?.discardAll();
+      await this.drop(run);
+      return job();
+    }
   }
 
   async foldersOf(run: string, base: BaseCommit, signal: AbortSignal): Promise<RunFolders> {
@@ -138,7 +160,7 @@ export class FolderKeeper {
     const store = await GitStore.create({ ...this.options, folder, base }, signal);
     const onHold = (checkout: string): Disposable | undefined =>
       this.isLeaving ? undefined : this.options.onHold?.(checkout);
-    const folders = new RunFolders(store, folder, { disk: this.disk, idle: this.idle, onHold });
+    const folders = new RunFolders(store, folder, { disk: this.disk, cache: this.cache, idle: this.idle, onHold });
     this.runFolders.set(run, folders);
     return folders;
   }

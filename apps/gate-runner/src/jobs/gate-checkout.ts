@@ -1,16 +1,15 @@
-import { join } from 'node:path';
-import { Checkout, differences, toText, withoutFolders, type GitStore, type Layer } from '@zombie/checkout';
+import { differences, hasLeavings, rewrittenIn, toText, withoutFolders } from '@zombie/checkout';
+import type { Checkout, GitStore, Layer } from '@zombie/checkout';
 import type { Gate, Rewrite, Snapshot } from '@zombie/contracts';
 import { checkGates, runGate, type Verdict } from '@zombie/gates';
 import { isOutOfSpace } from '@zombie/messaging';
 import type { Sandbox, SandboxConfig } from '@zombie/sandbox';
 import type { DiskGuard, DiskGuardOptions } from './disk/guard';
 import { roomForSnapshot } from './disk/shares';
-import type { SetupJob } from './layers';
+import type { SetupJob } from './setup-runner';
 import { withLine } from './notes';
 import { committedConfig, presentedConfig } from './sandbox-config';
 
-const PROBE_MS = 60_000;
 const LISTED_FILES = 100;
 const GATE_TERMS: DiskGuardOptions = { share: 1 / 2, isRepeatable: true };
 /** A look at every file is worth it while it takes a tenth of the gate's own time. */
@@ -22,26 +21,31 @@ type Wanted = { gate: Gate; rewritable?: Snapshot };
 
 /** Where gates run, as the steps of one job: each finds what those before it built from the same tree. */
 export class GateCheckout {
-  readonly checkout: Checkout;
   /** The gates that have run since the last reset. Undefined when the checkout may hold anything. */
   private ran: string[] | undefined;
+  private isNews = false;
   /** The gates that were seen to leave nothing for later ones, which can then run without them. */
   private readonly traceless = new Set<string>();
 
   constructor(
     private readonly store: GitStore,
-    folder: string,
+    readonly checkout: Checkout,
     private readonly disk: DiskGuard,
-  ) {
-    this.checkout = new Checkout(store, join(folder, 'gates'));
+  ) {}
+
+  /** The gates that have run here on the base, with nothing else, since this was last asked. */
+  takeBaseGates(): string[] {
+    const names = this.isNews && this.checkout.tree === this.store.base.tree ? (this.ran ?? []) : [];
+    this.isNews = false;
+    return names;
   }
 
-  /** Why the plan's gates cannot run. With `probes`, the sandbox is started even if no gate needs a look. */
-  check(job: GateJob, { probes }: { probes: boolean }): Promise<string | undefined> {
+  /** Why the plan's gates cannot run. */
+  check(job: GateJob): Promise<string | undefined> {
     const { plan, signal } = job;
     return this.use(job, async (sandbox) => {
       const config = await committedConfig(this.store, this.checkout, job, signal);
-      if (probes) await sandbox.run(config, { script: 'true', timeoutMs: PROBE_MS, signal });
+      this.ran = [];
       return checkGates(sandbox, config, plan.gates, signal);
     });
   }
@@ -83,7 +87,9 @@ export class GateCheckout {
       signal.throwIfAborted();
       const rewritten = rewritable && verdict.exitCode !== null ? await this.rewriteOf(rewritable, signal) : undefined;
       if (!rewritten && !isLast) await this.tidy(gate, verdict, began, job);
-      this.ran = [...(ran ?? []), gate.name];
+      // A rewrite can even lead back to the base's files, on which the agent's code must not count as having run.
+      this.ran = rewritten ? undefined : [...(ran ?? []), gate.name];
+      this.isNews = true;
       if (verdict.passed || failed.size === 0) return { ...verdict, rewritten };
       const note = `[sandbox] What comes before this gate failed on the same files: ${[...failed].join(', ')}.\n`;
       return { ...verdict, stderr: withLine(verdict.stderr, note), rewritten };
@@ -103,13 +109,14 @@ export class GateCheckout {
   /** The agent's code must not be able to change, in one gate, the tests that the next one runs. */
   private async tidy({ name }: Gate, verdict: Verdict, began: number, { tree, signal }: GateJob): Promise<void> {
     const isAffordable = this.checkout.laidSpace.files < LOOK.files + verdict.durationMs * LOOK.filesPerMs;
-    if (verdict.passed && isAffordable && !(await this.checkout.hasLeavings(began, signal))) this.traceless.add(name);
+    if (verdict.passed && isAffordable && !(await hasLeavings(this.checkout.laying, began, signal)))
+      this.traceless.add(name);
     else this.traceless.delete(name);
     if (tree !== this.store.base.tree) await this.checkout.restoreTracked(signal);
   }
 
   private async rewriteOf(before: Snapshot, signal: AbortSignal): Promise<Rewrite | undefined> {
-    const paths = await this.checkout.rewrittenPaths(signal);
+    const paths = await rewrittenIn(this.checkout.laying, signal);
     if (paths.length === 0) return undefined;
     const after = await this.checkout.snapshot(before, signal, { paths, room: roomForSnapshot(this.disk.disk) });
     if (!after || after.tree === before.tree) return undefined;

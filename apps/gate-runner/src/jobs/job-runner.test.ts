@@ -269,12 +269,12 @@ describe('the pristine layer', () => {
     expect((await run.gate(MAKE)).text).toBe('built a.out');
   });
 
-  test('is built again, from the first home, when a manifest changes', async () => {
+  test('is built again, from the downloads of the first, when a manifest changes', async () => {
     const setup =
-      'echo run >>~/runs; test ! -e deps; mkdir deps; cp requirements.txt deps/; ! grep absent requirements.txt';
+      'mkdir -p ~/.npm; echo run >>~/.npm/runs; test ! -e deps; mkdir deps; cp requirements.txt deps/; ! grep absent requirements.txt';
     const run = await start(makeRepo({ Makefile, 'requirements.txt': 'x\n' }), setup);
     await run.shell('echo y >requirements.txt');
-    expect((await run.gate('cat deps/* ~/runs')).text).toBe('y\nrun\nrun');
+    expect((await run.gate('cat deps/* ~/.npm/runs')).text).toBe('y\nrun\nrun');
     const built = (await run.gate('stat -c %y deps')).text;
     expect((await run.shell('echo >other; cat deps/*')).text).toMatch(/^x$/m);
     expect((await run.gate('stat -c %y deps')).text).toBe(built);

@@ -1,5 +1,4 @@
-import { join } from 'node:path';
-import { Checkout, type GitStore, type Layer } from '@zombie/checkout';
+import type { Checkout, GitStore, Layer } from '@zombie/checkout';
 import type { JobInput } from '@zombie/contracts';
 import type { SandboxConfig } from '@zombie/sandbox';
 import { runTool, type FindSecrets, type SandboxToolResult } from '@zombie/sandbox-tools';
@@ -7,23 +6,21 @@ import type { SandboxCall } from '@zombie/tools';
 import type { Shared } from './agent-workspace';
 import { CheckoutSandbox } from './checkout-sandbox';
 import type { DiskGuard } from './disk/guard';
-import type { SetupJob } from './layers';
+import type { SetupJob } from './setup-runner';
 import { committedConfig } from './sandbox-config';
 
 /** The reviewer's checkout. No snapshot is ever taken of it, and its commands reach no host. */
 export class ReviewCopy {
   readonly sandbox: CheckoutSandbox;
-  private readonly checkout: Checkout;
   private readonly disk: DiskGuard;
   private made: { copy: number | undefined; config: SandboxConfig } | undefined;
 
   constructor(
     private readonly store: GitStore,
-    folder: string,
+    readonly checkout: Checkout,
     { disk, idle }: Shared,
     private readonly layerOf: (tree: string, job: SetupJob) => Promise<Layer>,
   ) {
-    this.checkout = new Checkout(store, join(folder, 'review'));
     this.disk = disk;
     this.sandbox = new CheckoutSandbox(store, this.checkout, idle, false);
   }

@@ -1,23 +1,32 @@
-import { allDone, NO_LAYER, type GitStore, type Layer } from '@zombie/checkout';
-import type { JobInput, Refusal, Rewrite } from '@zombie/contracts';
+import { join } from 'node:path';
+import type { RunCache } from '@zombie/caches';
+import { allDone, Checkout, NO_LAYER, type GitStore, type Layer } from '@zombie/checkout';
+import type { JobInput, Plan, Refusal, Rewrite } from '@zombie/contracts';
 import type { Verdict } from '@zombie/gates';
 import { AgentWorkspace, type Shared, type ToolJob, type ToolOutcome, type WatchedJob } from './agent-workspace';
+import { BaseLayer } from './base-layer';
+import { ChangeLayer } from './change-layer';
 import type { DiskGuard } from './disk/guard';
 import { GateCheckout } from './gate-checkout';
-import { failureOf, Layers, type SetupJob } from './layers';
 import { withLine } from './notes';
 import { ReviewCopy } from './review-copy';
+import { failureOf, SetupRunner, type SetupJob } from './setup-runner';
 
 const QUOTED_CHARS = 2000;
 const NAMED_FILES = 5;
 
+type SetUp = { verdict: Verdict | null; refusal: Refusal | null; cachedAt?: string; isCold?: boolean };
+
 /** One run's folders: its store, its layers, the agent's checkout and the gates'. Only calls that read run at once. */
 export class RunFolders {
-  private readonly layers: Layers;
   readonly agent: AgentWorkspace;
+  private readonly base: BaseLayer;
+  private readonly changed: ChangeLayer;
   private readonly disk: DiskGuard;
   private readonly gates: GateCheckout;
   private readonly review: ReviewCopy;
+  /** As in the last gate's job. */
+  private plan: Plan | undefined;
 
   constructor(
     readonly store: GitStore,
@@ -25,13 +34,22 @@ export class RunFolders {
     shared: Shared,
   ) {
     const disk = (this.disk = shared.disk);
-    this.layers = new Layers(store, folder, disk);
-    this.agent = new AgentWorkspace(store, folder, shared);
-    this.gates = new GateCheckout(store, folder, disk);
-    this.review = new ReviewCopy(store, folder, shared, async (tree, job) => {
+    const runner = new SetupRunner(store, disk);
+    const checkout = (name: string): Checkout =>
+      new Checkout(store, join(folder, name), (path) => this.base.current && this.cache?.takeSpare(path));
+    this.base = new BaseLayer(store, folder, runner, shared.cache);
+    this.changed = new ChangeLayer(store, folder, runner);
+    this.agent = new AgentWorkspace(store, checkout('agent'), shared);
+    this.gates = new GateCheckout(store, checkout('gates'), disk);
+    this.review = new ReviewCopy(store, checkout('review'), shared, async (tree, job) => {
       const base = await this.baseLayer(job);
-      return (await this.layers.ofTree(tree, base, job)).layer ?? base;
+      return (await this.changed.ofTree(tree, base, job)).layer ?? base;
     });
+  }
+
+  /** Undefined until the run is set up here. */
+  get cache(): RunCache | undefined {
+    return this.base.cache;
   }
 
   /** Ends every process of the run. Its files stay. */
@@ -39,46 +57,73 @@ export class RunFolders {
     await Promise.all([this.agent.sandbox.rest(), this.review.sandbox.rest()]);
   }
 
-  async close(): Promise<void> {
+  /** With `isDone`, what later runs can use goes to the cache. */
+  async close({ isDone = false } = {}): Promise<void> {
+    using _ = isDone ? this.cache?.announce() : undefined;
     await Promise.all([this.agent.close(), this.review.close()]);
     this.disk.forget(this.gates.checkout);
+    // The run is over, and a later one can do without.
+    if (isDone) await this.leaveToCache().catch(() => undefined);
+    this.cache?.close();
   }
 
-  async setup(job: SetupJob): Promise<{ verdict: Verdict | null; refusal: Refusal | null }> {
+  async setup(job: SetupJob): Promise<SetUp> {
     const { plan, signal } = job;
     const { tree } = this.store.base;
     await this.rest();
-    // Both checkouts get their tracked files while set-up runs.
-    const early = plan.setup
-      ? [this.agent.checkout, this.gates.checkout].map((checkout) => checkout.reset(tree, NO_LAYER, signal))
-      : [];
-    const [{ layer, verdict }] = await allDone([this.layers.ofBase(job), ...early]);
+    let early: Promise<unknown> | undefined;
+    // Both checkouts get their tracked files while set-up runs. If that fails, so will the next reset.
+    const meanwhile = (): void => {
+      early = Promise.allSettled(
+        [this.agent, this.gates].map(({ checkout }) => checkout.reset(tree, NO_LAYER, signal)),
+      );
+    };
+    const { layer, verdict, cachedAt } = await this.base.get(job, meanwhile).finally(() => early);
     if (!layer) {
       const message = `Set-up (${plan.setup}) failed on the base commit. ${failureOf(verdict)} Make it pass in a fresh clone, or name another command with --setup or with "setup" in .zombie.yaml.`;
       return { verdict, refusal: { label: 'setup_failed', message: this.withSubmoduleNotes(message, NO_LAYER) } };
     }
-    // An image that cannot be had must show before the model is paid, also with no set-up and no make.
-    const probes = !verdict && (plan.image ?? plan.cpus) !== undefined;
-    const checking = this.gates.check({ ...job, tree, layer }, { probes });
-    const [message] = await allDone([checking, this.agent.prepare(tree, layer, signal)]);
-    if (!message) return { verdict, refusal: null };
-    return { verdict, refusal: { label: 'gate_missing', message: this.withSubmoduleNotes(message, layer) } };
+    const isCold = this.base.isCold(plan);
+    const [message] = await allDone([
+      this.gates.check({ ...job, tree, layer }),
+      // It is better laid out once the gates have filled the build caches.
+      isCold ? Promise.resolve() : this.agent.prepare(tree, layer, signal),
+    ]);
+    const refusal = message && { label: 'gate_missing' as const, message: this.withSubmoduleNotes(message, layer) };
+    return { verdict, refusal: refusal || null, cachedAt, isCold };
   }
 
   async tool(input: ToolJob, job: WatchedJob): Promise<ToolOutcome> {
     if (input.copy) return { ...(await this.review.tool(input, job)), snapshot: null };
     await this.review.sandbox.rest();
-    return this.agent.tool(input, job, () => this.baseLayer(job));
+    return this.agent.tool(input, job, () => this.keepBuilds(job.signal).then(() => this.baseLayer(job)));
   }
 
   async gate(input: JobInput<'gate'>, job: SetupJob): Promise<Verdict & { rewritten?: Rewrite }> {
     const { snapshot } = input.workspace;
     const tree = await this.store.load(snapshot, job.signal);
-    const { layer, verdict } = await this.layers.ofTree(tree, await this.baseLayer(job), job);
+    this.plan = job.plan;
+    if (tree !== this.store.base.tree) await this.keepBuilds(job.signal);
+    const { layer, verdict } = await this.changed.ofTree(tree, await this.baseLayer(job), job);
     if (!layer) return verdict;
     const rewritable = (input.takes_rewrites && snapshot) || undefined;
     const judged = await this.gates.run({ gate: input.gate, rewritable }, { ...job, tree, layer });
     return judged.passed ? judged : { ...judged, stderr: this.withSubmoduleNotes(judged.stderr, layer) };
+  }
+
+  /** Takes what gates have built on the base, before their checkout is used for anything else. */
+  private async keepBuilds(signal: AbortSignal): Promise<void> {
+    const names = this.gates.takeBaseGates();
+    const commands = (this.plan?.gates ?? []).flatMap(({ name, command }) => (names.includes(name) ? command : []));
+    if (commands.length > 0) await this.base.keepBuilds(this.gates.checkout, commands, signal);
+  }
+
+  private async leaveToCache(): Promise<void> {
+    const { signal } = new AbortController();
+    await this.keepBuilds(signal);
+    for (const { checkout } of [this.agent, this.gates, this.review]) {
+      if (this.base.current) await this.cache?.keepSpare(checkout, this.base.current, signal);
+    }
   }
 
   /** A missing submodule or LFS object is the likely cause of a failure, and the build's own error would not say why it is missing. */
@@ -89,7 +134,7 @@ export class RunFolders {
 
   /** A failure here is not the agent's to repair, so it is thrown and costs no repair. */
   private async baseLayer(job: SetupJob): Promise<Layer> {
-    const { layer, verdict } = await this.layers.ofBase(job);
+    const { layer, verdict } = await this.base.get(job);
     if (layer) return layer;
     // Half a line could hold half a secret, which no mask would find.
     const isCut = (verdict.stderr || verdict.stdout).length > QUOTED_CHARS;

@@ -5,6 +5,7 @@ import { SandboxUnavailable } from '@zombie/sandbox';
 import { readTests } from '@zombie/test-results';
 import { isRepeatable, toolNamed } from '@zombie/tools';
 import type { ToolJob } from './agent-workspace';
+import { keepResult, keptResult } from './base-results';
 import { NoRoom } from './disk/guard';
 import { isBelow } from './disk/shares';
 import type { FolderKeeper } from './folder-keeper';
@@ -22,12 +23,14 @@ export class SandboxJobs {
         const sandbox = await this.keeper.options.sandbox().catch((error: unknown) => {
           throw new SandboxUnavailable(messageOf(error));
         });
-        const { verdict, refusal } = await folders.setup({ sandbox, plan: workspace.plan, signal });
+        const { verdict, refusal, cachedAt, isCold } = await folders.setup({ sandbox, plan: workspace.plan, signal });
         // Its copies must not stand in the way of the runs that are under way.
         if (!refusal && isBelow('reserve', this.keeper.disk.disk)) throw new NoRoom();
         return {
           execution: verdict && (await this.executionOf(verdict, signal)),
           refusal: refusal && (await this.keeper.masked(refusal, signal)),
+          cached_at: cachedAt,
+          is_cold: isCold || undefined,
         };
       } catch (error) {
         if (!(error instanceof SandboxUnavailable) || isOutOfSpace(error)) throw error;
@@ -75,8 +78,12 @@ export class SandboxJobs {
   gate(input: JobInput<'gate'>, signal: AbortSignal): Promise<JobOutput<'gate'>> {
     return this.keeper.inRunFolders(input.workspace, signal, async (folders, signal) => {
       const job = { sandbox: await this.keeper.options.sandbox(), plan: input.workspace.plan, signal };
+      const kept = await keptResult(folders, input, this.keeper.options.blobs, signal);
+      if (kept) return kept;
       const { rewritten, ...verdict } = await folders.gate(input, job);
-      return { ...(await this.executionOf(verdict, signal)), ...(rewritten && { rewritten }) };
+      const execution = await this.executionOf(verdict, signal);
+      await keepResult(folders, input, this.keeper.options.blobs, execution);
+      return { ...execution, ...(rewritten && { rewritten }) };
     });
   }
 

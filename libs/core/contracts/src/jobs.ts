@@ -8,6 +8,8 @@ import { BlobRef, Payload } from './payload';
 import { Picture } from './picture';
 import {
   BaseCommit,
+  CachedMatch,
+  CachedPass,
   Execution,
   Gate,
   JudgeChange,
@@ -16,6 +18,7 @@ import {
   RepoSettings,
   Rewrite,
   SandboxState,
+  SetupResult,
   Snapshot,
   Source,
   Workspace,
@@ -66,7 +69,7 @@ export const jobs = {
   /** Runs set-up on the base, if the plan has one, and checks that each gate can run. */
   setup: {
     input: z.object({ workspace: Workspace }),
-    output: z.object({ execution: Execution.nullable(), refusal: Refusal.nullable() }),
+    output: SetupResult.extend({ refusal: Refusal.nullable() }),
   },
   /** A tool that reads stays within `max_bytes`. `snapshot` is set only when the call changed the tree, or what that lacks. */
   tool: {
@@ -93,8 +96,13 @@ export const jobs = {
   },
   /** Runs a gate on what the plan's earlier gates built from the same tree. */
   gate: {
-    input: z.object({ workspace: Workspace, gate: Gate, takes_rewrites: z.boolean().optional() }),
-    output: Execution.extend({ rewritten: Rewrite.optional() }),
+    input: z.object({
+      workspace: Workspace,
+      gate: Gate,
+      takes_rewrites: z.boolean().optional(),
+      cached: CachedMatch.optional(),
+    }),
+    output: Execution.extend({ rewritten: Rewrite.optional(), cached: CachedPass.optional() }),
   },
   /**
    * Finds the judge files that the change touches (the first hundred, and how many). `snapshot` is the change with

@@ -87,6 +87,7 @@ export const RunRecord = z.object({
         exit_code: z.int().nullable().describe('Null when the command was stopped or never ran.'),
         problem: z.string().optional().describe('Why it failed, where the exit code does not say.'),
         tree: z.string().describe('The git tree that it ran on.'),
+        cached_at: z.string().optional().describe("It did not run: an earlier run's pass on this commit was used."),
         reused: z
           .boolean()
           .optional()

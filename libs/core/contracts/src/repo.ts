@@ -193,6 +193,22 @@ export const Execution = z.object({
 });
 export type Execution = z.infer<typeof Execution>;
 
+/** Which earlier base a gate's pass may come from: one with this base's files, or any with its tests. */
+export const CachedMatch = z.enum(['same_files', 'same_tests']);
+export type CachedMatch = z.infer<typeof CachedMatch>;
+
+export const CachedPass = z.object({
+  commit: GitId.describe('The base that it ran on.'),
+  stands_in: z.boolean().describe("True if it only says how many tests this run's base has."),
+});
+
+/** How set-up went on the base. */
+export const SetupResult = z.object({
+  execution: Execution.nullable().describe('Null when there is no set-up, or it did not have to run.'),
+  cached_at: GitId.optional().describe("Set-up did not run: an earlier run's output, from this commit, is used."),
+  is_cold: z.boolean().optional().describe('The build caches are empty, so the gates first run on the base.'),
+});
+
 /** A judge file that the change touches. */
 export const JudgeChange = z.object({
   path: z.string().describe('The file.'),

@@ -1,4 +1,5 @@
 import {
+  baselineOf,
   completed,
   currentStages,
   end,
@@ -35,6 +36,13 @@ function checkStep(state: RunState): Step {
   return end(failures.length > 0 ? failure('gate_failed', failures.join(' ')) : completed);
 }
 
+/** What a compiler builds on the base is kept, so the agent, its gates and later runs do not each start from nothing. */
+function warmUpStep(state: RunState): Step | undefined {
+  if (!state.workspace.setup?.is_cold || state.conversation.closedStages.length > 0) return undefined;
+  const gate = gatesOf(state).find(({ name }) => !baselineOf(state, name));
+  return gate && gateStep(state, gate, 'baseline');
+}
+
 /** What happens next: a function of the log alone, so any worker takes a run up where another left it. */
 export function nextStep(state: RunState, agent: AgentDriver): Step {
   const { lifecycle, conversation } = state;
@@ -50,5 +58,6 @@ export function nextStep(state: RunState, agent: AgentDriver): Step {
   if (state.delivery.rejoining) return { kind: 'rejoin' };
   if (currentStages(state).at(-1)?.ended === 'finished') return deliveryStep(state);
   const stage = conversation.closedStages.length + 1;
-  return lifecycle.claim.stage === stage ? { kind: 'open_stage' } : { kind: 'continue', stage };
+  if (lifecycle.claim.stage !== stage) return { kind: 'continue', stage };
+  return warmUpStep(state) ?? { kind: 'open_stage' };
 }

@@ -1,6 +1,6 @@
 import type { Execution, Payload } from '@zombie/contracts';
 import { foldPassingLines, howItFailed, listFailures } from '@zombie/run';
-import { duration, lastLines } from './format';
+import { duration, lastLines, short } from './format';
 import type { Narration } from './narration';
 
 export const OUTPUT_LINES = 12;
@@ -11,6 +11,13 @@ const tail = (payload: Payload): string =>
     : `[${payload.bytes} bytes: see zombiectl replay]`;
 
 type Outcome = Required<Pick<Narration, 'line' | 'verdict' | 'tone' | 'figure'>> & Pick<Narration, 'detail'>;
+
+export const cachedWords = (what: string, commit: string): Outcome => ({
+  line: `${what} PASS (cached, from ${short(commit)})`,
+  verdict: 'pass',
+  tone: 'good',
+  figure: 'cached',
+});
 
 /** How set-up or a gate went. */
 export function executionWords(what: string, execution: Execution): Outcome {

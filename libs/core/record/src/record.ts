@@ -105,13 +105,14 @@ export function toRecord(state: RunState, failureOutput = NO_OUTPUT, reviewOutpu
     continuations: Math.max(0, stages.length - conversation.stagesBefore - 1),
     resumes: resumesOf(state),
     stages,
-    gate_loops: verification.loops.map(({ gate, purpose, outcome, exit_code, problem, tree, reused }) => ({
+    gate_loops: verification.loops.map(({ gate, purpose, outcome, exit_code, problem, tree, reused, cached }) => ({
       gate,
       purpose,
       outcome,
       exit_code,
       ...(problem !== undefined && { problem }),
       tree,
+      ...(cached && { cached_at: cached.commit }),
       ...(reused !== undefined && { reused: true }),
     })),
     gate_failure: failure

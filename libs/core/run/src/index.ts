@@ -42,7 +42,14 @@ export { end, gateStep, isHandOver, record, returnAllowance, type HandOver, type
 export { cutMark, excerpt, FENCE_BYTES, fenced, fitSections, page, readOnMark, type Section } from './text/excerpt';
 export { escapeCommitDirectives } from './text/commit-directives';
 export { isAccepted, stillOpen } from './verification/accepted';
-export { baselineOf, baselinesOf, compareWithBase, comparisonOf, describeBase } from './verification/baseline';
+export {
+  baselineOf,
+  baselinesOf,
+  standInOf,
+  compareWithBase,
+  comparisonOf,
+  describeBase,
+} from './verification/baseline';
 export { changeReportOf } from './verification/checks';
 export { lastLoopOn } from './verification/executions';
 export { failingSentence, listFailures, nameTests } from './verification/failing-tests';
@@ -64,3 +71,4 @@ export type { Evidence, GateLoop, GateOutput, NumberedLoop } from './verificatio
 export { CHECKOUT_KEPT_MS, hasRepo, sandboxNews, treeOf, workspaceOf } from './workspace/state';
 export { unrecordedIn } from './verification/unrecorded';
 export { nameRewritten, rewritesBehind, takesRewrites } from './verification/rewrites';
+export { cachedMatch } from './verification/reuse';

@@ -17,9 +17,11 @@ import {
   lastLoopOn,
   nameTests,
   newFailures,
+  standInOf,
   stillOpen,
   treeOf,
   type Evidence,
+  type GateLoop,
   type NumberedLoop,
   type Step,
 } from '@zombie/run';
@@ -42,9 +44,15 @@ function testGates(evidence: Evidence): readonly Gate[] {
   return (found.length === 0 && trial.has_tests ? gatesOf(evidence) : found).filter(({ name }) => name !== flagged);
 }
 
-/** Each test gate runs on the base, once in a run, for its results to be compared with. */
+const baseOf = (evidence: Evidence, { name }: Gate): GateLoop | undefined =>
+  baselineOf(evidence, name) ?? standInOf(evidence, name);
+
+/** Each test gate's results are compared with the base's. A stand-in can clear a change, but never flag one. */
 export function runOnBase(evidence: Evidence): Step | undefined {
-  const gate = testGates(evidence).find(({ name }) => !baselineOf(evidence, name));
+  const report = changeReportOf(evidence);
+  const isCleared = (gate: Gate): boolean =>
+    !!report && !!standInOf(evidence, gate.name) && !findingOn(evidence, gate, report);
+  const gate = testGates(evidence).find((each) => !baselineOf(evidence, each.name) && !isCleared(each));
   return gate && gateStep(evidence, gate, 'baseline');
 }
 
@@ -54,7 +62,7 @@ function triedWithoutChange(evidence: Evidence): { next?: Gate; allPass: boolean
   const gates = testGates(evidence).filter((gate) => loopOf(evidence, gate)?.tests);
   if (!tree || gates.length === 0) return { allPass: false };
   for (const gate of gates) {
-    const [loop, base] = [lastLoopOn(evidence, gate.name, tree), baselineOf(evidence, gate.name)];
+    const [loop, base] = [lastLoopOn(evidence, gate.name, tree), baseOf(evidence, gate)];
     if (!loop) return { next: gate, allPass: false };
     if (loop.outcome === 'FAIL' && !(base && newFailures(loop, base)?.length === 0)) return { allPass: false };
   }
@@ -111,7 +119,7 @@ function isWorseThanAccepted({ verification: { loops, acceptedLoops } }: Evidenc
 
 /** At most one, and none whose cause the change's files have shown. */
 function findingOn(evidence: Evidence, gate: Gate, report: CheckedChange): Finding | undefined {
-  const [loop, base] = [loopOf(evidence, gate), baselineOf(evidence, gate.name)];
+  const [loop, base] = [loopOf(evidence, gate), baseOf(evidence, gate)];
   if (!loop || !base) return undefined;
   const causes = isWorseThanAccepted(evidence, loop) ? stillOpen(evidence, report.findings) : report.findings;
   const shown = (check: string): boolean => causes.some((each) => each.check === check && each.level !== 'note');

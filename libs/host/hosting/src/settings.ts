@@ -16,6 +16,7 @@ export interface Settings {
   /** Undefined unless a provider is set up. */
   modelAccess: ModelAccess | undefined;
   sandbox: 'local' | 'docker';
+  cacheBytes: number;
   github: GitHubAccess;
   /** Where people reach the console, for links in notifications. */
   publicUrl?: string;
@@ -58,6 +59,11 @@ export const Environment = z.object({
   ),
   ZOMBIE_SANDBOX: optional(z.enum(['local', 'docker'], 'must be "local" or "docker"')).describe(
     'The sandbox: `local`, the default on Linux, or `docker`.',
+  ),
+  ZOMBIE_CACHE_GB: optional(
+    z.string().regex(/^\d{1,6}(\.\d+)?$/, 'must be a number of GiB, such as 10, or 0'),
+  ).describe(
+    'How many GiB each gate-runner may keep of installs and builds for later runs. The default is 10, and 0 keeps none.',
   ),
   DOCKER_HOST: optional(z.string()).describe("The Docker sandbox's engine. The default is the usual socket."),
   ZOMBIE_STORE_DISK: optional(z.string()).describe(
@@ -105,6 +111,7 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): Settings {
     defaultModel: rest.ZOMBIE_MODEL,
     modelAccess: modelAccessIn(env),
     sandbox: rest.ZOMBIE_SANDBOX ?? (process.platform === 'linux' ? 'local' : 'docker'),
+    cacheBytes: Number(rest.ZOMBIE_CACHE_GB ?? 10) * 2 ** 30,
     github: { apiUrl: (rest.GITHUB_API_URL ?? 'https://api.github.com').replace(/\/+$/, ''), token: rest.GITHUB_TOKEN },
     env,
   };

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { isGitState, limits, type Snapshot, type Space, type Unrecorded } from '@zombie/contracts';
@@ -8,7 +10,8 @@ import { IgnoreRules, type KnownMatches } from './ignore';
 import { indexFile } from './index-file';
 import { captureLayer, markUnread } from './layer';
 import { HOME, isOutputIn, isTracked, layOut, outputRoots, REPO, type Layer, type Layout } from './layout';
-import { hasLeavings, rewrittenIn, type Laying } from './leavings';
+import { readSeals, writeSeals } from './layer-file';
+import type { Laying } from './leavings';
 import { LiveFolder } from './live-folder';
 import { listed, stillLost, unrecordedOf } from './omissions';
 import { PermissionOpener } from './opener';
@@ -71,6 +74,8 @@ export class Checkout {
   constructor(
     private readonly store: GitStore,
     path: string,
+    /** May move a checkout that was sealed by `moveTo` to this path, which saves laying it all out. */
+    private readonly takeSpare?: (path: string) => void,
   ) {
     this.folder = new Folder(path);
     this.repo = join(path, REPO);
@@ -107,6 +112,15 @@ export class Checkout {
     return this.space;
   }
 
+  get exists(): boolean {
+    return existsSync(this.folder.path);
+  }
+
+  /** For looking at what has happened here since the last reset. */
+  get laying(): Laying {
+    return { folder: this.folder, layout: this.current.laid.layout, seals: this.seals };
+  }
+
   /** For when the folder may hold half of a command's work. */
   distrust(): void {
     this.content = undefined;
@@ -124,6 +138,12 @@ export class Checkout {
     await removeFolder(this.folder.path);
   }
 
+  async moveTo(path: string, { isSealed = false } = {}): Promise<void> {
+    this.distrust();
+    if (isSealed) await writeSeals(this.folder.path, this.seals);
+    await rename(this.folder.path, path);
+  }
+
   /** Leaves exactly `tree` on top of `layer`. */
   async reset(tree: string, layer: Layer, signal: AbortSignal): Promise<void> {
     this.distrust();
@@ -135,6 +155,10 @@ export class Checkout {
       this.laid = { tree, entries, layer, layout, outputs: outputRoots(layout), submodules };
     }
     const { laid, seals } = this;
+    if (this.takeSpare && !this.exists) {
+      this.takeSpare(this.folder.path);
+      await readSeals(this.folder.path, seals);
+    }
     await this.fill(laid, signal);
     this.authored.clear();
     this.leftOut = [];
@@ -149,17 +173,9 @@ export class Checkout {
     await this.fill(this.current.laid, signal, { onlyTracked: true });
   }
 
-  rewrittenPaths(signal: AbortSignal): Promise<RawPath[]> {
-    return rewrittenIn(this.laying, signal);
-  }
-
   /** A change time that is later than every write so far. */
   now(): Promise<number> {
     return nextTick(join(this.folder.path, 'clock'));
-  }
-
-  hasLeavings(sinceMs: number, signal: AbortSignal): Promise<boolean> {
-    return hasLeavings(this.laying, sinceMs, signal);
   }
 
   /** Readies the store's git folder for a sandbox on this checkout, with `head` checked out. */
@@ -182,8 +198,8 @@ export class Checkout {
 
   /** Readies a presented checkout for set-up. It gets a .git folder to write, as for hooks, which the host never reads. */
   async openForSetup(signal: AbortSignal): Promise<void> {
-    await markUnread(this.folder, this.current.laid.layout, signal);
     await copyGitFolder(this.store, join(this.repo, '.git'), { isForSetup: true });
+    await markUnread(this.folder, this.current.laid.layout, signal);
   }
 
   /** Readies a checkout that has just been reset for an agent: it gets git of its own, and its changes are watched. */
@@ -206,7 +222,7 @@ export class Checkout {
   /** What was added since the reset, as a layer. This checkout then holds its pristine copy, and must stay unused. */
   async freeze(signal: AbortSignal): Promise<Layer> {
     try {
-      return await captureLayer(this.folder, this.current.laid.layout, signal);
+      return await captureLayer(this.folder, this.current.laid, signal);
     } catch (error) {
       throw this.explained(error);
     }
@@ -287,17 +303,17 @@ export class Checkout {
     return heard && isWhole && !isThorough ? scopeOf([...heard, ...(own ?? [])], laid.submodules) : WHOLE;
   }
 
-  private async fill({ tree, entries, layout }: Laid, signal: AbortSignal, { onlyTracked = false } = {}): Promise<void> {
+  private async fill(
+    { tree, entries, layout }: Laid,
+    signal: AbortSignal,
+    { onlyTracked = false } = {},
+  ): Promise<void> {
     const checkOut = async (paths: RawPath[]): Promise<void> => {
       await this.store.draft.checkOut(tree, { folder: this.repo, paths }, signal);
       await this.store.forms.smudge(entries, this.repo, paths, signal);
     };
     await fill({ folder: this.folder, layout, seals: this.seals, signal, checkOut, onlyTracked });
     await this.now();
-  }
-
-  private get laying(): Laying {
-    return { folder: this.folder, layout: this.current.laid.layout, seals: this.seals };
   }
 
   private get current(): Content {

@@ -1,7 +1,8 @@
 import * as fs from 'node:fs';
 import { copyFile } from 'node:fs/promises';
 import { paced, removeFolder, sameStamp, stampOf, type Folder, type Stamp } from './disk';
-import { HOME, isTracked, REPO, sameItem, type Item, type Layout, type SetupOutput } from './layout';
+import { DamagedLayer, HOME, isTracked, REPO, sameItem, type Item, type Layout, type SetupOutput } from './layout';
+import { unlessGone } from './live-folder';
 import { bytesOf, childOf, parentOf, type RawPath } from './tree';
 
 /** What the host last knew each path to hold, and its stamp then. */
@@ -44,7 +45,7 @@ export async function fill(filling: FillOptions): Promise<void> {
   const files = missing.filter(([, item]) => item.kind !== 'folder');
   const tracked = files.flatMap(([path, item]) => (isTracked(item) ? [path.slice(REPO.length + 1)] : []));
   if (tracked.length > 0) await checkOut(tracked);
-  await paced(files, signal, ([path, item]) => (isTracked(item) ? undefined : copy(item, folder.at(path))));
+  await paced(files, signal, ([path, item]) => (isTracked(item) ? undefined : copyOutput(item, folder.at(path))));
 
   // Children first: a folder may be about to become read-only.
   const folders = [...layout].filter(([path]) => touched.has(path)).reverse();
@@ -99,8 +100,13 @@ function open(folder: Folder, path: RawPath, touched: Set<RawPath>): void {
   touched.add(path);
 }
 
-function copy(output: SetupOutput, to: fs.PathLike): Promise<void> | void {
+export function copyOutput(output: SetupOutput, to: fs.PathLike): Promise<void> | void {
   const from = bytesOf(output.source);
+  if (output.origin) {
+    const stats = unlessGone(() => fs.lstatSync(from));
+    const isIntact = stats?.size === output.bytes && Math.abs(stats.mtimeMs - output.mtimeMs) < 1;
+    if (!isIntact) throw new DamagedLayer(from.toString());
+  }
   if (output.kind === 'link') return fs.symlinkSync(fs.readlinkSync(from, 'buffer'), to);
   const setMode = (): void => fs.chmodSync(to, output.mode);
   if (output.bytes > BLOCKING_COPY_BYTES) return copyFile(from, to, COPY_FLAGS).then(setMode);

@@ -1,5 +1,8 @@
-import { chmodSync, lutimesSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { chmodSync, lutimesSync, type Stats } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
+import type { Space } from '@zombie/contracts';
+import { BLOCK_BYTES } from './allowance';
 import { paced, type Folder } from './disk';
 import {
   HOME,
@@ -19,43 +22,64 @@ const SECOND_MS = 1000;
 /** Sources that changed are later than every output by up to this much. */
 const MARGIN_MS = 3;
 
-/** Clears the files' access times, so that `captureLayer` can tell which ones were read. */
+/** Clears the access times, so that `captureLayer` can tell which files were read, and which folders listed. */
 export const markUnread = (folder: Folder, layout: Layout, signal: AbortSignal): Promise<void> =>
-  paced(trackedIn(layout), signal, ([path, { kind, mtimeMs }]) => {
-    if (kind === 'file') lutimesSync(folder.at(path), 0, mtimeMs / 1000);
-  });
+  paced(trackedIn(layout), signal, ([path, { mtimeMs }]) => lutimesSync(folder.at(path), 0, mtimeMs / 1000));
 
-/** Lists what set-up added to `folder`, which held `layout`. Nothing may write there afterwards. */
-export async function captureLayer(folder: Folder, layout: Layout, signal: AbortSignal): Promise<Layer> {
+/** Undefined for a pipe or a socket. A time in the future would make it look fresh for good. */
+export function outputOf(stats: Stats, { source, nowMs }: { source: RawPath; nowMs: number }): SetupOutput | undefined {
+  const kind = stats.isDirectory() ? 'folder' : stats.isSymbolicLink() ? 'link' : stats.isFile() ? 'file' : undefined;
+  const mtimeMs = Math.max(0, Math.min(stats.mtimeMs, nowMs));
+  return kind && { kind, source, mode: stats.mode & 0o777, bytes: stats.size, mtimeMs };
+}
+
+/** About what a layer's outputs take of the disk, with `more`. */
+export function spaceOf({ outputs }: Layer, more: Space = { bytes: 0, files: 0 }): Space {
+  let bytes = more.bytes;
+  for (const output of outputs.values()) bytes += Math.ceil(output.bytes / BLOCK_BYTES) * BLOCK_BYTES;
+  return { bytes, files: more.files + outputs.size };
+}
+
+/**
+ * Lists what set-up added to `folder`, which held `layout` on `start`. Nothing may write there afterwards. With warm
+ * caches a tool reads less than it depends on, so what was read for `start` counts too.
+ */
+export async function captureLayer(
+  folder: Folder,
+  { layout, layer: start }: { layout: Layout; layer: Layer },
+  signal: AbortSignal,
+): Promise<Layer> {
   const sources = trackedIn(layout);
   const outputs = new Map<RawPath, SetupOutput>();
-  const read = new Set<string>();
+  const [read, listed] = [new Set(start.read), new Set(start.listed)];
   const submodules = new Map<RawPath, string>();
-  const nowMs = Date.now();
+  const [origin, nowMs] = [randomUUID().slice(0, 13), Date.now()];
   const queue = [REPO, HOME];
   await paced(queue, signal, (path) => {
     const stats = folder.stat(path);
-    const kind = stats.isDirectory() ? 'folder' : stats.isSymbolicLink() ? 'link' : stats.isFile() ? 'file' : undefined;
+    const output = outputOf(stats, { source: folder.raw(path), nowMs });
+    const kind = output?.kind;
     const source = sources.get(path);
     const name = path.slice(REPO.length + 1);
     const pinned = source?.entry.mode === MODE.submodule ? source.entry.id : undefined;
     if (pinned || (source?.kind === 'file' && stats.atimeMs > 0)) read.add(toText(name));
+    if (source?.kind === 'folder' && stats.atimeMs > 0) listed.add(toText(name));
     if (pinned && kind === 'folder') submodules.set(name, pinned);
     // A submodule's .git points into the repo's, which is not kept.
     const isGit = path.endsWith('/.git') && layout.has(parentOf(path));
-    if (!kind || isGit || (source && (source.kind !== 'folder' || kind !== 'folder'))) return;
+    if (!output || isGit || (source && (source.kind !== 'folder' || kind !== 'folder'))) return;
     const readable = kind === 'folder' ? 0o500 : 0o400;
     if (kind !== 'link' && (stats.mode & readable) !== readable) chmodSync(folder.at(path), stats.mode | readable);
     if (!source) {
-      const mtimeMs = Math.max(0, Math.min(stats.mtimeMs, nowMs));
-      outputs.set(path, { kind, source: folder.raw(path), mode: stats.mode & 0o777, bytes: stats.size, mtimeMs });
+      if (output.mtimeMs !== stats.mtimeMs) lutimesSync(folder.at(path), 0, output.mtimeMs / 1000);
+      outputs.set(path, { ...output, origin });
     }
     if (kind === 'folder') for (const name of folder.names(path)) queue.push(`${path}/${name}`);
   });
-  return { ...(await layerAfter(sources, outputs, nowMs)), read, submodules };
+  return { ...(await layerAfter(sources, outputs, nowMs)), read, listed, submodules };
 }
 
-async function layerAfter(sources: Layer['sources'], outputs: Layer['outputs'], nowMs: number): Promise<Layer> {
+export async function layerAfter(sources: Layer['sources'], outputs: Layer['outputs'], nowMs: number): Promise<Layer> {
   let newestMs = 0;
   for (const { mtimeMs } of sources.values()) newestMs = Math.max(newestMs, mtimeMs);
   // Python's bytecode cache tells a source's versions apart by whole seconds.
@@ -64,7 +88,7 @@ async function layerAfter(sources: Layer['sources'], outputs: Layer['outputs'], 
   return { sources, outputs, read: new Set(), endedMs };
 }
 
-function trackedIn(layout: Layout): Layer['sources'] {
+export function trackedIn(layout: Layout): Layer['sources'] {
   const tracked = new Map<RawPath, Tracked>();
   layout.forEach((item, path) => isTracked(item) && tracked.set(path, item));
   return tracked;

@@ -1,3 +1,4 @@
+import { outdatesRust } from './build-caches';
 import { gitlinksIn, isWithin, MODE, parentOf, sameFile, type RawPath, type TreeEntries, type TreeEntry } from './tree';
 
 // Paths here start with one of a checkout's two folders.
@@ -13,6 +14,8 @@ export type SetupOutput = {
   mode: number;
   bytes: number;
   mtimeMs: number;
+  /** Names the capture that it came from, and so its content. */
+  origin?: string;
 };
 export type Item = Tracked | SetupOutput;
 /** Everything that a checkout holds, parents first. */
@@ -23,6 +26,8 @@ export type Layer = {
   sources: ReadonlyMap<RawPath, Tracked>;
   outputs: ReadonlyMap<RawPath, SetupOutput>;
   read: ReadonlySet<string>;
+  /** The folders that it listed. Absent if the disk does not show what is read. */
+  listed?: ReadonlySet<string>;
   /** The commits of the submodules whose files are among the outputs. */
   submodules?: ReadonlyMap<RawPath, string>;
   endedMs: number;
@@ -36,18 +41,19 @@ export const NO_LAYER: Layer = {
   endedMs: Date.UTC(2001, 0, 1),
 };
 
-/** The layer's home folder alone, for a set-up that starts over with warm caches. */
-export const homeOf = (layer: Layer): Layer => ({
-  ...layer,
-  submodules: undefined,
-  outputs: new Map([...layer.outputs].filter(([path]) => path.startsWith(HOME))),
-});
+/** A pristine copy is not as it was made. */
+export class DamagedLayer extends Error {
+  constructor(path: string, options?: ErrorOptions) {
+    super(`The cached file ${path} is damaged or gone.`, options);
+  }
+}
 
 type SubmoduleFiles = { filesOf(path: RawPath, commit: string): ReadonlyMap<RawPath, SetupOutput> | undefined };
 
 /** A tree on top of a layer. A file keeps the time that set-up saw, unless it has changed since: then it is newer than every output. */
 export function layOut(tree: string, entries: TreeEntries, layer: Layer, submodules?: SubmoduleFiles): Layout {
   const layout = new Map<RawPath, Item>();
+  const isRustStale = outdatesRust(layer, entries);
   const track = (path: RawPath, entry: TreeEntry): void => {
     const seen = layer.sources.get(path);
     // A new file may have been built from one that changed later, so it is the older of the two.
@@ -55,7 +61,7 @@ export function layOut(tree: string, entries: TreeEntries, layer: Layer, submodu
     layout.set(path, {
       kind: entry.mode === MODE.folder || entry.mode === MODE.submodule ? 'folder' : 'file',
       entry,
-      mtimeMs: seen && sameFile(seen.entry, entry) ? seen.mtimeMs : changedMs,
+      mtimeMs: seen && sameFile(seen.entry, entry) && !(isRustStale && path.endsWith('.rs')) ? seen.mtimeMs : changedMs,
     });
   };
   track(REPO, { mode: MODE.folder, id: tree });
@@ -102,6 +108,7 @@ export function outputRoots(layout: Layout): RawPath[] {
 
 /** Whether a file made for `had` can stay for `wanted`. */
 export function sameItem(had: Item, wanted: Item): boolean {
-  if (!isTracked(had) || !isTracked(wanted)) return had === wanted;
+  if (!isTracked(had) && !isTracked(wanted)) return had.origin ? had.origin === wanted.origin : had === wanted;
+  if (!isTracked(had) || !isTracked(wanted)) return false;
   return sameFile(had.entry, wanted.entry) && had.mtimeMs === wanted.mtimeMs;
 }

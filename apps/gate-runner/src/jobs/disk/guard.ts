@@ -48,7 +48,11 @@ export class DiskGuard {
   private readonly claims = new Map<Checkout, DiskUsage>();
   private measuring: Promise<unknown> | undefined;
 
-  constructor(private readonly root: string) {}
+  constructor(
+    private readonly root: string,
+    /** Removes what no run is using. */
+    private readonly clearCache?: () => Promise<void>,
+  ) {}
 
   get disk(): DiskSpace {
     return spaceOn(statfsSync(this.root));
@@ -234,6 +238,7 @@ export class DiskGuard {
 
   /** Below the floor, the greediest checkout goes, one at a time. It is a cache, and its recorded work comes back. */
   async relieve(): Promise<void> {
+    if (isBelow('floor', this.disk)) await this.clearCache?.();
     if (!isBelow('floor', this.disk)) return;
     await this.measure();
     const claims = [...this.claims.values()];

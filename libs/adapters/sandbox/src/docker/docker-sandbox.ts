@@ -99,7 +99,9 @@ async function runContainer(
       return path;
     };
     const report = await file('', 0o666);
-    const contents = Object.entries(contentsFor(config, command, { host, user, imageEnv: image.env }));
+    // What was cached under another image of this name is told apart by it.
+    const imageEnv = { ...image.env, SANDBOX_IMAGE_ID: image.id };
+    const contents = Object.entries(contentsFor(config, command, { host, user, imageEnv }));
     const mounts = await Promise.all([
       Promise.resolve(bind(report, REPORT, false)),
       ...[...own, ...programs].map((mount) => mountOf(mount, file)),

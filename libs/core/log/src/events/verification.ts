@@ -1,4 +1,5 @@
 import {
+  CachedPass,
   CheckedChange,
   Execution,
   GatePurpose,
@@ -40,6 +41,7 @@ export const verificationEvents = [
       gate: z.string().describe("The gate's name."),
       purpose: GatePurpose.describe("As in the run record's `gate_loops`."),
       tree: GitId.describe('The git tree that it ran on.'),
+      cached: CachedPass.optional().describe("It did not run: this is an earlier run's pass on a base."),
       rewritten: Rewrite.optional().describe(
         "What it did to tracked files. That is part of the agent's work from now on.",
       ),

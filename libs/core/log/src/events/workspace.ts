@@ -1,4 +1,4 @@
-import { BaseCommit, Execution, Plan, RepoRules, Snapshot } from '@zombie/contracts';
+import { BaseCommit, Plan, RepoRules, SetupResult, Snapshot } from '@zombie/contracts';
 import { z } from 'zod';
 import { event } from './define';
 
@@ -17,11 +17,7 @@ export const workspaceEvents = [
     'Set-up is about to run.',
     z.object({ command: z.string().nullable().describe('Null when there is no set-up.') }),
   ),
-  event(
-    'setup_finished',
-    "Set-up's outcome and output.",
-    z.object({ execution: Execution.nullable().describe('Null when there is no set-up.') }),
-  ),
+  event('setup_finished', "Set-up's outcome and output.", SetupResult),
   event(
     'files_recorded',
     "Before verification, every file was looked at, since a process could have changed one after the agent's last call.",

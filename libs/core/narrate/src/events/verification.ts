@@ -1,6 +1,6 @@
 import { oneLine, type GatePurpose } from '@zombie/contracts';
 import { describeBase, flakesOf, foldPassingLines, nameJudges, nameRewritten } from '@zombie/run';
-import { executionWords, OUTPUT_LINES } from '../execution';
+import { cachedWords, executionWords, OUTPUT_LINES } from '../execution';
 import { lastLines, roundedMoney } from '../format';
 import type { Narration, Wordings } from '../narration';
 
@@ -55,7 +55,7 @@ export const verification: Wordings<'verification'> = {
     const { gate, purpose } = loop;
     const words = {
       ...gateWords(gate, purpose),
-      ...executionWords(`gate ${gate}`, loop),
+      ...(loop.cached ? cachedWords(`gate ${gate}`, loop.cached.commit) : executionWords(`gate ${gate}`, loop)),
       ends: `gate ${gate} ${purpose}`,
     };
     if (loop.rewritten) {

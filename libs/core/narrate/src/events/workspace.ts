@@ -1,5 +1,5 @@
 import { oneLine } from '@zombie/contracts';
-import { executionWords } from '../execution';
+import { cachedWords, executionWords } from '../execution';
 import { short } from '../format';
 import { inferredLines } from '../inferred';
 import type { Wordings } from '../narration';
@@ -28,10 +28,11 @@ export const workspace: Wordings<'workspace'> = {
     level: command === null ? 'everything' : 'outline',
     starts: 'set-up',
   }),
-  setup_finished: ({ execution }) => ({
+  setup_finished: ({ execution, cached_at }) => ({
     ...SET_UP,
+    ...(cached_at && cachedWords('set-up', cached_at)),
     ...(execution && executionWords('set-up', execution)),
-    level: execution ? 'outline' : 'everything',
+    level: (execution ?? cached_at) ? 'outline' : 'everything',
     ends: 'set-up',
   }),
   files_recorded: ({ snapshot }) => ({

@@ -1,12 +1,12 @@
 import type { Evidence, NumberedLoop } from './state';
 
-/** The gate's last outcome on `tree`, whoever asked for it. */
+/** The gate's last outcome on `tree`, whoever in this run asked for it. */
 export function lastLoopOn(
   { verification: { loops } }: Evidence,
   gate: string,
   tree: string,
 ): NumberedLoop | undefined {
-  const index = loops.findLastIndex((loop) => loop.gate === gate && loop.tree === tree);
+  const index = loops.findLastIndex((loop) => loop.gate === gate && loop.tree === tree && !loop.cached);
   const loop = loops[index];
   return loop && { ...loop, number: index + 1 };
 }

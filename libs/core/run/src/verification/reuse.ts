@@ -1,7 +1,7 @@
-import type { GatePurpose } from '@zombie/contracts';
-import { comparisonOf } from './baseline';
+import type { CachedMatch, GatePurpose } from '@zombie/contracts';
+import { comparisonOf, standInOf } from './baseline';
 import { lastLoopOn } from './executions';
-import { workspaceFor } from './gates';
+import { openFailure, workspaceFor } from './gates';
 import { isDeclaredRed, isExcused } from './red-base';
 import { takesRewrites } from './rewrites';
 import type { Evidence, NumberedLoop } from './state';
@@ -18,4 +18,10 @@ export function reusableLoop(state: Evidence, gate: string, purpose: GatePurpose
   if (loop.exit_code === null || purpose === 'agent') return undefined;
   if (purpose !== 'gate') return loop;
   return isDeclaredRed(state, gate) && (!comparisonOf(state, loop) || isExcused(state, loop)) ? loop : undefined;
+}
+
+/** What may be taken from an earlier run. Before the agent starts, the point of a gate on the base is that it runs. */
+export function cachedMatch(state: Evidence, gate: string, purpose: GatePurpose): CachedMatch | undefined {
+  if (purpose !== 'baseline' || !state.conversation.stage) return undefined;
+  return openFailure(state) || standInOf(state, gate) ? 'same_files' : 'same_tests';
 }

@@ -1,0 +1,40 @@
+import type { GitStore } from '@zombie/checkout';
+import { GitId, TestReport } from '@zombie/contracts';
+import { kindOf } from '@zombie/judges';
+import { z } from 'zod';
+
+const Result = z.object({
+  tree: GitId,
+  stdout: z.string(),
+  stderr: z.string(),
+  duration_ms: z.int(),
+  tests: TestReport.optional(),
+});
+/** A gate's pass on a base, with its secrets masked. */
+export type KeptResult = z.infer<typeof Result>;
+export const KeptResult = z
+  .string()
+  .transform((text, context): unknown => {
+    try {
+      return JSON.parse(text);
+    } catch {
+      return context.addIssue('It is not JSON.');
+    }
+  })
+  .pipe(Result);
+
+/** A line that adds, removes or turns off a test beside the code, or in its documentation. */
+const INLINE_TEST = '#\\[.*(test|ignore|cfg)|```|>>>|import\\.meta\\.vitest|^[[:space:]]*(pub )?mod ';
+
+/** Whether the base has the same tests as the tree of `result`, so that it can be expected to run as many. */
+export async function standsIn(store: GitStore, { tree }: KeptResult, signal: AbortSignal): Promise<boolean> {
+  const changed = async (...options: string[]): Promise<string[] | undefined> => {
+    const args = ['diff-tree', '-r', '-z', '--name-only', ...options, tree, store.base.tree];
+    const { code, stdout } = await store.git(signal).attempt(args);
+    return code === 0 ? stdout.toString().split('\0').filter(Boolean) : undefined;
+  };
+  const [paths, inline] = await Promise.all([changed(), changed(`-G${INLINE_TEST}`)]);
+  return (
+    !!paths && paths.every((path) => !kindOf(path)) && inline?.some((path) => /\.(rs|py|[jt]sx?)$/.test(path)) === false
+  );
+}

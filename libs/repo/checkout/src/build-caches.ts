@@ -1,0 +1,67 @@
+import type { Item, Layer, SetupOutput } from './layout';
+import { parentOf, sameFile, type RawPath, type TreeEntries } from './tree';
+
+// What may outlive the sources that it was built from. Only tools that check their own caches against the sources are
+// here. What make or a bundler left could pass for the present code's, so that is always built again.
+
+export const GO_CACHE = 'home/.cache/go-build';
+const CHECKED =
+  /^home\/(\.cache\/(go-build|golangci-lint|staticcheck|ccache|sccache|zig)|\.ccache|\.gradle\/caches)$|\/(__pycache__|\.(mypy|ruff)_cache)$/;
+/** Cargo writes this at the top of its build folder. */
+export const CARGO_MARK = '.rustc_info.json';
+/** Not the programs beside these, which a script could run without asking Cargo. */
+const CARGO_PART = /\/(deps|build|incremental|\.fingerprint)(\/|$)|\/(CACHEDIR\.TAG|\.rustc_info\.json)$/;
+/** Where installers keep what they have downloaded. Being there installs nothing. */
+const DOWNLOADS =
+  /^home\/(\.cache\/(pip|uv|yarn|pnpm|node|node-gyp|composer|pre-commit|pypoetry\/(cache|artifacts))|\.npm|\.yarn\/berry\/cache|\.local\/share\/pnpm\/store|\.bun\/install\/cache|\.cargo\/(registry|git)|go\/pkg\/mod|\.m2\/(repository|wrapper)|\.gradle\/wrapper)$/;
+
+/** The paths that are in build caches, with the folders above them. `paths` has parents first. */
+export function inBuildCaches(
+  paths: ReadonlySet<RawPath>,
+  mayHold: (folder: RawPath) => boolean,
+  more = CHECKED,
+): Set<RawPath> {
+  const [inside, kept] = [new Set<RawPath>(), new Set<RawPath>()];
+  const cargoRoots = new Map<RawPath, RawPath>();
+  for (const path of paths) {
+    const parent = parentOf(path);
+    const canBeRoot = path.startsWith('home/') || mayHold(parent);
+    const root = cargoRoots.get(parent) ?? (canBeRoot && paths.has(`${path}/${CARGO_MARK}`) ? path : undefined);
+    if (root !== undefined) cargoRoots.set(path, root);
+    const isCache =
+      root === undefined
+        ? inside.has(parent) || (canBeRoot && (CHECKED.test(path) || more.test(path)))
+        : CARGO_PART.test(path.slice(root.length));
+    if (!isCache) continue;
+    inside.add(path);
+    for (let at = path; at !== '' && !kept.has(at); at = parentOf(at)) kept.add(at);
+  }
+  return kept;
+}
+
+/** What a new set-up may start from: the layer's downloads and build caches. Only `withHome` keeps what is installed there. */
+export function cachesOf(layer: Layer, { withHome = false } = {}): Layer {
+  const kept = inBuildCaches(new Set(layer.outputs.keys()), (folder) => layer.sources.has(folder), DOWNLOADS);
+  const outputs = new Map<RawPath, SetupOutput>(
+    [...layer.outputs].filter(([path]) => kept.has(path) || (withHome && path.startsWith('home/'))),
+  );
+  return { ...layer, submodules: undefined, outputs };
+}
+
+/**
+ * Cargo misses a change to a file that a macro or a build script reads without saying so. So unless only Rust sources
+ * were edited, they all count as changed, as they do in a fresh clone.
+ */
+export function outdatesRust({ sources, outputs }: Layer, entries: TreeEntries): boolean {
+  let hasCargo = false;
+  for (const path of outputs.keys()) hasCargo ||= path.endsWith(CARGO_MARK);
+  if (!hasCargo) return false;
+  const isSame = (path: RawPath, seen: Item | undefined): boolean =>
+    !!seen &&
+    'entry' in seen &&
+    (seen.kind === 'folder' || path.endsWith('.rs') || sameFile(seen.entry, entries.get(path)));
+  // The top folder is among the sources too.
+  return (
+    sources.size !== entries.size + 1 || [...entries.keys()].some((path) => !isSame(path, sources.get(`repo/${path}`)))
+  );
+}
