@@ -9,6 +9,7 @@ const parts = {
   footprint: 'footprint.mjs',
   triggers: 'triggers.ts',
   'repo-size': 'repo-size.ts',
+  'second-run': 'second-run.ts',
   agents: 'agents/main.mjs',
   verify: 'verify.ts',
   checks: 'checks.ts',
