@@ -37,7 +37,12 @@ const env = {
 const identity = { GIT_AUTHOR_NAME: 'Bench', GIT_COMMITTER_NAME: 'Bench', EMAIL: 'bench@localhost' };
 
 const sh = (cwd: string, script: string, more = {}) =>
-  execFileSync('bash', ['-ec', script], { cwd, env: { PATH, ...identity, ...more }, stdio: 'pipe', maxBuffer: 2 ** 30 });
+  execFileSync('bash', ['-ec', script], {
+    cwd,
+    env: { PATH, ...identity, ...more },
+    stdio: 'pipe',
+    maxBuffer: 2 ** 30,
+  });
 const median = (samples: number[]) => samples.toSorted((a, b) => a - b)[samples.length >> 1]!;
 const storeKb = () => parseInt(sh(scratch, 'du -sk --apparent-size data/nats').toString());
 const commentIn = (file: string, words: string) =>
@@ -64,10 +69,19 @@ function byHand(folder: string, repo: string, plan: Plan) {
   const [clone, home] = [join(folder, 'repo'), join(folder, 'home')];
   writeFiles(home, { ...registries.homeFiles, ...toolchains.homeFiles });
   const path = toolchains.env.PATH?.replaceAll(SANDBOX_HOME, home);
-  const own = { ...registries.env, ...toolchains.env, PATH: path, HOME: home, CI: 'true', LANG: 'C.UTF-8', ...plan.env };
+  const own = {
+    ...registries.env,
+    ...toolchains.env,
+    PATH: path,
+    HOME: home,
+    CI: 'true',
+    LANG: 'C.UTF-8',
+    ...plan.env,
+  };
   sh(folder, `git clone -q --no-local ${quote(repo)} repo`);
   sh(clone, plan.setup ?? '', own);
-  return (change: string) => [change, ...plan.gates.map(({ command }) => command)].forEach((step) => sh(clone, step, own));
+  return (change: string) =>
+    [change, ...plan.gates.map(({ command }) => command)].forEach((step) => sh(clone, step, own));
 }
 
 async function measure(source: string) {
@@ -101,7 +115,9 @@ async function measure(source: string) {
       const [before, hand] = [storeKb(), await timed(() => gates(edit))];
       samples.push({ hand, run: await timed(run), kb: storeKb() - before });
     }
-    return Object.fromEntries((['hand', 'run', 'kb'] as const).map((key) => [key, median(samples.map((it) => it[key]))]));
+    return Object.fromEntries(
+      (['hand', 'run', 'kb'] as const).map((key) => [key, median(samples.map((it) => it[key]))]),
+    );
   };
   const [usual, withTest] = [await rounds(committed), await rounds(test)];
   const s = (seconds = 0) => `${seconds.toFixed(1)} s`;
