@@ -10,6 +10,7 @@ import { openReview } from './review-step';
 import { openStage, saveCheckpoint } from './stage-steps';
 import type { StepContext } from './step-context';
 import { runTool, runTools, vetRequest } from './tool-step';
+import { checkMerge, updateBase } from './update-steps';
 
 /** The steps that can be given up at any moment, since a later holder can repeat or rejoin them. */
 export type AbortableStep = Exclude<Step, HandOver | { kind: 'record' | 'call_model' }>;
@@ -56,6 +57,10 @@ export async function perform(context: StepContext, step: AbortableStep): Promis
       return openReview(context);
     case 'rejoin':
       return rejoin(context);
+    case 'update':
+      return updateBase(context);
+    case 'check_merge':
+      return checkMerge(context);
     case 'save_checkpoint':
       return saveCheckpoint(context, step.checkpoint).then(() => step.events);
     case 'commit':

@@ -1,8 +1,18 @@
 import { BadInput, readPayload, upstreamOf, type Refusal } from '@zombie/contracts';
-import { deadEndOf, describe, GitHub, markOf, NO_TOKEN, propose, repoAt } from '@zombie/github';
+import {
+  closedPullOf,
+  deadEndOf,
+  describe,
+  GitHub,
+  markOf,
+  NO_TOKEN,
+  propose,
+  repoAt,
+  type PullRequestFacts,
+} from '@zombie/github';
 import type { EventBody, EventData } from '@zombie/log';
 import { loadRecord } from '@zombie/record';
-import { branchEvidence, deliveredBy, outcomeOf, present, subjectOf } from '@zombie/run';
+import { baseRefOf, branchEvidence, deliveredBy, outcomeOf, present, subjectOf, type RunState } from '@zombie/run';
 import { WrongKey } from '@zombie/vault';
 import { verdictOf } from '@zombie/verify';
 import { accountOf, fitToPublish } from './publishing';
@@ -27,15 +37,31 @@ function problemIn(error: unknown): string {
 
 /** Why the work would reach no pull request, as far as that is known before it begins. A resumed run has a `branch`. */
 export async function pullRequestRefusal(context: StepContext, branch?: string): Promise<Refusal | undefined> {
-  const { agent, profile } = context.state.request;
+  const { agent, profile, after } = context.state.request;
   if (!agent || !profile.delivery?.pull_request) return undefined;
   try {
     const github = await gitHubOf(context);
+    const earlier = github && !branch && after && (await closedPullOf(github, after.branch));
+    if (earlier) {
+      const [how, fix] = earlier.merged_at
+        ? ['merged', 'Leave out --after']
+        : ['closed', 'Reopen it, or leave out --after'];
+      return {
+        label: 'repo_invalid',
+        message: `${earlier.html_url}, the pull request of ${after.run}, is ${how}, so one on top of it would lead nowhere. ${fix}.`,
+      };
+    }
     const message = github && branch && (await deadEndOf(github, branch));
     return message ? { label: 'pull_request_closed', message } : undefined;
   } catch (error) {
     return { label: 'repo_invalid', message: problemIn(error) };
   }
+}
+
+function mergedIn({ update, delivery, workspace }: RunState): PullRequestFacts['merged'] {
+  if (!update.merging || !delivery.commit) return undefined;
+  const conflicts = update.merges.at(-1)?.conflicts.map(({ path }) => path) ?? [];
+  return { ref: update.merging, commit: present(workspace.repo, 'repo').base.commit, conflicts };
 }
 
 async function deliver(context: StepContext): Promise<EventData<'pull_request_finished'>> {
@@ -50,10 +76,21 @@ async function deliver(context: StepContext): Promise<EventData<'pull_request_fi
   const isUnchanged = state.delivery.commit === null && state.delivery.pullRequestUrl !== null;
   const { branch, commit } = present(deliveredBy(state), 'branch');
   const { url, problem } = await propose(github, {
-    ...describe({ record, subject, explanation, gates, isUnchanged, isBlocked: outcomeOf(state) === 'blocked' }, mask),
+    ...describe(
+      {
+        record,
+        subject,
+        explanation,
+        gates,
+        merged: mergedIn(state),
+        isUnchanged,
+        isBlocked: outcomeOf(state) === 'blocked',
+      },
+      mask,
+    ),
     branch,
     commit,
-    ref: upstreamOf(request.source)?.ref,
+    ref: baseRefOf(state),
     needsReview: verdictOf(branchEvidence(state)).status === 'NEEDS_REVIEW',
     isAccepted: state.verification.isJustAccepted,
     mark: markOf(record),

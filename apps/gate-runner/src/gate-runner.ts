@@ -59,6 +59,10 @@ function perform(jobRunner: JobRunner, { kind, input }: Job, signal: AbortSignal
       return jobRunner.diffToReview(jobs.diff.input.parse(input), signal);
     case 'rejoin':
       return jobRunner.onBranch.rejoin(jobs.rejoin.input.parse(input), signal);
+    case 'update':
+      return jobRunner.onBranch.update(jobs.update.input.parse(input), signal);
+    case 'resolution':
+      return jobRunner.onBranch.resolution(jobs.resolution.input.parse(input), signal);
     case 'commit':
       return jobRunner.onBranch.commit(jobs.commit.input.parse(input), signal);
     case 'push':

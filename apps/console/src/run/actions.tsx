@@ -79,7 +79,7 @@ function Resume({ log: { state } }: { log: LogView }): ReactNode {
       send={(fields, eventId) => api.call('resumeRun', { params: { run }, body: orderOf(fields, eventId) })}
     >
       <p>
-        {needsOnlyDelivery(state, null)
+        {needsOnlyDelivery(state, {})
           ? 'With no message, only the delivery is tried again.'
           : 'A new stage opens from its last checkpoint and files.'}
       </p>

@@ -1,12 +1,14 @@
 import { describeUnrecorded, type RunRecord } from '@zombie/contracts';
 import {
   costWithReview,
+  describeBaseMoved,
   flakyGates,
   isJudged,
   short,
   STATUS_TONES,
   UNREAD_HEADING,
   unreadMessages,
+  updateCommand,
 } from '@zombie/narrate';
 import { reportedExecutions } from '@zombie/record';
 import { nameJudges, resumeProblem } from '@zombie/run';
@@ -32,7 +34,7 @@ function messageOf(record: RunRecord): string | null {
 
 /** How the run stands, for whoever reads nothing else. */
 export function Overview({ log: { state }, record }: { log: LogView; record: RunRecord }): ReactNode {
-  const { id, result, review, guard, branch, commit, repo, forked_from, budget_breach } = record;
+  const { id, result, review, guard, branch, commit, repo, forked_from, after, base_moved, budget_breach } = record;
   const { agent, trigger } = state.request;
   const reported = reportedExecutions(state);
   const message = messageOf(record);
@@ -88,6 +90,9 @@ export function Overview({ log: { state }, record }: { log: LogView; record: Run
           Repo: repo && <code>{repo.location}</code>,
           Package: repo?.package && <code>{repo.package}</code>,
           Base: repo?.base && <code>{short(repo.base)}</code>,
+          'Since then': base_moved && describeBaseMoved(base_moved),
+          'To merge it': base_moved && record.ended_at && <Command>{updateCommand(id)}</Command>,
+          After: after && <Link href={`/runs/${after}`}>{after}</Link>,
           'Forked from': forked_from && (
             <Link href={`/runs/${forked_from.run}?step=${forked_from.seq}`}>
               {forked_from.run}, step {forked_from.seq}

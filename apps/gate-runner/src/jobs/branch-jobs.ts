@@ -2,6 +2,9 @@ import { isUtf8 } from 'node:buffer';
 import { mkdir, mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
 import {
+  allDone,
+  baseMovedAt,
+  baseMovedIn,
   GitStore,
   headHas,
   patchFromBase,
@@ -14,6 +17,7 @@ import {
 import {
   BadInput,
   NotFound,
+  shortRef,
   toPayload,
   type BaseCommit,
   type JobInput,
@@ -21,8 +25,11 @@ import {
   type Payload,
   type Workspace,
 } from '@zombie/contracts';
+import { isOutOfSpace } from '@zombie/messaging';
 import type { FolderKeeper } from './folder-keeper';
 import { baseOf } from './inspect';
+import { checkMerges } from './merge-check';
+import { mergeBase } from './update';
 
 const DIFF_PREFIX = 'diff-';
 
@@ -33,7 +40,7 @@ export class BranchJobs {
   constructor(private readonly keeper: FolderKeeper) {}
 
   rejoin(
-    { workspace, from, unconfirmed, ...seen }: JobInput<'rejoin'>,
+    { workspace, from, unconfirmed, is_merging, ...seen }: JobInput<'rejoin'>,
     signal: AbortSignal,
   ): Promise<JobOutput<'rejoin'>> {
     return this.keeper.inRunFolders(workspace, signal, async ({ store }, signal) => {
@@ -42,7 +49,9 @@ export class BranchJobs {
         const landed = unconfirmed !== undefined && (await headHas(store, head, unconfirmed.commit, signal));
         const since = landed ? unconfirmed.tree : seen.since;
         if (!since) return { absent: true };
-        return { head, landed, ...(await rejoin(store, { work: workspace.snapshot, since, head }, signal)) };
+        const { snapshot, overridden } = await rejoin(store, { work: workspace.snapshot, since, head }, signal);
+        // The head lacks the new base's submodules, and its files that git would ignore.
+        return { head, landed, overridden, snapshot: is_merging ? await store.standOn(snapshot, signal) : snapshot };
       } catch (error) {
         if (!(error instanceof BadInput)) throw error;
         if (error instanceof NotFound && !seen.since) return { absent: true };
@@ -55,17 +64,43 @@ export class BranchJobs {
     });
   }
 
-  commit(
-    { workspace, message, at, parent, by }: JobInput<'commit'>,
-    signal: AbortSignal,
-  ): Promise<JobOutput<'commit'>> {
+  update(input: JobInput<'update'>, signal: AbortSignal): Promise<JobOutput<'update'>> {
+    const { workspace, from } = input;
+    return this.keeper.inRunFolders(workspace, signal, async ({ store }, signal) => {
+      try {
+        const base = 'url' in from ? await this.fetchHead(workspace.run, from, signal) : from;
+        return await mergeBase(this.keeper, store, { ...input, base }, signal);
+      } catch (error) {
+        if (!(error instanceof BadInput) || isOutOfSpace(error)) throw error;
+        const message = `The base cannot be merged, and the run's work is as it was. ${error.message}`;
+        return { refusal: await this.keeper.masked({ label: 'repo_invalid', message }, signal) };
+      }
+    });
+  }
+
+  resolution(input: JobInput<'resolution'>, signal: AbortSignal): Promise<JobOutput<'resolution'>> {
+    return this.keeper.inRunFolders(input.workspace, signal, ({ store }, signal) => checkMerges(store, input, signal));
+  }
+
+  commit(input: JobInput<'commit'>, signal: AbortSignal): Promise<JobOutput<'commit'>> {
+    const { workspace, message, at, parent, by, is_merge, clone } = input;
     return this.keeper.inRunFolders(workspace, signal, async ({ store }, signal) => {
       if (parent) await store.loadHead(parent, signal);
       const tree = await store.load(workspace.snapshot, signal);
-      const wanted = { tree, message, at: new Date(at), parents: parent && [parent.commit] };
+      const wanted = {
+        tree,
+        message,
+        at: new Date(at),
+        parents: parent && [parent.commit, ...(is_merge ? [store.base.commit] : [])],
+      };
       try {
         const commit = await writeCommit(store, { ...wanted, by: { ...this.keeper.options, settings: by } }, signal);
-        return { commit, pack: await store.saveDelivery(commit, signal, parent) };
+        const [pack, moved] = await allDone([
+          // What a merge has beyond the new base is far less than what it has beyond the branch.
+          store.saveDelivery(commit, signal, is_merge ? store.base : parent),
+          Promise.resolve(clone && baseMovedIn(clone.path, { commit, base: store.base.commit, ref: clone.ref }, store)),
+        ]);
+        return { commit, pack, moved };
       } catch (error) {
         if (!(error instanceof BadInput)) throw error;
         return { refusal: await this.keeper.masked({ label: 'delivery_failed', message: error.message }, signal) };
@@ -80,8 +115,11 @@ export class BranchJobs {
       try {
         const { login } = await this.keeper.secrets.login({ run: input.workspace.run, url: input.url }, signal);
         const access = { hostEnv: this.keeper.options.hostEnv, signal, login };
-        const problem = (await pushLfsObjects(store, input, access)) ?? (await pushCommit(store.gitDir, input, access));
-        return { problem: problem && (await this.keeper.secrets.mask(problem, signal)) };
+        const [problem, moved] = await allDone([
+          pushLfsObjects(store, input, access).then((problem) => problem ?? pushCommit(store.gitDir, input, access)),
+          baseMovedAt(input.url, { ref: input.base_ref, commit: input.commit }, store, access),
+        ]);
+        return problem ? { problem: await this.keeper.secrets.mask(problem, signal) } : { problem, moved };
       } catch (error) {
         // The credential was changed while the agent worked.
         if (error instanceof BadInput) return { problem: error.message };
@@ -107,6 +145,16 @@ export class BranchJobs {
     } finally {
       await removeFolder(folder);
     }
+  }
+
+  /** The head of the branch that a run starts from with `--after`. */
+  earlierHead(run: string, from: { url: string; ref: string }, signal: AbortSignal): Promise<BaseCommit> {
+    return this.fetchHead(run, from, signal).catch((error: unknown) => {
+      if (!(error instanceof NotFound)) throw error;
+      throw new BadInput(
+        `${from.url} has no branch ${shortRef(from.ref)}. If that was merged, leave out --after. Otherwise push it.`,
+      );
+    });
   }
 
   private async fetchHead(run: string, from: { url: string; ref: string }, signal: AbortSignal): Promise<BaseCommit> {

@@ -17,13 +17,15 @@ export class JobRunner extends FolderKeeper {
   readonly onBranch = new BranchJobs(this);
 
   inspect(input: JobInput<'inspect'>, signal: AbortSignal): Promise<JobOutput<'inspect'>> {
-    const { run, source } = input;
+    const { run, source, from } = input;
     const url = upstreamOf(source)?.url ?? '';
     return this.fromScratch(run, signal, async (signal) => {
       try {
         const { login, pushes } = await this.secrets.login({ run, url }, signal);
         const scratch = join(this.folderOf(run), 'fetch');
-        const base = await baseOf(source, { ...this.options, scratch, login }, signal);
+        const base = from
+          ? await this.onBranch.earlierHead(run, from, signal)
+          : await baseOf(source, { ...this.options, scratch, login }, signal);
         const { store } = await this.foldersOf(run, base, signal);
         const access = { hostEnv: this.options.hostEnv, signal, login };
         const problem = pushes && (await pushCommit(store.gitDir, { url, commit: base.commit }, access));

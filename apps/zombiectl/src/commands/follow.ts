@@ -8,6 +8,7 @@ import type { Api } from '../client/api';
 import { DelayNotices } from '../client/delay-notices';
 import { printRecord } from '../display/record';
 import { Timeline } from '../display/timeline';
+import { withBaseAsItIs } from './base-moved';
 import type { CommonOptions } from './common';
 
 export function exitCodeOf(record: RunRecord): number {
@@ -29,7 +30,7 @@ export async function collect(settings: Settings, api: Api, record: RunRecord, r
   try {
     const path = repo ?? record.repo.location;
     await deliverBranch(settings, api, record, record.branch ? await findRepo(path) : path);
-    return { record };
+    return { record: await withBaseAsItIs(record, path) };
   } catch (error) {
     return { record, undelivered: messageOf(error) };
   }

@@ -6,7 +6,9 @@ import {
   messageOf,
   NotFound,
   upstreamOf,
-  type BaseCommit,
+  shortRef,
+  type ResumeRun,
+  type Source,
   type RunRecord,
 } from '@zombie/contracts';
 import { isBranchOwed, promiseBranch, uploadBase } from '@zombie/hosting/client/local-repo';
@@ -26,26 +28,56 @@ export interface ResumeOptions extends CommonOptions, RunFilter {
   message?: string;
   budget?: string;
   allowHost?: string[];
+  update?: boolean;
+  base?: string;
   repo?: string;
   detach?: boolean;
 }
 
-const OWN_OPTIONS = ['message', 'budget', 'allowHost', 'repo', 'detach', 'json', 'zombie', 'failureLabel', 'since'];
+const OWN_OPTIONS = [
+  'message',
+  'budget',
+  'allowHost',
+  'update',
+  'base',
+  'repo',
+  'detach',
+  'json',
+  'zombie',
+  'failureLabel',
+  'since',
+];
 
 const ON_BY_DEFAULT = ['review', 'sign'];
 
-/** Where the run's branch is only in a local repo, its head goes up as a base does. */
-async function localHead(
+/** What is only in a local repo goes up as a base does: the branch's head, and for an update the new base. */
+async function localParts(
   settings: Settings,
   api: Api,
-  { id, branch }: RunRecord,
-  repo: string,
-): Promise<BaseCommit | undefined> {
-  const [first] = branch ? await api.events(id) : [];
-  if (first?.type !== 'run_requested' || upstreamOf(first.data.source)) return undefined;
-  const ref = `refs/heads/${branch}`;
-  if (await commitAt(gitIn(repo), ref)) return (await uploadBase(settings, api, repo, ref)).base;
-  throw new BadInput(`${repo} has no branch ${branch}. "zombiectl run wait ${id}" creates it again.`);
+  { id, branch, base_ref }: RunRecord,
+  { repo, update, base }: ResumeOptions & { repo: string },
+): Promise<Pick<ResumeRun, 'head' | 'base' | 'base_ref'>> {
+  const [first] = (branch ?? update) ? await api.events(id) : [];
+  if (first?.type !== 'run_requested') return {};
+  if (upstreamOf(first.data.source)) return { base_ref: base && (await nameOnRemote(repo, base)) };
+  const upload = async (ref: string, ifGone: string): Promise<Extract<Source, { kind: 'local' }>> => {
+    if (await commitAt(gitIn(repo), ref)) return uploadBase(settings, api, repo, ref);
+    throw new BadInput(`${repo} has no branch ${shortRef(ref)}. ${ifGone}`);
+  };
+  const head = branch
+    ? await upload(`refs/heads/${branch}`, `"zombiectl run wait ${id}" creates it again.`)
+    : undefined;
+  if (!update) return { head: head?.base };
+  const [ref, fix] = [base ?? base_ref, 'Name the branch to merge with --base.'];
+  if (!ref) throw new BadInput(`It is not known which branch ${id} started from. ${fix}`);
+  const newer = await upload(ref, fix);
+  return { head: head?.base, base: newer.base, base_ref: base && (newer.ref ?? newer.base.commit) };
+}
+
+/** People write `origin/main` for the remote's `main`. */
+async function nameOnRemote(repo: string, ref: string): Promise<string> {
+  const remote = (await gitIn(repo).lines(['remote'])).find((name) => shortRef(ref).startsWith(`${name}/`));
+  return remote ? shortRef(ref).slice(remote.length + 1) : ref;
 }
 
 interface Resumed {
@@ -66,7 +98,9 @@ async function order(settings: Settings, api: Api, run: string, options: ResumeO
       message: options.message,
       budget_dollars: options.budget === undefined ? undefined : dollarsOf(options.budget),
       allow_hosts: options.allowHost,
-      head: repo && before.ended_at ? await localHead(settings, api, before, repo) : undefined,
+      update: options.update,
+      base_ref: options.base,
+      ...(repo && before.ended_at && (await localParts(settings, api, before, { ...options, repo }))),
       key_id: fingerprint(settings.modelAccess) ?? undefined,
       attended: !options.detach,
       actor: actorOf(settings),
@@ -139,6 +173,8 @@ function reportAll({ outcomes, refused }: Batch, { json, detach }: ResumeOptions
 export async function resume(settings: Settings, ids: readonly string[], options: ResumeOptions): Promise<number> {
   const choose = chooseRuns(ids, options);
   if (options.budget !== undefined) dollarsOf(options.budget);
+  if (options.base !== undefined && !options.update)
+    throw new BadInput('--base names the branch to merge, so add --update.');
   // The options of `run` are accepted here too, and would be lost on a run that has its settings already.
   const given = Object.entries(options).flatMap(([name, value]) =>
     !ON_BY_DEFAULT.includes(name) ? name : value ? [] : `no-${name}`,
@@ -146,7 +182,7 @@ export async function resume(settings: Settings, ids: readonly string[], options
   const foreign = given.find((name) => !OWN_OPTIONS.includes(name));
   if (foreign) {
     throw new BadInput(
-      `A resumed run keeps its settings, so leave out ${flagOf(foreign)}. It takes --message, --budget and --allow-host.`,
+      `A resumed run keeps its settings, so leave out ${flagOf(foreign)}. It takes --message, --budget, --allow-host and --update.`,
     );
   }
   // A second try at delivery calls no model. Should this resume need one, the runtime says so.
@@ -154,7 +190,8 @@ export async function resume(settings: Settings, ids: readonly string[], options
     for (const run of await choose(api)) if ((await api.record(run)).failure_label !== 'delivery_failed') return false;
     return true;
   };
-  const isRetry = !settings.modelAccess && !options.message && (await Api.use(settings, 'read', areRetries));
+  const isRetry =
+    !settings.modelAccess && !options.message && !options.update && (await Api.use(settings, 'read', areRetries));
   const batch = await Api.use(settings, isRetry ? 'work' : 'model', async (api) => {
     if (options.detach) await checkDetachable(api);
     return resumeAll(settings, api, await choose(api), options);

@@ -12,6 +12,7 @@ import {
   messageOf,
   type GitHubAccess,
   type RepoFlags,
+  type Upstream,
 } from '@zombie/contracts';
 import { note } from '@zombie/terminal';
 import type { z } from 'zod';
@@ -28,6 +29,7 @@ export interface RunOptions {
   repo?: string;
   package?: string;
   base?: string;
+  after?: string;
   profile?: string;
   setup?: string;
   gate?: string[];
@@ -50,6 +52,8 @@ export interface RunInput {
   repo: string;
   base: string | undefined;
   pictures?: PictureFile[];
+  /** Where a clone's branch is pushed, if that is known without asking the clone. */
+  upstream?: Upstream;
 }
 
 async function* upTo(bytes: number, chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
@@ -114,7 +118,7 @@ const flagsOf = ({ setup, env = [], gate = [], maxRepairLoops }: RunOptions): Re
 
 function baseOf(options: RunOptions, bundle: Bundle | undefined): string | undefined {
   const base = options.base ?? bundle?.repo?.base;
-  if (options.base !== undefined || !base?.includes('${')) return base;
+  if ((options.base ?? options.after) !== undefined || !base?.includes('${')) return base;
   throw new BadInput(
     `The profile takes its base from a trigger's event (${base}), and this run has none. Give --base.`,
   );

@@ -28,6 +28,7 @@ export default function addCommands(program: Command): void {
         'the package whose settings and gates to use, by its path from the top of the repo; . is the whole repo (default: the folder of --repo)',
       )
       .option('--base <ref>', 'the commit to start from; uncommitted changes are not part of a run (default: HEAD)')
+      .option('--after <run>', "start from that run's branch, once it has ended; a pull request is stacked on it")
       .option('--profile <dir>', 'a bundle to run as (default: the built-in coder)')
       .option('--setup <command>', 'how to install dependencies; "" for not at all')
       .option('--gate <name=command>', "replace a gate's command or add a gate; name= drops it", collect)
@@ -78,6 +79,8 @@ export default function addCommands(program: Command): void {
       .option('--failure-label <label>', 'in place of ids: the runs that failed with this label')
       .option('--since <time>', 'in place of ids: the runs that failed since then, such as 2h or 2027-01-15')
       .option('--message <text>', 'what to tell the agent')
+      .option('--update', 'merge the base as it is now, have the agent resolve any conflicts, and gate the result')
+      .option('--base <ref>', 'with --update: the branch to merge (default: the one that the run began from)')
       .option('--budget <dollars>', "dollars to add to the run's cap")
       .option('--allow-host <host>', 'one more host for commands and gates', collect)
       .option('--repo <dir>', "the clone that has the run's branch (default: the one that it began in)")

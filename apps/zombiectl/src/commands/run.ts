@@ -10,6 +10,7 @@ import { fingerprint } from '@zombie/models';
 import { note } from '@zombie/terminal';
 import type { Command } from 'commander';
 import { Api } from '../client/api';
+import { startingAfter } from './after';
 import { actorOf } from './common';
 import { follow, type FollowResult } from './follow';
 import { readRunInput, type RunInput, type RunOptions } from './run-input';
@@ -18,7 +19,7 @@ import { cancelOnInterrupt, checkDetachable, reportStarted } from './starting';
 
 export async function startRun(
   settings: Settings,
-  { body, repo, base, pictures = [] }: RunInput,
+  { body, repo, base, pictures = [], upstream: known }: RunInput,
   detach = false,
   /** Reads more of the ended run, while the services are still up. */
   onEnd?: (api: Api, run: string) => Promise<void>,
@@ -26,7 +27,7 @@ export async function startRun(
   const local = isRemote(repo) ? undefined : await findRepo(repo);
   const delivery = body.profile && parseBundle(body.profile).profile.delivery;
   const proposes = !body.check && (body.pull_request ?? delivery?.pull_request);
-  const upstream = local && proposes ? await findUpstream(local, base) : undefined;
+  const upstream = local && proposes ? (known ?? (await findUpstream(local, base))) : undefined;
   const lacksToken = proposes && !delivery?.credential && !settings.github.token;
   const actor = actorOf(settings);
   const [commit, hooks] = body.check
@@ -75,5 +76,8 @@ export async function startRun(
 export async function run(settings: Settings, options: RunOptions, { args, commands }: Command): Promise<number> {
   const names = commands.map((command) => command.name());
   const input = await readRunInput({ ...options, task: taskIn(args, names) }, settings.github);
-  return reportStarted(await startRun(settings, input, options.detach), options);
+  return reportStarted(
+    await startRun(settings, await startingAfter(settings, input, options), options.detach),
+    options,
+  );
 }

@@ -5,6 +5,7 @@ import { accessProblem } from '@zombie/models';
 import { EXIT, note, print, printJson, printPatch } from '@zombie/terminal';
 import { Api } from '../client/api';
 import { listLines, printRecord } from '../display/record';
+import { withBaseAsItIs } from './base-moved';
 import { actorOf, readRun, runIdOf, type CommonOptions } from './common';
 import { collect, follow, report } from './follow';
 
@@ -14,7 +15,7 @@ export async function status(settings: Settings, id: string, options: CommonOpti
     record: await api.record(run),
     idle: api.link.isHost,
   }));
-  printRecord(record, options);
+  printRecord(await withBaseAsItIs(record), options);
   if (idle && !record.ended_at && !record.approval) {
     note(
       `Nothing is working on it now. "zombiectl run wait ${run}" carries it on, and "zombiectl run cancel ${run}" ends it.`,

@@ -2,6 +2,7 @@ import { formatDollars } from '@zombie/budget';
 import { describeCounts, describeOutage, describeUnrecorded, WAITS_FOR_DISK, type RunRecord } from '@zombie/contracts';
 import {
   costWithReview,
+  describeBaseMoved,
   evidenceLines,
   evidenceSections,
   flakyGates,
@@ -13,6 +14,7 @@ import {
   statusWithLabel,
   UNREAD_HEADING,
   unreadMessages,
+  updateCommand,
 } from '@zombie/narrate';
 import { foldPassingLines, listFailures, nameJudges } from '@zombie/run';
 import { headedTable, indented, print, printJson, table, type Line } from '@zombie/terminal';
@@ -69,7 +71,7 @@ function unrecordedLines({ unrecorded }: RunRecord): Line[] {
 }
 
 function recordLines(record: RunRecord): Line[] {
-  const { status, estimated_dollars, stages } = record;
+  const { status, estimated_dollars, stages, base_moved } = record;
   const estimated = estimated_dollars > 0 ? ` (${formatDollars(estimated_dollars)} of it a worst case)` : '';
   // The evidence has the findings, which are the first line of a verdict's message, and the gates as they ended.
   const judged = isJudged(record);
@@ -78,10 +80,13 @@ function recordLines(record: RunRecord): Line[] {
   const facts = [
     ['Run', `${record.id}: ${record.title}`],
     ['Fork of', record.forked_from ? `${record.forked_from.run}, step ${record.forked_from.seq}` : ''],
+    ['After', record.after ?? ''],
     ['Repo', record.repo?.location ?? ''],
     ['Package', record.repo?.package ?? ''],
     ['Branch', record.branch ?? ''],
     ['Pull request', record.pull_request ?? ''],
+    ['Base', base_moved ? describeBaseMoved(base_moved) : ''],
+    ['To merge it', base_moved && record.ended_at ? updateCommand(record.id) : ''],
     ['Gates', history(gateSummary(record))],
     ['On the base', record.model ? history(gateSummary(record, 'baseline')) : ''],
     ['Flaky', flakyGates(record)],

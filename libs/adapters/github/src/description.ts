@@ -1,5 +1,13 @@
 import { isOpenFinding, type Gate, type RunRecord } from '@zombie/contracts';
-import { costWithReview, evidenceLines, evidenceSections } from '@zombie/narrate';
+import {
+  costWithReview,
+  describeBaseMoved,
+  evidenceLines,
+  evidenceSections,
+  namePaths,
+  short,
+  updateCommand,
+} from '@zombie/narrate';
 import {
   acceptCommand,
   describeBase,
@@ -20,6 +28,8 @@ export interface PullRequestFacts {
   subject: string;
   explanation: string | null;
   gates: readonly Pick<Gate, 'name' | 'command'>[];
+  /** The newer base that the branch's last commit merges. */
+  merged?: { ref: string; commit: string; conflicts: string[] };
   /** Whether the agent has answered a message, and left the branch as it was. */
   isUnchanged: boolean;
   /** Whether its answer is a question. */
@@ -49,8 +59,20 @@ function gateLine({ gate_loops }: RunRecord, { name, command }: PullRequestFacts
 const failureIn = ({ tests, stdout, stderr }: NonNullable<RunRecord['review']>): string[] =>
   tests?.failures.length ? [listFailures(tests, 10, 8)] : [stdout, stderr].map(foldPassingLines);
 
+function baseNews({ record: { id, base_moved, after }, merged }: PullRequestFacts): string[] {
+  const how = merged?.conflicts.length
+    ? `The agent resolved conflicts in ${namePaths(merged.conflicts)}.`
+    : 'There was no conflict.';
+  return [
+    ...(after ? [`This is stacked on the branch of run \`${after}\`.`] : []),
+    ...(merged ? [block(`Merged ${merged.ref} at ${short(merged.commit)}. ${how}`, 2000)] : []),
+    ...(base_moved ? [block(`${describeBaseMoved(base_moved)}.`, 2000), `\`${updateCommand(id)}\` merges it.`] : []),
+  ];
+}
+
 /** `share` scales all that can be long. */
-function bodyOf({ record, explanation, gates, isUnchanged, isBlocked }: PullRequestFacts, share: number): string {
+function bodyOf(facts: PullRequestFacts, share: number): string {
+  const { record, explanation, gates, isUnchanged, isBlocked } = facts;
   const { evidence, review, baselines, flakes } = record;
   const repaired = gates.filter(({ name }) =>
     record.gate_loops.some(({ gate, purpose, outcome }) => gate === name && purpose === 'gate' && outcome === 'FAIL'),
@@ -72,6 +94,7 @@ function bodyOf({ record, explanation, gates, isUnchanged, isBlocked }: PullRequ
           `**Needs review.** Read the findings. \`${acceptCommand(record.id, evidence.tree)}\` accepts them, and makes this ready.`,
         ]
       : []),
+    ...section('The base', baseNews(facts)),
     ...evidenceSections(record).flatMap((each) => {
       const lines = evidenceLines(each).map(({ text }) => text);
       // Indented, the rest of a long item cannot pass for another.

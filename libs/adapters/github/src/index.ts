@@ -1,6 +1,6 @@
 export { GitHub, GitHubError } from './client';
-export { describe, markOf } from './description';
-export { deadEndOf, propose } from './propose';
+export { describe, markOf, type PullRequestFacts } from './description';
+export { closedPullOf, deadEndOf, propose } from './propose';
 export { NO_TOKEN, repoAt, type Repo } from './repo';
 export { mayWrite, messageOfReview, remarksOf } from './review';
 export { describeIssue, issueAt, issueTitle, readIssue, type IssueLink } from './issue';

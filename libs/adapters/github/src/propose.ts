@@ -83,15 +83,21 @@ async function pullOf(github: GitHub, branch: string): Promise<Pull | undefined>
   return pulls.findLast(({ state }) => state === 'open') ?? pulls[0];
 }
 
-/** Why more work on the branch would reach nobody. If GitHub does not say, the delivery will ask again. */
-export async function deadEndOf(github: GitHub, branch: string): Promise<string | undefined> {
+/** The branch's pull request, if that is closed or merged and GitHub says so. */
+export async function closedPullOf(github: GitHub, branch: string): Promise<Pull | undefined> {
   const pull = await github
     .persist(LOOK_PATIENCE_MS, () => pullOf(github, branch))
     .catch((error: unknown) => {
       if (error instanceof GitHubError) return undefined;
       throw error;
     });
-  if (!pull || pull.state === 'open') return undefined;
+  return pull?.state === 'open' ? undefined : pull;
+}
+
+/** Why more work on the branch would reach nobody. If GitHub does not say, the delivery will ask again. */
+export async function deadEndOf(github: GitHub, branch: string): Promise<string | undefined> {
+  const pull = await closedPullOf(github, branch);
+  if (!pull) return undefined;
   const [how, fix] = pull.merged_at
     ? ['merged', 'Start a new run, or open another from that branch and resume']
     : ['closed', 'Reopen it and resume, or start a new run'];

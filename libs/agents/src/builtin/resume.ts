@@ -4,6 +4,7 @@ import {
   continuedStage,
   currentStages,
   fitSections,
+  mergeNote,
   modelOf,
   openingRoom,
   windowOf,
@@ -21,7 +22,8 @@ const UNANSWERED = {
 };
 
 /** What a stage is told of the resume that led to it. `message` says where the message is, if there is one. */
-export function resumeNote({ lifecycle, delivery }: RunState, message: string): string {
+export function resumeNote(state: RunState, message: string): string {
+  const { lifecycle, delivery } = state;
   const { resumed } = lifecycle;
   if (!resumed) return '';
   const how = resumed.after.failure_label ?? resumed.after.status;
@@ -32,6 +34,7 @@ export function resumeNote({ lifecycle, delivery }: RunState, message: string): 
         `changes by others. What you change now becomes one more commit, with a title of its own.`,
     delivery.overridden.length > 0 &&
       `Others changed these files too, so your last edits to them are gone: ${delivery.overridden.join(', ')}`,
+    mergeNote(state),
   ]
     .filter(Boolean)
     .join('\n');
@@ -42,6 +45,8 @@ function newsIn(state: RunState, sections: readonly Section[]): Section[] {
   const { status, failure_label } = state.lifecycle.resumed?.after ?? {};
   const wanted = [
     'surroundings',
+    state.update.latest && 'gates',
+    state.update.latest?.hasNewRules && 'AGENTS.md',
     failure_label === 'gate_exhausted' && 'gate-failure',
     status === 'NEEDS_REVIEW' && 'review',
   ];

@@ -10,6 +10,7 @@ import {
   EventId,
   RepoFlags,
   ResumeRun,
+  RunId,
   RunRecord,
   RunStatus,
   Source,
@@ -29,6 +30,9 @@ export const NewRun = z
       .describe('Pictures that come with the task, uploaded to `/v1/blobs`.'),
     check: z.boolean().default(false).describe('Set-up and gates on the base, with no model.'),
     source: Source.refine(({ kind }) => kind !== 'scratch', 'a run needs a repo').describe('The repo.'),
+    after: RunId.optional().describe(
+      "As `--after`. If that run's branch is only in a local repo, `source.base` must be its head.",
+    ),
     profile: z
       .strictObject({
         skill: z.string().describe('The text of `SKILL.md`.'),
@@ -60,7 +64,13 @@ export type NewRun = z.infer<typeof NewRun>;
 export type NewRunInput = z.input<typeof NewRun>;
 
 /** What it leaves out is as in the original. */
-export const ForkRun = ResumeRun.omit({ head: true, allow_hosts: true }).extend({
+export const ForkRun = ResumeRun.omit({
+  head: true,
+  allow_hosts: true,
+  update: true,
+  base: true,
+  base_ref: true,
+}).extend({
   at: z.int().positive().describe('The `seq` of the last event that the new run has of the original.'),
   model: NewRun.shape.model,
   profile: NewRun.shape.profile,

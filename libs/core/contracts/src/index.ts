@@ -12,6 +12,7 @@ export * from './jobs';
 export * from './ledger';
 export * from './limits';
 export * from './memory';
+export * from './merge';
 export * from './messages';
 export * from './model';
 export * from './names';

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { RepoRules } from './repo-rules';
 import { CheckedChange } from './change-report';
 import { CommitSettings } from './commit';
+import { BaseMoved, Merge, MergeCheck, UnchangedBase, WatchedMerge } from './merge';
 import { RawCall } from './model';
 import { GitId, RunId } from './names';
 import { BlobRef, Payload } from './payload';
@@ -46,6 +47,28 @@ const Change = z.object({
   by_people: z.array(z.object({ from: GitId, to: GitId, accepted: z.array(z.string()).optional() })),
 });
 
+const RemoteRef = z.object({ url: z.string(), ref: z.string() });
+
+const Inspection = z.object({
+  run: RunId,
+  source: Source,
+  profile: RepoSettings,
+  /** The base is this, whatever the source has. */
+  from: RemoteRef.optional(),
+  flags: RepoFlags,
+  commit: CommitSettings.optional(),
+  allow: z.array(z.string()).optional(),
+});
+const Inspected = z.object({ base: BaseCommit, plan: Plan, ...RepoRules.shape });
+
+export const BaseMerged = z.object({
+  repo: Inspected.describe('The new base, as `repo_inspected` has the first.'),
+  merge: Merge.describe('The merge.'),
+  snapshot: Snapshot.describe('The code that the run goes on with.'),
+  needs_commit: z.boolean().describe('The run has a branch, which lacks the new base.'),
+  by_people: Change.shape.by_people.describe('What people changed on the branch or accepted, on top of the new base.'),
+});
+
 /** The id of the agent's checkout. The job is left to the gate-runner that has that, while it lives. */
 const HeldBy = z
   .string()
@@ -56,15 +79,8 @@ const HeldBy = z
 export const jobs = {
   /** Fetches the base, reads its .zombie.yaml and its rules for agents, and settles the plan. Runs no repo code. */
   inspect: {
-    input: z.object({
-      run: RunId,
-      source: Source,
-      profile: RepoSettings,
-      flags: RepoFlags,
-      commit: CommitSettings.optional(),
-      allow: z.array(z.string()).optional(),
-    }),
-    output: z.union([z.object({ base: BaseCommit, plan: Plan, ...RepoRules.shape }), z.object({ refusal: Refusal })]),
+    input: Inspection,
+    output: z.union([Inspected, z.object({ refusal: Refusal })]),
   },
   /** Runs set-up on the base, if the plan has one, and checks that each gate can run. */
   setup: {
@@ -130,7 +146,9 @@ export const jobs = {
       workspace: Workspace,
       since: GitId.optional(),
       unconfirmed: z.object({ commit: GitId, tree: GitId }).optional(),
-      from: z.union([z.object({ url: z.string(), ref: z.string() }), BaseCommit]),
+      from: z.union([RemoteRef, BaseCommit]),
+      /** The work holds a newer base than the branch does. */
+      is_merging: z.boolean().optional(),
     }),
     output: z.union([
       z.object({ head: BaseCommit, snapshot: Snapshot, overridden: z.array(z.string()), landed: z.boolean() }),
@@ -139,8 +157,29 @@ export const jobs = {
     ]),
   },
   /**
+   * Merges a newer base into the work, which follows `head` if the run has a branch. It `follows` the old base unless
+   * another branch was named. The trees of `earlier` merges stay within reach.
+   */
+  update: {
+    input: Change.extend({
+      from: z.union([RemoteRef, BaseCommit]),
+      follows: z.boolean(),
+      head: BaseCommit.optional(),
+      earlier: z.array(WatchedMerge),
+      inspect: Inspection,
+    }),
+    output: z.union([
+      BaseMerged.extend({ branch: z.string().optional() }),
+      z.object({ unchanged: UnchangedBase }),
+      z.object({ refusal: Refusal }),
+    ]),
+  },
+  /** Looks for conflict markers, and for changes of either side that the work has thrown away. */
+  resolution: { input: z.object({ workspace: Workspace, merges: z.array(WatchedMerge) }), output: MergeCheck },
+  /**
    * Makes the snapshot one commit on `parent`, or else on the base. The same input gives the same commit, unless it is
    * signed. `pack` is what the parent lacks.
+   * A merge has the base as its second parent. `clone` is where to look whether the base has moved.
    */
   commit: {
     input: z.object({
@@ -148,11 +187,16 @@ export const jobs = {
       message: z.string(),
       at: z.iso.datetime(),
       parent: BaseCommit.optional(),
+      is_merge: z.boolean().optional(),
+      clone: z.object({ path: z.string(), ref: z.string() }).optional(),
       by: CommitSettings.optional(),
     }),
-    output: z.union([z.object({ commit: GitId, pack: BlobRef }), z.object({ refusal: Refusal })]),
+    output: z.union([
+      z.object({ commit: GitId, pack: BlobRef, moved: BaseMoved.optional() }),
+      z.object({ refusal: Refusal }),
+    ]),
   },
-  /** Never forces. A branch that is already at the commit is success. */
+  /** Never forces. A branch that is already at the commit is success. Meanwhile it looks whether `base_ref` has moved. */
   push: {
     input: z.object({
       workspace: Workspace,
@@ -161,8 +205,9 @@ export const jobs = {
       commit: GitId,
       pack: BlobRef,
       parent: BaseCommit.optional(),
+      base_ref: z.string().optional(),
     }),
-    output: z.object({ problem: z.string().nullable() }),
+    output: z.object({ problem: z.string().nullable(), moved: BaseMoved.optional() }),
   },
 };
 

@@ -32,6 +32,8 @@ export const limits = {
   lfsObjects: 20_000,
   /** All the LFS objects of a base. */
   lfsBytes: 2048 * MIB,
+  /** The files that conflict in one update. */
+  mergeConflicts: 1000,
   /** A trigger's payload. GitHub sends nothing larger. */
   payloadBytes: 25 * MIB,
   payloadDepth: 100,

@@ -42,7 +42,21 @@ export type OutageTimer = z.infer<typeof OutageTimer>;
 export const Job = z.object({
   run: RunId,
   id: z.string().regex(/^[a-z0-9-]+$/),
-  kind: z.enum(['inspect', 'setup', 'tool', 'record', 'gate', 'guard', 'diff', 'checks', 'rejoin', 'commit', 'push']),
+  kind: z.enum([
+    'inspect',
+    'setup',
+    'tool',
+    'record',
+    'gate',
+    'guard',
+    'diff',
+    'checks',
+    'rejoin',
+    'update',
+    'resolution',
+    'commit',
+    'push',
+  ]),
   input: z.unknown(),
 });
 export type Job = z.infer<typeof Job>;

@@ -35,6 +35,16 @@ export const ResumeRun = z.strictObject({
   head: BaseCommit.optional().describe(
     'For a branch that was delivered to a local repo: its head, uploaded like a base.',
   ),
+  update: z.boolean().optional().describe('Merge the base as it is now, as `--update`.'),
+  base_ref: z
+    .string()
+    .min(1)
+    .max(4096)
+    .optional()
+    .describe('With `update`: the branch to merge, if not the one that the run began from.'),
+  base: BaseCommit.optional().describe(
+    'With `update`, for a local repo whose branch is not pushed: the new base, uploaded like the first.',
+  ),
   key_id: z.string().max(256).optional().describe('Set by `zombiectl`. A server ignores it.'),
   attended: z
     .boolean()

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { Approval } from './approvals';
 import { RunEvidence } from './evidence';
 import { Breach } from './ledger';
+import { BaseMoved } from './merge';
 import { Outage } from './model';
 import { RunId, ZombieName } from './names';
 import { Inferred, JudgeChange } from './repo';
@@ -40,6 +41,7 @@ export const RunRecord = z.object({
     .object({ run: RunId.describe('The original run.'), seq: z.int().describe('The step of the original.') })
     .nullable()
     .describe('For a fork, where it began.'),
+  after: RunId.nullable().default(null).describe('The run whose branch it started from.'),
   status: RunStatus.describe(
     '`WAITING` is for an approval or a provider. `NEEDS_REVIEW` has findings that a person must look at. With `NEEDS_INPUT`, `result` is the question or the obstacle.',
   ),
@@ -162,12 +164,27 @@ export const RunRecord = z.object({
     .object({
       kind: z.enum(['local', 'remote']).describe('A folder, or a URL.'),
       location: z.string().describe('Its path or URL.'),
-      base: z.string().nullable().describe('What the run started from.'),
+      base: z.string().nullable().describe('The commit that the run started from, or that it was last updated to.'),
       package: z.string().optional().describe('The folder whose settings and gates it used, unless that is the top.'),
     })
     .nullable()
     .describe('Null for a run with no repo.'),
+  base_ref: z
+    .string()
+    .nullable()
+    .default(null)
+    .describe("The base's ref. Null for a remote's default branch, and for a local base that is no branch."),
+  base_moved: BaseMoved.nullable()
+    .default(null)
+    .describe(
+      'Set if the base had moved when the branch was delivered. For a branch that is only in a local repo, `zombiectl` looks again.',
+    ),
   branch: z.string().nullable().describe('The branch that was delivered.'),
+  pushed_to: z
+    .string()
+    .nullable()
+    .default(null)
+    .describe('The remote that has the branch. Null if it is only in a local repo.'),
   branch_command: z
     .string()
     .nullable()

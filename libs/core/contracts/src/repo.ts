@@ -128,6 +128,12 @@ export const Source = z.discriminatedUnion('kind', [
     path: z.string().describe("Where a local repo is on the client's machine."),
     name: z.string().min(1).max(4096).optional().describe('Runs with one name are on one repo.'),
     base: BaseCommit.describe("A local repo's base commit."),
+    ref: z
+      .string()
+      .min(1)
+      .max(4096)
+      .optional()
+      .describe('The branch of a local repo that the base is the head of, such as `refs/heads/main`.'),
     upstream: Upstream.optional().describe("Where a local repo's branch is pushed."),
   }),
   z.object({ kind: z.literal('remote'), ...Upstream.shape }),

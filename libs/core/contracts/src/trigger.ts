@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { Finding } from './findings';
 import { Decision } from './approvals';
+import { EarlierRun } from './merge';
 import { ModelSpec } from './model';
 import { RunId, ZombieName } from './names';
 import { Payload } from './payload';
@@ -63,6 +64,7 @@ export const RunRequest = z.object({
       "Tells the sender's model key from others, so that a command which hosts spends no key on another's run.",
     ),
   attended: Attended,
+  after: EarlierRun.optional().describe('The run whose branch this one starts from.'),
   fork: z
     .object({ run: RunId, seq: z.int().positive(), message: z.string().nullable(), own_profile: z.boolean() })
     .optional()
@@ -90,6 +92,13 @@ export const Resumption = z.object({
   timeout_ms: Profile.shape.timeout_ms.describe("The profile's time limit from here on."),
   allow_hosts: z.array(z.string()).optional().describe('Added to `network.allow`.'),
   head: BaseCommit.optional().describe("The head of the run's branch, where that is only in a local repo."),
+  update: z
+    .object({
+      ref: z.string().optional().describe('The branch to merge, if it was named.'),
+      base: BaseCommit.optional().describe('The new base, where that is only in a local repo.'),
+    })
+    .optional()
+    .describe('Set by `--update`.'),
   key_id: z.string().optional().describe("Tells the sender's model key from others."),
   attended: Attended,
   accepted: z

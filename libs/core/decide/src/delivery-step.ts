@@ -6,12 +6,11 @@ import {
   end,
   failure,
   isAnswerOnly,
+  needsCommit,
   needsInput,
   outcomeOf,
-  present,
   record,
   resumeCommand,
-  treeOf,
   type RunState,
   type Step,
 } from '@zombie/run';
@@ -25,11 +24,11 @@ export function endEarly(state: RunState, ending: Ending): Step {
 
 /** Held work gets no commit, so a secret that the agent then removes is in no history. */
 function branchStep(state: RunState): Step | undefined {
-  const { commit, delivered, head, push } = state.delivery;
+  const { commit, delivered, push } = state.delivery;
   const findings = holdsIn(state).map(({ key }) => key);
   if (findings.length > 0)
     return record({ type: 'delivery_held', data: { findings } }, { type: 'run_ended', data: heldEnding(state) });
-  if (treeOf(state) === (head ?? present(state.workspace.repo, 'repo').base).tree) {
+  if (!needsCommit(state)) {
     if (delivered) return undefined;
     return end(failure('no_changes', 'The agent finished without changing anything, so there is no branch.'));
   }

@@ -53,9 +53,10 @@ export function nextStep(state: RunState, agent: AgentDriver): Step {
   if (conversation.stage) return stageStep(state, agent, ending);
   if (ending) return endEarly(state, ending);
   if (lifecycle.awaitsInheritance) return { kind: 'inherit' };
+  if (state.delivery.rejoining) return { kind: 'rejoin' };
+  if (state.update.isDue && state.workspace.repo) return { kind: 'update' };
   if (hasRepo(state) && !state.workspace.setup) return setupStep(state);
   if (!state.request.agent) return checkStep(state);
-  if (state.delivery.rejoining) return { kind: 'rejoin' };
   if (currentStages(state).at(-1)?.ended === 'finished') return deliveryStep(state);
   const stage = conversation.closedStages.length + 1;
   if (lifecycle.claim.stage !== stage) return { kind: 'continue', stage };

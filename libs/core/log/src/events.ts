@@ -6,6 +6,7 @@ import { inboxEvents } from './events/inbox';
 import { lifecycleEvents } from './events/lifecycle';
 import { moneyEvents } from './events/money';
 import { sideEvents } from './events/side';
+import { updateEvents } from './events/update';
 import { verificationEvents } from './events/verification';
 import { workspaceEvents } from './events/workspace';
 
@@ -20,6 +21,7 @@ export const eventGroups = {
   money: moneyEvents,
   verification: verificationEvents,
   delivery: deliveryEvents,
+  update: updateEvents,
 };
 
 type EventSchema = (typeof eventGroups)[keyof typeof eventGroups][number];

@@ -25,6 +25,7 @@ const kinds = {
   mcp_unavailable: { meaning: 'An MCP server did not give its tools. Resume the run once it does.' },
   gate_exhausted: { meaning: 'A gate failed with no repair left.', stageEnd: 'finished' },
   gate_failed: { meaning: '`run --check` found a failing gate.' },
+  merge_conflict: { meaning: 'After an update, the agent left conflict markers twice.', stageEnd: 'finished' },
   no_changes: { meaning: "The gates passed, and the tree is the base's.", needsMessage: true },
   work_not_recorded: { meaning: 'The agent changed files, and none of that could be recorded.', needsMessage: true },
   chunk_chain_escalate_human: { meaning: 'The context filled an eleventh time.', topic: 'escalation' },

@@ -1,3 +1,5 @@
+export { afterProblem } from './after';
+export { describeBaseMoved, namePaths, updateCommand } from './base-moved';
 export { targetOf } from './events/calls';
 export * from './evidence';
 export * from './format';

@@ -8,6 +8,7 @@ import { inbox } from './events/inbox';
 import { lifecycle } from './events/lifecycle';
 import { money } from './events/money';
 import { side } from './events/side';
+import { update } from './events/update';
 import { verification } from './events/verification';
 import { workspace } from './events/workspace';
 import { between, duration } from './format';
@@ -23,6 +24,7 @@ const wordings: { [Type in EventType]: Wording<Type> } = {
   ...money,
   ...verification,
   ...delivery,
+  ...update,
 };
 
 function narrate({ type, data }: RunEvent, around: SurroundingState): Narration {

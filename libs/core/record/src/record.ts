@@ -1,8 +1,9 @@
 import { toDollars } from '@zombie/budget';
-import { limits, type Execution, type Payload, type RunRecord } from '@zombie/contracts';
+import { limits, upstreamOf, type Execution, type Payload, type RunRecord } from '@zombie/contracts';
 import {
   agentsConversation,
   baselinesOf,
+  baseRefOf,
   evidenceInQuestion,
   deliveredBy,
   excerpt,
@@ -91,6 +92,7 @@ export function toRecord(state: RunState, failureOutput = NO_OUTPUT, reviewOutpu
     actor: request.actor,
     title: titleOf(request),
     forked_from: request.fork ? { run: request.fork.run, seq: request.fork.seq } : null,
+    after: request.after?.run ?? null,
     status: ending?.status ?? (isParked(state) ? 'WAITING' : lifecycle.startedAt ? 'RUNNING' : 'QUEUED'),
     approval: state.calls.approval,
     waits_for_disk: false,
@@ -145,10 +147,13 @@ export function toRecord(state: RunState, failureOutput = NO_OUTPUT, reviewOutpu
         : {
             kind: source.kind,
             location: source.kind === 'local' ? source.path : source.url,
-            base: (source.kind === 'local' ? source.base : state.workspace.repo?.base)?.commit ?? null,
+            base: (state.workspace.repo?.base ?? (source.kind === 'local' ? source.base : undefined))?.commit ?? null,
             ...(folder !== undefined && { package: folder }),
           },
+    base_ref: baseRefOf(state) ?? null,
+    base_moved: delivery && state.update.moved,
     branch: delivery?.branch ?? null,
+    pushed_to: (delivery && upstreamOf(source)?.url) ?? null,
     branch_command: delivery && source.kind === 'local' ? `zombiectl run wait ${request.run}` : null,
     commit: delivery?.commit ?? null,
     pull_request: state.delivery.pullRequest?.url ?? state.delivery.pullRequestUrl,

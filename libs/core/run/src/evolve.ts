@@ -15,6 +15,7 @@ import { side } from './side/slice';
 import { intoSide, outOfSide } from './side/switch';
 import type { FoldContext, FoldedType, Slice } from './slice';
 import type { RunState, Slices } from './state';
+import { update } from './update/slice';
 import { verification } from './verification/slice';
 import { workspace } from './workspace/slice';
 
@@ -30,6 +31,7 @@ const named: { [Name in keyof Slices]: Slice<Slices[Name]> } = {
   verification,
   reviews,
   delivery,
+  update,
 };
 const slices = Object.entries(named) as [keyof Slices, Slice<object>][];
 
@@ -48,7 +50,7 @@ const begin = (request: RunRequest, at: string): RunState =>
   changed({ request, transcript: currentTranscript.empty } as RunState, (slice) => slice.initial(request, at));
 
 function resumed(before: RunState, order: EventData<'run_resumed'>, at: string): RunState {
-  const onlyDelivers = order.accepted !== undefined || needsOnlyDelivery(before, order.message);
+  const onlyDelivers = order.accepted !== undefined || needsOnlyDelivery(before, order);
   const moment = { before, at, onlyDelivers };
   const after = changed(before, (slice, own) => slice.resume(own, order, moment));
   return { ...after, request: requestAfterResume(before.request, order) };

@@ -19,7 +19,14 @@ export {
   type Stage,
 } from './conversation/state';
 export { branchOf, commitMessage, subjectOf, titleOf, type Account } from './delivery/branch';
-export { branchEvidence, branchTreeOf, deliveredBy, evidenceInQuestion, hasWorkToVerify } from './delivery/landed';
+export {
+  branchEvidence,
+  branchTreeOf,
+  deliveredBy,
+  evidenceInQuestion,
+  hasWorkToVerify,
+  needsCommit,
+} from './delivery/landed';
 export { evolve, fold, folding } from './evolve';
 export { checkSeq, effectsToInherit, forkPoint, stateAt } from './fork';
 export { hasUntoldSteer, joinedPayload, MAX_JOINED_PAYLOADS, untoldFrom } from './inbox/state';
@@ -41,6 +48,9 @@ export type { RunState } from './state';
 export { end, gateStep, isHandOver, record, returnAllowance, type HandOver, type Step, type ToolStep } from './steps';
 export { cutMark, excerpt, FENCE_BYTES, fenced, fitSections, page, readOnMark, type Section } from './text/excerpt';
 export { escapeCommitDirectives } from './text/commit-directives';
+export { unsettledMerges } from './update/slice';
+export { baseRefOf } from './update/state';
+export { howToSeeSides, mergeNote, withMergeAccount } from './update/words';
 export { isAccepted, stillOpen } from './verification/accepted';
 export {
   baselineOf,

@@ -9,18 +9,27 @@ interface Order {
   message?: string;
   budget_dollars?: number;
   head?: BaseCommit;
+  update?: boolean;
+  base?: BaseCommit;
 }
 
 /** The work is done and gated, and only has to get there. A branch that has moved may need more than that. */
-export function needsOnlyDelivery(state: RunState, message: string | null | undefined): boolean {
+export function needsOnlyDelivery(
+  state: RunState,
+  { message, update }: { message?: string | null; update?: unknown },
+): boolean {
   const { commit, head } = state.delivery;
+  if (message || update) return false;
   // Its commit could not be signed.
-  if (state.lifecycle.refusal?.label === 'delivery_failed') return !message;
-  return !message && state.lifecycle.ending?.status === 'FAILED' && commit !== null && (hasLanded(state) || !head);
+  if (state.lifecycle.refusal?.label === 'delivery_failed') return true;
+  return state.lifecycle.ending?.status === 'FAILED' && commit !== null && (hasLanded(state) || !head);
 }
 
 /** Why the run cannot be resumed like this, if it cannot. */
-export function resumeProblem(state: RunState, { message, budget_dollars, head }: Order): string | undefined {
+export function resumeProblem(
+  state: RunState,
+  { message, budget_dollars, head, update, base }: Order,
+): string | undefined {
   const { request } = state;
   const { ending, refusal } = state.lifecycle;
   const { breach } = state.money;
@@ -34,7 +43,8 @@ export function resumeProblem(state: RunState, { message, budget_dollars, head }
   }
   const isSettled =
     isVerdict(ending) && !(ending.status === 'NEEDS_REVIEW' && state.reviews.done.at(-1)?.verdict === 'failed');
-  if (!message && (failureKindOf(ending.failure_label)?.needsMessage || isSettled)) {
+  if (update && source.kind === 'scratch') return `${run} has no repo, so it has no base to merge.`;
+  if (!message && (failureKindOf(ending.failure_label)?.needsMessage || (isSettled && !update))) {
     return `The agent of ${run} has finished. Say what it is to do next, with --message.`;
   }
   if (breach?.cap === 'run' && !budget_dollars) {
@@ -42,6 +52,9 @@ export function resumeProblem(state: RunState, { message, budget_dollars, head }
   }
   if (deliveredBy(state) && !upstreamOf(source) && !head) {
     return `The branch of ${run} is in a local repo. Resume it from there, with "zombiectl run resume".`;
+  }
+  if (update && !upstreamOf(source) && !base) {
+    return `The base of ${run} is in a local repo. Update it from there, with "zombiectl run resume --update".`;
   }
   return undefined;
 }

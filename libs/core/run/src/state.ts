@@ -9,6 +9,7 @@ import type { Models } from './models/state';
 import type { Money } from './money/state';
 import type { Reviews } from './review/state';
 import type { Side } from './side/state';
+import type { Update } from './update/state';
 import type { Verification } from './verification/state';
 import type { WorkspaceState } from './workspace/state';
 
@@ -25,6 +26,7 @@ export interface Slices {
   verification: Verification;
   reviews: Reviews;
   delivery: Delivery;
+  update: Update;
 }
 
 export interface RunState extends Slices {

@@ -31,6 +31,8 @@ export type Step =
   | { kind: 'raise_guard'; loop: NumberedLoop }
   | { kind: 'open_review' }
   | { kind: 'rejoin' }
+  | { kind: 'update' }
+  | { kind: 'check_merge' }
   /** `events` are recorded once the memory service has the checkpoint. */
   | { kind: 'save_checkpoint'; checkpoint: EventData<'checkpoint_saved'>; events: EventBody[] }
   | { kind: 'commit' }

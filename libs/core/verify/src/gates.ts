@@ -36,7 +36,7 @@ import type { VerificationStep } from './step';
 function nextGate(state: RunState): Gate | undefined {
   if (isAnswerOnly(state)) return undefined;
   const tree = treeOf(state);
-  const loops = state.verification.loops.filter((loop) => loop.purpose === 'gate');
+  const loops = state.verification.loops.filter((loop) => loop.purpose === 'gate' && !loop.isOnOldBase);
   const round = loops.slice(loops.findLastIndex((loop) => loop.tree !== tree || loop.rewritten) + 1);
   const isThrough = (name: string): boolean =>
     round.some(({ gate, outcome }) => gate === name && (outcome === 'PASS' || excusedFailure(state, name)));

@@ -5,13 +5,14 @@ import { checks } from './checks';
 import { gates } from './gates';
 import { guard } from './guard';
 import { lateFiles } from './late-files';
+import { merges } from './merges';
 import { review } from './review';
 import { rewrites } from './rewrites';
 import type { VerificationStep } from './step';
 import { wholeWork } from './whole-work';
 
 /** In order, cheapest doubt first. Each is asked again after every event, so a change of the tree starts them over. */
-const STEPS: readonly VerificationStep[] = [lateFiles, wholeWork, rewrites, gates, guard, checks, review];
+const STEPS: readonly VerificationStep[] = [lateFiles, wholeWork, merges, rewrites, gates, guard, checks, review];
 
 function first<Found>(ask: (step: VerificationStep) => Found | undefined): Found | undefined {
   for (const step of STEPS) {

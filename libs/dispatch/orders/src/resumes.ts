@@ -42,15 +42,17 @@ export class Resumes {
     const journal = await this.records.journal(run);
     const { state } = journal;
     const message = body.message ? (await this.vault.read()).mask(body.message) : null;
-    const digest = digestOf(message, body.budget_dollars, body.allow_hosts);
+    const digest = digestOf(message, body.budget_dollars, body.allow_hosts, ...(body.update ? [body.base_ref] : []));
+    if (!body.update && (body.base ?? body.base_ref)) throw new BadInput('base and base_ref need "update": true.');
     if (await this.hasTaken(state, body.event_id, digest, state.lifecycle.leg.number)) return;
     const problem = resumeProblem(state, body);
     if (problem) throw new Conflict(problem);
 
-    if (body.head && !(await this.bus.blobs.find(body.head.pack.blob))) {
-      throw new BadInput('head.pack: there is no such blob. Upload it to /v1/blobs first.');
+    for (const field of ['head', 'base'] as const) {
+      if (body[field] && !(await this.bus.blobs.find(body[field].pack.blob)))
+        throw new BadInput(`${field}.pack: there is no such blob. Upload it to /v1/blobs first.`);
     }
-    if (!needsOnlyDelivery(state, message)) await checkModels(this.bus, state.request.agent ?? undefined);
+    if (!needsOnlyDelivery(state, body)) await checkModels(this.bus, state.request.agent ?? undefined);
     await this.putInLine(journal, body, digest, { actor: `resume:${body.actor}`, message });
   }
 
@@ -117,6 +119,7 @@ export class Resumes {
       timeout_ms,
       allow_hosts: body.allow_hosts?.map(hostOf),
       head,
+      update: body.update ? { ref: body.base_ref, base: body.base } : undefined,
       key_id,
       attended,
     };

@@ -8,8 +8,9 @@ import { Bus } from '@zombie/messaging';
 import { DEFAULT_MODEL, loadModel } from '@zombie/models';
 import { acceptSpan } from '@zombie/telemetry';
 import { gitLoginFor, Vault, type Credential } from '@zombie/vault';
-import { DiskCheck } from '@zombie/views';
+import { DiskCheck, Records } from '@zombie/views';
 import { storeAttachments } from './attachments';
+import { requestAfter } from './earlier-run';
 import { modelsFor, type Models } from './model-access';
 import { arrivalAt } from './repeats';
 import { profileOf, runRequestOf } from './run-request';
@@ -23,6 +24,7 @@ export class Submissions {
   constructor(
     private readonly bus: Bus,
     private readonly vault: Vault,
+    private readonly records: Records,
     private readonly disk: DiskCheck,
     private readonly owed: OwedBranches,
     @Inject(ORDER_SETTINGS) private readonly settings: OrderSettings,
@@ -32,11 +34,12 @@ export class Submissions {
   async submit(input: NewRun, traceparent: string | undefined): Promise<string> {
     const profile = profileOf(input);
     const { credentials, mask } = await this.vault.read();
-    const request = runRequestOf(
+    const asked = runRequestOf(
       { ...input, spec: input.spec && mask(input.spec) },
       profile,
       input.check ? null : await this.modelsOf(input, profile),
     );
+    const request = input.after ? requestAfter(asked, (await this.records.journal(input.after)).state) : asked;
     this.checkCredential(request, credentials);
     if (request.agent && input.attachments?.length)
       request.agent.attachments = await storeAttachments(this.bus, input.attachments);

@@ -1,4 +1,5 @@
 export { commitAt, findRepo, gitIn, packBase } from './local';
+export { baseMovedAt, baseMovedIn } from './base-moved';
 export { hookNotes } from './hooks';
 export { createBranch } from './local-branch';
 export { ownCommitSettings } from './own-commits';
@@ -24,6 +25,18 @@ export { pushCommit } from './push';
 export type { GitAccess } from './access';
 export { graft, type Graft } from './graft';
 export { headHas, rejoin } from './rejoin';
+export { Merger, type Merged } from './merger';
+export {
+  dropsSide,
+  favouring,
+  hasConflict,
+  hasStrayMarker,
+  hunksOf,
+  LABELLED_MARKER,
+  otherSide,
+  surplus,
+  type Differ,
+} from './resolution';
 export { SnapshotProblem } from './snapshot-problem';
 export { GitStore } from './store';
 export { differences, MODE, sameEntry, toRaw, toText, withoutFolders, type TreeEntries, type TreeEntry } from './tree';

@@ -47,6 +47,8 @@ const headers = {
     tree: GitId,
     previous: BlobRef.nullable(),
     head: BaseCommit.optional(),
+    /** The work stands on this tree from here on, as it would on a head's. */
+    ground: z.literal(true).optional(),
     lfs: LfsLink.optional(),
   }),
   delivery: z.object({ commit: GitId, base: GitId, lfs: LfsLink.optional() }),

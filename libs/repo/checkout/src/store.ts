@@ -74,7 +74,7 @@ export class GitStore {
     return this.knownBaseEntries;
   }
 
-  /** What the work stands on: the base, or the head of the run's branch that it was last moved onto. */
+  /** What the work stands on: the base, the head of the run's branch that it was last moved onto, or a merge. */
   get groundEntries(): TreeEntries {
     return this.joined ?? this.knownBaseEntries;
   }
@@ -108,18 +108,20 @@ export class GitStore {
   async load(snapshot: Snapshot | null, signal: AbortSignal): Promise<string> {
     const chain: string[] = [];
     const heads: BaseCommit[] = [];
+    let latest: string | undefined;
     for (let link = snapshot?.changes ?? null; link && !this.loaded.has(link.blob);) {
       const ref: BlobRef = link;
-      const { previous, head, lfs } = await this.withBlob(ref, (file) => readPack(this.git(signal), file, 'changes'));
+      const { tree, previous, head, ground, lfs } = await this.withBlob(ref, (file) =>
+        readPack(this.git(signal), file, 'changes'),
+      );
       link = previous;
       this.lfs.add(lfs, 'changes');
       chain.push(ref.blob);
       if (head) heads.unshift(head);
+      if (head ?? ground) latest ??= tree;
     }
-    for (const head of heads) {
-      await this.loadHead(head, signal);
-      this.joined = await this.entries(head.tree, signal);
-    }
+    for (const head of heads) await this.loadHead(head, signal);
+    if (latest) this.joined = await this.entries(latest, signal);
     for (const blob of chain) this.loaded.add(blob);
     return snapshot?.tree ?? this.base.tree;
   }
@@ -127,6 +129,18 @@ export class GitStore {
   /** Stores what is new in `tree`, whose entries other than folders are `files`. */
   save(tree: string, files: TreeEntries, previous: Snapshot | null, signal: AbortSignal): Promise<Snapshot> {
     return this.saveTree({ id: tree, differing: differences(this.knownBaseFiles, files) }, previous, signal);
+  }
+
+  /** Makes a snapshot's tree what later work stands on. */
+  async standOn(snapshot: Snapshot, signal: AbortSignal): Promise<Snapshot> {
+    const { tree } = snapshot;
+    const changes = await this.withScratch(async (file) => {
+      const header = { tree, previous: snapshot.changes, ground: true as const };
+      await writePack(this.git(signal), file, { kind: 'changes', header, content: { revisions: [`^${tree}`] } });
+      return this.blobs.putFile(file);
+    });
+    await this.load({ ...snapshot, changes }, signal);
+    return { ...snapshot, changes };
   }
 
   /** `objects`, where they are known, are all that the tree adds to `previous`. */

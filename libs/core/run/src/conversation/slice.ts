@@ -2,10 +2,13 @@ import { picturesIn, textOf, type Picture } from '@zombie/contracts';
 import type { EventData } from '@zombie/log';
 import { isStuck } from '../calls/repeats';
 import { openCall } from '../calls/state';
+import { deliveredBy } from '../delivery/landed';
 import { present } from '../present';
 import { stageAfterSwitch } from '../models/fallback';
 import type { Slice } from '../slice';
 import type { RunState } from '../state';
+import { needsNoTurn, onlyUpdates } from '../update/state';
+import { outcomeOf } from './finish';
 import { namedAfter, touchedFolders } from './folders';
 import { problemWithFailure, problemWithReply } from './model-problems';
 import {
@@ -44,6 +47,12 @@ function leftBy({ conversation, calls, request }: RunState, { ended }: EventData
   const isFull = ended === 'context_full' || stage.overflowed || stage.demand !== 'none' || stage.summary !== null;
   if (isFull || stage.replies === 0 || conversation.problem || isStuck(calls.repeats)) return null;
   return { stage, model: present(request.agent, 'agent').model.id };
+}
+
+/** What the agent said of the work, and not its answer to a later question. */
+function lastAccount(state: RunState): Partial<Conversation> {
+  const about = outcomeOf(state) === 'done' ? state : (deliveredBy(state)?.evidence ?? state);
+  return { finish: about.conversation.finish, answer: about.conversation.answer };
 }
 
 const reopened = { answered: false, plainReplies: 0 };
@@ -86,10 +95,10 @@ export const conversation: Slice<Conversation> = {
     problem: null,
   }),
   on: {
-    stage_started: ({ left }, data, { before }) =>
-      data.continues
-        ? { stage: continuedStage(present(left, 'conversation').stage, data) }
-        : { stage: newStage(data), ...toldOfFolders(before) },
+    stage_started({ left }, data, { before }) {
+      const stage = data.continues ? continuedStage(present(left, 'conversation').stage, data) : newStage(data);
+      return { stage: { ...stage, answered: needsNoTurn(before) }, ...(!data.continues && toldOfFolders(before)) };
+    },
     pictures_attached: (own, { text, pictures }) => told(own, text, {}, pictures),
     notice_added: (own, { reason, text }, { before }) => ({
       ...told(own, text, afterNotice(stageOf(own), reason)),
@@ -143,10 +152,11 @@ export const conversation: Slice<Conversation> = {
       closedStages: [...closedStages, data],
     }),
   },
-  resume: ({ closedStages, stagesBefore, finish }, _order, { onlyDelivers }) => ({
+  resume: ({ closedStages, stagesBefore, finish }, order, { before, onlyDelivers }) => ({
     problem: null,
     finish: onlyDelivers ? finish : null,
     stagesBefore: onlyDelivers ? stagesBefore : closedStages.length,
+    ...(onlyUpdates(before, order) && lastAccount(before)),
   }),
   fork: ({ conversation: { stage, checkpoint, findings, folders, answer, finish }, transcript, delivery }, data) => ({
     stage: stage && inheritedStage(stage, transcript.messages, data),

@@ -22,6 +22,10 @@ export const deliveredBy = (state: RunState): Commit | null =>
 /** The branch's tree when the run last saw it, if it has seen one. */
 export const branchTreeOf = ({ delivery }: RunState): string | undefined => (delivery.head ?? delivery.delivered)?.tree;
 
+/** A merge needs its commit even if it changes no file. */
+export const needsCommit = (state: RunState): boolean =>
+  state.update.merging !== null || treeOf(state) !== (state.delivery.head ?? state.workspace.repo?.base)?.tree;
+
 /** To take a branch back to the base is work too. */
 export const hasWorkToVerify = (state: RunState): boolean =>
   hasRepo(state) && (branchTreeOf(state) !== undefined || treeOf(state) !== state.workspace.repo?.base.tree);
@@ -33,7 +37,7 @@ export const hasWorkToVerify = (state: RunState): boolean =>
 export function branchEvidence(state: RunState): Evidence {
   const isFinished =
     state.delivery.head !== null && currentStages(state).at(-1)?.ended === 'finished' && !exhaustedGate(state);
-  const isVerifiedAgain = isFinished && outcomeOf(state) === 'done' && treeOf(state) === state.delivery.head?.tree;
+  const isVerifiedAgain = isFinished && outcomeOf(state) === 'done' && !needsCommit(state);
   const kept = isVerifiedAgain ? undefined : deliveredBy(state)?.evidence;
   if (!kept) return state;
   // The claim that the branch needs no change has its own review, also where people have pushed to it.

@@ -6,12 +6,13 @@ import type { Evidence } from '../verification/state';
 import { branchEvidence, branchTreeOf, deliveredBy, evidenceInQuestion, hasLanded } from './landed';
 import type { Delivery } from './state';
 
-const only = ({ request, workspace, conversation, verification, reviews }: Evidence): Evidence => ({
+const only = ({ request, workspace, conversation, verification, reviews, update }: Evidence): Evidence => ({
   request,
   workspace,
   conversation,
   verification,
   reviews,
+  update,
 });
 
 /** A later guard pass holds the agent to the judge files as they were accepted. */
@@ -45,6 +46,7 @@ export const delivery: Slice<Delivery> = {
       const byPeople = from === head.tree ? own.byPeople : [...own.byPeople, { from, to: head.tree }];
       return { delivered, unconfirmed: null, head, overridden, byPeople, rejoining: false };
     },
+    base_merged: (_own, { by_people }) => ({ byPeople: by_people }),
     branch_absent: () => ({ unconfirmed: null, rejoining: false }),
   },
   resume(own, order, { before, onlyDelivers }) {

@@ -10,11 +10,13 @@ const NEW_OUTPUT_BYTES = 8 * 1024;
 export type Comparison = EventData<'base_compared'>;
 
 export const baselineOf = ({ verification }: Evidence, gate: string): GateLoop | undefined =>
-  verification.loops.find((loop) => loop.purpose === 'baseline' && loop.gate === gate && !loop.cached?.stands_in);
+  verification.loops.find(
+    (loop) => loop.purpose === 'baseline' && loop.gate === gate && !loop.cached?.stands_in && !loop.isOnOldBase,
+  );
 
 /** An earlier run's pass with the same tests, which says how many there are until the gate has run on this base. */
 export const standInOf = ({ verification }: Evidence, gate: string): GateLoop | undefined =>
-  verification.loops.find((loop) => loop.gate === gate && loop.cached?.stands_in);
+  verification.loops.find((loop) => loop.gate === gate && loop.cached?.stands_in && !loop.isOnOldBase);
 
 export const comparisonOf = (state: Evidence, { number }: NumberedLoop): Comparison | undefined =>
   state.verification.comparisons.findLast(({ loop }) => executionOf(state, loop) === executionOf(state, number));

@@ -4,4 +4,4 @@ import type { Evidence } from './state';
 
 /** What the checks found in the present tree. Undefined until they have run on it. */
 export const changeReportOf = (evidence: Evidence): CheckedChange | undefined =>
-  evidence.verification.checked.find(({ tree }) => tree === treeOf(evidence));
+  evidence.verification.checked.find(({ tree, isOnOldBase }) => tree === treeOf(evidence) && !isOnOldBase);

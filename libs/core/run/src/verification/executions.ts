@@ -6,7 +6,9 @@ export function lastLoopOn(
   gate: string,
   tree: string,
 ): NumberedLoop | undefined {
-  const index = loops.findLastIndex((loop) => loop.gate === gate && loop.tree === tree && !loop.cached);
+  const index = loops.findLastIndex(
+    (loop) => loop.gate === gate && loop.tree === tree && !loop.cached && !loop.isOnOldBase,
+  );
   const loop = loops[index];
   return loop && { ...loop, number: index + 1 };
 }

@@ -43,7 +43,8 @@ export function openFailure(state: Evidence): NumberedLoop | undefined {
   const { loops } = state.verification;
   const index = loops.findLastIndex((loop) => loop.purpose === 'gate');
   const loop = loops[index];
-  const failed = loop?.outcome === 'FAIL' && !loop.rewritten ? { ...loop, number: index + 1 } : undefined;
+  const failed =
+    loop?.outcome === 'FAIL' && !loop.rewritten && !loop.isOnOldBase ? { ...loop, number: index + 1 } : undefined;
   return failed && !isExcused(state, failed) ? failed : undefined;
 }
 

@@ -21,6 +21,7 @@ export const takesRewrites = (state: Evidence, gate: string, purpose: GatePurpos
 export function rewritesBehind(state: Evidence): GateLoop[] {
   const found: GateLoop[] = [];
   for (const loop of state.verification.loops.slice(state.verification.undone.at(-1)?.loopsBefore).toReversed()) {
+    if (loop.isOnOldBase) break;
     if (loop.rewritten?.snapshot.tree === (found[0]?.tree ?? treeOf(state))) found.unshift(loop);
   }
   return found;

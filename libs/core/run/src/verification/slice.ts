@@ -33,6 +33,12 @@ export const verification: Slice<Verification> = {
   on: {
     check_raised: ({ raisedChecks }, { check }) => ({ raisedChecks: [...raisedChecks, check] }),
     change_checked: ({ checked }, report) => ({ checked: [...checked, report] }),
+    base_merged: ({ loops, checked }) => ({
+      loops: loops.map((loop) => ({ ...loop, isOnOldBase: true })),
+      checked: checked.map((report) => ({ ...report, isOnOldBase: true })),
+      comparisons: [],
+      guard: null,
+    }),
     gate_started: () => ({ isGateRunning: true }),
     gate_finished: withLoop,
     gate_reused: (own, { purpose, loop }, context) =>

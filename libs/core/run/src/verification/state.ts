@@ -2,13 +2,14 @@ import type { ReportedFinding, RunRequest, Snapshot } from '@zombie/contracts';
 import type { EventData } from '@zombie/log';
 import type { Conversation } from '../conversation/state';
 import type { Reviews } from '../review/state';
+import type { Update } from '../update/state';
 import type { WorkspaceState } from '../workspace/state';
 
 /**
  * One outcome of a gate. If it was not run again, `reused` is the number of the loop in which it ran. One that
- * rewrote files keeps the code that it `ranOn`.
+ * rewrote files keeps the code that it `ranOn`. One that `isOnOldBase` counts for nothing, since an update followed it.
  */
-export type GateLoop = EventData<'gate_finished'> & { reused?: number; ranOn?: Snapshot | null };
+export type GateLoop = EventData<'gate_finished'> & { isOnOldBase?: boolean; reused?: number; ranOn?: Snapshot | null };
 
 /** A loop with its place among the run's loops, from 1. That number names its output. */
 export type NumberedLoop = GateLoop & { number: number };
@@ -35,7 +36,7 @@ export interface Verification {
   /** What the agent was told when the guard pass failed, its answer until then, and its answer to that. */
   raised: { text: string; answer: string | null; reason?: string | null } | null;
   /** What the checks on the change found, for each tree that they ran on. */
-  checked: readonly EventData<'change_checked'>[];
+  checked: readonly (EventData<'change_checked'> & { isOnOldBase?: boolean })[];
   /** The checks for which the agent has had its one turn. */
   raisedChecks: readonly string[];
   /** All that people have accepted, oldest first. */
@@ -53,4 +54,5 @@ export interface Evidence {
   conversation: Conversation;
   verification: Verification;
   reviews: Reviews;
+  update: Update;
 }

@@ -3,6 +3,8 @@ import { requestAfterResume } from '../resume';
 import type { Slice } from '../slice';
 import { CHECKOUT_KEPT_MS, type WorkspaceState } from './state';
 
+const SETUP_REFUSALS = ['setup_failed', 'gate_missing', 'sandbox_unavailable'];
+
 const allowing = (repo: WorkspaceState['repo'], allow: string[]): WorkspaceState['repo'] =>
   repo && { ...repo, plan: { ...repo.plan, allow } };
 
@@ -62,6 +64,7 @@ export const workspace: Slice<WorkspaceState> = {
       recordings: own.recordings + 1,
     }),
     branch_rejoined: (_own, { snapshot }) => ({ snapshot }),
+    base_merged: (_own, { repo, snapshot }) => ({ repo, snapshot, setup: null, setAside: null }),
     approval_decided(own, _decision, { before, at }) {
       const waitedMs = Date.parse(at) - Date.parse(before.calls.approval?.requested_at ?? at);
       if (waitedMs >= CHECKOUT_KEPT_MS && own.repo) return { sandbox: null, lost: 'checkout' };
@@ -74,6 +77,8 @@ export const workspace: Slice<WorkspaceState> = {
   resume: (own, order, { before }) => ({
     ...withoutCheckout(own),
     isSettingUp: false,
+    // Set-up may have failed on the base that an update brought.
+    setup: SETUP_REFUSALS.includes(before.lifecycle.refusal?.label ?? '') ? null : own.setup,
     repo: order.allow_hosts ? allowing(own.repo, requestAfterResume(before.request, order).profile.allow) : own.repo,
   }),
   fork: ({ workspace: own, transcript }, _data, { before }) => ({

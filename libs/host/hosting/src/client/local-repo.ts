@@ -26,6 +26,18 @@ function leftOut(commit: string, paths: readonly string[]): string {
   return `Starting from commit ${commit.slice(0, 10)}, without your uncommitted changes.${fix}`;
 }
 
+/** The full name of the branch that `ref` stands for, if it does for one. */
+async function branchAt(repo: string, ref = 'HEAD'): Promise<string | undefined> {
+  const { stdout } = await gitIn(repo).attempt([
+    'rev-parse',
+    '--verify',
+    '--symbolic-full-name',
+    '--end-of-options',
+    ref,
+  ]);
+  return /^refs\/(heads|remotes)\/.+/.exec(stdout.toString())?.[0];
+}
+
 export async function uploadBase(
   { github }: Settings,
   api: RunClient,
@@ -48,8 +60,12 @@ export async function uploadBase(
   for (const line of notes) note(line);
   const unseen = uncommitted.filter((path) => !sentAlong.includes(path));
   if (unseen.length > 0 && ref === undefined) note(leftOut(commit, unseen));
-  const [name, pack] = await Promise.all([localRepoName(repo, commit), api.upload(file.path)]);
-  return { kind: 'local', path: repo, name, base: { commit, tree, pack } };
+  const [name, pack, branch] = await Promise.all([
+    localRepoName(repo, commit),
+    api.upload(file.path),
+    branchAt(repo, ref),
+  ]);
+  return { kind: 'local', path: repo, name, ref: branch, base: { commit, tree, pack } };
 }
 
 const owedIn = (settings: Settings): OwedBranches => new OwedBranches(inHome(settings, 'deliveries'));
