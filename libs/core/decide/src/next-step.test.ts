@@ -43,7 +43,7 @@ const calm = {
   resume: 0,
   rejected: 0,
 };
-type Odds = typeof calm & { declared?: string[]; hasSecret?: (tree: string) => boolean };
+type Odds = typeof calm & { declared?: string[]; rewrites?: number; hasSecret?: (tree: string) => boolean };
 
 function randomOf(seed: number) {
   let state = seed;
@@ -123,7 +123,7 @@ class World {
       case 'record_files':
         throw new Error('No command here leaves a process behind.');
       case 'setup':
-        return [{ type: 'setup_finished', data: { execution: null } }];
+        return [{ type: 'setup_finished', data: { execution: null, is_cold: this.odds.rewrites !== undefined } }];
       case 'open_stage': {
         const gateFailure = run.openFailure(state) ? this.text() : '';
         return stageOpening(state, {
@@ -167,10 +167,14 @@ class World {
         const verdict = { outcome: fails ? 'FAIL' : 'PASS', exit_code: Number(fails), duration_ms: 1 } as const;
         const { tree } = run.workspaceFor(state, step.purpose).snapshot ?? base;
         const last = run.lastLoopOn(state, step.gate.name, tree);
-        assert(last?.outcome !== 'PASS', 'no gate runs on a tree that has passed it');
+        assert(last?.outcome !== 'PASS' || last.rewritten, 'no gate runs on a tree that has passed it');
         assert(!last || step.purpose !== 'guard', 'the guard judges no tree twice');
         const about = { gate: step.gate.name, purpose: step.purpose, tree };
-        const loop = { ...verdict, ...about, stdout: blob, stderr: blob };
+        const { rewrites } = this.odds;
+        const mayRewrite = rewrites && run.takesRewrites(state, step.gate.name, step.purpose) && this.chance(rewrites);
+        const other = mayRewrite ? gitId(1 + this.upTo(5)) : tree;
+        const rewritten = other === tree ? undefined : { files: ['a.ts'], file_count: 1, snapshot: snapshotOf(other) };
+        const loop = { ...verdict, ...about, stdout: blob, stderr: blob, rewritten };
         const finished: EventBody = { type: 'gate_finished', data: loop };
         if (!step.open) return [finished];
         const text = run.gateReport({ ...loop, number: 1 }, this.output(), run.resultRoom(state));
@@ -441,7 +445,9 @@ function checkEnd(world: World) {
   );
 
   const failed = sinceResume.flatMap(({ type, data }) =>
-    type === 'gate_finished' && data.purpose === 'gate' && data.outcome === 'FAIL' ? [data.gate] : [],
+    type === 'gate_finished' && data.purpose === 'gate' && data.outcome === 'FAIL' && !data.rewritten
+      ? [data.gate]
+      : [],
   );
   const failures = GATES.map((name) => failed.filter((gate) => gate === name).length);
   const onBase = state.verification.loops.filter(({ purpose }) => purpose === 'baseline').map(({ gate }) => gate);
@@ -565,6 +571,23 @@ test('after repairs that change the tree, what is delivered has passed every gat
   const lintPassedTwice = (world: World) =>
     gateLoops(world).filter(({ gate, outcome }) => gate === 'lint' && outcome === 'PASS').length > 1;
   expect(worlds.filter((world) => world.state.delivery.commit && lintPassedTwice(world))).not.toHaveLength(0);
+});
+
+test('however gates rewrite the files, a run ends, and what is delivered has passed every gate as it is', () => {
+  const worlds = Array.from({ length: 60 }, (_, seed) => {
+    const odds = { ...calm, answer: 0.4, gateFails: 0.2, takeover: 0.05, rewrites: [0.2, 0.6, 1][seed % 3] };
+    return new World(runRequest(), odds, seed).play();
+  });
+  worlds.forEach(checkEnd);
+  const delivered = worlds.filter(({ state }) => state.delivery.commit);
+  expect(new Set(delivered.map(({ state }) => state.verification.undone.length > 0)).size).toBe(2);
+  for (const { log } of worlds) {
+    const beforeAgent = log.slice(
+      0,
+      log.findIndex(({ type }) => type === 'stage_started'),
+    );
+    expect(beforeAgent.flatMap(({ type, data }) => (type === 'gate_finished' ? data.gate : []))).toEqual(GATES);
+  }
 });
 
 test('whatever an agent declares of the base, a failing gate never ends COMPLETED', () => {

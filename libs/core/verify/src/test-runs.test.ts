@@ -92,6 +92,16 @@ describe('checks on a test run', () => {
     expect(testRunFindings(state).map(({ check }) => check)).toEqual(expected);
   });
 
+  test.for([
+    [5, false],
+    [4, true],
+  ])("beside an older base's 5 tests, a run of %i needs the gate on this base: %s", ([ran, isNeeded]) => {
+    const state = evidence({ gate: pass(report(ran)), baseline: { ...baseline, cached: { stands_in: true } } });
+    expect(runOnBase(state)?.events).toEqual(
+      isNeeded ? [expect.objectContaining({ type: 'gate_started' })] : undefined,
+    );
+  });
+
   test("people's changes to the tests excuse a lower count, and no hidden failure", () => {
     const checksOn = (gate) => {
       const state = evidence({ gate, baseline });
