@@ -43,7 +43,7 @@ test("a run on a clone reads its LFS files, and leaves the branch's objects in i
 test('a run on a URL fetches objects once, names one that is lost, and pushes the branch only after its objects', async () => {
   const { sh, repo, zombie } = await start('grep -q pear stock.tsv');
   const server = await startLfsServer(TOKEN);
-  const [bare, url] = [server.add('acme/shop', repo), `${server.origin}/acme/shop.git`];
+  const [bare, url] = [server.repos.add('acme/shop', repo), `${server.origin}/acme/shop.git`];
   server.objects.set(createHash('sha256').update('pear\n').digest('hex'), Buffer.from('pear\n'));
   await zombie.serve();
   const login = JSON.stringify({ fields: { token: TOKEN }, host: server.origin });

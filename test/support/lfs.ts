@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { buffer, json } from 'node:stream/consumers';
@@ -21,7 +21,7 @@ export async function startLfsServer(token: string) {
     before: ({ path }) => void (path.endsWith('/git-receive-pack') && log.push('push')),
   });
   const lfs = { objects: new Map<string, Buffer>(), isFull: false, log };
-  const server = createServer(async (request, response) => {
+  const serve = async (request: IncomingMessage, response: ServerResponse) => {
     if (repos.isGit(request)) return repos.serve(request, response);
     const answer = (status: number, body: unknown) =>
       response.writeHead(status, { 'content-type': 'application/vnd.git-lfs+json' }).end(JSON.stringify(body));
@@ -41,9 +41,10 @@ export async function startLfsServer(token: string) {
     if (request.method === 'PUT') lfs.objects.set(oid, await buffer(request));
     log.push(`${request.method} ${String(lfs.objects.get(oid)).trim()}`);
     return response.end(request.method === 'GET' ? lfs.objects.get(oid) : undefined);
-  });
+  };
+  const server = createServer((request, response) => void serve(request, response));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close().closeAllConnections());
   const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  return Object.assign(lfs, { origin, add: repos.add });
+  return Object.assign(lfs, { origin, repos });
 }

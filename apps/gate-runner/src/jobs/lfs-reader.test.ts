@@ -24,6 +24,11 @@ test('a secret in an LFS file is held, and a large file there is no finding', as
   const token = `ghp_${createHash('sha256').update('token').digest('base64').replace(/\W/g, '').slice(0, 36)}`;
   sh(checkout.repo, `echo ${token} >keys.tsv; seq 200000 >large.tsv; seq 900000 >huge.tsv`);
   const workspace = { run: 'run', base, plan, snapshot: await checkout.snapshot(null, signal) };
-  const { findings } = await checks(await open(), { workspace, by_people: [] }, async (text) => text, signal);
+  const { findings } = await checks(
+    await open(),
+    { workspace, by_people: [] },
+    (text) => Promise.resolve(text),
+    signal,
+  );
   expect(findings).toMatchObject([{ check: 'secret', level: 'hold', path: 'keys.tsv' }]);
 });

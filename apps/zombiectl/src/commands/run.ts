@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { parseBundle } from '@zombie/bundle';
 import { allDone, findRepo, gitIn, hookNotes, isRemote, ownCommitSettings } from '@zombie/checkout';
-import { BadInput, type Source } from '@zombie/contracts';
+import { BadInput, type CommitSettings, type Source } from '@zombie/contracts';
 import { NO_TOKEN, repoAt } from '@zombie/github';
 import { promiseBranch, uploadBase } from '@zombie/hosting/client/local-repo';
 import { findUpstream } from '@zombie/hosting/client/upstream';
@@ -17,6 +17,20 @@ import { readRunInput, type RunInput, type RunOptions } from './run-input';
 import { taskIn } from './run-task';
 import { cancelOnInterrupt, checkDetachable, reportStarted } from './starting';
 
+/** Who the run's commits are by. The user hears of the hooks that they pass by. */
+async function commitsIn(
+  settings: Settings,
+  clone: string | undefined,
+  given: CommitSettings,
+): Promise<CommitSettings> {
+  const [commit, hooks] = await allDone([
+    ownCommitSettings(clone, given, inHome(settings, 'signers')),
+    clone ? hookNotes(gitIn(clone), clone) : Promise.resolve([]),
+  ]);
+  for (const line of hooks) note(line);
+  return commit;
+}
+
 export async function startRun(
   settings: Settings,
   { body, repo, base, pictures = [], upstream: known }: RunInput,
@@ -30,13 +44,6 @@ export async function startRun(
   const upstream = local && proposes ? (known ?? (await findUpstream(local, base))) : undefined;
   const lacksToken = proposes && !delivery?.credential && !settings.github.token;
   const actor = actorOf(settings);
-  const [commit, hooks] = body.check
-    ? []
-    : await allDone([
-        ownCommitSettings(local, { ...delivery?.commit, ...body.commit }, inHome(settings, 'signers')),
-        local ? hookNotes(gitIn(local), local) : Promise.resolve([]),
-      ]);
-  hooks?.forEach((line) => note(line));
   return Api.use(settings, body.check ? 'work' : 'model', async (api) => {
     if (detach) await checkDetachable(api);
     if (lacksToken && repoAt(upstream?.url ?? repo, settings.github)) {
@@ -45,8 +52,11 @@ export async function startRun(
       if (api.link.isHost) throw new BadInput(NO_TOKEN);
     }
     const sentAlong = Object.keys(body.flags?.settings_files ?? {});
-    const uploaded = local && { ...(await uploadBase(settings, api, local, base, sentAlong)), upstream };
-    const source: Source = uploaded || { kind: 'remote', url: repo, ref: base };
+    const [uploaded, commit] = await allDone([
+      local ? uploadBase(settings, api, local, base, sentAlong) : Promise.resolve(undefined),
+      body.check ? Promise.resolve(undefined) : commitsIn(settings, local, { ...delivery?.commit, ...body.commit }),
+    ]);
+    const source: Source = uploaded ? { ...uploaded, upstream } : { kind: 'remote', url: repo, ref: base };
     const attachments = await Promise.all(
       pictures.map(async ({ name, path }) => ({ name, ...(await api.upload(path)) })),
     );

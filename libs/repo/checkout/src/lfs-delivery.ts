@@ -4,19 +4,30 @@ import { mkdir, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { BaseCommit, BlobRef } from '@zombie/contracts';
 import type { GitAccess } from './access';
+import type { Forms } from './forms';
 import type { Git } from './git';
 import { lfsFolderOf } from './lfs-gather';
 import { readList, type LfsLink } from './lfs-list';
 import { objectPath } from './lfs-pointer';
 import { pushLfs } from './lfs-remote';
+import type { LfsStore } from './lfs-store';
 import { hideUser } from './remote-url';
-import type { GitStore } from './store';
+import type { TreeEntries } from './tree';
 
+/** What is needed here of a GitStore. */
+type Store = {
+  base: BaseCommit;
+  lfs: LfsStore;
+  forms: Forms;
+  git(signal: AbortSignal): Git;
+  entries(tree: string, signal: AbortSignal): Promise<TreeEntries>;
+  withScratch<T>(use: (path: string) => Promise<T>): Promise<T>;
+};
 export type Download = (ref: BlobRef, file: string) => Promise<void>;
 
 /** The LFS objects that `commit` has and `parent` has not. One that the agent made and removed again goes nowhere. */
 export async function newLfsObjects(
-  store: GitStore,
+  store: Store,
   commit: string,
   parent: BaseCommit,
   signal: AbortSignal,
@@ -34,7 +45,7 @@ export async function newLfsObjects(
 
 /** To be done before the branch is pushed, so that nobody fetches a pointer to nothing. Gives why it failed. */
 export async function pushLfsObjects(
-  store: GitStore,
+  store: Store,
   { url, commit, parent = store.base }: { url: string; commit: string; parent?: BaseCommit },
   access: GitAccess,
 ): Promise<string | undefined> {

@@ -40,8 +40,16 @@ async function gitLfs(
   const { code, stderr } = await reach(gitDir, [...settings.flatMap((one) => ['-c', one]), 'lfs', ...args], access);
   if (code === 0) return undefined;
   if (stderr.includes("'lfs' is not a git command")) return 'git-lfs is not installed. Install it and put it on PATH.';
-  // It says the same of each object.
-  return [...new Set(hideUser(stderr).split('\n'))].slice(-REASON_LINES).join('\n');
+  // It says the same of each object, and may quote a URL whose query grants access.
+  return [
+    ...new Set(
+      hideUser(stderr)
+        .replace(/(https?:[^\s?]+)\?\S+/g, '$1')
+        .split('\n'),
+    ),
+  ]
+    .slice(-REASON_LINES)
+    .join('\n');
 }
 
 /** Downloads what it can of these files' objects into `${scratch}/lfs`, and gives why not all. */

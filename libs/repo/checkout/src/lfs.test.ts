@@ -88,7 +88,7 @@ test('a later commit uploads only the objects that are new, and GIT_LFS_SKIP_SMU
   const [repo, folder] = [lfsRepo({ 'a.bin': pointerOf('one') }, { one: 'one', two: 'two' }), tempFolder()];
   const blobs = folderBlobs(folder);
   const uploadsOf = async () => {
-    const upload = vi.fn(blobs.putFile);
+    const upload = vi.fn((file: string) => blobs.putFile(file));
     await packBase(repo, 'HEAD', join(tempFolder(), 'pack'), {
       upload,
       has: async ({ blob }) => !!(await blobs.find(blob)),
