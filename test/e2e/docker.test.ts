@@ -41,7 +41,7 @@ describe.skipIf(withoutDocker)('with an engine', () => {
     expect(model.exchanges.at(-1)?.turn.results[0]?.text).toContain('toolbox\n M old.txt\n?? src/\n');
     expect(git(repo, 'diff', '--name-status', 'main', record.branch!)).toBe('M\told.txt\nA\tsrc/new.txt');
     expect(await docker.containers()).toEqual([]);
-    expect(readdirSync(join(zombie.home, 'checkouts/1'))).toEqual([]);
+    expect(readdirSync(join(zombie.home, 'checkouts/1')).filter((name) => name.startsWith('run_'))).toEqual([]);
   });
 
   test('doctor runs a command', async () => {

@@ -41,7 +41,7 @@ test('two commands at once both work, also when the one that hosts leaves first'
   expect(log.of('model_replied')).toHaveLength(requests + 1); // And the reviewer's.
   expect(git(repo, 'show', `${record.branch}:turns.txt`).split('\n')).toHaveLength(requests - 1);
   await nothingLeft(zombie);
-  expect(readdirSync(join(zombie.home, 'checkouts/1'))).toEqual([]);
+  expect(readdirSync(join(zombie.home, 'checkouts/1')).filter((name) => name.startsWith('run_'))).toEqual([]);
 });
 
 test("commands that start together all work, and none uses another's key", { tags: ['long'] }, async () => {

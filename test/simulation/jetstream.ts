@@ -166,7 +166,9 @@ export class JetStream {
         }
         const { config, messages, last } = stream;
         const first_seq = messages[0]?.seq ?? (last && last + 1);
-        return { config, state: { messages: messages.length, first_seq, last_seq: last } };
+        const subject = body.subjects_filter;
+        const subjects = subject && { [subject]: messages.filter((each) => each.subject === subject).length };
+        return { config, state: { messages: messages.length, first_seq, last_seq: last, subjects } };
       }
       case 'STREAM.DELETE':
         return { success: this.streams.delete(name) };

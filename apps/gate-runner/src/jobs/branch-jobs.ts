@@ -131,13 +131,13 @@ export class BranchJobs {
   /** A patch from the base to the snapshot. It has a folder of its own, so it never waits for the run's jobs. */
   async diff({ base, snapshot, first }: Workspace & { first?: string[] }): Promise<Payload> {
     if (!snapshot) return { text: '' };
-    const { blobs, hostEnv } = this.keeper.options;
+    const { blobs, hostEnv, packs } = this.keeper.options;
     const { signal } = new AbortController();
     await (this.swept ??= this.removeOldDiffs());
     await mkdir(this.keeper.root, { recursive: true });
     const folder = await mkdtemp(join(this.keeper.root, DIFF_PREFIX));
     try {
-      const store = await GitStore.create({ folder, base, blobs, hostEnv }, signal);
+      const store = await GitStore.create({ folder, base, blobs, hostEnv, packs }, signal);
       const patch = await patchFromBase(store, await store.load(snapshot, signal), signal, first);
       const text = patch.toString();
       const masked = await this.keeper.secrets.maskPatch(text, signal);

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { mkdir, readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { Cache } from '@zombie/caches';
-import { DamagedLayer, GitStore, removeFolder } from '@zombie/checkout';
+import { DamagedLayer, GitStore, PackCache, removeFolder } from '@zombie/checkout';
 import { RunId, type BaseCommit, type Blobs, type Refusal, type Workspace } from '@zombie/contracts';
 import { isOutOfSpace } from '@zombie/messaging';
 import type { Sandbox } from '@zombie/sandbox';
@@ -36,6 +36,7 @@ export type KeeperOptions = {
 export class FolderKeeper {
   readonly secrets: JobSecrets;
   readonly root: string;
+  readonly options: KeeperOptions & { packs: PackCache };
   private readonly runFolders = new Map<string, RunFolders>();
   private readonly locks = new RunLocks();
   /** Calls that read at once must not each make the run's folders. */
@@ -46,11 +47,15 @@ export class FolderKeeper {
   readonly cache: Cache;
   private readonly fullDiskRetry: FullDiskRetry;
 
-  constructor(readonly options: KeeperOptions) {
+  constructor(options: KeeperOptions) {
     this.root = resolve(options.root);
+    this.options = { ...options, packs: new PackCache(join(this.root, 'packs')) };
     mkdirSync(this.root, { recursive: true });
     this.cache = new Cache(options.cache?.folder ?? join(this.root, 'cache'), options.cache?.maxBytes ?? 0);
-    this.disk = new DiskGuard(this.root, () => this.cache.sweep(0));
+    this.disk = new DiskGuard(this.root, () => {
+      this.options.packs.clear();
+      return this.cache.sweep(0);
+    });
     this.fullDiskRetry = new FullDiskRetry(this.disk, () => this.runFolders.keys(), options.onWait);
     this.secrets = new JobSecrets(options.keys);
   }

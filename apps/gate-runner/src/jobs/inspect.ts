@@ -1,6 +1,14 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { emptyBase, fetchBase, removeFolder, toText, withoutFolders, type GitStore } from '@zombie/checkout';
+import {
+  emptyBase,
+  fetchBase,
+  removeFolder,
+  toText,
+  withoutFolders,
+  type GitStore,
+  type PackCache,
+} from '@zombie/checkout';
 import {
   limits,
   type BaseCommit,
@@ -18,10 +26,12 @@ import type { JobSecrets } from './secrets';
 /** Above every limit that a reader applies, so that it can tell that a file is too large. */
 const READ_BYTES = limits.editBytes;
 
+type FetchOptions = { scratch: string; blobs: Blobs; hostEnv: NodeJS.ProcessEnv; login?: GitLogin; packs?: PackCache };
+
 /** The source's base pack, made in the folder `scratch` unless it came with the source. */
 export async function baseOf(
   source: Source,
-  { scratch, blobs, hostEnv, login }: { scratch: string; blobs: Blobs; hostEnv: NodeJS.ProcessEnv; login?: GitLogin },
+  { scratch, blobs, hostEnv, login, packs }: FetchOptions,
   signal: AbortSignal,
 ): Promise<BaseCommit> {
   if (source.kind === 'local') return source.base;
@@ -31,7 +41,7 @@ export async function baseOf(
     const file = join(scratch, 'base.pack');
     const has = async ({ blob, bytes }: BlobRef): Promise<boolean> => (await blobs.find(blob))?.bytes === bytes;
     const [paths, access] = [
-      { scratch, file, has, upload: (path: string) => blobs.putFile(path) },
+      { scratch, file, has, cache: packs, upload: (path: string) => blobs.putFile(path) },
       { hostEnv, signal, login },
     ];
     const ids = await (source.kind === 'remote' ? fetchBase(source, paths, access) : emptyBase(paths, access));

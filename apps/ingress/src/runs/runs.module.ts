@@ -3,10 +3,11 @@ import { EventStoreModule } from '@zombie/event-store';
 import { OrdersModule } from '@zombie/orders';
 import { ViewsModule } from '@zombie/views';
 import { BlobsController } from './blobs.controller';
+import { PacksController } from './packs.controller';
 import { RunsController } from './runs.controller';
 
 @Module({
   imports: [EventStoreModule, OrdersModule, ViewsModule],
-  controllers: [RunsController, BlobsController],
+  controllers: [RunsController, BlobsController, PacksController],
 })
 export class RunsModule {}

@@ -25,9 +25,9 @@ export class BlobStore implements Blobs {
     private readonly reader: StreamReader,
   ) {}
 
+  /** A blob that has lost a chunk is not found, and writing it again mends it. */
   async find(hash: string): Promise<BlobRef | undefined> {
-    const info = await this.reader.retryDuringElection(() => this.store.info(hash));
-    return info && !info.deleted ? { blob: hash, bytes: info.size } : undefined;
+    return (await this.lookUp(hash)).found;
   }
 
   put(bytes: Uint8Array): Promise<BlobRef> {
@@ -53,6 +53,18 @@ export class BlobStore implements Blobs {
     await pipeline(await this.open(ref), createWriteStream(path));
   }
 
+  /** `revision` is that of its entry in the index, or 0. */
+  private async lookUp(hash: string): Promise<{ found?: BlobRef; revision: number }> {
+    const info = await this.reader.retryDuringElection(() => this.store.info(hash));
+    if (!info || info.deleted) return { revision: info?.revision ?? 0 };
+    const subjects_filter = chunksOf(info.nuid);
+    const { state } = await this.reader.retryDuringElection(() =>
+      this.manager.streams.info(STREAM, { subjects_filter }),
+    );
+    const isWhole = (state.subjects?.[subjects_filter] ?? 0) >= info.chunks;
+    return { found: isWhole ? { blob: hash, bytes: info.size } : undefined, revision: info.revision };
+  }
+
   private async *chunks(subject: string, count: number): AsyncGenerator<Uint8Array> {
     for (let seq = 1, left = count; left > 0; left--) {
       const chunk = await this.reader.message(STREAM, { seq, next_by_subj: subject });
@@ -70,7 +82,8 @@ export class BlobStore implements Blobs {
       bytes += chunk.length;
     }
     const blob = hash.digest('hex');
-    if (!(await this.find(blob))) await this.upload(blob, open());
+    const { found, revision } = await this.lookUp(blob);
+    if (!found) await this.upload(blob, open(), revision);
     return { blob, bytes };
   }
 
@@ -78,7 +91,7 @@ export class BlobStore implements Blobs {
    * Writes an object as the store's client does. Its own `put` deletes the chunks after any error, also when only the
    * acknowledgement of their index was lost, which leaves a blob that is there and can never be read.
    */
-  private async upload(name: string, content: AsyncIterable<Uint8Array>): Promise<void> {
+  private async upload(name: string, content: AsyncIterable<Uint8Array>, revision: number): Promise<void> {
     const client = this.manager.jetstream();
     const digest = `SHA-256=${padded(Buffer.from(name, 'hex'))}`;
     const info = { bucket: BLOB_BUCKET, name, nuid: randomUUID(), digest, size: 0, chunks: 0, mtime: new Date() };
@@ -97,7 +110,7 @@ export class BlobStore implements Blobs {
     }
     const index = `$O.${BLOB_BUCKET}.M.${padded(Buffer.from(name))}`;
     // A second writer must lose, since someone may be reading the first one's chunks.
-    const first = { expect: { lastSubjectSequence: 0 } };
+    const first = { expect: { lastSubjectSequence: revision } };
     if (!(await unlessConflict(client.publish(index, JSON.stringify(info), first)))) await dropChunks();
   }
 }

@@ -19,9 +19,19 @@ const stateOf = async (stream: string) => (await manager.streams.info(stream)).s
 
 test('one blob written by many at once is whole for each of them, and stored once', async () => {
   const bytes = Buffer.alloc(1_500_000, 'zombie!');
+  const before = (await stateOf('OBJ_zombie_blobs')).bytes;
   const writeAndRead = async () => bytes.equals(await bus.blobs.get(await bus.blobs.put(bytes)));
   expect(await Promise.all(Array.from({ length: 6 }, writeAndRead))).toEqual(Array(6).fill(true));
-  expect((await stateOf('OBJ_zombie_blobs')).bytes).toBeLessThan(2 * bytes.length);
+  expect((await stateOf('OBJ_zombie_blobs')).bytes - before).toBeLessThan(2 * bytes.length);
+});
+
+test('a blob that has lost a chunk is not found until it is written again', async () => {
+  const bytes = Buffer.alloc(600_000, 'chunks');
+  const ref = await bus.blobs.put(bytes);
+  await manager.streams.deleteMessage('OBJ_zombie_blobs', (await stateOf('OBJ_zombie_blobs')).last_seq - 2);
+  expect(await bus.blobs.find(ref.blob)).toBeUndefined();
+  await bus.blobs.put(bytes);
+  expect([await bus.blobs.find(ref.blob), bytes.equals(await bus.blobs.get(ref))]).toEqual([ref, true]);
 });
 
 test('an empty blob can be read back', async () => {

@@ -7,6 +7,7 @@ import { credentialRoutes } from './credentials';
 import { memoryRoutes } from './memory';
 import { operationRoutes } from './operations';
 import { outsideRoutes } from './outside';
+import { packRoutes } from './packs';
 import type { ParamsOf } from './route';
 import { runRoutes } from './runs';
 import { tokenRoutes } from './tokens';
@@ -16,6 +17,7 @@ import { zombieRoutes } from './zombies';
 /** Every route of the HTTP API, by name. The server, its clients and the OpenAPI document all derive from this. */
 export const routes = {
   ...runRoutes,
+  ...packRoutes,
   ...approvalRoutes,
   ...auditRoutes,
   ...operationRoutes,

@@ -8,6 +8,7 @@ export * from './errors';
 export * from './evidence';
 export * from './findings';
 export * from './github';
+export * from './history-pack';
 export * from './jobs';
 export * from './ledger';
 export * from './limits';

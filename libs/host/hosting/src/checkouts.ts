@@ -20,16 +20,21 @@ export async function claimCheckouts(settings: Settings): Promise<Claimed> {
   }
 }
 
-/** No gate-runner trusts what a dead one left, and it may be what fills the disk. */
+/** These are written so that a kill leaves nothing half done, and keep to size limits of their own. */
+const KEPT = ['packs'];
+
+const leftIn = (root: string): string[] => readdirSync(root).filter((name) => !KEPT.includes(name));
+
+/** No gate-runner trusts the checkouts that a dead one left, and they may be what fills the disk. */
 export async function freeCheckouts(settings: Settings): Promise<void> {
   const checkouts = inHome(settings, 'checkouts');
   for (const number of existsSync(checkouts) ? readdirSync(checkouts) : []) {
-    if (!/^\d+$/.test(number) || readdirSync(join(checkouts, number)).length === 0) continue;
+    if (!/^\d+$/.test(number) || leftIn(join(checkouts, number)).length === 0) continue;
     const claimed = await claim(settings, number);
     if (!claimed) continue;
     const { removeFolder } = await import('@zombie/checkout');
     const { root } = claimed;
-    const removals = readdirSync(root).map((name) => removeFolder(join(root, name)));
+    const removals = leftIn(root).map((name) => removeFolder(join(root, name)));
     await Promise.allSettled(removals).finally(() => claimed.release());
   }
 }

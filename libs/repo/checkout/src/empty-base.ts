@@ -1,12 +1,13 @@
 import { AUTHOR } from './author';
 import { writeBasePack } from './base-pack';
 import { Git } from './git';
+import type { Upload } from './history-packs';
 
 const NOBODY = `${AUTHOR.name} <${AUTHOR.email}> 0 +0000`;
 
 /** Writes the base pack of a commit with no files to `file`, using the empty folder `scratch`. */
 export async function emptyBase(
-  { scratch, file }: { scratch: string; file: string },
+  { scratch, file, upload }: { scratch: string; file: string; upload: Upload },
   { hostEnv, signal }: { hostEnv: NodeJS.ProcessEnv; signal: AbortSignal },
 ): Promise<{ commit: string; tree: string }> {
   const git = new Git({ cwd: scratch, env: { PATH: hostEnv.PATH, GIT_DIR: `${scratch}/git` }, signal });
@@ -15,6 +16,6 @@ export async function emptyBase(
     git.text(['hash-object', '-w', '-t', type, '--stdin'], { input });
   const tree = await store('tree', '');
   const commit = await store('commit', `tree ${tree}\nauthor ${NOBODY}\ncommitter ${NOBODY}\n\nEmpty\n`);
-  await writeBasePack(git, commit, file);
+  await writeBasePack(git, commit, file, { upload });
   return { commit, tree };
 }

@@ -6,15 +6,17 @@ import { gatherSubmodules } from './gather-submodules';
 import { Git, type GitResult } from './git';
 import { declaredIn, trustedDeclaration } from './gitmodules';
 import { gatherLfs, type LfsBlobs } from './lfs-gather';
+import type { PackCache } from './pack-cache';
 import { hideUser, remoteProblem } from './remote-url';
+import { seed } from './stored-history';
 
 const FETCH_DEPTH = 250;
 const FETCHED = 'refs/zombie/base';
 
-/** Writes the base pack of a remote's ref to `file`, using the empty folder `scratch`. */
+/** Writes the base pack of a remote's ref to `file`, using the empty folder `scratch`. What `cache` has is not fetched again. */
 export async function fetchBase(
   { url, ref = 'HEAD' }: { url: string; ref?: string },
-  { scratch, file, upload, has }: { scratch: string; file: string } & Partial<LfsBlobs>,
+  { scratch, file, upload, has, cache }: { scratch: string; file: string; cache?: PackCache } & LfsBlobs,
   access: GitAccess,
 ): Promise<{ commit: string; tree: string }> {
   const problem = remoteProblem(url);
@@ -27,16 +29,19 @@ export async function fetchBase(
     throw unknownRef;
   }
 
+  const catalog = has && cache?.catalogOf(url, has);
+  const listed = (await catalog?.list()) ?? [];
+  const formatOf = (id = ''): string => (/^[0-9a-f]{64}$/.test(id) ? 'sha256' : 'sha1');
   const fetch = async (format: string, flags: string[]): Promise<GitResult> => {
     const gitDir = `${scratch}/${format}`;
-    await git.bytes(['init', '--quiet', '--bare', '--template=', `--object-format=${format}`], {
-      env: { GIT_DIR: gitDir },
-    });
+    const clone = git.with({ env: { GIT_DIR: gitDir } });
+    await clone.bytes(['init', '--quiet', '--bare', '--template=', `--object-format=${format}`]);
+    if (cache && format === formatOf(listed[0]?.commit)) await seed(clone, gitDir, listed, cache);
     const args = ['fetch', '--quiet', '--no-recurse-submodules', '--update-shallow', ...flags];
     return reach(gitDir, [...args, '--', url, `+${ref}:${FETCHED}`], access);
   };
   const depth = [`--depth=${FETCH_DEPTH}`];
-  let format = /^[0-9a-f]{64}$/.test(ref) ? 'sha256' : 'sha1';
+  let format = formatOf(ref);
   let fetched = await fetch(format, depth);
   if (fetched.stderr.includes('mismatched algorithms')) fetched = await fetch((format = 'sha256'), depth);
   if (fetched.stderr.includes('does not support shallow')) fetched = await fetch(format, []);
@@ -61,9 +66,8 @@ export async function fetchBase(
           (await reach(gitDir, ['ls-remote', '--symref', '--', url, ref], access)).stdout.toString(),
         )
       : /^\w+\t\tbranch '(\S+)' of /m.exec(await readFile(`${gitDir}/FETCH_HEAD`, 'utf8'));
-  const large =
-    upload &&
-    (await gatherLfs({ git: clone, commit, ref, remote: () => Promise.resolve({ url, access }) }, { upload, has }));
-  await writeBasePack(clone, commit, file, { gathered, branch: branch?.[1], upload, lfs: large?.lfs });
+  const remote = (): Promise<{ url: string; access: GitAccess }> => Promise.resolve({ url, access });
+  const { lfs } = await gatherLfs({ git: clone, commit, ref, remote }, { upload, has });
+  await writeBasePack(clone, commit, file, { gathered, branch: branch?.[1], upload, catalog, lfs, isFetched: true });
   return { commit, tree };
 }

@@ -2,22 +2,8 @@ export type GitCommit = { id: string; parents: string[] };
 
 export const HISTORY = { usualCommits: 50, mostCommits: 1000, bytes: 64 * 2 ** 20 } as const;
 
-/** For the history behind that. A fetched repo is shallow, and has its objects compressed anew. */
-export const OLDER = {
-  local: { commits: 2000, bytes: 16 * 2 ** 20, size: 'objectsize:disk' },
-  fetched: { commits: 200, bytes: 64 * 2 ** 20, size: 'objectsize' },
-} as const;
-
-/**
- * The recent commit whose ancestors go in a pack of their own. It is the one with the lowest id, so that the choice, and
- * with it the pack, stays the same while some dozens of commits are added.
- */
-export function anchorIn(log: GitCommit[], kept: ReadonlySet<string>): string | undefined {
-  const recent = new Map(log.slice(0, HISTORY.usualCommits).map(({ id, parents }) => [id, parents]));
-  const line: string[] = [];
-  for (let id = log[0]?.id; id && recent.has(id) && kept.has(id); id = recent.get(id)?.[0]) line.push(id);
-  return line.sort()[0];
-}
+/** For the history behind that, as git has compressed it. */
+export const OLDER = { commits: 2000, bytes: 16 * 2 ** 20 } as const;
 
 /**
  * The commits worth packing, most useful first: the latest ones, and all that `git describe --tags` counts.

@@ -18,6 +18,7 @@ export { emptyLayer, spaceOf } from './layer';
 export { readLayer, writeLayer } from './layer-file';
 export { hasLeavings, rewrittenIn } from './leavings';
 export { DamagedLayer, NO_LAYER, type Layer } from './layout';
+export { PackCache } from './pack-cache';
 export { patchFromBase } from './patch';
 export { fetchBase } from './fetch';
 export { pushLfsObjects } from './lfs-delivery';

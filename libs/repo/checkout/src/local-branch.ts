@@ -1,5 +1,6 @@
 import { BadInput } from '@zombie/contracts';
 import type { Git } from './git';
+import { addHead } from './head-objects';
 import { addLfsObjects, type Download } from './lfs-delivery';
 import { commitAt, gitIn } from './local';
 import { readPack } from './pack-file';
@@ -10,7 +11,7 @@ export interface LocalBranch {
   packFile: string;
   /** For a resumed run's commit: the pack of the branch's head that it follows. */
   headFile?: string;
-  /** Fetches the commit's LFS objects. */
+  /** Fetches the commit's LFS objects, and the head's history. */
   download: Download;
 }
 
@@ -40,7 +41,7 @@ export async function createBranch(
     );
   }
 
-  if (headFile) await readPack(git, headFile, 'base');
+  if (headFile) await addHead(git, headFile, download);
   const { base, lfs } = await readPack(git, packFile, 'delivery');
   if (lfs) await addLfsObjects(git, lfs, download);
   if ((await git.attempt(['rev-list', '--quiet', '--objects', commit, '--not', '--all', '--'])).code !== 0) {

@@ -8,7 +8,7 @@ import { findRepo, packBase } from './local';
 import { createBranch } from './local-branch';
 import { PackTooLarge, readPack, writePack } from './pack-file';
 import { GitStore } from './store';
-import { cleanEnv, folderBlobs, makeRepo, sh, tempFolder, uploadBase } from './test-support';
+import { cleanEnv, folderBlobs, into, makeRepo, sh, tempFolder, uploadBase } from './test-support';
 
 const { signal } = new AbortController();
 
@@ -39,7 +39,7 @@ describe('findRepo', () => {
     expect(await findRepo(join(other, 'linked/src'))).toBe(join(other, 'linked'));
     expect(await findRepo(join(other, 'bare'))).toBe(join(other, 'bare'));
     for (const name of ['linked', 'bare']) {
-      expect(await packBase(join(other, name), 'HEAD', join(other, 'pack'))).toMatchObject({ uncommitted: [] });
+      expect(await packBase(join(other, name), 'HEAD', join(other, 'pack'), into())).toMatchObject({ uncommitted: [] });
     }
   });
 
@@ -55,7 +55,9 @@ describe('findRepo', () => {
 
 describe('packBase', () => {
   test.each(['nope', '--all', 'HEAD^{tree}', '^HEAD', 'HEAD..HEAD', ''])('refuses the ref %j', async (ref) => {
-    await expect(packBase(makeRepo({ a: 'a' }), ref, join(tempFolder(), 'pack'))).rejects.toThrow(/names no commit/);
+    await expect(packBase(makeRepo({ a: 'a' }), ref, join(tempFolder(), 'pack'), into())).rejects.toThrow(
+      /names no commit/,
+    );
   });
 
   test('keeps enough history to describe, and no other branch', async () => {
@@ -73,35 +75,16 @@ describe('packBase', () => {
     expect(git('fsck --no-dangling')).toBe('');
   });
 
-  test('keeps 2,000 older commits in a pack that later bases share', async () => {
-    const repo = repoWithHistory(2200);
-    const { git } = await storeOf(repo);
-    expect(Number(git('rev-list --count HEAD')) - 2000).toSatisfy((recent: number) => recent >= 0 && recent < 50);
+  test('keeps 2,000 older commits', async () => {
+    const { git } = await storeOf(repoWithHistory(2200));
+    expect(git('rev-list --count HEAD')).toBe('2051');
     expect(git('fsck --no-dangling')).toBe('');
-    const blobs = folderBlobs();
-    const packs = new Set<string>();
-    const upload = (path: string) => blobs.putFile(path).then((ref) => (packs.add(ref.blob), ref));
-    // Two bases in a row whose newest and oldest recent commits are not the lowest.
-    const all = sh(repo, 'git rev-list -200 HEAD').split('\n');
-    const lowest = (from: number) => all.slice(from, from + 50).sort()[0];
-    const at = all.findIndex((_, from) => lowest(from) === lowest(from + 1));
-    for (const ref of all.slice(at, at + 2)) await packBase(repo, ref, join(tempFolder(), 'pack'), { upload });
-    expect(packs.size).toBe(1);
   });
 
   test('cuts a history of large files short', async () => {
     const { git } = await storeOf(repoWithHistory(5, 18 * 2 ** 20));
     expect(git('rev-list --count HEAD')).toBe('4');
     expect(git('fsck --no-dangling')).toBe('');
-  });
-
-  test('gives the same bytes after a repack, from a subfolder and from another clone', async () => {
-    const [repo, folder] = [repoWithHistory(20, 2000), tempFolder()];
-    await packBase(repo, 'HEAD', join(folder, '1'));
-    sh(repo, `git gc -q --aggressive; git clone -q --no-local . "${folder}/clone"; mkdir sub`);
-    await packBase(join(repo, 'sub'), 'main', join(folder, '2'));
-    await packBase(join(folder, 'clone'), 'HEAD', join(folder, '3'));
-    expect(sh(folder, 'cmp 1 2; cmp 1 3')).toBe('');
   });
 
   test.each([
@@ -140,7 +123,7 @@ describe('pack files', () => {
       expect(await readPack(git, file, kind)).toEqual(headers[kind]);
     }
     await expect(readPack(git, file, 'base')).rejects.toThrow(/not a base pack/);
-    writeFileSync(file, '{"zombie_pack":2,"kind":"base"}\n');
+    writeFileSync(file, '{"zombie_pack":3,"kind":"base"}\n');
     await expect(readPack(git, file, 'base')).rejects.toThrow(/Upgrade/);
   });
 });
@@ -160,7 +143,7 @@ test.each(['sha1', 'sha256'])('a new branch is the only trace in a dirty %s repo
   ];
   const before = state();
   const packFile = join(tempFolder(), 'pack');
-  expect(await packBase(repo, 'HEAD', packFile)).toMatchObject({
+  expect(await packBase(repo, 'HEAD', packFile, into())).toMatchObject({
     uncommitted: expect.arrayContaining([expect.any(String)]),
   });
 

@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { unescape } from 'node:querystring';
-import { BadInput } from '@zombie/contracts';
+import { BadInput, type PackCatalog } from '@zombie/contracts';
 import type { GitAccess } from './access';
 import { allDone } from './all-done';
 import { writeBasePack } from './base-pack';
@@ -47,6 +47,8 @@ export async function findRepo(dir: string): Promise<string> {
   return top;
 }
 
+type PackOptions = LfsBlobs & { login?: GitAccess['login']; catalogOf?: (commit: string) => PackCatalog };
+
 /**
  * Writes the base pack of `ref` to `file`. `uncommitted` are paths with changes that the run will not see, and `notes`
  * tell of submodules and LFS files that it will not have. `login` is for fetching those that the clone lacks.
@@ -55,7 +57,7 @@ export async function packBase(
   repo: string,
   ref: string,
   file: string,
-  { login, ...blobs }: { login?: GitAccess['login'] } & Partial<LfsBlobs> = {},
+  options: PackOptions,
 ): Promise<{ commit: string; tree: string; uncommitted: string[]; notes: string[] }> {
   const git = gitIn(repo);
   const commit = await commitAt(git, ref);
@@ -67,7 +69,7 @@ export async function packBase(
   const [tree, uncommitted, notes] = await allDone([
     git.text(['rev-parse', `${commit}^{tree}`]),
     uncommittedIn(git),
-    packWithSubmodules(git, { repo, ref, commit, file, ...blobs }, login),
+    packWithSubmodules(git, { repo, ref, commit, file }, options),
   ]);
   return { commit, tree, uncommitted, notes };
 }
@@ -75,24 +77,18 @@ export async function packBase(
 /** Gives notes on what it lacks. */
 async function packWithSubmodules(
   git: Git,
-  {
-    repo,
-    ref,
-    commit,
-    file,
-    upload,
-    has,
-  }: { repo: string; ref: string; commit: string; file: string } & Partial<LfsBlobs>,
-  login: GitAccess['login'],
+  { repo, ref, commit, file }: { repo: string; ref: string; commit: string; file: string },
+  { login, catalogOf, upload, has }: PackOptions,
 ): Promise<string[]> {
+  const catalog = catalogOf?.(commit);
   const remote = (): ReturnType<typeof remoteOf> => remoteOf(git, repo, login);
   const [declared, name, { lfs, notes }] = await allDone([
     trustedDeclaration(git, commit, ref).then((trusted) => declaredIn(git, commit, trusted)),
     git.attempt(['rev-parse', '--verify', '--symbolic-full-name', '--end-of-options', ref]),
-    upload ? gatherLfs({ git, commit, ref, remote }, { upload, has }) : Promise.resolve({ lfs: undefined, notes: [] }),
+    gatherLfs({ git, commit, ref, remote }, { upload, has }),
   ]);
   const branch = /^refs\/(?:heads|remotes\/[^/]+)\/(.+)/.exec(name.stdout.toString())?.[1];
-  const options = { stays: true, branch, upload, lfs };
+  const options = { branch, upload, catalog, lfs };
   if (declared.length === 0) return writeBasePack(git, commit, file, options).then(() => notes);
   const [gitDirs, settings, { url, access }] = await Promise.all([
     git.lines(['rev-parse', '--path-format=absolute', '--git-dir', '--git-common-dir']),

@@ -8,8 +8,8 @@ import { createDeflate, deflateSync, inflateSync } from 'node:zlib';
 
 const FAST = { level: 1 };
 const PACK_TYPES: Record<string, number> = { tree: 2, blob: 3 };
-/** Git makes a larger pack, and holds up nothing else while it does. */
-const SMALL_PACK = { objects: 256, bytes: 2 ** 20 };
+/** Git makes a larger pack. It stores only what changed in a file, and holds up nothing else while it does. */
+const SMALL_PACK = { objects: 256, bytes: 256 * 1024 };
 
 /** A git folder's loose objects. */
 export class LooseObjects {

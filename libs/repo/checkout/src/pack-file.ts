@@ -1,5 +1,5 @@
 import { createReadStream, createWriteStream } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { rm, stat } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { BadInput, BaseCommit, BlobRef, GitId, limits } from '@zombie/contracts';
@@ -7,8 +7,8 @@ import { z } from 'zod';
 import type { Git } from './git';
 import { LfsLink } from './lfs-list';
 
-// A pack file is one line of JSON, then a git pack that needs no other pack to be read. Stored runs hold these files,
-// so every version that was ever written stays readable.
+// A pack file is one line of JSON, then a git pack. Stored runs hold these files, so every version that was ever written
+// stays readable. In version 2 an object may be a delta of one in an earlier pack.
 
 /** `path` is from the top of the repo. It, `name` and `url` are raw bytes, as in .gitmodules. */
 const Submodule = z.object({
@@ -37,10 +37,12 @@ const headers = {
     submodules: z.array(Submodule).optional(),
     branch: z.string().regex(BRANCH).optional(),
     lfs: LfsLink.optional(),
-    /** Older commits, which other bases share. With them, `shallow` is as it says here. */
+    /** All the history packs that hold its objects and its submodules', in the order to read them. Itself it holds tags. */
+    parts: z.array(z.object({ commit: GitId, pack: BlobRef })).optional(),
+    /** In version 1, which has no `parts`: older commits. With them, `shallow` is as it says here. */
     history: z.object({ pack: BlobRef, shallow: z.array(GitId) }).optional(),
   }),
-  /** The ancestors of `commit`, less the objects of its own tree. */
+  /** What `commit` leads to, less what the base's other packs hold. */
   history: z.object({ commit: GitId }),
   /** `head` is set when the tree is that of a later head of the run's branch. */
   changes: z.object({
@@ -50,6 +52,8 @@ const headers = {
     /** The work stands on this tree from here on, as it would on a head's. */
     ground: z.literal(true).optional(),
     lfs: LfsLink.optional(),
+    /** It may hold deltas of what the base, the head and the packs before it hold. */
+    thin: z.literal(true).optional(),
   }),
   delivery: z.object({ commit: GitId, base: GitId, lfs: LfsLink.optional() }),
 };
@@ -57,36 +61,42 @@ const headers = {
 type Kind = keyof typeof headers;
 export type Header<K extends Kind> = z.infer<(typeof headers)[K]>;
 
-const VERSION = 1;
+const VERSION = 2;
 const HEADER_BYTES = 4 * 1024 * 1024;
 const Mark = z.object({ zombie_pack: z.int(), kind: z.string() });
 
-/** Finding deltas would take most of the time. */
+/** One thread, so that the same objects give the same bytes. */
 const PACK_OBJECTS = [
-  ...['-c', 'pack.useBitmaps=false', '-c', 'pack.packSizeLimit=0', '-c', 'core.bigFileThreshold=16m'],
-  ...['pack-objects', '--stdout', '--quiet', '--window=0', '--compression=1'],
+  ...['-c', 'pack.useBitmaps=false', '-c', 'pack.packSizeLimit=0', '-c', 'core.commitGraph=false'],
+  ...['pack-objects', '--stdout', '--quiet', '--compression=1', '--threads=1', '--delta-base-offset'],
 ];
+/** Git neither streams a file below this size, nor makes a delta of one above it. */
+const BIG_FILE = { whole: '16m', withDeltas: '256m' };
 
 export class PackTooLarge extends BadInput {}
 
 /**
- * The same objects give the same bytes, and so one blob, however the repo happens to store them. `asStored` gives that
- * up, to copy them many times faster.
+ * What git's pack-objects reads: revisions, or a list of objects. Deltas that the repo has are copied. Finding new ones
+ * takes time, so each object is tried against only `deltas` others.
  */
-export type PackContent = { objects: string[]; asStored?: boolean } | { revisions: string[] };
+export type PackContent = ({ revisions: string[] } | { objects: Buffer }) & { deltas?: number };
 
-export const framed = <K extends Kind>(kind: K, header: Header<K>, pack: Buffer = Buffer.alloc(0)): Buffer =>
-  Buffer.concat([Buffer.from(`${JSON.stringify({ zombie_pack: VERSION, kind, ...header })}\n`), pack]);
+/** An earlier release can still read what needs nothing of version 2. */
+export function framed<K extends Kind>(kind: K, header: Header<K>, pack: Buffer = Buffer.alloc(0)): Buffer {
+  const version = kind === 'history' || 'parts' in header || 'thin' in header ? VERSION : 1;
+  return Buffer.concat([Buffer.from(`${JSON.stringify({ zombie_pack: version, kind, ...header })}\n`), pack]);
+}
 
+/** `usedBytes` is how much of the limit other packs have taken. */
 export async function writePack<K extends Kind>(
   git: Git,
   file: string,
-  pack: { kind: K; header: Header<K>; content: PackContent; maxBytes?: number },
+  pack: { kind: K; header: Header<K>; content: PackContent; maxBytes?: number; usedBytes?: number },
 ): Promise<void> {
   const { kind, header, content, maxBytes = limits.packBytes } = pack;
   async function* limited(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
     yield framed(kind, header);
-    let bytes = 0;
+    let bytes = pack.usedBytes ?? 0;
     for await (const chunk of chunks) {
       bytes += chunk.length;
       if (bytes > maxBytes) {
@@ -97,11 +107,12 @@ export async function writePack<K extends Kind>(
       yield chunk;
     }
   }
-  const [flags, lines] = 'objects' in content ? [[], content.objects] : [['--revs'], content.revisions];
-  const form = 'objects' in content && content.asStored ? '--delta-base-offset' : '--no-reuse-object';
+  const { deltas = 0 } = content;
+  const flags = 'objects' in content ? [] : [deltas > 0 ? '--thin' : '--revs'];
+  const bigFile = `core.bigFileThreshold=${deltas > 0 ? BIG_FILE.withDeltas : BIG_FILE.whole}`;
   try {
-    await git.bytes([...PACK_OBJECTS, form, ...flags], {
-      input: `${lines.join('\n')}\n`,
+    await git.bytes(['-c', bigFile, ...PACK_OBJECTS, `--window=${deltas}`, ...flags], {
+      input: 'objects' in content ? content.objects : `${content.revisions.join('\n')}\n`,
       sink: (chunks) => pipeline(limited(chunks), createWriteStream(file)),
     });
   } catch (error) {
@@ -111,14 +122,32 @@ export async function writePack<K extends Kind>(
   }
 }
 
-/** Adds a pack file's objects to the repo, and gives its header. */
-export async function readPack<K extends Kind>(git: Git, file: string, kind: K): Promise<Header<K>> {
+/** `start` is where the git pack begins. */
+export type PackFile<K extends Kind> = { file: string; header: Header<K>; start: number };
+
+export async function openPack<K extends Kind>(file: string, kind: K): Promise<PackFile<K>> {
   const line = await firstLine(createReadStream(file, { end: HEADER_BYTES }));
-  const header = parseHeader(line.toString(), kind);
-  // A run makes many small packs, and git slows down with each one that it keeps.
-  const command = kind === 'changes' ? ['unpack-objects', '-q'] : ['index-pack', '--stdin'];
-  await git.bytes(command, { input: createReadStream(file, { start: line.length + 1, highWaterMark: 2 ** 20 }) });
-  return header;
+  return { file, header: parseHeader(line.toString(), kind), start: line.length + 1 };
+}
+
+const bodyOf = ({ file, start }: PackFile<Kind>): Readable => createReadStream(file, { start, highWaterMark: 2 ** 20 });
+
+/** Adds a pack's objects to the repo as a pack, and gives git's name for that. A base with no tags has none. */
+export async function indexPack(git: Git, pack: PackFile<Kind>): Promise<string | undefined> {
+  if ('parts' in pack.header && (await stat(pack.file)).size === pack.start) return undefined;
+  return (await git.text(['index-pack', '--stdin', '--fix-thin'], { input: bodyOf(pack) })).split('\t')[1];
+}
+
+/** As loose objects. A run makes many small packs, and git slows down with each one that it keeps. */
+export async function unpack(git: Git, pack: PackFile<Kind>): Promise<void> {
+  await git.bytes(['unpack-objects', '-q'], { input: bodyOf(pack) });
+}
+
+/** Adds a pack file's objects to a repo that has those that it stands on, and gives its header. */
+export async function readPack<K extends Kind>(git: Git, file: string, kind: K): Promise<Header<K>> {
+  const pack = await openPack(file, kind);
+  await indexPack(git, pack);
+  return pack.header;
 }
 
 async function firstLine(stream: Readable): Promise<Buffer> {

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { appendFile, mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { BadInput, type BaseCommit, type BlobRef, type Blobs, type Snapshot } from '@zombie/contracts';
+import { addParts, fillWithParts, type PartsTarget } from './add-parts';
 import { allDone } from './all-done';
 import { Attributes } from './attributes';
 import { Forms } from './forms';
@@ -11,7 +12,9 @@ import { GitIndex } from './git-index';
 import { newLfsObjects } from './lfs-delivery';
 import { LfsStore } from './lfs-store';
 import { LooseObjects } from './objects';
-import { framed, readPack, writePack } from './pack-file';
+import type { PackCache } from './pack-cache';
+import { framed, indexPack, openPack, readPack, unpack, writePack, type Header, type PackFile } from './pack-file';
+import { SnapshotLinks } from './snapshot-links';
 import { Submodules } from './submodules';
 import { differences, listTree, toText, withoutFolders, type RawPath, type TreeEntries } from './tree';
 
@@ -19,7 +22,13 @@ const LISTED_FILES = 100;
 
 type Change = { path: string; id: string | undefined; isNew: boolean };
 
-export type GitStoreOptions = { folder: string; base: BaseCommit; blobs: Blobs; hostEnv: NodeJS.ProcessEnv };
+export type GitStoreOptions = {
+  folder: string;
+  base: BaseCommit;
+  blobs: Blobs;
+  hostEnv: NodeJS.ProcessEnv;
+  packs?: PackCache;
+};
 
 /** One run's git objects, rebuilt from blobs. Only the host writes here. Its methods take turns. */
 export class GitStore {
@@ -36,7 +45,10 @@ export class GitStore {
   /** The branch that the base was taken from, if its pack says. */
   branch: string | undefined;
   private readonly blobs: Blobs;
+  private readonly packs: PackCache | undefined;
+  /** The blobs of bases and of their parts. */
   private readonly loaded = new Set<string>();
+  private readonly links = new SnapshotLinks();
   private readonly plainGit: Git;
   private knownBaseEntries: TreeEntries = new Map();
   private knownBaseFiles: TreeEntries = new Map();
@@ -46,11 +58,12 @@ export class GitStore {
   private latest: { tree: string; entries: TreeEntries; changes?: Change[] } | undefined;
   private readonly shown = new Map<string, string | Buffer>();
 
-  private constructor({ folder, base, blobs, hostEnv }: GitStoreOptions) {
+  private constructor({ folder, base, blobs, hostEnv, packs }: GitStoreOptions) {
     this.gitDir = join(folder, 'git');
     this.scratch = join(folder, 'scratch');
     this.base = base;
     this.blobs = blobs;
+    this.packs = packs;
     this.plainGit = new Git({
       cwd: this.scratch,
       env: { PATH: hostEnv.PATH, GIT_DIR: this.gitDir, GIT_CONFIG_NOSYSTEM: '1', GIT_ATTR_NOSYSTEM: '1' },
@@ -106,23 +119,7 @@ export class GitStore {
 
   /** Fetches what the store lacks of a snapshot, and gives its tree. */
   async load(snapshot: Snapshot | null, signal: AbortSignal): Promise<string> {
-    const chain: string[] = [];
-    const heads: BaseCommit[] = [];
-    let latest: string | undefined;
-    for (let link = snapshot?.changes ?? null; link && !this.loaded.has(link.blob);) {
-      const ref: BlobRef = link;
-      const { tree, previous, head, ground, lfs } = await this.withBlob(ref, (file) =>
-        readPack(this.git(signal), file, 'changes'),
-      );
-      link = previous;
-      this.lfs.add(lfs, 'changes');
-      chain.push(ref.blob);
-      if (head) heads.unshift(head);
-      if (head ?? ground) latest ??= tree;
-    }
-    for (const head of heads) await this.loadHead(head, signal);
-    if (latest) this.joined = await this.entries(latest, signal);
-    for (const blob of chain) this.loaded.add(blob);
+    if (snapshot && !this.links.has(snapshot.changes)) await this.loadChanges(snapshot.changes, signal);
     return snapshot?.tree ?? this.base.tree;
   }
 
@@ -152,14 +149,16 @@ export class GitStore {
     const head = this.heads.get(tree);
     const header = { tree, previous: previous?.changes ?? null, head, lfs: await this.lfs.save() };
     const small = objects && this.objects.pack(objects);
+    const link = small ? header : { ...header, thin: true as const };
     const changes = await (small
-      ? this.blobs.put(framed('changes', header, small))
+      ? this.blobs.put(framed('changes', link, small))
       : this.withScratch(async (file) => {
-          const revisions = [tree, `^${this.base.tree}`, ...(previous ? [`^${previous.tree}`] : [])];
-          await writePack(this.git(signal), file, { kind: 'changes', header, content: { revisions } });
+          const git = this.git(signal);
+          const content = await this.links.contentOf(git, tree, { base: this.base, head, previous });
+          await writePack(git, file, { kind: 'changes', header: link, content });
           return this.blobs.putFile(file);
         }));
-    this.loaded.add(changes.blob);
+    this.links.add(changes, link);
     if (head) this.joined = await this.entries(tree, signal);
     return { tree, changes, files: differing.slice(0, LISTED_FILES).map(toText), file_count: differing.length };
   }
@@ -229,7 +228,7 @@ export class GitStore {
     const { pack } = head;
     if (this.loaded.has(pack.blob)) return;
     const git = this.git(signal);
-    const { shallow, submodules = [], lfs } = await this.withBlob(pack, (file) => readPack(git, file, 'base'));
+    const { shallow, submodules = [], lfs } = await this.readBase(pack, git, addParts);
     this.lfs.add(lfs, 'head');
     await appendFile(join(this.gitDir, 'shallow'), shallow.map((id) => `${id}\n`).join(''));
     await this.submodules.add(git, submodules, signal);
@@ -249,6 +248,42 @@ export class GitStore {
     });
   }
 
+  /** Oldest first, since a pack may hold deltas of what the earlier ones hold. */
+  private loadChanges(last: BlobRef, signal: AbortSignal): Promise<void> {
+    return this.withScratch(async (folder) => {
+      await mkdir(folder);
+      const chain: [BlobRef, PackFile<'changes'>][] = [];
+      for (let ref: BlobRef | null = last; ref && !this.links.has(ref);) {
+        await this.blobs.getFile(ref, join(folder, ref.blob));
+        const pack: PackFile<'changes'> = await openPack(join(folder, ref.blob), 'changes');
+        chain.push([ref, pack]);
+        this.lfs.add(pack.header.lfs, 'changes');
+        ref = pack.header.previous;
+      }
+      for (const [ref, pack] of chain.reverse()) {
+        const { tree, head, ground } = pack.header;
+        if (head) await this.loadHead(head, signal);
+        await unpack(this.git(signal), pack);
+        if (head ?? ground) this.joined = await this.entries(tree, signal);
+        this.links.add(ref, pack.header);
+      }
+    });
+  }
+
+  /** Adds the objects of a base pack and of its parts. */
+  private readBase(ref: BlobRef, git: Git, add: typeof addParts): Promise<Header<'base'>> {
+    const { packs: cache, gitDir } = this;
+    const target: PartsTarget = { git, withBlob: this.withBlob.bind(this), cached: cache && { cache, gitDir } };
+    return this.withBlob(ref, async (file) => {
+      const base = await openPack(file, 'base');
+      const parts = base.header.parts?.filter(({ pack }) => !this.loaded.has(pack.blob));
+      if (parts) await add(target, parts);
+      for (const { pack } of parts ?? []) this.loaded.add(pack.blob);
+      await indexPack(git, base);
+      return base.header;
+    });
+  }
+
   private async unpackBase(signal: AbortSignal): Promise<void> {
     const { commit, tree, pack } = this.base;
     const write = (name: string, text: string): Promise<void> => writeFile(join(this.gitDir, name), text);
@@ -256,7 +291,7 @@ export class GitStore {
     await createGitFolder(this.gitDir, commit);
 
     const git = this.git(signal);
-    const header = await this.withBlob(pack, (file) => readPack(git, file, 'base'));
+    const header = await this.readBase(pack, git, fillWithParts);
     const { tags, history, submodules = [] } = header;
     const { shallow } = history ?? header;
     this.branch = header.branch;

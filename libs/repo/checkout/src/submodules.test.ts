@@ -8,7 +8,7 @@ import { NO_LAYER } from './layout';
 import { packBase } from './local';
 import { rejoin } from './rejoin';
 import { GitStore } from './store';
-import { cleanEnv, folderBlobs, sh, tempFolder, uploadBase } from './test-support';
+import { cleanEnv, folderBlobs, into, sh, tempFolder, uploadBase } from './test-support';
 
 const { signal } = new AbortController();
 const GIT = 'git -c protocol.file.allow=always';
@@ -44,7 +44,11 @@ async function local(repo: string, ref?: string) {
 async function remote(repo: string, ref?: string) {
   const [blobs, scratch] = [folderBlobs(), tempFolder()];
   const file = join(scratch, 'pack');
-  const ids = await fetchBase({ url: `file://${repo}`, ref }, { scratch, file }, { hostEnv: cleanEnv, signal });
+  const ids = await fetchBase(
+    { url: `file://${repo}`, ref },
+    { scratch, file, ...into(blobs) },
+    { hostEnv: cleanEnv, signal },
+  );
   return checkOut({ ...ids, pack: await blobs.putFile(file) }, blobs);
 }
 
@@ -78,7 +82,7 @@ test.each([
   const { root, app } = family();
   sh(app, `${spoil(root)}; git commit -qam spoil --allow-empty; git clone -q . ../clone`);
   expect(await remote(app)).toMatchObject({ files: './a', notes: [expect.stringMatching(reason)] });
-  expect((await packBase(join(root, 'clone'), 'HEAD', join(root, 'pack'))).notes).toEqual([
+  expect((await packBase(join(root, 'clone'), 'HEAD', join(root, 'pack'), into())).notes).toEqual([
     expect.stringMatching(/vendor\/lib is left empty.*git submodule update --init/),
   ]);
 });

@@ -4,9 +4,10 @@ import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
 import { copyFile, readFile, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import type { BaseCommit, BlobRef, Blobs } from '@zombie/contracts';
+import type { BaseCommit, BlobRef, Blobs, PackCatalog } from '@zombie/contracts';
 import { onTestFinished } from 'vitest';
 import { removeFolder } from './disk';
+import type { LfsBlobs } from './lfs-gather';
 import { packBase } from './local';
 
 export const cleanEnv = {
@@ -57,8 +58,13 @@ export function folderBlobs(folder: string = tempFolder()): Blobs {
   };
 }
 
-export async function uploadBase(repo: string, blobs: Blobs, ref = 'HEAD'): Promise<BaseCommit> {
+export const into = (blobs: Blobs = folderBlobs()): Required<LfsBlobs> => ({
+  upload: (path) => blobs.putFile(path),
+  has: async ({ blob }) => (await blobs.find(blob)) !== undefined,
+});
+
+export async function uploadBase(repo: string, blobs: Blobs, ref = 'HEAD', catalog?: PackCatalog): Promise<BaseCommit> {
   const file = join(tempFolder(), 'base.pack');
-  const { commit, tree } = await packBase(repo, ref, file, { upload: (path) => blobs.putFile(path) });
+  const { commit, tree } = await packBase(repo, ref, file, { ...into(blobs), catalogOf: catalog && (() => catalog) });
   return { commit, tree, pack: await blobs.putFile(file) };
 }

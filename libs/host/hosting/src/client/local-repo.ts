@@ -11,6 +11,7 @@ import {
 import { gitHostOf, messageOf, NotFound, type RunRecord, type Source } from '@zombie/contracts';
 import { note } from '@zombie/terminal';
 import { inHome, type Settings } from '../settings';
+import { catalogOn } from './pack-catalog';
 import { localRepoName } from './repo-name';
 import type { RunClient } from './run-client';
 import { Stalled } from './transport';
@@ -52,19 +53,18 @@ export async function uploadBase(
     username: 'x-access-token',
     token: github.token,
   };
+  let naming: Promise<string> | undefined;
+  const nameAt = (commit: string): Promise<string> => (naming ??= localRepoName(repo, commit));
   const { commit, tree, uncommitted, notes } = await packBase(repo, ref ?? 'HEAD', file.path, {
     login: login || undefined,
     upload: (path) => api.upload(path),
     has: (blob) => api.has(blob),
+    catalogOf: (commit) => catalogOn(api, () => nameAt(commit)),
   });
   for (const line of notes) note(line);
   const unseen = uncommitted.filter((path) => !sentAlong.includes(path));
   if (unseen.length > 0 && ref === undefined) note(leftOut(commit, unseen));
-  const [name, pack, branch] = await Promise.all([
-    localRepoName(repo, commit),
-    api.upload(file.path),
-    branchAt(repo, ref),
-  ]);
+  const [name, pack, branch] = await Promise.all([nameAt(commit), api.upload(file.path), branchAt(repo, ref)]);
   return { kind: 'local', path: repo, name, ref: branch, base: { commit, tree, pack } };
 }
 
