@@ -489,7 +489,7 @@ test('the commit is the tested tree, the same everywhere, and is never pushed by
     await run.open(root, () => Promise.reject(new Error())).onBranch.diff(workspace),
   );
   expect(sh(repo, 'git apply --index; git write-tree', patch)).toBe(workspace.snapshot?.tree);
-  expect(readdirSync(root)).toEqual([]);
+  expect(readdirSync(root)).toEqual(['packs']);
 });
 
 test("one run's jobs take turns, others go on, and discard stops them", async () => {

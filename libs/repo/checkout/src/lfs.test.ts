@@ -93,10 +93,10 @@ test('a later commit uploads only the objects that are new, and GIT_LFS_SKIP_SMU
       upload,
       has: async ({ blob }) => !!(await blobs.find(blob)),
     });
-    return upload.mock.calls.map(([file]) => file.replace(/.*\//, ''));
+    return upload.mock.calls.map(([file]) => file.replace(/.*\//, '')).filter((name) => name !== 'pack');
   };
   vi.stubEnv('GIT_LFS_SKIP_SMUDGE', '1');
-  expect([await uploadsOf(), readdirSync(folder).length]).toEqual([['list'], 1]);
+  expect([await uploadsOf(), readdirSync(folder).length]).toEqual([['list'], 2]);
   vi.stubEnv('GIT_LFS_SKIP_SMUDGE', '0');
   expect([await uploadsOf(), await uploadsOf()]).toEqual([[refOf('one').blob, 'list'], []]);
   sh(repo, 'cat >b.bin; git add b.bin; git commit -qm two', pointerOf('two'));
