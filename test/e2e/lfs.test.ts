@@ -28,16 +28,20 @@ async function start(test: string) {
   return { sh, repo, zombie };
 }
 
-test("a run on a clone reads its LFS files, and leaves the branch's objects in it", async () => {
+test("a run on a clone fetches the objects that it lacks, and leaves the branch's in it and in a remote folder", async () => {
   const { sh, repo, zombie } = await start('grep -q plum stock.tsv && grep -q lost lost.tsv');
-  const { record, stderr } = await zombie.run(repo);
+  const remote = scratch();
+  await sh(
+    repo,
+    `git init -q --bare ${remote}; git remote add origin ${remote}; git push -qu origin main
+     rm $(grep -rlx lost .git/lfs/objects)`,
+  );
+  const { record, stderr } = await zombie.run(repo, ['--pull-request']);
   expect(record.status, stderr).toBe('COMPLETED');
   expect(stderr).not.toMatch(/hook|pointer/);
   const judged = `git checkout -q ${record.branch}; git lfs fsck; touch *; git status --short; cat stock.tsv new.tsv`;
-  expect(await sh(repo, judged)).toBe('Git LFS fsck OK\npear\nplum\nfig');
-  expect(await sh(repo, 'git lfs ls-files -n; find .git/lfs/objects -type f | wc -l')).toBe(
-    'lost.tsv\nnew.tsv\nstock.tsv\n4',
-  );
+  expect(await sh(repo, 'find .git/lfs/objects -type f -exec cat {} + | sort | xargs')).toBe('fig pear pear plum');
+  expect(await sh(scratch(), `git clone -qn ${remote} .; ${judged}`)).toBe('Git LFS fsck OK\npear\nplum\nfig');
 });
 
 test('a run on a URL fetches objects once, names one that is lost, and pushes the branch only after its objects', async () => {

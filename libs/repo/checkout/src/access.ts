@@ -9,7 +9,12 @@ export type GitAccess = { hostEnv: NodeJS.ProcessEnv; signal: AbortSignal; login
 const MINUTES = 15;
 
 /** Uses the host's git config, SSH keys and proxy, and never asks a question. */
-export async function reach(gitDir: string, args: string[], { hostEnv, signal, login }: GitAccess): Promise<GitResult> {
+export async function reach(
+  gitDir: string,
+  args: string[],
+  { hostEnv, signal, login }: GitAccess,
+  env: NodeJS.ProcessEnv = {},
+): Promise<GitResult> {
   const timeout = AbortSignal.timeout(MINUTES * 60_000);
   const { settings = [], secret } = login ? loginOptions(login) : {};
   const git = new Git({
@@ -28,6 +33,7 @@ export async function reach(gitDir: string, args: string[], { hostEnv, signal, l
       GIT_TRACE_REDACT: '1',
       GCM_INTERACTIVE: 'never',
       SSH_ASKPASS_REQUIRE: 'never',
+      ...env,
     },
   });
   try {

@@ -52,8 +52,8 @@ export async function pushLfsObjects(
   const objects = await newLfsObjects(store, commit, parent, access.signal);
   if (objects.length === 0) return undefined;
   for (const object of objects) await store.lfs.fileOf(object);
-  const problem = await store.withScratch((gitDir) =>
-    pushLfs({ url, server: store.lfs.url }, objects, { gitDir, storage: store.lfs.folder }, access),
+  const problem = await store.withScratch((repo) =>
+    pushLfs({ url, server: store.lfs.url }, objects, { repo, storage: store.lfs.folder }, access),
   );
   const server = store.lfs.url ?? url;
   return (
