@@ -16,7 +16,7 @@ import { toolNamed } from '@zombie/tools';
 import { gitLoginFor, Vault, type Findings, type LoginAnswer, type LoginRequest, type Mask } from '@zombie/vault';
 import { SETTINGS, type ExecutorSettings } from './settings';
 
-const REACH_THE_REMOTE: readonly Step['kind'][] = ['inspect', 'rejoin', 'push'];
+const REACH_THE_REMOTE: readonly Step['kind'][] = ['inspect', 'rejoin', 'update', 'push'];
 
 /** A zombie with no tool for editing is there to read, and may well have a token that only reads. */
 const pushes = ({ agent, trigger, profile }: RunRequest): boolean =>
@@ -43,7 +43,8 @@ export class ExecutorSecrets {
   async loginFor({ run, url }: LoginRequest): Promise<LoginAnswer> {
     const state = (await this.events.load(run))?.state;
     const origin = httpOrigin(url);
-    if (!state || !origin || upstreamOf(state.request.source)?.url !== url) return { kind: 'denied' };
+    const remotes = state && [upstreamOf(state.request.source)?.url, state.request.after?.url];
+    if (!state || !origin || !remotes?.includes(url)) return { kind: 'denied' };
     if (!REACH_THE_REMOTE.includes(nextStep(state, builtinAgent).kind)) return { kind: 'denied' };
     try {
       const { request } = state;

@@ -19,11 +19,13 @@ import {
   type TreeEntries,
   type TreeEntry,
 } from '@zombie/checkout';
-import { MergeSide, type JobInput, type MergeCheck, type WatchedMerge } from '@zombie/contracts';
+import { MERGE_LABELS, MergeSide, type JobInput, type MergeCheck, type WatchedMerge } from '@zombie/contracts';
 import { filesOf } from './guard-base';
 import { readerOf } from './guard-blobs';
 
 const LISTED_FILES = 100;
+/** Git moves a file that stands in a folder's way to a name with its side's label. */
+const SET_ASIDE = new RegExp(`~(${MERGE_LABELS.run}|${MERGE_LABELS.base})(_\\d+)?$`);
 const TREES = ['ancestor', 'run', 'base', 'merged', 'work'] as const;
 
 /** With no `text`, it is binary, very large, a link or a submodule. */
@@ -55,7 +57,9 @@ async function filesIn(store: GitStore, merge: WatchedMerge, work: TreeEntries, 
       const [ancestor, run, base, merged, now] = await Promise.all(
         TREES.map((name) => versionOf(trees[name].get(path))),
       );
-      return { path: toText(path), conflict: kinds.get(path), ancestor, run, base, merged, work: now };
+      const aside = MergeSide.options.find((side) => SET_ASIDE.exec(path)?.[1] === MERGE_LABELS[side]);
+      const file = { path: toText(path), conflict: kinds.get(path), ancestor, run, base, merged, work: now };
+      return aside ? { ...file, [aside]: merged } : file;
     }),
   );
 }
@@ -74,6 +78,7 @@ async function drops(side: MergeSide, file: File, ported: ReadonlySet<string>, d
   if ((!marked && sameEntry(wanted, other)) || (isEitherOr && sameEntry(wanted, ancestor))) return false;
   if (!wanted || !work) {
     if (!wanted) return work !== undefined;
+    if (ported.has(wanted.id)) return false;
     const added = surplus(favouring(side, wanted.text ?? ''), (other ?? ancestor)?.text ?? '');
     return added.length === 0 || added.some((line) => !ported.has(line));
   }
@@ -110,9 +115,15 @@ export async function checkMerges(
   const dropped = new Map<string, MergeCheck['dropped'][number]>();
   for (const merge of merges) {
     const files = await filesIn(store, merge, work, signal);
-    const ported = new Set(files.flatMap(({ work, merged }) => surplus(work?.text ?? '', merged?.text ?? '')));
+    // What the agent has added anywhere: lines, and the ids of whole files.
+    const ported = new Set(
+      files.flatMap(({ work, merged }) =>
+        work && !sameEntry(work, merged) ? [work.id, ...surplus(work.text ?? '', merged?.text ?? '')] : [],
+      ),
+    );
     for (const file of files.filter(({ path }) => merge.only?.includes(path) ?? true)) {
       const { path, conflict, run, base } = file;
+      if (conflict && file.work && SET_ASIDE.test(path)) markers.add(path);
       if (conflict && !merge.only && hasStrayMarker(file.work?.text ?? '', [run?.text ?? '', base?.text ?? '']))
         markers.add(path);
       for (const side of MergeSide.options) {

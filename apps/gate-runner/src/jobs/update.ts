@@ -13,6 +13,11 @@ import type { FolderKeeper } from './folder-keeper';
 import { filesOf, trustedTree } from './guard-base';
 import { describeRepo } from './inspect';
 
+const PINNED = {
+  kind: 'submodule',
+  note: "It is at the base's commit now, and you cannot move it. Make the work fit that.",
+};
+
 type Input = JobInput<'update'>;
 
 /** The snapshots on the new base. Each tree that a later job will read has to be a link, for any gate-runner to find it. */
@@ -124,7 +129,11 @@ export async function mergeBase(
       snapshot: { ...snapshot, unrecorded, left_out },
       merge: {
         ...{ ancestor, run: tree, base: base.tree, merged: snapshot.tree },
-        conflicts: conflicts.map((conflict) => ({ ...conflict, path: toText(conflict.path) })),
+        conflicts: conflicts.map((conflict) => ({
+          ...conflict,
+          path: toText(conflict.path),
+          ...(pinned.includes(conflict.path) && PINNED),
+        })),
       },
       needs_commit: head !== undefined && !(await merger.contains(head.commit, base.commit)),
       by_people,

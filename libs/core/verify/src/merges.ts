@@ -46,7 +46,7 @@ export const merges: VerificationStep = {
     if (!check) return { kind: 'check_merge' };
     if (check.markers.length > 0) {
       const text =
-        `[Runtime: these files still have conflict markers: ${named(check.markers)}. ${sidesIn(state)} ` +
+        `[Runtime: these files still have conflict markers, in their text or their name: ${named(check.markers)}. ${sidesIn(state)} ` +
         `Resolve them, keeping what both sides meant, and finish again. Otherwise the run fails. ${WAY_OUT}]`;
       return record({ type: 'check_raised', data: { check: 'markers', text } });
     }

@@ -1,5 +1,6 @@
 export { commitAt, findRepo, gitIn, packBase } from './local';
 export { baseMovedAt, baseMovedIn } from './base-moved';
+export { addHead } from './head-objects';
 export { hookNotes } from './hooks';
 export { createBranch } from './local-branch';
 export { ownCommitSettings } from './own-commits';

@@ -54,7 +54,7 @@ export type Resolution = {
   ported: ReadonlySet<string>;
 };
 
-/** True if, in some place that `side` changed, the work is word for word the other side's. */
+/** True if, in some place that `side` changed, the work lacks that change and has nothing new in its stead. */
 export async function dropsSide(
   side: MergeSide,
   { other, merged, work, ported }: Resolution,
@@ -73,7 +73,9 @@ export async function dropsSide(
   if (missing.size + revived.size === 0) return false;
 
   const lines = other.split('\n');
-  const [brought, made] = [await differ(other, wanted), await differ(other, work)];
+  const old = new Set(telling([...merged.matchAll(CONFLICT)].flatMap(([, , ancestor = '']) => ancestor.split('\n'))));
+  const made = (await differ(other, work)).filter(({ added }) => telling(added).some((line) => !old.has(line)));
+  const brought = await differ(other, wanted);
   return brought.some(
     ({ start, end, added }) =>
       !made.some((hunk) => hunk.start <= end && start <= hunk.end) &&

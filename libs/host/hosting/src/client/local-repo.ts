@@ -1,4 +1,5 @@
 import {
+  addHead,
   commitAt,
   createBranch,
   findRepo,
@@ -9,6 +10,7 @@ import {
   type RunEnd,
 } from '@zombie/checkout';
 import { gitHostOf, messageOf, NotFound, type RunRecord, type Source } from '@zombie/contracts';
+import type { RunEvent } from '@zombie/log';
 import { note } from '@zombie/terminal';
 import { inHome, type Settings } from '../settings';
 import { catalogOn } from './pack-catalog';
@@ -87,6 +89,22 @@ export async function noteMissingBranch(settings: Settings, record: RunRecord): 
   note(`${lack} is not in ${repo.location}. "${branch_command}" puts it there, or with --repo DIR in another clone.`);
 }
 
+/** After an update, or with `--after`, the base may have come from a remote that the clone has not fetched since. */
+async function addFetchedBase(api: RunClient, events: RunEvent[], repo: string): Promise<void> {
+  const [first] = events;
+  if (first?.type !== 'run_requested' || first.data.source.kind !== 'local') return;
+  const { source } = first.data;
+  const last = events.findLast((event) => event.type === 'base_merged' || event.type === 'repo_inspected');
+  const base = last?.type === 'base_merged' ? last.data.repo.base : last?.data.base;
+  if (!base || base.commit === source.base.commit) return;
+  const git = gitIn(repo);
+  // Without the first base, it is another project.
+  if ((await commitAt(git, base.commit)) || !(await commitAt(git, source.base.commit))) return;
+  await using file = await temporaryFile();
+  await api.download(base.pack, file.path);
+  await addHead(git, file.path, api.download.bind(api));
+}
+
 /** Creates an ended run's branch in `repo`, if the run has one. */
 export async function deliverBranch(
   settings: Settings,
@@ -102,6 +120,7 @@ export async function deliverBranch(
   const wasSeen = events.slice(recorded?.seq).some(({ type }) => type === 'branch_rejoined');
   if (recorded && !(wasSeen && (await commitAt(gitIn(repo), `refs/heads/${recorded.data.branch}`)))) {
     const rejoined = events.slice(0, recorded.seq).findLast((event) => event.type === 'branch_rejoined');
+    await addFetchedBase(api, events.slice(0, recorded.seq), repo);
     await using pack = await temporaryFile();
     await using head = rejoined && (await temporaryFile());
     await api.download(recorded.data.pack, pack.path);
