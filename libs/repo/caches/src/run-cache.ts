@@ -41,7 +41,8 @@ export class RunCache {
     signal: AbortSignal,
   ): Promise<RunCache> {
     const commits = cache.isOn ? await store.git(signal).lines(['rev-list', store.base.commit, '--']) : [];
-    const key = hashOf([{ ...plan, gates: undefined, guard: undefined, inferred: undefined }, toolchain]);
+    const forms = await store.forms.causesOf(store.baseEntries, signal);
+    const key = hashOf([{ ...plan, gates: undefined, guard: undefined, inferred: undefined }, toolchain, ...forms]);
     return new RunCache(cache, store, new Map(commits.map((commit, index) => [commit, index])), key);
   }
 

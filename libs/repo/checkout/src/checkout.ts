@@ -207,7 +207,8 @@ export class Checkout {
     await this.present(this.store.base, signal);
     await copyGitFolder(this.store, join(this.repo, '.git'));
     await asClone(this.store, join(this.repo, '.git'));
-    const { layout } = this.current.laid;
+    const { entries, layout } = this.current.laid;
+    await this.store.forms.keepObjects(entries, this.repo, signal);
     const watcher = (this.watcher = new Watcher(new Folder(this.repo)));
     const [watched, isOutput] = [new Set(['']), isOutputIn(layout)];
     await paced(layout, signal, ([at, { kind }]) => {

@@ -35,6 +35,25 @@ export class Forms {
     return (await this.convert(entries, signal)).pointers;
   }
 
+  /** What decides, beside their blobs, how the files look. Nothing built from them holds once this has changed. */
+  async causesOf(entries: TreeEntries, signal: AbortSignal): Promise<unknown[]> {
+    const { entries: converted, pointers } = await this.convert(entries, signal);
+    if (converted === entries) return [];
+    return [
+      ...attributeFilesIn(entries),
+      ...[...pointers.keys()].filter((path) => converted.get(path)?.form !== 'lfs'),
+    ];
+  }
+
+  /** A checkout that an earlier run left has objects that this store has not fetched. Git in a sandbox needs them there. */
+  async keepObjects(entries: TreeEntries, pristine: string, signal: AbortSignal): Promise<void> {
+    const { entries: converted, pointers } = await this.convert(entries, signal);
+    const repo = new Folder(pristine);
+    await paced(pointers, signal, async ([path, pointer]) => {
+      if (converted.get(path)?.form === 'lfs') await this.lfs.fileOf(pointer, repo.at(path));
+    });
+  }
+
   /** Replaces the pointers that git has just written at `paths` by their objects. */
   async smudge(entries: TreeEntries, folder: string, paths: RawPath[], signal: AbortSignal): Promise<void> {
     const { entries: converted, pointers } = await this.convert(entries, signal);

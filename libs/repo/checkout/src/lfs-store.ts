@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { createReadStream, createWriteStream, existsSync } from 'node:fs';
-import { mkdir, rename, rm } from 'node:fs/promises';
+import { constants, createReadStream, createWriteStream, existsSync, type PathLike } from 'node:fs';
+import { copyFile, mkdir, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { limits, type BlobRef, type Blobs } from '@zombie/contracts';
@@ -54,12 +54,12 @@ export class LfsStore {
     return ({ blob, bytes }) => (this.listed.get(blob) ?? this.own.get(blob))?.bytes === bytes;
   }
 
-  /** The file of an object that it holds. */
-  async fileOf(object: BlobRef): Promise<string> {
+  /** The file of an object that it holds. A `copy` that is known to be whole saves fetching it. */
+  async fileOf(object: BlobRef, copy?: PathLike): Promise<string> {
     const file = join(this.folder, objectPath(object));
     if (existsSync(file)) return file;
     await this.withDraft(async (draft) => {
-      await this.blobs.getFile(object, draft);
+      await (copy ? copyFile(copy, draft, constants.COPYFILE_FICLONE) : this.blobs.getFile(object, draft));
       await this.place(draft, object);
     });
     return file;

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { readdirSync } from 'node:fs';
+import { readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { limits, type Snapshot } from '@zombie/contracts';
 import fc from 'fast-check';
@@ -64,6 +64,28 @@ test("git in the sandbox shows, stashes and restores an LFS file's content, with
   expect(sh('printf two >a.bin; git stash -q; cat a.bin; git stash pop -q; cat a.bin; git status --short')).toBe(
     'onetwo M a.bin',
   );
+});
+
+test("a checkout that an earlier run left gives its objects to this run's git", async () => {
+  const blobs = folderBlobs();
+  const base = await uploadBase(lfsRepo({ 'a.bin': pointerOf('one') }, { one: 'one' }), blobs);
+  const open = () => GitStore.create({ folder: tempFolder(), base, blobs, hostEnv: cleanEnv }, signal);
+  const [earlier, spare] = [new Checkout(await open(), join(tempFolder(), 'work')), join(tempFolder(), 'spare')];
+  await earlier.reset(base.tree, NO_LAYER, signal);
+  await earlier.moveTo(spare, { isSealed: true });
+  const later = new Checkout(await open(), join(tempFolder(), 'work'), (path) => renameSync(spare, path));
+  await later.reset(base.tree, NO_LAYER, signal);
+  await later.openForAgent(signal);
+  expect(sh(later.repo, 'rm a.bin; git checkout -q a.bin; cat a.bin')).toBe('one');
+});
+
+test('what was built from a pointer does not hold once its object is there', async () => {
+  const causesWith = async (stored: Record<string, string>) => {
+    const { store } = await open(lfsRepo({ 'a.bin': pointerOf('one') }, stored));
+    return store.forms.causesOf(store.baseEntries, signal);
+  };
+  const whole = await causesWith({ one: 'one' });
+  expect(await causesWith({})).toEqual([...whole, 'a.bin']);
 });
 
 test('files move into LFS and out of it with their attributes, and one that was never in it stays until edited', async () => {
