@@ -43,7 +43,12 @@ const calm = {
   resume: 0,
   rejected: 0,
 };
-type Odds = typeof calm & { declared?: string[]; rewrites?: number; hasSecret?: (tree: string) => boolean };
+type Odds = typeof calm & {
+  declared?: string[];
+  updates?: number;
+  rewrites?: number;
+  hasSecret?: (tree: string) => boolean;
+};
 
 function randomOf(seed: number) {
   let state = seed;
@@ -196,7 +201,10 @@ class World {
       }
       case 'check_change': {
         const tree = run.treeOf(state);
-        assert(!state.verification.checked.some((report) => report.tree === tree), 'no tree is checked twice');
+        assert(
+          !state.verification.checked.some((report) => report.tree === tree && !report.isOnOldBase),
+          'no tree is checked twice',
+        );
         const none = { count: 0, tests: [] };
         const files = { files: [], file_count: 0, lines_added: 0, lines_removed: 0 };
         const findings = this.odds.hasSecret?.(tree) ? [SECRET] : [];
@@ -215,6 +223,20 @@ class World {
           this.remoteHead = { ...base, commit: gitId(1000 + this.log.length), tree: gitId(1 + this.upTo(4)) };
         const head = state.request.source.kind === 'remote' ? this.remoteHead : state.lifecycle.resumed!.head!;
         return [{ type: 'branch_rejoined', data: { head, snapshot: snapshotOf(head.tree), overridden: [] } }];
+      }
+      case 'update': {
+        if (this.chance(0.2)) return [{ type: 'base_unchanged', data: { reason: 'current' } }];
+        // Its tree may be one that was verified on the old base.
+        const [tree, repo] = [gitId(1 + this.upTo(3)), state.workspace.repo!];
+        const conflicts = this.chance(0.5) ? [{ path: 'a.ts', kind: 'contents', note: '' }] : [];
+        const merge = { ancestor: base.tree, run: run.treeOf(state), base: base.tree, merged: tree, conflicts };
+        const rest = { name: 'main', needs_commit: state.delivery.head !== null, by_people: [] };
+        return [{ type: 'base_merged', data: { repo, merge, snapshot: snapshotOf(tree), ...rest } }];
+      }
+      case 'check_merge': {
+        const [tree, { merged }] = [run.treeOf(state), state.update.merges.at(-1)!];
+        const dropped = tree === gitId(2) ? [{ path: 'a.ts', side: 'base' as const, merged }] : [];
+        return [{ type: 'merge_checked', data: { tree, markers: tree === gitId(1) ? ['a.ts'] : [], dropped } }];
       }
       case 'pull_request':
         assert(run.deliveredBy(state), 'a pull request needs its branch');
@@ -261,14 +283,15 @@ class World {
     const { state } = this;
     this.endings.push(state.lifecycle.ending!.failure_label ?? state.lifecycle.ending!.status);
     if (run.resumesOf(state) >= 3 || !this.chance(this.odds.resume)) return false;
-    checkEnd(this);
+    const update = this.odds.updates && this.chance(this.odds.updates) ? {} : undefined;
+    if (!this.odds.updates) checkEnd(this);
     const delivered = run.deliveredBy(state);
     const head = delivered ? { ...delivered, pack: blob } : undefined;
     const order = { message: this.pick(undefined, 'Go on.'), budget_dollars: this.pick(undefined, 0.2), head };
-    if (run.resumeProblem(state, order)) return false;
+    if (run.resumeProblem(state, { ...order, update: Boolean(update) })) return false;
     const budget = run.capsAfterResume(state, state.request.profile.budget, order.budget_dollars);
     const about = { number: run.resumesOf(state) + 1, id: 'id', actor: 'test', inbox_position: this.log.length };
-    this.add({ type: 'run_resumed', data: { ...about, message: order.message ?? null, budget, head } });
+    this.add({ type: 'run_resumed', data: { ...about, message: order.message ?? null, budget, head, update } });
     this.pushed = false;
     this.claim(run.firstWorkOf(this.state).stage);
     return true;
@@ -837,4 +860,42 @@ describe('the money for the review', () => {
     });
     expect(run.deliveredBy(state)).not.toBeNull();
   });
+});
+
+test('an update is verified afresh on its new base, and delivers no marker and no dropped side unflagged', () => {
+  const seen = new Set<string>();
+  for (let seed = 1; seed <= 60; seed++) {
+    const mishaps = { takeover: 0.02, fault: 0.02, cancel: 0.01, rejected: 0.2, gateFails: 0.1, wayOut: 0.1 };
+    const request = runRequest({ source: remote }, { delivery: { pull_request: true } });
+    const world = new World(request, { ...calm, ...mishaps, answer: 0.5, resume: 1, updates: 0.7 }, seed);
+    const since = (type: string) => world.log.slice(world.log.findLastIndex((event) => event.type === type) + 1);
+    const has = (events: EventBody[], type: string) => events.some((event) => event.type === type);
+    let owesMerge = false;
+    world.play((step) => {
+      const { state, log } = world;
+      const [tree, isWatched] = [run.treeOf.bind(null, state), state.update.merges.length > 0];
+      const last = log.at(-1);
+      if (last?.type === 'base_merged') owesMerge = last.data.needs_commit;
+      if (last?.type === 'push_finished' && !last.data.problem) owesMerge = false;
+      if (step.kind === 'commit' && has(log, 'base_merged')) {
+        const passed = since('base_merged').flatMap(({ type, data }) =>
+          type === 'gate_finished' && data.tree === tree() && data.outcome === 'PASS' ? [data.gate] : [],
+        );
+        expect(passed).toEqual(expect.arrayContaining(GATES));
+        expect(has(since('base_merged'), 'setup_finished') && has(since('base_merged'), 'change_checked')).toBe(true);
+        expect([isWatched && tree() === gitId(1), state.update.merging !== null]).toEqual([false, owesMerge]);
+        const hadTurn = has(since('run_resumed'), 'model_requested');
+        if (state.update.latest?.conflicts.length || state.lifecycle.resumed?.message) expect(hadTurn).toBe(true);
+        if (!hadTurn && owesMerge) seen.add('merged with no turn');
+      }
+      const ending = step.kind === 'done' && state.lifecycle.ending;
+      if (ending) seen.add(ending.failure_label ?? ending.status);
+      if (ending && ending.status === 'COMPLETED' && run.outcomeOf(state) === 'done')
+        expect([owesMerge, isWatched && tree() === gitId(2)]).toEqual([false, false]);
+      return undefined;
+    });
+  }
+  expect([...seen]).toEqual(
+    expect.arrayContaining(['merged with no turn', 'merge_conflict', 'NEEDS_REVIEW', 'COMPLETED']),
+  );
 });
