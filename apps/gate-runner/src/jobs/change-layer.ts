@@ -70,14 +70,11 @@ export class ChangeLayer {
   }
 }
 
-function explain(paths: string[], { setup, allow = [] }: Plan, verdict: Verdict): string {
+function explain(paths: string[], { setup }: Plan, verdict: Verdict): string {
   const named = paths.slice(0, NAMED_MANIFESTS).join(', ') + (paths.length > NAMED_MANIFESTS ? ' and more' : '');
   return [
     `The gate did not run. Since ${named} changed, set-up (${setup}) ran again, and failed.`,
     failureOf(verdict),
-    allow.length === 0
-      ? 'It has no network now, since network.allow is empty, so only packages that the first set-up fetched can be installed.'
-      : 'It reaches only the hosts in network.allow now. From elsewhere, only packages that the first set-up fetched can be installed.',
     'Mend the error in its output.',
   ].join(' ');
 }

@@ -19,7 +19,9 @@ import {
   type JobOutput,
   type Source,
 } from '@zombie/contracts';
-import { confinementOf, planPackage } from '@zombie/plan';
+import { confinementOf, planPackage, type RepoFiles } from '@zombie/plan';
+import type { Sandbox } from '@zombie/sandbox';
+import { pinsFor } from './pins';
 import { repoRules } from './repo-rules';
 import type { JobSecrets } from './secrets';
 
@@ -54,7 +56,7 @@ export async function baseOf(
 export async function describeRepo(
   store: GitStore,
   { source, flags, profile, allow }: JobInput<'inspect'>,
-  secrets: JobSecrets,
+  { secrets, sandbox }: { secrets: JobSecrets; sandbox: () => Promise<Sandbox> },
   signal: AbortSignal,
 ): Promise<JobOutput<'inspect'>> {
   const { base } = store;
@@ -68,15 +70,17 @@ export async function describeRepo(
     };
     return { base, plan, agents_md: null };
   }
-  const planned = await planPackage({
-    flags,
-    profile,
-    repo: {
-      files: store.topLevelNames(),
-      paths: [...withoutFolders(store.baseEntries).keys()].map(toText),
-      read: (path) => store.read(base.tree, path, READ_BYTES, signal),
-    },
-  });
+  const repo: RepoFiles = {
+    files: store.topLevelNames(),
+    paths: [...withoutFolders(store.baseEntries).keys()].map(toText),
+    read: (path) => store.read(base.tree, path, READ_BYTES, signal),
+  };
+  const planned = await planPackage({ flags, profile, repo });
   if ('refusal' in planned) return planned;
-  return { base, plan: { ...planned.plan, allow }, ...(await repoRules(store, secrets, signal)) };
+  const pins = await pinsFor(repo, planned.plan, { sandbox, prefix: `${store.gitDir}-pins-` });
+  return {
+    base,
+    plan: { ...planned.plan, allow, ...(pins && { pins }) },
+    ...(await repoRules(store, secrets, signal)),
+  };
 }

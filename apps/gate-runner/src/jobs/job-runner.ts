@@ -31,7 +31,7 @@ export class JobRunner extends FolderKeeper {
         const problem = pushes && (await pushCommit(store.gitDir, { url, commit: base.commit }, access));
         if (problem) throw new BadInput(problem);
         await trySigning(store, { ...this.options, settings: input.commit }, signal);
-        const found = await describeRepo(store, input, this.secrets, signal);
+        const found = await describeRepo(store, input, { ...this.options, secrets: this.secrets }, signal);
         return 'refusal' in found ? { refusal: await this.masked(found.refusal, signal) } : found;
       } catch (error) {
         if (!(error instanceof BadInput) || isOutOfSpace(error)) throw error;

@@ -43,5 +43,6 @@ export const configOf = (store: GitStore, checkout: Checkout, plan: Plan): Sandb
   cpus: plan.cpus,
   pids: plan.pids,
   allow: plan.allow,
+  pins: plan.pins,
   services: plan.services,
 });

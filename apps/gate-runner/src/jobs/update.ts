@@ -100,7 +100,7 @@ export async function mergeBase(
     const merger = await Merger.open({ folder, lenders, commit: base.commit, hostEnv: options.hostEnv }, signal);
     if (await merger.contains(old.base.commit, base.commit)) return { unchanged: 'current' };
     if (head?.tree === tree && (await merger.contains(base.commit, head.commit))) return { unchanged: 'merged' };
-    const repo = await describeRepo(store, input.inspect, secrets, signal);
+    const repo = await describeRepo(store, input.inspect, { ...options, secrets }, signal);
     if ('refusal' in repo) throw new BadInput(repo.refusal.message);
 
     const parents = [...new Set([head?.commit ?? old.base.commit, old.base.commit])];

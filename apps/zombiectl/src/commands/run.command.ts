@@ -33,7 +33,11 @@ export default function addCommands(program: Command): void {
       .option('--setup <command>', 'how to install dependencies; "" for not at all')
       .option('--gate <name=command>', "replace a gate's command or add a gate; name= drops it", collect)
       .option('--env <name=value>', 'a variable for the sandbox; it is logged, so no secrets', collect)
-      .option('--allow-host <host>', 'let commands and gates reach this host, such as a package registry', collect)
+      .option(
+        '--allow-host <host>',
+        'let commands and gates reach this host; "registries" lets commands download packages',
+        collect,
+      )
       .option('--max-repair-loops <n>', 'repairs for each gate (default: 3)')
       .option(
         '--budget <dollars>',

@@ -5,6 +5,7 @@ export { localSandbox } from './local/local-sandbox';
 export { runCommand, type CommandResult } from './network/run-command';
 export { LastingSandbox } from './session/lasting-sandbox';
 export { quote } from './quote';
+export { toolVersions } from './tool-versions';
 export { OWN_BIN } from './ripgrep';
 export {
   HOME,

@@ -1,4 +1,4 @@
-import type { RepoService, Space } from '@zombie/contracts';
+import type { Pin, PinnedTool, RepoService, Space } from '@zombie/contracts';
 
 /** Host folders. `checkout` is /repo inside, `home` is the writable $HOME, `gitDir` is read-only. */
 export interface SandboxConfig {
@@ -21,6 +21,8 @@ export interface SandboxConfig {
   /** What shell calls, gates and a second set-up may reach, and what is started for the first two. */
   allow?: readonly string[];
   services?: readonly RepoService[];
+  /** The local sandbox switches to the versions that these use. */
+  pins?: readonly Pin[];
 }
 
 export interface Command {
@@ -52,6 +54,8 @@ export interface Finished {
 export interface Sandbox {
   /** Of one that watches over a checkout's commands: the sandbox beneath it, for commands in other folders. */
   backEnd?: Sandbox;
+  /** The versions of a tool that `pins` can switch it to. */
+  installed?(tool: PinnedTool): string[];
   /** Leaves no process behind, unless it is a `LastingSandbox`. Throws `SandboxUnavailable` when the sandbox itself cannot start. */
   run(config: SandboxConfig, command: Command): Promise<Finished>;
 }

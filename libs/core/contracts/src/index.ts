@@ -25,6 +25,7 @@ export * from './picture';
 export * from './picture-blocks';
 export * from './profile';
 export * from './record';
+export * from './pins';
 export * from './repo';
 export * from './repo-name';
 export * from './retry-after';

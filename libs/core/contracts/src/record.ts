@@ -8,6 +8,7 @@ import { RunId, ZombieName } from './names';
 import { Inferred, JudgeChange } from './repo';
 import { TestReport } from './test-report';
 import { Unrecorded } from './unrecorded';
+import { Pin } from './pins';
 
 export const RunStatus = z.enum([
   'QUEUED',
@@ -147,6 +148,7 @@ export const RunRecord = z.object({
     .array(Inferred)
     .optional()
     .describe('The set-up and gates that were inferred and from where, and what was left out.'),
+  pins: z.array(Pin).optional().describe('The tool versions that the repo asks for, and those that commands got.'),
   setup_failure: z
     .object({ stdout: z.string().describe('Its standard output.'), stderr: z.string().describe('Its standard error.') })
     .nullable()

@@ -4,6 +4,7 @@ import { EnvName, GateName, GitId, RunId } from './names';
 import { BlobRef, Payload } from './payload';
 import { TestReport } from './test-report';
 import { Unrecorded } from './unrecorded';
+import { Pin } from './pins';
 
 const Command = z.string().refine((text) => !text.includes('\0'), 'must not contain a NUL character');
 const Env = z.record(EnvName, Command);
@@ -95,6 +96,7 @@ export const Plan = z.object({
   allow: z.array(z.string()).optional().describe('`network.allow`, for commands, gates and a second set-up.'),
   gates: z.array(Gate),
   inferred: z.array(Inferred).optional().describe('What was inferred and from where, and what was left out.'),
+  pins: z.array(Pin).optional().describe('The tool versions that the repo asks for, and those that commands get.'),
   guard: z
     .object({ judge_files: z.array(z.string()) })
     .optional()

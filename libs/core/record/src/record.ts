@@ -76,6 +76,7 @@ export function toRecord(state: RunState, failureOutput = NO_OUTPUT, reviewOutpu
   const { breach } = money;
   const { source } = request;
   const inferred = state.workspace.repo?.plan.inferred;
+  const pins = state.workspace.repo?.plan.pins;
   const folder = state.workspace.repo?.plan.package;
   const failure = failedLoop(state);
   const delivery = deliveredBy(state);
@@ -134,6 +135,7 @@ export function toRecord(state: RunState, failureOutput = NO_OUTPUT, reviewOutpu
     evidence: evidenceOf(state),
     unrecorded: unrecordedIn(evidence),
     ...(inferred && { inferred }),
+    ...(pins && { pins }),
     setup_failure: failedSetup(state) ? failureOutput : null,
     budget_breach: breach && {
       cap: breach.cap,

@@ -163,7 +163,7 @@ export function triggerSchema(servers: readonly string[]) {
       network: optional(
         section({
           allow: optional(list('a list of hosts', host)).describe(
-            'The hosts that `http_request`, `web_fetch`, commands and gates may reach, such as `api.github.com`, `"*.example.com"` or `http://127.0.0.1:9090`.',
+            'The hosts that `http_request`, `web_fetch`, commands and gates may reach, such as `api.github.com`, `"*.example.com"` or `http://127.0.0.1:9090`. The word `registries` lets commands download packages.',
           ),
         }),
       ).describe('What the agent may reach. By default, nothing.'),

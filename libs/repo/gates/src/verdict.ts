@@ -27,6 +27,7 @@ export function verdictOf(done: Finished & Partial<CommandResult>, config: Sandb
   const context = [
     ...(blocked.length > 0 ? [`The sandbox blocked ${blocked.join(', ')}: see network.allow and --allow-host.`] : []),
     ...problems,
+    ...(config.pins ?? []).flatMap(({ mismatch }) => mismatch ?? []),
   ];
   if (!passed && context.length > 0) {
     if (causes.length === 0) causes.push(`It exited with code ${exitCode}.`);

@@ -68,3 +68,27 @@ test("a kept $HOME follows the machine's settings, and has a command's own chang
   expect(await withNpmrc('registry=https://b.test')).toBe('registry=https://b.test\n');
   expect(await withNpmrc('')).toBe('');
 });
+
+test('a pinned version that the machine has comes first, and no manager is left to refuse one that it lacks', async () => {
+  const HOME = tempFolder();
+  const says = (text: string) => `#!/bin/sh\necho ${text}`;
+  writeFiles(HOME, {
+    '.nvm/versions/node/v22.1.0/bin/node': says('node 22'),
+    '.sdkman/candidates/java/8-tem/bin/javac': says('javac 8'),
+    '.sdkman/candidates/java/8-tem/release': 'JAVA_VERSION="1.8.0_392"',
+    '.rustup/toolchains/1.80.1-x86_64-unknown-linux-gnu/bin/rustc': says(''),
+    '.rustup/settings.toml': 'default_toolchain = "stable"',
+    '.cargo/bin/cargo': says('cargo $RUSTUP_TOOLCHAIN'),
+    '.rbenv/shims/ruby': says('ruby $RBENV_VERSION'),
+    '.rbenv/version': '3.3.1\n',
+  });
+  const inside = sandboxWith({ HOME, PATH: `${HOME}/.cargo/bin:${HOME}/.rbenv/shims` });
+  const run = async (versions: object, script: string) => {
+    const pins = Object.entries(versions).map(([tool, used]) => ({ tool, used, wanted: '', from: '' }));
+    return (await sh({ ...configWith(), pins }, script, { inside })).stdout;
+  };
+  expect(await run({ node: '22.1.0', java: '8.0.392', rust: '1.80.1' }, 'node; $JAVA_HOME/bin/javac; cargo')).toBe(
+    'node 22\njavac 8\ncargo 1.80.1-x86_64-unknown-linux-gnu\n',
+  );
+  expect(await run({ rust: '1.95.0', ruby: '3.3.1' }, 'cargo; ruby')).toBe('cargo stable\nruby 3.3.1\n');
+});

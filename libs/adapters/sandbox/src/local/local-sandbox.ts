@@ -1,4 +1,4 @@
-import { messageOf } from '@zombie/contracts';
+import { messageOf, type Pin } from '@zombie/contracts';
 import { accounts, BASHES, ENV, networkEnv, notRun, SCRIPT, START, startScript, USER } from '../inside';
 import { OWN_BIN, ripgrepMounts } from '../ripgrep';
 import { pidsOf, REPO, SandboxUnavailable, type Command, type Sandbox, type SandboxConfig } from '../sandbox';
@@ -9,6 +9,7 @@ import { chooseRegistries } from './registries';
 import { runMounts } from './run-mounts';
 import { FIRST_INPUT_FD, type Launch, STARTED_FD, supervise } from './supervise';
 import { chooseToolchains } from './toolchains';
+import { installationsOf, switchedTo } from './versions';
 
 /** Never root inside: tar and npm would try to change owners, and PostgreSQL would refuse to run. */
 const UID = 1000;
@@ -34,16 +35,17 @@ export function localSandbox(options: {
 }): Sandbox {
   const { program } = options;
   const host = hostOf(options.hostEnv, options.hidden);
-  let last: { view: View; at: number; hidden: string } | undefined;
-  const currentView = (): View => {
+  let last: { view: View; at: number; key: string } | undefined;
+  const currentView = (pins: readonly Pin[] = []): View => {
     // A hidden folder that has appeared since must be covered at once.
-    const hidden = host.hidden.map((folder) => hostDisk.real(folder)).join();
-    if (last?.hidden !== hidden || performance.now() - last.at > VIEW_MS) {
-      last = { view: viewOf(host), at: performance.now(), hidden };
+    const key = JSON.stringify([host.hidden.map((folder) => hostDisk.real(folder)), pins]);
+    if (last?.key !== key || performance.now() - last.at > VIEW_MS) {
+      last = { view: viewOf(host, pins), at: performance.now(), key };
     }
     return last.view;
   };
   return {
+    installed: (tool) => installationsOf(host, tool).map(({ version }) => version),
     async run(config, command) {
       const result = notRun(config, command);
       if (result) return result;
@@ -51,7 +53,7 @@ export function localSandbox(options: {
       const own = await runMounts(host, config).catch((error) => {
         throw new SandboxUnavailable(`The sandbox could not start: ${messageOf(error)}`);
       });
-      const view = currentView();
+      const view = currentView(config.pins);
       return supervise(
         launchOf(program, [...view.mounts, ...own, ...files(view, config, command)], config, command),
         command,
@@ -69,14 +71,15 @@ function refuseDockerSettings({ image, cpus }: SandboxConfig): void {
   );
 }
 
-function viewOf(host: HostMachine): View {
-  const [toolchains, registries] = [chooseToolchains(host), chooseRegistries(host)];
+function viewOf(host: HostMachine, pins: readonly Pin[]): View {
+  const switched = switchedTo(host, pins);
+  const [toolchains, registries] = [chooseToolchains(switched.host), chooseRegistries(host)];
   return {
     mounts: [
       ...hostMounts(host, [...toolchains.paths, ...registries.paths], toolchains.scriptFolders),
       ...ripgrepMounts(),
     ],
-    env: { ...ENV, ...registries.env, ...toolchains.env, PATH: `${toolchains.env.PATH}:${OWN_BIN}` },
+    env: { ...ENV, ...registries.env, ...toolchains.env, ...switched.env, PATH: `${toolchains.env.PATH}:${OWN_BIN}` },
     proxyEnv: registries.proxyEnv,
     homeFiles: { ...registries.homeFiles, ...toolchains.homeFiles },
     shell: BASHES.find((path) => host.disk.kind(path)) ?? '/bin/sh',

@@ -6,7 +6,6 @@ import { chosenVersions, managersOf, type VersionManager } from './managers';
 
 export const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64'];
 
-/** Where set-up installs programs. */
 /** Any of these shows that a folder is one installation and nothing else: a JDK, Go, conda, a virtualenv, Maven. */
 const INSTALLATION_MARKS = ['lib/jvm.cfg', 'jre/lib', 'pkg/tool', 'conda-meta', 'pyvenv.cfg', 'bin/m2.conf'];
 const PREFIX_PARTS = ['bin', 'sbin', 'lib', 'lib64', 'libexec', 'include', 'share'];

@@ -4,13 +4,16 @@ import { short } from '../format';
 import { inferredLines } from '../inferred';
 import type { Wordings } from '../narration';
 import { packageLines } from '../package';
+import { pinLines } from '../pins';
 
 const SET_UP = { headline: 'set-up', isCode: true, topic: 'command' } as const;
 
 export const workspace: Wordings<'workspace'> = {
   repo_inspected({ base, plan }, { after }) {
     const { gates, inferred = [] } = plan;
-    const detail = [...packageLines(after.request, plan), ...inferredLines(inferred)].join('\n');
+    const detail = [...packageLines(after.request, plan), ...inferredLines(inferred), ...pinLines(plan.pins)].join(
+      '\n',
+    );
     const headline = `base ${short(base.commit)}`;
     const subject = `gates: ${gates.map(({ name }) => name).join(', ') || 'none'}`;
     return {
