@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { inOrder, say } from '@zombie/scripted-model';
 import { expect, test } from 'vitest';
 import { Installation } from '../support/installation';
-import { createProfile, createRepo, git, makefile, scratch, writeFiles, type Files } from '../support/repo';
-import { oneChange, outcomes, shell } from '../support/scripts';
+import { createProfile, createRepo, makefile, scratch, type Files } from '../support/repo';
+import { outcomes, shell } from '../support/scripts';
 
 test('bad input is refused before any model call, with the fix', async () => {
   const zombie = new Installation();
@@ -94,26 +94,6 @@ test('a target that the agent removes is a failure, not a pass', async () => {
     problem: expect.stringContaining('rule'),
   });
 });
-
-test(
-  'a repo with no Makefile is given a .zombie.yaml that works once it is committed',
-  { tags: ['long'] },
-  async () => {
-    const repo = createRepo({ 'package.json': JSON.stringify({ scripts: { test: 'test -f work.txt' } }) });
-    const zombie = new Installation();
-    await zombie.model(oneChange);
-
-    const refused = await zombie.run(repo);
-    expect(refused.code).toBe(2);
-    const message = refused.record.failure_message!;
-    writeFiles(repo, { '.zombie.yaml': message.slice(message.indexOf('# .zombie.yaml')) });
-    expect((await zombie.run(repo)).stderr).toContain('Commit .zombie.yaml');
-    git(repo, 'add', '.');
-    git(repo, 'commit', '-m', 'Describe the repo');
-
-    expect(outcomes((await zombie.run(repo)).record)).toEqual(['test PASS']);
-  },
-);
 
 test('a failing set-up ends the run before any model call, with its output', async () => {
   const zombie = new Installation();

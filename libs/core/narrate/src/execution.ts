@@ -1,6 +1,7 @@
 import type { Execution, Payload } from '@zombie/contracts';
-import { foldPassingLines, howItFailed, listFailures } from '@zombie/run';
+import { foldPassingLines, howItFailed, leftOutBy, listFailures } from '@zombie/run';
 import { duration, lastLines, short } from './format';
+import { inferredLines } from './inferred';
 import type { Narration } from './narration';
 
 export const OUTPUT_LINES = 12;
@@ -23,7 +24,10 @@ export const cachedWords = (what: string, commit: string): Outcome => ({
 export function executionWords(what: string, execution: Execution): Outcome {
   const took = `${(execution.duration_ms / 1000).toFixed(1)} s`;
   const figure = duration(execution.duration_ms);
-  if (execution.outcome === 'PASS') return { line: `${what} PASS (${took})`, verdict: 'pass', tone: 'good', figure };
+  if (execution.outcome === 'PASS') {
+    const [detail] = inferredLines(leftOutBy(execution));
+    return { line: `${what} PASS (${took})`, verdict: 'pass', tone: 'good', figure, ...(detail && { detail }) };
+  }
   const failures = execution.tests ? listFailures(execution.tests, 4, 2) : '';
   const detail = failures || [tail(execution.stdout), tail(execution.stderr)].filter(Boolean).join('\n');
   return { line: `${what} FAIL (${howItFailed(execution)}, ${took})`, verdict: 'fail', tone: 'bad', figure, detail };

@@ -82,3 +82,4 @@ export { CHECKOUT_KEPT_MS, hasRepo, sandboxNews, treeOf, workspaceOf } from './w
 export { unrecordedIn } from './verification/unrecorded';
 export { nameRewritten, rewritesBehind, takesRewrites } from './verification/rewrites';
 export { cachedMatch } from './verification/reuse';
+export { leftOutBy } from './left-out';

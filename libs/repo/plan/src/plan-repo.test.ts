@@ -1,37 +1,11 @@
 import { spawnSync } from 'node:child_process';
-import { Plan, RepoFlags, type RepoSettings } from '@zombie/contracts';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { stringify } from 'yaml';
-import { planRepo } from './plan-repo';
 
-type Files = Record<string, string>;
+import { commands, planOf, refusalOf, type Files } from './test-support';
+
 const Makefile = 'lint test build:\n\ttrue\n';
 
-const attempt = (files: Files, flags: Partial<RepoFlags> = {}, profile: Partial<RepoSettings> = {}) =>
-  planRepo({
-    flags: RepoFlags.parse(flags),
-    profile: { env: {}, ...profile },
-    repo: {
-      files: Object.keys(files).map((path) => path.split('/')[0]!),
-      paths: Object.keys(files),
-      read: (path) => Promise.resolve(files[path] === undefined ? undefined : Buffer.from(files[path])),
-    },
-  });
-
-async function planOf(...input: Parameters<typeof attempt>) {
-  const result = await attempt(...input);
-  if ('refusal' in result) throw new Error(result.refusal.message);
-  return Plan.parse(result.plan);
-}
-
-async function refusalOf(...input: Parameters<typeof attempt>) {
-  const result = await attempt(...input);
-  if ('plan' in result) throw new Error('expected a refusal');
-  return result.refusal;
-}
-
-const commands = (plan: Plan) => Object.fromEntries(plan.gates.map(({ name, command }) => [name, command]));
 const sh = (...args: string[]) => spawnSync('sh', args, { encoding: 'utf8' });
 
 describe('precedence', () => {
@@ -202,60 +176,19 @@ describe('implied set-up', () => {
   });
 });
 
-describe('a repo with no makefile', () => {
-  async function proposed(files: Files) {
-    const { label, message } = await refusalOf(files);
+describe('a repo with nothing that tests the code', () => {
+  test('gets a skeleton that cannot pass', async () => {
+    const { label, message } = await refusalOf({ 'README.md': '' });
     expect(label).toBe('gate_missing');
-    // Other lines follow on the screen, so the file is one block between blank lines.
-    const yaml = message.split('save the block below')[1]!.split('\n\n')[1]!;
-    return { message, plan: await planOf({ ...files, '.zombie.yaml': yaml }) };
-  }
-
-  /** The printed flags, as a shell would hand them over. */
-  function printedFlags(message: string) {
-    const words = sh('-c', `printf '%s\\n' ${/^ {2}--gate.*/m.exec(message)![0]}`).stdout.split('\n');
-    const after = (flag: string) => words.filter((_, index) => words[index - 1] === flag);
-    const gates = after('--gate').map((word) => ({ name: word.split('=')[0]!, command: word.replace(/^.*?=/, '') }));
-    return { gates, setup: after('--setup')[0] };
-  }
-
-  const scripts = (given: Files) => JSON.stringify({ scripts: given });
-  test.each<[Files, Files]>([
-    [
-      {
-        'package.json': scripts({ build: 'tsc', test: 'vitest', lint: 'eslint', typecheck: 'tsc' }),
-        'pnpm-lock.yaml': '',
-      },
-      { lint: 'pnpm run lint', test: 'pnpm run test', build: 'pnpm run build', typecheck: 'pnpm run typecheck' },
-    ],
-    [
-      { 'package.json': scripts({ test: 'echo "Error: no test specified" && exit 1', build: 'tsc' }) },
-      { build: 'npm run build' },
-    ],
-    [{ 'pyproject.toml': '[tool.ruff]' }, { lint: 'python3 -m ruff check .', test: 'python3 -m pytest' }],
-    [{ 'uv.lock': 'name = "pytest"' }, { test: 'uv run --no-sync pytest' }],
-    [
-      { 'go.mod': '', 'package.json': scripts({ test: 'jest' }) },
-      { lint: 'go vet ./...', test: 'npm run test && go test ./...', build: 'go build ./...' },
-    ],
-    [
-      { 'pom.xml': '', mvnw: '' },
-      { test: './mvnw -B -o test', build: './mvnw -B -o -DskipTests package' },
-    ],
-    [{ 'CMakeLists.txt': '' }, { build: 'cmake -S . -B build && cmake --build build' }],
-  ])('%j gets a file, and flags that do the same', async (files, gates) => {
-    const { message, plan } = await proposed(files);
-    expect(commands(plan)).toEqual(gates);
-    const flagged = await planOf(files, printedFlags(message));
-    expect([commands(flagged), flagged.setup]).toEqual([gates, plan.setup]);
-  });
-
-  test('an unknown kind of repo gets a skeleton that cannot pass', async () => {
-    const { plan } = await proposed({ 'README.md': '' });
+    const plan = await planOf({ '.zombie.yaml': message.slice(message.indexOf('# .zombie.yaml')) });
     expect(sh('-c', commands(plan).test!)).toMatchObject({
       status: 1,
       stderr: expect.stringContaining('test command'),
     });
+  });
+
+  test('needs only one flag', async () => {
+    expect(commands(await planOf({}, { gates: [{ name: 'test', command: './check' }] }))).toEqual({ test: './check' });
   });
 
   test('gates that all have commands need no makefile', async () => {
@@ -263,27 +196,8 @@ describe('a repo with no makefile', () => {
     expect(commands(plan)).toEqual({ test: 'make -C src test' });
   });
 
-  test("no file is proposed when the profile's gates would override it", async () => {
-    const { message } = await refusalOf({ 'go.mod': '' }, {}, { gates: [{ name: 'test' }] });
+  test("the profile's list is never filled in", async () => {
+    const { message } = await refusalOf({ 'go.mod': '', 'a_test.go': '' }, {}, { gates: [{ name: 'test' }] });
     expect(message).toMatch(/"make test" cannot run\.\nThe profile lists the gates.*$/);
-  });
-
-  test('whatever is printed parses into a plan that keeps what the file said', async () => {
-    const names = ['Cargo.toml', 'go.mod', 'pom.xml', 'build.gradle.kts', 'CMakeLists.txt', 'setup.py', 'yarn.lock'];
-    const more = ['package.json', 'requirements.txt', 'poetry.lock', 'Gemfile.lock', '.rspec', 'composer.lock'];
-    const gates = [{ name: 'test', timeout: '90s' }, { name: 'odd' }];
-    await fc.assert(
-      fc.asyncProperty(fc.subarray([...names, ...more]), fc.string(), fc.boolean(), async (present, value, listed) => {
-        const file = { env: { V: value }, sandbox: { memory: '1.5g' }, gate_loop: listed ? { gates } : undefined };
-        const { plan } = await proposed({
-          ...Object.fromEntries(present.map((name) => [name, ''])),
-          '.zombie.yaml': stringify(file),
-        });
-        expect(plan).toMatchObject({ env: { V: value }, memory_bytes: 1.5 * 1024 ** 3 });
-        if (listed) expect(plan.gates).toMatchObject([{ name: 'test', timeout_ms: 90_000 }, { name: 'odd' }]);
-        expect(sh('-nc', [plan.setup ?? '', ...Object.values(commands(plan))].join('\n')).status).toBe(0);
-      }),
-      { seed: 2, numRuns: 100 },
-    );
   });
 });

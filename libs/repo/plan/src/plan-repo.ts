@@ -1,13 +1,11 @@
 import { quoted, readRepoFile, suggestion } from '@zombie/bundle';
 import { BadInput, type Plan, type Refusal, type RepoFlags, type RepoSettings } from '@zombie/contracts';
-import { hasSetupRule, makefileOf } from './makefile';
-import { proposeGates } from './proposal';
+import { defaultsOf, MAKE_GATES } from './infer/defaults';
+import { HOOKS_GATE } from './infer/hooks';
+import { makefileOf } from './makefile';
+import { nothingTests } from './proposal';
 import type { RepoFiles } from './repo-files';
-import { detectToolchains } from './toolchains';
 
-type WrittenGate = NonNullable<RepoSettings['gates']>[number];
-
-const DEFAULT_GATES: WrittenGate[] = [{ name: 'lint' }, { name: 'test' }, { name: 'build' }];
 const DEFAULT_REPAIRS = 3;
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
 const DEFAULT_MEMORY_BYTES = 4 * 1024 ** 3;
@@ -28,12 +26,6 @@ function script(command: string): string {
   return trimmed.includes('\n') ? `set -e\n${trimmed}` : trimmed;
 }
 
-async function impliedSetup(repo: RepoFiles): Promise<string> {
-  // Without -B, a file or folder called setup would make the target up to date.
-  if (await hasSetupRule(repo)) return repo.files.includes('setup') ? 'make -B setup' : 'make setup';
-  return (await detectToolchains(repo)).flatMap(({ setup }) => setup).join(' && ');
-}
-
 /** The sandbox's settings. The profile wins over the repo's file. */
 export const confinementOf = (
   profile: RepoSettings,
@@ -47,9 +39,15 @@ export const confinementOf = (
 });
 
 async function settle({ flags, profile, repo }: PlanInput, file: RepoSettings): Promise<Planned> {
-  const byName = new Map((profile.gates ?? file.gates ?? DEFAULT_GATES).map((gate) => [gate.name, gate]));
+  const [listed, named] = [profile.gates ?? file.gates, flags.setup ?? profile.setup ?? file.setup];
+  const defaults = await defaultsOf(repo, { gates: listed, setup: named, flags: flags.gates });
+  const { inferred } = defaults;
+  if (defaults.isUntested) return gateMissing(nothingTests(inferred.filter(({ left_out }) => left_out)));
+
+  const byName = new Map(defaults.gates.map((gate) => [gate.name, gate]));
   for (const { name, command } of flags.gates) {
-    if (command.trim() === '' && !byName.has(name)) {
+    const isDefault = !listed && [...MAKE_GATES, HOOKS_GATE].includes(name);
+    if (command.trim() === '' && !byName.has(name) && !isDefault) {
       const fix = suggestion(name, [...byName.keys()]);
       return gateMissing(`--gate ${name}= drops a gate, but there is no gate ${quoted(name)}. ${fix}`);
     }
@@ -62,21 +60,26 @@ async function settle({ flags, profile, repo }: PlanInput, file: RepoSettings): 
     );
   }
 
-  const setup = flags.setup ?? profile.setup ?? file.setup;
   const missing = makefileOf(repo) ? [] : gates.filter(({ command }) => !command).map(({ name }) => name);
   if (missing.length > 0) {
     const cause = `The base commit has no Makefile, so ${missing.map((name) => `"make ${name}"`).join(', ')} cannot run.`;
     const fix = profile.gates
       ? `The profile lists the gates, which wins over .zombie.yaml. Give each a command there, or use --gate NAME=COMMAND.`
-      : proposeGates({ missing, file, toolchains: await detectToolchains(repo), setupNamed: setup !== undefined });
+      : 'Give each a command in .zombie.yaml, or use --gate NAME=COMMAND. With no gates listed, they are inferred.';
     return gateMissing(`${cause}\n${fix}`);
   }
 
+  const own = script(named ?? defaults.setup.join(' && '));
+  // A step of its own, since the first may end with a comment, change folder or exit.
+  const setup =
+    own && defaults.afterSetup.length > 0
+      ? ['set -e', `( ${own}\n)`, ...defaults.afterSetup]
+      : [own, ...defaults.afterSetup];
   const guarded = profile.guard ?? file.guard ?? true;
   const loopRepairs = profile.max_repair_loops ?? file.max_repair_loops ?? DEFAULT_REPAIRS;
   return {
     plan: {
-      setup: script(setup ?? (await impliedSetup(repo))) || null,
+      setup: setup.join('\n').trim() || null,
       env: { ...file.env, ...profile.env, ...flags.env },
       ...confinementOf(profile, file),
       ...(guarded && { guard: { judge_files: [...(file.judge_files ?? []), ...(profile.judge_files ?? [])] } }),
@@ -86,6 +89,7 @@ async function settle({ flags, profile, repo }: PlanInput, file: RepoSettings): 
         max_repair_loops: flags.max_repair_loops ?? gate.max_repair_loops ?? loopRepairs,
         timeout_ms: gate.timeout_ms ?? DEFAULT_TIMEOUT_MS,
       })),
+      ...(inferred.length > 0 && { inferred }),
     },
   };
 }

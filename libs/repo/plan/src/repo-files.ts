@@ -27,3 +27,19 @@ export const dig = (data: unknown, ...path: string[]): unknown =>
   path.reduce((value, key) => (isMapping(value) ? value[key] : undefined), data);
 
 export const hasAny = (repo: RepoFiles, ...names: string[]): boolean => names.some((name) => repo.files.includes(name));
+
+export const strings = (value: unknown): string[] =>
+  Array.isArray(value) ? value.filter((item): item is string => typeof item === 'string') : [];
+
+export const entriesOf = (value: unknown): [string, unknown][] => (isMapping(value) ? Object.entries(value) : []);
+
+/** Reads each file once. */
+export function remembering(repo: RepoFiles): RepoFiles {
+  const known = new Map<string, ReturnType<RepoFiles['read']>>();
+  const read: RepoFiles['read'] = (path) => {
+    const bytes = known.get(path) ?? repo.read(path);
+    known.set(path, bytes);
+    return bytes;
+  };
+  return { ...repo, read };
+}

@@ -1,19 +1,31 @@
+import type { Reader, Reading } from './infer/reading';
+import type { Command } from './infer/shell';
 import type { RepoFiles } from './repo-files';
 
-/**
- * What one language's files in a repo imply. Set-up installs into the checkout or $HOME, which are all that is kept,
- * and puts programs in $HOME/.local/bin, which is first on the sandbox's PATH.
- */
-export interface Toolchain {
-  /** Steps that install the dependencies. */
-  setup: string[];
-  /** Commands to propose when the repo has no makefile. */
-  gates: Partial<Record<'lint' | 'typecheck' | 'test' | 'build', string>>;
-  /** Further steps that only the proposed gates need. */
-  gateSetup?: string[];
+/** The commands that a project of some kind is usually checked with, in order, and the file that shows it. */
+export interface Usual {
+  from: string;
+  commands: string[];
+  /** Linters that the project does not say how to run. They count only in a repo with no CI to say otherwise. */
+  guesses?: string[];
+  /** Checks that need no reading. */
+  ready?: Reading;
 }
 
-export type Detector = (repo: RepoFiles) => Toolchain | undefined | Promise<Toolchain | undefined>;
+/**
+ * What is known of one language's tools. Set-up installs into the checkout or $HOME, which are all that is kept, and
+ * puts programs in $HOME/.local/bin, which is first on the sandbox's PATH.
+ */
+export interface Toolchain {
+  name: string;
+  /** The files that mark a project's folder, the most telling first. */
+  manifests: string[];
+  /** Steps that install the dependencies, for gates that were not inferred. */
+  setup?(project: RepoFiles): string[] | Promise<string[]>;
+  usual(project: RepoFiles, manifest: string): Usual | Promise<Usual>;
+  /** Undefined for a command that is not one of its own. */
+  read?(command: Command, reader: Reader): Reading | undefined | Promise<Reading | undefined>;
+}
 
 export const LOCAL_BIN = '"$HOME/.local/bin"';
 
@@ -22,3 +34,7 @@ export const orElse = (first: string, second: string): string => `{ ${first} || 
 
 export const shellWord = (word: string): string =>
   /^[\w./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+
+/** A pattern for any one of the words, which are patterns themselves. */
+export const oneOf = (words: TemplateStringsArray): RegExp =>
+  new RegExp(`^(?:${words.raw.join('').trim().split(/\s+/).join('|')})$`);

@@ -65,6 +65,8 @@ export function targetsOf({ words, isObserved }: ShellCommand): CommandTarget[] 
     const folder = after(/^(--prefix|--cwd|--dir|-C)$/)[0] ?? '.';
     return [{ to: 'package', folder, scripts, everywhere }, ...(program === 'npm' ? [] : inner(rest))];
   }
+  // Its recipes are read as one script.
+  if (program === 'just') return ['justfile', 'Justfile', '.justfile'].map((name) => file(name, 'runs'));
   if (program === 'concurrently')
     return operands.map((word) => ({ to: 'shell', script: word.replace(/^npm:/, 'npm run ') }));
 

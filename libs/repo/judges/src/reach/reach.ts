@@ -76,9 +76,12 @@ export class Reachability {
     if (this.nesting > MAX_NESTING) return;
     this.nesting++;
     let { cwd } = place;
+    const outside: string[] = [];
     for (const command of commandsOf(script, folderOf(place.user))) {
       const [program, folder = '.'] = command.words;
-      if (program === 'cd' || program === 'pushd') cwd = this.folder(folder, { ...place, cwd }) ?? place.cwd;
+      if (program === '(') outside.push(cwd);
+      else if (program === ')') cwd = outside.pop() ?? cwd;
+      else if (program === 'cd' || program === 'pushd') cwd = this.folder(folder, { ...place, cwd }) ?? place.cwd;
       else for (const lead of targetsOf(command)) await this.follow(lead, { ...place, cwd });
     }
     this.nesting--;

@@ -11,7 +11,10 @@ const OWN_FOLDER =
   /\$\(dirname (?:-- )?"?\$\{?(?:0|BASH_SOURCE(?:\[0\])?)\}?"?\)|\$\{(?:0|BASH_SOURCE(?:\[0\])?)%\/\*\}/g;
 const KEYWORD = /^(?:if|then|else|elif|do|while|until|!|\{|\}|export|local|readonly)$/;
 
-/** The simple commands of a script, with the variables that it sets itself filled in. `folder` is where it lies. */
+/**
+ * The simple commands of a script, with the variables that it sets itself filled in. `folder` is where it lies. A
+ * subshell's two brackets count as commands.
+ */
 export function commandsOf(script: string, folder: string): ShellCommand[] {
   const variables = new Map([['PWD', '.']]);
   const commands: ShellCommand[] = [];
@@ -50,6 +53,7 @@ export function commandsOf(script: string, folder: string): ShellCommand[] {
         const opens = op === '<(' || (op === '(' && typeof previous === 'string' && /[$\uffff]$/.test(previous));
         isObserved ||= op === '|' && tokens[index + 1] !== 'tee';
         end();
+        if (op === '(' || op === '<(' || op === ')') commands.push({ words: [op.slice(-1)], isObserved: false });
         captures = Math.max(0, captures + (opens ? 1 : op === ')' ? -1 : 0));
       }
     }

@@ -1,8 +1,6 @@
-import { isMapping } from '@zombie/bundle';
-import { dig, hasAny, skim, skimData } from './repo-files';
-import type { RepoFiles } from './repo-files';
-import { LOCAL_BIN, orElse } from './toolchain';
-import type { Toolchain } from './toolchain';
+import { dig, entriesOf, hasAny, skim, skimData } from '../repo-files';
+import type { RepoFiles } from '../repo-files';
+import { LOCAL_BIN, orElse } from '../toolchain';
 
 // A package-lock.json beside another lockfile is usually a stray, so npm comes last.
 const LOCKFILES = {
@@ -47,28 +45,29 @@ async function install(repo: RepoFiles, manager: Manager, pinned: string | undef
   }
 }
 
-export async function javascript(repo: RepoFiles): Promise<Toolchain | undefined> {
-  if (!hasAny(repo, 'package.json')) return undefined;
-  const manifest = await skimData(repo, 'package.json', JSON.parse);
-  const field = dig(manifest, 'packageManager');
+export const manifestOf = (repo: RepoFiles): Promise<unknown> => skimData(repo, 'package.json', JSON.parse);
+
+export const isInstallRoot = (repo: RepoFiles): boolean =>
+  hasAny(repo, 'pnpm-workspace.yaml', ...Object.values(LOCKFILES).flat());
+
+export async function managerOf(repo: RepoFiles): Promise<{ manager: Manager; pinned?: string }> {
+  const manifest = await manifestOf(repo);
+  const { name, version } = Object.fromEntries(entriesOf(dig(manifest, 'devEngines', 'packageManager')));
+  const field = dig(manifest, 'packageManager') ?? `${String(name)}@${String(version).replace(/^\D+/, '')}`;
   const [, declared, pinned] =
     /^(npm|pnpm|yarn|bun)@(\d+\.\d+\.\d+[\w.-]*)/.exec(typeof field === 'string' ? field : '') ?? [];
-  const locked = (Object.keys(LOCKFILES) as Manager[]).find((name) => hasAny(repo, ...LOCKFILES[name]));
-  const manager = (declared as Manager | undefined) ?? locked ?? 'npm';
+  const locked = (Object.keys(LOCKFILES) as Manager[]).find((each) => hasAny(repo, ...LOCKFILES[each]));
+  const otherwise = hasAny(repo, 'pnpm-workspace.yaml') ? 'pnpm' : 'npm';
+  return { manager: (declared as Manager | undefined) ?? locked ?? otherwise, pinned };
+}
 
+/** `flags` go to the install command. */
+export async function javascriptSetup(repo: RepoFiles, flags: readonly string[] = []): Promise<string[]> {
+  const [manifest, { manager, pinned }] = [await manifestOf(repo), await managerOf(repo)];
   const needsPackages = ['dependencies', 'devDependencies', 'optionalDependencies', 'workspaces'].some((key) => {
     const value = dig(manifest, key);
-    return Array.isArray(value) || (isMapping(value) && Object.keys(value).length > 0);
+    return Array.isArray(value) || entriesOf(value).length > 0;
   });
-  const run = (...names: string[]): string | undefined => {
-    const name = names.find((candidate) => {
-      const script = dig(manifest, 'scripts', candidate);
-      return typeof script === 'string' && script.trim() !== '' && !script.includes('no test specified');
-    });
-    return name && `${manager} run ${name}`;
-  };
-  return {
-    setup: locked || needsPackages || manager !== 'npm' ? await install(repo, manager, pinned) : [],
-    gates: { lint: run('lint'), typecheck: run('typecheck', 'type-check'), test: run('test'), build: run('build') },
-  };
+  const steps = isInstallRoot(repo) || needsPackages || manager !== 'npm' ? await install(repo, manager, pinned) : [];
+  return steps.map((step, at) => (at === steps.length - 1 ? [step, ...flags].join(' ') : step));
 }
