@@ -9,6 +9,7 @@ export const HistoryPack = z.object({
   on: Sha256.nullable().describe('The blob of the pack that has the commits before its own.'),
   shallow: z.array(GitId).describe('Its commits whose parents were left out.'),
   cut: z.array(GitId).describe('Those of them whose parents the clone lacked, so that a fuller clone can do better.'),
+  objects: BlobRef.optional().describe("Its objects' ids as bytes, if it came from a clone with no history."),
 });
 export type HistoryPack = z.infer<typeof HistoryPack>;
 

@@ -4,17 +4,17 @@ import type { HistoryPack, PackCatalog } from '@zombie/contracts';
 import { borrowing, NO_SUBMODULES, type GatheredSubmodules } from './gather-submodules';
 import type { Git } from './git';
 import { chooseHistory } from './history';
-import { readLog, storeCommit, storeHistory, type Packer, type Upload } from './history-packs';
+import { readLog, storeHistory } from './history-packs';
 import type { LfsLink } from './lfs-list';
 import { bytesOf, graphOf, reachable, shallowIn } from './pack-chain';
 import { BRANCH, framed, PackTooLarge, writePack, type Submodule } from './pack-file';
+import type { Packer, Transfer } from './packer';
 
 type Tag = { name: string; id: string; commit: string };
 
-/** Where a base's history goes. With no `catalog`, all of it is stored. */
-export type Destination = { upload: Upload; catalog?: PackCatalog };
-
-type BasePackOptions = Destination & {
+type BasePackOptions = Transfer & {
+  /** With none, all of the history is stored. */
+  catalog?: PackCatalog;
   gathered?: GatheredSubmodules;
   branch?: string;
   lfs?: LfsLink;
@@ -30,7 +30,7 @@ export async function writeBasePack(
   git: Git,
   commit: string,
   file: string,
-  { gathered = NO_SUBMODULES, branch = '', lfs, isFetched, upload, catalog }: BasePackOptions,
+  { gathered = NO_SUBMODULES, branch = '', lfs, isFetched, upload, download, catalog }: BasePackOptions,
 ): Promise<Submodule[]> {
   const [log, allTags, ends, listed = []] = await Promise.all([
     readLog(git, commit),
@@ -39,7 +39,7 @@ export async function writeBasePack(
     catalog?.list(),
   ]);
   const recent = chooseHistory(log, new Set(allTags.map((tag) => tag.commit)));
-  const packer = { git, file, upload };
+  const packer = { git, file, upload, download };
   const store = async (known: HistoryPack[]): Promise<Stored> => {
     const usable = isFetched ? known.map((pack) => ({ ...pack, cut: [] })) : known;
     const chain = await storeHistory(packer, { commit, log, recent, shallow: ends }, usable);
@@ -93,6 +93,13 @@ async function storeSubmodules(
     const without = { state: 'missing' as const, reason: 'with its submodules, the repo is too large', nested: [] };
     return { submodules: submodules.map((one) => (one.state === 'packed' ? { ...one, ...without } : one)), packs: [] };
   }
+}
+
+/** A pack of one commit with no history. */
+async function storeCommit(packer: Packer, commit: string, usedBytes: number): Promise<HistoryPack> {
+  const content = { revisions: [`--shallow ${commit}`, commit] };
+  await writePack(packer.git, packer.file, { kind: 'history', header: { commit }, content, usedBytes });
+  return { commit, pack: await packer.upload(packer.file), on: null, shallow: [commit], cut: [commit] };
 }
 
 /** Git has the tags' commits noted in packed-refs, and reads no tag for this. */

@@ -1,7 +1,7 @@
 import { AUTHOR } from './author';
 import { writeBasePack } from './base-pack';
 import { Git } from './git';
-import type { Upload } from './history-packs';
+import type { Upload } from './packer';
 
 const NOBODY = `${AUTHOR.name} <${AUTHOR.email}> 0 +0000`;
 

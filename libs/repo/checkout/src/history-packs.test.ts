@@ -36,15 +36,18 @@ function installation(maxBytes?: number) {
   const open = (base: BaseCommit) =>
     GitStore.create({ folder: tempFolder(), base, blobs: { ...blobs, getFile }, hostEnv: cleanEnv, packs }, signal);
   /** Checks that a sandbox would have the base's whole history, and no other object. */
-  const measured = async (making: () => Promise<BaseCommit>) => {
+  const measured = async (making: () => Promise<BaseCommit>, origin?: string) => {
     const before = size();
     const base = await making();
     const store = await open(base);
     const git = (args: string) => sh(store.scratch, `git --git-dir=../git ${args}`);
-    expect(git('fsck --unreachable')).toBe('');
+    const unreachable = git('fsck --unreachable').match(/[0-9a-f]{40}/g) ?? [];
+    // What a clone with no history stood on is its history all the same.
+    const history = origin ? sh(origin, `git rev-list --objects ${base.commit}`) : '';
+    expect(unreachable.filter((id) => !history.includes(id))).toEqual([]);
     return { base, store, git, added: size() - before, commits: Number(git('rev-list --count HEAD')) };
   };
-  const run = (repo: string, ref = 'HEAD') => measured(() => uploadBase(repo, blobs, ref, catalog));
+  const run = (repo: string, origin?: string) => measured(() => uploadBase(repo, blobs, 'HEAD', catalog), origin);
   const runUrl = (repo: string, ref?: string, scratch = tempFolder()) =>
     measured(async () => {
       const paths = { scratch, file: join(scratch, 'pack'), cache: packs, ...into(blobs) };
@@ -113,6 +116,24 @@ test('a fresh clone builds on the same packs, and the gate-runner reads only the
   expect((await zr.run(clone)).added).toBeLessThan(LITTLE);
   expect(zr.fetched).toHaveLength(2);
 });
+
+test.each(['--depth=1', '--filter=blob:none'])(
+  'fresh clones made with %s build on their ancestors only',
+  async (flag) => {
+    const [repo, zr] = [largeRepo(), installation()];
+    const isLittle = async (script: string) => {
+      const clone = tempFolder();
+      sh(repo, `${script}; git config uploadpack.allowFilter true; git clone -q --no-local ${flag} . "${clone}"`);
+      return (await zr.run(clone, repo)).added < LITTLE;
+    };
+    expect(await isLittle('true')).toBe(false);
+    expect(await isLittle('echo secret >one; git commit -qam secret')).toBe(true);
+    expect(await isLittle('echo amended >one; git commit -qa --amend -m amended')).toBe(true);
+    expect(await isLittle('echo next >two; git commit -qam next')).toBe(true);
+    rmSync(join(zr.folder, (await zr.catalog.list())[0]!.objects!.blob));
+    expect(await isLittle('echo last >two; git commit -qam last')).toBe(false);
+  },
+);
 
 test('a clone that was deepened shows its history, and a merge from behind a shallow end is whole', async () => {
   const [repo, clone, zr] = [largeRepo(), tempFolder(), installation()];

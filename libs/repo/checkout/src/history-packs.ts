@@ -1,17 +1,10 @@
-import type { BlobRef, HistoryPack } from '@zombie/contracts';
+import type { HistoryPack } from '@zombie/contracts';
 import { GitError, type Git } from './git';
 import { boundary, HISTORY, OLDER, type GitCommit } from './history';
+import { storeLoneCommit } from './lone-commit';
 import { bytesOf, chainFor, graphOf, shallowIn, shallowOn, stopsBehind, type Graph } from './pack-chain';
 import { PackTooLarge, writePack } from './pack-file';
-
-/** Stores a file as a blob. */
-export type Upload = (file: string) => Promise<BlobRef>;
-
-/** `file` is where each pack is written on its way. */
-export type Packer = { git: Git; file: string; upload: Upload };
-
-/** What was read of the clone. `recent` are the commits most worth having, and `shallow` those whose parents it lacks. */
-export type Clone = { commit: string; log: GitCommit[]; recent: string[]; shallow: ReadonlySet<string> };
+import type { Clone, Packer } from './packer';
 
 /** A history below this is stored whole again sooner than in several packs. */
 const SMALL_BYTES = 64 * 1024;
@@ -40,21 +33,17 @@ export async function storeHistory(packer: Packer, clone: Clone, listed: History
       if (!(error instanceof PackTooLarge || error instanceof GitError)) throw error;
     }
   }
-  return startChain(packer, clone);
+  return (
+    (!clone.shallow.has(clone.commit) && (await startChain(packer, clone))) || storeLoneCommit(packer, clone, listed)
+  );
 }
 
-/** A pack of one commit with no history. */
-export async function storeCommit(packer: Packer, commit: string, usedBytes = 0): Promise<HistoryPack> {
-  const content = { revisions: [`--shallow ${commit}`, commit] };
-  await writePack(packer.git, packer.file, { kind: 'history', header: { commit }, content, usedBytes });
-  return { commit, pack: await packer.upload(packer.file), on: null, shallow: [commit], cut: [commit] };
-}
-
-async function startChain(packer: Packer, { commit, recent, shallow }: Clone): Promise<HistoryPack[]> {
+/** Nothing for a partial clone. */
+async function startChain(packer: Packer, { commit, recent, shallow }: Clone): Promise<HistoryPack[] | undefined> {
   const log = await readLog(packer.git, commit, recent.length + OLDER.commits);
   const all = [...new Set([...recent, ...log.map(({ id }) => id)])];
   const fitting = await withinBudget(packer.git, all, recent.length);
-  if (!fitting) return [await storeCommit(packer, commit)];
+  if (!fitting) return undefined;
   const [graph, ends] = [graphOf(log), new Set(boundary(log, new Set(fitting.commits), shallow))];
   let chain: HistoryPack[] = [];
   for (const tip of fitting.bytes < SMALL_BYTES ? [commit] : stopsBehind(graph, commit, ends)) {

@@ -9,6 +9,7 @@ import { gatherSubmodules } from './gather-submodules';
 import { Git, userEnv } from './git';
 import { declaredIn, submoduleSettings, trustedDeclaration } from './gitmodules';
 import { gatherLfs, type LfsBlobs } from './lfs-gather';
+import type { Transfer } from './packer';
 import { hideUser, isRemote } from './remote-url';
 import { missingIn, whyMissing } from './submodules';
 import { temporaryFolder } from './temporary';
@@ -47,7 +48,7 @@ export async function findRepo(dir: string): Promise<string> {
   return top;
 }
 
-type PackOptions = LfsBlobs & { login?: GitAccess['login']; catalogOf?: (commit: string) => PackCatalog };
+type PackOptions = LfsBlobs & Transfer & { login?: GitAccess['login']; catalogOf?: (commit: string) => PackCatalog };
 
 /**
  * Writes the base pack of `ref` to `file`. `uncommitted` are paths with changes that the run will not see, and `notes`
@@ -78,7 +79,7 @@ export async function packBase(
 async function packWithSubmodules(
   git: Git,
   { repo, ref, commit, file }: { repo: string; ref: string; commit: string; file: string },
-  { login, catalogOf, upload, has }: PackOptions,
+  { login, catalogOf, upload, download, has }: PackOptions,
 ): Promise<string[]> {
   const catalog = catalogOf?.(commit);
   const remote = (): ReturnType<typeof remoteOf> => remoteOf(git, repo, login);
@@ -88,7 +89,7 @@ async function packWithSubmodules(
     gatherLfs({ git, commit, ref, remote }, { upload, has }),
   ]);
   const branch = /^refs\/(?:heads|remotes\/[^/]+)\/(.+)/.exec(name.stdout.toString())?.[1];
-  const options = { branch, upload, catalog, lfs };
+  const options = { branch, upload, download, catalog, lfs };
   if (declared.length === 0) return writeBasePack(git, commit, file, options).then(() => notes);
   const [gitDirs, settings, { url, access }] = await Promise.all([
     git.lines(['rev-parse', '--path-format=absolute', '--git-dir', '--git-common-dir']),

@@ -65,6 +65,10 @@ export const into = (blobs: Blobs = folderBlobs()): Required<LfsBlobs> => ({
 
 export async function uploadBase(repo: string, blobs: Blobs, ref = 'HEAD', catalog?: PackCatalog): Promise<BaseCommit> {
   const file = join(tempFolder(), 'base.pack');
-  const { commit, tree } = await packBase(repo, ref, file, { ...into(blobs), catalogOf: catalog && (() => catalog) });
+  const { commit, tree } = await packBase(repo, ref, file, {
+    ...into(blobs),
+    download: (from: BlobRef, to: string) => blobs.getFile(from, to),
+    catalogOf: catalog && (() => catalog),
+  });
   return { commit, tree, pack: await blobs.putFile(file) };
 }

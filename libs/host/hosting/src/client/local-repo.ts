@@ -60,6 +60,7 @@ export async function uploadBase(
   const { commit, tree, uncommitted, notes } = await packBase(repo, ref ?? 'HEAD', file.path, {
     login: login || undefined,
     upload: (path) => api.upload(path),
+    download: (blob, path) => api.download(blob, path),
     has: (blob) => api.has(blob),
     catalogOf: (commit) => catalogOn(api, () => nameAt(commit)),
   });
