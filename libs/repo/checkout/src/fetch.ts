@@ -36,9 +36,14 @@ export async function fetchBase(
     const gitDir = `${scratch}/${format}`;
     const clone = git.with({ env: { GIT_DIR: gitDir } });
     await clone.bytes(['init', '--quiet', '--bare', '--template=', `--object-format=${format}`]);
-    if (cache && format === formatOf(listed[0]?.commit)) await seed(clone, gitDir, listed, cache);
-    const args = ['fetch', '--quiet', '--no-recurse-submodules', '--update-shallow', ...flags];
-    return reach(gitDir, [...args, '--', url, `+${ref}:${FETCHED}`], access);
+    const isSeeded = cache && format === formatOf(listed[0]?.commit) && (await seed(clone, gitDir, listed, cache));
+    const args = ['fetch', '--quiet', '--no-recurse-submodules', '--update-shallow'];
+    const get = (more: string[]): Promise<GitResult> =>
+      reach(gitDir, [...args, ...more, '--', url, `+${ref}:${FETCHED}`], access);
+    if (!isSeeded) return get(flags);
+    // Git would go as deep behind each tag of a commit that is already here.
+    const commits = await get([...flags, '--no-tags']);
+    return commits.code === 0 ? get([]) : commits;
   };
   const depth = [`--depth=${FETCH_DEPTH}`];
   let format = formatOf(ref);

@@ -96,14 +96,18 @@ describe.each(['run', 'runUrl'] as const)('%s', (how) => {
 });
 
 test('a URL is asked only for what is new, and is always asked', async () => {
-  const [repo, zr, scratch] = [largeRepo(), installation(), tempFolder()];
+  const [repo, zr, scratch] = [makeRepo({ a: 'a' }), installation(), tempFolder()];
+  const commits = Array.from(
+    { length: 300 },
+    (_, at) => `commit refs/heads/long\ncommitter T <t@localhost> ${1e9 + at} +0000\ndata 0\n`,
+  );
+  sh(repo, 'git fast-import --quiet; git checkout -q long; git tag -a -m v v1 HEAD~200', commits.join('\n'));
   await zr.runUrl(repo);
-  sh(repo, commit('three'));
-  const { base } = await zr.runUrl(repo, 'main', scratch);
-  const fresh = sh(scratch, `find sha1/objects -type f -links 1 -printf '%s\\n'`).split('\n');
-  // Git stores the large file's new version whole.
-  expect(fresh.length).toBeLessThanOrEqual(5);
-  expect(sh(scratch, `find sha1/objects -name '*.pack' -links 1`)).toBe('');
+  sh(repo, 'git commit -q --allow-empty -m next');
+  const { base, git } = await zr.runUrl(repo, 'long', scratch);
+  expect(git('describe')).toMatch(/^v1-201-/);
+  // The commit and the tag. What came from the cache has more links.
+  expect(sh(scratch, 'find sha1/objects -type f -links 1').split('\n')).toHaveLength(2);
   rmSync(join(repo, '.git'), { recursive: true });
   await expect(zr.runUrl(repo, base.commit)).rejects.toThrow(/could not be fetched/);
 });
