@@ -12,9 +12,9 @@ import { childOf, toText, type RawPath } from './tree';
 
 const LIMITS = { count: 500, depth: 10, fetchesAtOnce: 4, reasonChars: 400 };
 
-/** What a pack needs of a commit's submodules. `objects` are in `objectDirs`. */
-export type GatheredSubmodules = { submodules: Submodule[]; objects: string[]; objectDirs: string[] };
-export const NO_SUBMODULES: GatheredSubmodules = { submodules: [], objects: [], objectDirs: [] };
+/** What a pack needs of a commit's submodules. Their objects are in `objectDirs`. */
+export type GatheredSubmodules = { submodules: Submodule[]; objectDirs: string[] };
+export const NO_SUBMODULES: GatheredSubmodules = { submodules: [], objectDirs: [] };
 
 /** A repo that has submodules. A clone on this machine has git folders, and may have files and settings of its own. */
 export type Parent = {
@@ -24,7 +24,7 @@ export type Parent = {
   settings?: ReadonlyMap<string, Record<string, string | undefined>>;
 };
 
-type Found = { gitDir: string; objects: string[]; url: string };
+type Found = { gitDir: string; url: string };
 
 /** Has git read these folders' objects too. */
 export const borrowing = (git: Git, objectDirs: string[]): Git =>
@@ -54,11 +54,8 @@ export async function gatherSubmodules(
   const empty = gitAt(await newRepo());
   const reader = (gitDir: string): Git => borrowing(empty, [join(gitDir, 'objects')]);
 
-  const objectsAt = async (gitDir: string, commit: string): Promise<string[] | undefined> => {
-    const args = ['rev-list', '--objects', '--no-object-names', `${commit}^{commit}^{tree}`, '--'];
-    const { code, stdout } = await reader(gitDir).attempt(args);
-    return code === 0 ? [commit, ...stdout.toString().split('\n').filter(Boolean)] : undefined;
-  };
+  const hasFiles = async (gitDir: string, commit: string): Promise<boolean> =>
+    (await reader(gitDir).attempt(['rev-list', '--objects', '--quiet', `${commit}^{commit}^{tree}`, '--'])).code === 0;
 
   const gitDirsOf = async ({ name, path }: Declared, { gitDirs = [], workTree }: Parent): Promise<string[]> => {
     const kept = name.split('/').includes('..') ? [] : gitDirs.map((dir) => join(dir, 'modules', toText(name)));
@@ -77,8 +74,7 @@ export async function gatherSubmodules(
       ({ code, stderr } = await fetch('--', url, '+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*'));
     }
     if (code !== 0) return hideUser(`${url} could not be fetched: ${stderr.replace(/\s+/g, ' ')}`);
-    const objects = await objectsAt(gitDir, commit);
-    return objects ? { gitDir, objects, url } : hideUser(`${url} does not have its commit ${commit}`);
+    return (await hasFiles(gitDir, commit)) ? { gitDir, url } : hideUser(`${url} does not have its commit ${commit}`);
   };
 
   /** Null for one that is not wanted. */
@@ -87,8 +83,7 @@ export async function gatherSubmodules(
     const where = own?.url ? { urls: [toText(own.url)] } : submoduleUrls(toText(module.url), parent.url);
     const urls = 'urls' in where ? where.urls : [];
     for (const gitDir of gitDirs) {
-      const objects = await objectsAt(gitDir, module.commit);
-      if (objects) return { gitDir, objects, url: urls[0] ?? parent.url };
+      if (await hasFiles(gitDir, module.commit)) return { gitDir, url: urls[0] ?? parent.url };
     }
     if ((own?.update ?? module.update) === 'none' || own?.active === 'false') return null;
     let reason = 'problem' in where ? where.problem : undefined;
@@ -100,7 +95,7 @@ export async function gatherSubmodules(
     return reason ?? null;
   };
 
-  const gathered: GatheredSubmodules = { submodules: [], objects: [], objectDirs: [] };
+  const gathered: GatheredSubmodules = { submodules: [], objectDirs: [] };
   type Task = { module: Declared; parent: Parent; folder: RawPath; depth: number; into: Submodule[] };
   let count = 0;
   const visit = async ({
@@ -142,9 +137,7 @@ export async function gatherSubmodules(
     for (const [index, { record, found, next }] of (await allDone(tasks.map(visit))).entries()) {
       tasks[index]?.into.push(record);
       queue.push(...next);
-      if (!found) continue;
-      gathered.objects = gathered.objects.concat(found.objects);
-      gathered.objectDirs.push(join(found.gitDir, 'objects'));
+      if (found) gathered.objectDirs.push(join(found.gitDir, 'objects'));
     }
   }
   return gathered;
