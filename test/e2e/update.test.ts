@@ -45,7 +45,11 @@ test('a local branch is updated with no turn while it merges, and with no marker
   expect((await zr.cli(['run', 'status', id])).stdout).toContain(
     `main has moved to ${newest.slice(0, 10)}, and the branch conflicts in list`,
   );
-  expect(await update('--update')).toMatchObject({ failure_label: 'merge_conflict', commit: merge });
+  expect(await update('--update')).toMatchObject({
+    failure_label: 'merge_conflict',
+    commit: merge,
+    base_moved: { conflicts: ['list'] },
+  });
 
   replies.push(write('list', 'a\nrun\n'), say('Ours.'), write('list', 'a\nmain\nrun\n'));
   expect(await update()).toMatchObject({ status: 'COMPLETED', evidence: { findings: [] } });

@@ -19,6 +19,7 @@ import {
   type TreeEntries,
   type TreeEntry,
 } from '@zombie/checkout';
+import { LOCK_FILE } from '@zombie/checks';
 import { MERGE_LABELS, MergeSide, type JobInput, type MergeCheck, type WatchedMerge } from '@zombie/contracts';
 import { filesOf } from './guard-base';
 import { readerOf } from './guard-blobs';
@@ -85,6 +86,8 @@ async function drops(side: MergeSide, file: File, ported: ReadonlySet<string>, d
   if (!other) return isEitherOr && sameEntry(work, ancestor);
   if (wanted.text === undefined || other.text === undefined || work.text === undefined)
     return sameEntry(work, other) || sameEntry(work, ancestor);
+  // One that was generated afresh need not have either side's lines.
+  if (LOCK_FILE.test(file.path) && work.id !== other.id && work.id !== ancestor?.id) return false;
   if (wanted.mode !== other.mode && work.mode === other.mode) return true;
   if (ancestor && work.id === ancestor.id && file[side] && file[side].id !== ancestor.id) return true;
   return dropsSide(side, { other: other.text, merged: wanted.text, work: work.text, ported }, differ);

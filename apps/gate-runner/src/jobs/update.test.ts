@@ -59,11 +59,19 @@ async function updated(repo: string, ours: string, theirs: string) {
 }
 
 test('each kind of conflict is named, and holds the work up until both sides are in it', async () => {
-  const files = { Makefile, 'ü b': 'x\n', gone: lines('g'), moved: lines('m'), split: lines('s'), binary: '\0a' };
+  const files = {
+    Makefile,
+    'ü b': 'x\n',
+    gone: lines('g'),
+    moved: lines('m'),
+    split: lines('s'),
+    binary: '\0a',
+    'yarn.lock': 'a\nv1\n',
+  };
   const { merge, moved, check } = await updated(
     makeRepo(files),
-    `echo y >'ü b'; echo fix >>gone; sed -i 's/^m 3$/three/' moved; mv split ours; printf '\\0b' >binary; echo f >place; echo n >new`,
-    `echo z >'ü b'; rm gone; sed 's/^m 3$/m3/' moved >there; rm moved; mv split theirs; printf '\\0c' >binary; mkdir place; echo >place/x`,
+    `echo y >'ü b'; echo fix >>gone; sed -i 's/^m 3$/three/' moved; mv split ours; printf '\\0b' >binary; echo f >place; echo n >new; printf 'b\nv2\n' >yarn.lock`,
+    `echo z >'ü b'; rm gone; sed 's/^m 3$/m3/' moved >there; rm moved; mv split theirs; printf '\\0c' >binary; mkdir place; echo >place/x; printf 'a\nv3\n' >yarn.lock`,
   );
 
   const kinds = {
@@ -74,17 +82,20 @@ test('each kind of conflict is named, and holds the work up until both sides are
     split: 'rename/rename',
     theirs: 'rename/rename',
     there: 'contents',
+    'yarn.lock': 'contents',
     'ü b': 'contents',
   };
   expect(Object.fromEntries(merge.conflicts.map(({ path, kind }) => [path, kind]))).toEqual(kinds);
   expect(moved).toMatchObject({ ref: 'main', merges: false, conflicts: Object.keys(kinds) });
   expect(await check()).toEqual([
-    ...['markers there', 'markers ü b', 'markers place~this-run'],
+    ...['markers there', 'markers yarn.lock', 'markers ü b', 'markers place~this-run'],
     ...['base binary', 'base gone', 'base ours', 'run theirs'],
   ]);
   expect(await check('echo other >other')).toEqual(
-    ['binary', 'gone', 'ours', 'place~this-run', 'theirs', 'there', 'ü b', 'new'].map((path) => `run ${path}`),
+    ['binary', 'gone', 'ours', 'place~this-run', 'theirs', 'there', 'yarn.lock', 'ü b', 'new'].map(
+      (path) => `run ${path}`,
+    ),
   );
-  const both = `printf 'y\\nz\\n' >'ü b'; echo fix >>there; sed -i 's/^m3$/3/' there; printf '\\0bc' >binary; echo f >place/f; echo n >new; mv theirs both`;
+  const both = `printf 'y\\nz\\n' >'ü b'; echo fix >>there; sed -i 's/^m3$/3/' there; printf '\\0bc' >binary; echo f >place/f; echo n >new; mv theirs both; echo c >>yarn.lock`;
   expect(await check(both)).toEqual([]);
 });

@@ -39,8 +39,13 @@ async function compare(merger: Merger, { commit, base, ref }: Branch, now: strin
 export async function baseMovedIn(repo: string, branch: Branch, store?: GitStore): Promise<BaseMoved | undefined> {
   const git = gitIn(repo);
   const now = isAbsolute(repo) && (await commitAt(git, branch.ref).catch(() => undefined));
+  if (!now) return undefined;
+  // After an update that was not delivered, the run's base is ahead of its branch.
+  const isCurrent = store
+    ? now === branch.base
+    : (await git.attempt(['merge-base', '--is-ancestor', now, branch.commit])).code === 0;
   // The same path may hold another project here.
-  if (!now || now === branch.base || !(await commitAt(git, branch.base))) return undefined;
+  if (isCurrent || !(await commitAt(git, branch.base))) return undefined;
   try {
     await using folder = await temporaryFolder('merge');
     const gitDir = await git.text(['rev-parse', '--path-format=absolute', '--git-common-dir']);

@@ -45,7 +45,7 @@ export function junkIn(added: string[], basePaths: () => string[]): { findings: 
 }
 
 const LARGE_BYTES = 2 ** 20;
-const LOCK_FILE = /(?:[.-]lock(?:\.json|\.yaml|b)?|\.sum|shrinkwrap\.json)$/;
+export const LOCK_FILE = /(?:[.-]lock(?:\.json|\.yaml|b)?|\.sum|shrinkwrap\.json)$/;
 
 /** A size is Infinity for a file that is too large to read. */
 export const largeFile = (path: string, before: number, after: number): Finding[] =>

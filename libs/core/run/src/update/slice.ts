@@ -72,7 +72,7 @@ export const update: Slice<Update> = {
     }),
   },
   resume(own, order, { before, onlyDelivers }) {
-    if (onlyDelivers) return {};
+    if (onlyDelivers) return { isDue: false };
     const isOnBranch = hasLanded(before) || before.lifecycle.ending?.status === 'COMPLETED';
     return { ...(isOnBranch && delivered(own)), isDue: order.update !== undefined, latest: null, check: outdated(own) };
   },
