@@ -62,8 +62,11 @@ async function serveRegistry(name = 'registry.test') {
     const version = { name: 'jam', version: '1.0.0', dist: { tarball: `https://${host}/npm/jam/-/jam-1.0.0.tgz` } };
     if (!isKnown) response.writeHead(401).end(`Not valid: ${authorization}`);
     else if (url === '/npm/jam') response.end(JSON.stringify({ name: 'jam', versions: { '1.0.0': version } }));
-    else if (url === '/npm/moved/-/moved.tgz') response.writeHead(302, { location: `https://${storage}/a?b` }).end();
-    else if (url?.endsWith('.tgz')) response.end(file('jam.tgz'));
+    else if (url === '/npm/moved/-/moved.tgz') {
+      // The proxy must notice that a connection which it keeps was closed.
+      const { socket } = response;
+      response.writeHead(302, { location: `https://${storage}/a?b` }).end(() => socket?.end());
+    } else if (url?.endsWith('.tgz')) response.end(file('jam.tgz'));
     else if (url?.endsWith('.whl')) response.end(file('jam.whl'));
     else if (url === '/py/simple/jam/') {
       response.setHeader('content-type', 'text/html').end('<a href="../../files/jam-1.0-py3-none-any.whl">jam</a>');

@@ -14,7 +14,7 @@ export async function runAside(
   try {
     await Promise.all(Object.values(folders).map((path) => mkdir(path)));
     const config = { ...folders, ...settings, env: {}, memoryBytes: 2 ** 30 };
-    return await (sandbox.backEnd ?? sandbox).run(config, { script, timeoutMs: 30_000 });
+    return await (sandbox.backEnd ?? sandbox).run(config, { script, timeoutMs: 120_000 });
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

@@ -148,7 +148,8 @@ export class RegistryGateway {
   /** An install asks for thousands of files, so connections are kept. */
   private agentFor(url: URL, dial: Dialer): Agent {
     const connect = async (): Promise<Socket> => {
-      const socket = await dial(url);
+      // Left half open, one that the server has closed would be used again, and never answer.
+      const socket = Object.assign(await dial(url), { allowHalfOpen: false });
       if (url.protocol === 'http:') return socket;
       const secured = secure(socket, url, this.trust);
       await once(secured, 'secureConnect').catch((error: NodeJS.ErrnoException) => {
