@@ -8,16 +8,18 @@ test('setup explains every failure with no key, and tries the edited file before
   const zombie = new Installation();
   const cwd = createRepo({
     Makefile: makefile({ lint: 'no-such-linter', test: 'node --test' }),
+    '.nvmrc': '999\n',
     'a.test.js': "require('node:test')('rounds', () => require('node:assert').ok(process.env.MODE));\n",
   });
   const saved = () => readFileSync(join(cwd, '.zombie.yaml'), 'utf8');
 
   expect(await zombie.json(['setup'], { cwd })).toMatchObject({
     ready: false,
+    warnings: [expect.stringContaining('999')],
     file: { path: '.zombie.yaml', change: 'created' },
     steps: [
       { name: 'lint', cause: 'missing_program', problem: expect.stringContaining('no-such-linter') },
-      { name: 'test', cause: 'failing_tests', problem: expect.stringContaining('a.test.js > rounds') },
+      { name: 'test', cause: 'failing_tests', output: expect.stringContaining('a.test.js > rounds') },
       { name: 'build', outcome: 'PASS' },
     ],
   });

@@ -25,3 +25,10 @@ test.each([
   expect(advice.cause).toBe(cause);
   expect(`${advice.problem} ${advice.fix}`).toContain(words);
 });
+
+test('a pin that is not met is the first suspect of a failure with no other cause', () => {
+  const pins = [{ tool: 'node' as const, wanted: '99', from: '.nvmrc', used: '20.0.0', mismatch: 'It differs.' }];
+  const failure = { gate, plan: { ...plan, pins }, execution: { exit_code: 1 }, output: '', file: '.zombie.yaml' };
+
+  expect(adviceOn(failure).fix).toMatch(/^First try the version of node/);
+});

@@ -1,5 +1,4 @@
 import { describeCounts, oneLine, plainText, type Execution, type Plan } from '@zombie/contracts';
-import { failingSentence } from '@zombie/run';
 
 export interface Advice {
   cause:
@@ -103,16 +102,18 @@ export function adviceOn({ gate, execution, output: raw, plan, file }: Failure):
       fix: `${inSetup}${orDrop}.`,
     };
   }
+  const unmet = [...new Set(plan.pins?.flatMap(({ tool, mismatch }) => (mismatch ? tool : [])))].join(' and ');
+  const first = unmet && `First try the version of ${unmet} that the repo pins. `;
   if (tests?.failed) {
     return {
       cause: 'failing_tests',
-      problem: `Tests fail before any change (${describeCounts(tests)}).${failingSentence(tests)}`,
-      fix: `Mend them, or leave them out of the command in ${file}. Until then, a run must fix them, or it ends NEEDS_REVIEW.`,
+      problem: `Tests fail before any change (${describeCounts(tests)}).`,
+      fix: `${first}Mend them, or leave them out of the command in ${file}. Until then, a run must fix them, or it ends NEEDS_REVIEW.`,
     };
   }
   return {
     cause: 'failed',
     problem: problem || `It exited with code ${exit_code}.`,
-    fix: `Try it in a fresh clone. If it fails there too, mend the code or the command${orDrop}. If not, it may need a variable under "env" or a server under "services".`,
+    fix: `${first}Try it in a fresh clone. If it fails there too, mend the code or the command${orDrop}. If not, it may need a variable under "env" or a server under "services".`,
   };
 }

@@ -12,8 +12,9 @@ const plan: Plan = {
   memory_bytes: 1,
   gates: [gate('lint', 'make lint'), gate('test', 'npm test')],
   inferred: [
-    { what: 'set-up', from: 'package-lock.json' },
+    { what: 'set-up', from: 'package-lock.json', command: 'npm ci' },
     { what: 'test', from: 'ci.yml' },
+    { what: 'npm run e2e', from: 'ci.yml', left_out: 'it needs a browser' },
   ],
 };
 const textOf = (...args: Parameters<typeof settingsFileFor>) => (settingsFileFor(...args) as { text: string }).text;
@@ -35,6 +36,7 @@ gate_loop:
     # From ci.yml
     - name: test
       command: npm test
+    # Left out of ci.yml: npm run e2e (it needs a browser)
 `);
 });
 
@@ -68,7 +70,12 @@ test('a file that lists the gates is finished', () => {
 });
 
 test("a package's file has its commands as they run in its folder, and nothing that is handed down", async () => {
-  const ofPackage = { ...plan, package: 'pay', gates: [gate('test', 'cd pay || exit\nset -e\na\nb')] };
+  const ofPackage = {
+    ...plan,
+    package: 'pay',
+    inferred: [{ what: 'set-up', from: 'package.json' }],
+    gates: [gate('test', 'cd pay || exit\nset -e\na\nb')],
+  };
   const text = textOf(ofPackage, null, ['CI']);
 
   expect(await read(text)).toMatchObject({ setup: undefined, env: {}, gates: [{ command: 'a\nb' }] });
@@ -80,7 +87,11 @@ test('any command is read back as it was', () => {
   fc.assert(
     fc.property(fc.array(word), (words) => {
       const command = `a${words.join('')}z`;
-      const text = textOf({ ...plan, setup: command, gates: [gate('test', command)] }, null, []);
+      const text = textOf(
+        { ...plan, inferred: [{ what: 'set-up', from: 'x', command }], gates: [gate('test', command)] },
+        null,
+        [],
+      );
       expect(parse(text)).toMatchObject({ setup: command, gate_loop: { gates: [{ command }] } });
     }),
     { seed: 1, numRuns: 100 },

@@ -1,10 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isMapping } from '@zombie/bundle';
-import { oneLine, type Plan } from '@zombie/contracts';
-import { outOfFolder } from '@zombie/plan';
+import { oneLine, type Inferred, type Plan } from '@zombie/contracts';
+import { capitalised, inferredLines } from '@zombie/narrate';
+import { HOOKS_GATE, outOfFolder } from '@zombie/plan';
 import { parse, stringify } from 'yaml';
 
 const COLUMNS = 100;
+const LEFT_OUT_LINES = 4;
 const HEADER = '# How Zombie Runtime installs and checks this code. "zombiectl setup" tries your edits.';
 
 type Settings = Record<string, unknown>;
@@ -24,28 +26,42 @@ function entry(key: string, value: string): string[] {
     .split('\n');
 }
 
-/** The file that a part of the plan was inferred from. */
-export const sourceOf = ({ inferred = [] }: Plan, name: string): string | undefined =>
-  inferred.find(({ what, left_out }) => what === name && !left_out)?.from;
+export const inferredFor = ({ inferred = [] }: Plan, name: string): Inferred | undefined =>
+  inferred.find(({ what, left_out }) => what === name && !left_out);
 
-/** A command as one would write it in the package's own file. Undefined if it runs elsewhere. */
-export const asWritten = (plan: Plan, command: string): string | undefined =>
-  outOfFolder(plan.package ?? '', command)?.replace(/^set -e\n(?=.*\n)/, '');
+/** Any command of several lines gets that. */
+const withoutErrexit = (command: string): string => command.replace(/^set -e\n(?=.*\n)/, '');
+
+/** A command as one would write it in the package's own file. */
+export const asWritten = (plan: Plan, command: string): string =>
+  withoutErrexit(outOfFolder(plan.package ?? '', command) ?? command);
 
 function setupLines(plan: Plan): string[] {
-  if (!plan.setup) return [];
-  const [command, from] = [asWritten(plan, plan.setup), sourceOf(plan, 'set-up')];
-  if (command === undefined) return [comment(`Set-up is shared with a folder above${from ? `: see ${from}` : ''}.`)];
-  return [comment(`From ${from ?? "the repo's manifests"}`), ...entry('setup', command)];
+  const { command, from } = inferredFor(plan, 'set-up') ?? {};
+  if (!from || command === '') return [];
+  if (command === undefined) return [comment(`Set-up is shared with a folder above. See ${from}.`)];
+  return [
+    comment(`From ${from.replace(`, ${inferredFor(plan, HOOKS_GATE)?.from}`, '')}`),
+    ...entry('setup', withoutErrexit(command)),
+  ];
 }
 
-function gateLines(plan: Plan): string[] {
-  const gates = plan.gates.flatMap(({ name, command }) => [
-    comment(`From ${sourceOf(plan, name) ?? 'the Makefile'}`),
-    `- ${entry('name', name).join()}`,
-    ...indent(entry('command', asWritten(plan, command) ?? command)),
-  ]);
-  return ['gates:', ...indent(gates)];
+function gateLines(plan: Plan, namesHooks: boolean): string[] {
+  const lines = inferredLines(plan.inferred?.filter(({ left_out }) => left_out) ?? []);
+  const leftOut = lines.slice(0, LEFT_OUT_LINES).map((line) => comment(capitalised(line)));
+  const hooks = inferredFor(plan, HOOKS_GATE);
+  const gates = plan.gates
+    .filter(({ name }) => name !== hooks?.what)
+    .flatMap(({ name, command }) => [
+      comment(`From ${inferredFor(plan, name)?.from ?? 'the Makefile'}`),
+      `- ${entry('name', name).join()}`,
+      ...indent(entry('command', asWritten(plan, command))),
+    ]);
+  return [
+    ...(hooks && !namesHooks ? [comment(`Runs those of ${hooks.from} first`), 'hooks: true'] : []),
+    'gates:',
+    ...indent([...gates, ...leftOut]),
+  ];
 }
 
 /** Puts lines at the start of a key's block, or that key at the end of the file. */
@@ -91,7 +107,7 @@ export function settingsFileFor(plan: Plan, existing: string | null, knownEnv: r
   const additions = {
     setup: 'setup' in old ? [] : setupLines(plan),
     env: env.flatMap(([name, value]) => entry(name, value)),
-    gate_loop: gateLines(plan),
+    gate_loop: gateLines(plan, isMapping(old.gate_loop) && 'hooks' in old.gate_loop),
   };
   const [whole, missing] = [extended(text, additions), extended('', additions).trim()];
   try {

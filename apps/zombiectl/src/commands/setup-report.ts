@@ -1,9 +1,9 @@
-import type { Execution, Plan } from '@zombie/contracts';
+import { oneLine, type Execution, type Plan } from '@zombie/contracts';
 import { duration, lastLines } from '@zombie/narrate';
 import { foldPassingLines, listFailures } from '@zombie/run';
 import { indented, table, type Line } from '@zombie/terminal';
 import { adviceOn, type Advice } from './setup-advice';
-import { asWritten, sourceOf, type FileChange } from './setup-file';
+import { asWritten, inferredFor, type FileChange } from './setup-file';
 
 const OUTPUT_LINES = 15;
 const SET_UP = 'set-up';
@@ -33,7 +33,8 @@ export interface SetupReport {
   next: string;
 }
 
-export type Tried = Execution & { output: string };
+/** A set-up whose output came from the cache has no duration. */
+export type Tried = Pick<Execution, 'outcome' | 'exit_code'> & Partial<Execution> & { output: string };
 
 /** `tried` is by a gate's name, and has set-up under null. */
 export function stepsOf(plan: Plan, tried: ReadonlyMap<string | null, Tried>, file: string): Step[] {
@@ -41,8 +42,8 @@ export function stepsOf(plan: Plan, tried: ReadonlyMap<string | null, Tried>, fi
     const [name, execution] = [gate?.name ?? SET_UP, tried.get(gate?.name ?? null)];
     const step: Step = {
       name,
-      command: asWritten(plan, command) ?? command,
-      from: sourceOf(plan, name) ?? null,
+      command: asWritten(plan, command),
+      from: inferredFor(plan, name)?.from ?? null,
       outcome: execution?.outcome ?? 'NOT_RUN',
       duration_ms: execution?.duration_ms ?? null,
     };
@@ -69,7 +70,7 @@ export function reportLines({ steps, refusal, warnings, file, next }: SetupRepor
       outcome.replace('NOT_RUN', 'not run'),
       name,
       duration_ms === null ? '' : duration(duration_ms),
-      command.length > 70 ? `${command.slice(0, 69)}…` : command,
+      oneLine(command, 70),
     ]),
   );
   return [

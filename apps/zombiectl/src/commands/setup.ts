@@ -13,7 +13,7 @@ import { exitCodeOf } from './follow';
 import { startRun } from './run';
 import { folderInRepo } from './run-package';
 import { settingsFileFor } from './setup-file';
-import { reportLines, stepsOf, type SetupReport, type Tried } from './setup-report';
+import { reportLines, stepsOf, type SetupReport, type Step, type Tried } from './setup-report';
 
 export interface SetupOptions {
   repo?: string;
@@ -46,6 +46,8 @@ async function trialOf(api: Api, run: string): Promise<Trial> {
   const trial: Trial = { tried: new Map() };
   for (const { type, data } of await api.events(run)) {
     if (type === 'repo_inspected') trial.plan = data.plan;
+    if (type === 'setup_finished' && data.cached_at)
+      trial.tried.set(null, { outcome: 'PASS', exit_code: 0, output: '' });
     const execution = type === 'gate_finished' ? data : type === 'setup_finished' ? data.execution : null;
     if (!execution) continue;
     const streams = execution.outcome === 'FAIL' ? [await read(execution.stdout), await read(execution.stderr)] : [];
@@ -76,17 +78,31 @@ async function save(path: string, plan: Plan, drafts: Draft[]): Promise<SetupRep
   return { path: shown, change: result.change };
 }
 
-async function nextStep(record: RunRecord, top: string, files: string[], options: SetupOptions): Promise<string> {
+async function nextStep(
+  record: RunRecord,
+  steps: Step[],
+  top: string,
+  files: string[],
+  options: SetupOptions,
+): Promise<string> {
   const flags = [
     ...(options.repo === undefined ? [] : ['--repo', options.repo]),
     ...(options.allowHost ?? []).flatMap((host) => ['--allow-host', host]),
   ]
     .map((word) => ` ${shellWord(word)}`)
     .join('');
-  if (record.status !== 'COMPLETED') {
-    return `Apply the fix, and try again with: zombiectl setup${flags}\nIt reads ${REPO_FILE} as you save it. Commit any other change first.`;
-  }
   const run = `zombiectl run "YOUR TASK"${flags}`;
+  if (record.status !== 'COMPLETED') {
+    const isForAgent =
+      steps.some(({ cause }) => cause) && steps.every(({ cause = 'failing_tests' }) => cause === 'failing_tests');
+    return [
+      `Apply the fix, and try again: zombiectl setup${flags}`,
+      `  It reads ${REPO_FILE} as you save it. Commit any other change first.`,
+      ...(isForAgent
+        ? [`  Or commit the file, and hand the tests over: zombiectl run "Fix the failing tests"${flags}`]
+        : []),
+    ].join('\n');
+  }
   const status = [
     '--literal-pathspecs',
     'status',
@@ -155,9 +171,9 @@ export async function setup(settings: Settings, options: SetupOptions & CommonOp
     package: plan?.package ?? null,
     steps,
     refusal: isExplained ? null : record.failure_message,
-    warnings: [],
+    warnings: plan?.pins?.flatMap(({ mismatch }) => mismatch ?? []) ?? [],
     file,
-    next: await nextStep(record, top, Object.keys(settings_files), options),
+    next: await nextStep(record, steps, top, Object.keys(settings_files), options),
   };
   if (options.json) printJson(report, 2);
   else print(reportLines(report));

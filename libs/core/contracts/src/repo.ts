@@ -33,6 +33,7 @@ export const RepoSettings = z.object({
   memory_bytes: z.int().positive().optional(),
   ...confinement,
   guard: z.boolean().optional(),
+  hooks: z.boolean().optional(),
   judge_files: z.array(z.string()).optional(),
   max_repair_loops: Repairs.optional(),
   gates: z
@@ -82,6 +83,7 @@ export type Gate = z.infer<typeof Gate>;
 export const Inferred = z.object({
   what: z.string().describe("`set-up` or a gate's name. For what was left out, the step, command or hook."),
   from: z.string().describe('The file that it comes from, or several with commas between.'),
+  command: z.string().optional().describe('Of set-up: what to write in `.zombie.yaml` to have the same.'),
   left_out: z.string().optional().describe('Why it was left out. Absent for a part of the plan.'),
 });
 export type Inferred = z.infer<typeof Inferred>;

@@ -125,6 +125,9 @@ const gateLoopKeys = {
       'Whether a change to the files that judge it, such as tests or the Makefile, is checked again with those files as they were.',
     default: true,
   }),
+  hooks: optional(yesOrNo).describe(
+    'Whether the hooks of `.pre-commit-config.yaml` run as the first gate. By default they do, unless `gates` is given.',
+  ),
   judge_files: optional(list('a list of paths or globs, such as [checks/**]', text('a path or glob'))).describe(
     "Paths or globs of more such files, beyond the usual ones. The profile's and the repo's add up.",
   ),
@@ -181,6 +184,7 @@ export function toRepoSettings(written: BuildSettings): RepoSettings {
     cpus: written.sandbox?.cpus,
     pids: written.sandbox?.pids,
     guard: written.gate_loop?.guard,
+    hooks: written.gate_loop?.hooks,
     judge_files: written.gate_loop?.judge_files,
     max_repair_loops: written.gate_loop?.max_repair_loops,
     gates: written.gate_loop?.gates?.map(({ timeout, ...rest }) => ({ ...rest, timeout_ms: timeout })),

@@ -2,6 +2,7 @@ export { isManifest } from './manifests';
 export { confinementOf } from './plan-repo';
 export { outOfFolder, pathIn, upFrom } from './folders';
 export { shellWord } from './toolchain';
+export { HOOKS_GATE } from './infer/hooks';
 export { planPackage } from './package-plan';
 export { settlePins } from './pin-choice';
 export { readPins } from './pins';

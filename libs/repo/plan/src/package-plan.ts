@@ -1,10 +1,13 @@
 import { posix } from 'node:path';
 import { quoted, readRepoFile, REPO_FILE, suggestion } from '@zombie/bundle';
 import { BadInput, type Inferred, type Plan, type RepoSettings } from '@zombie/contracts';
-import { inFolder, pathIn, upFrom, viewOf, withFiles } from './folders';
+import { inFolder, pathIn, upFrom, viewOf, wayTo, withFiles } from './folders';
+import { MAKE_GATES } from './infer/defaults';
+import { HOOKS_GATE, inferHooks } from './infer/hooks';
+import { targetsIn } from './infer/tasks';
 import { planRepo, type PlanInput } from './plan-repo';
 import { hasAny, skim, type RepoFiles } from './repo-files';
-import { membershipOf, type Membership } from './workspaces';
+import { membershipOf, type Membership, type SetupStep } from './workspaces';
 
 type Planned = Awaited<ReturnType<typeof planRepo>>;
 
@@ -50,77 +53,104 @@ const foundIn = (folder: string, { inferred = [] }: Plan): Inferred[] =>
 
 const isSetup = ({ what, left_out }: Inferred): boolean => what === SET_UP && !left_out;
 
-/** The plan of a folder around the package, of which only set-up is wanted. So it need not have any gate. */
-async function outerPlan(repo: RepoFiles, folder: string): Promise<Plan | undefined> {
-  for (const gates of [[], ['lint', 'test', 'build'].map((name) => ({ name, command: 'true' }))]) {
-    const planned = await planRepo({ flags: { env: {}, gates }, profile: { env: {} }, repo: viewOf(repo, folder) });
-    if ('plan' in planned) return planned.plan;
-  }
-  return undefined;
+/** As one command that starts in `start`. In a chain of &&, a step's own "set -e" would have no effect. */
+function scriptOf(steps: readonly SetupStep[], start: string): string | undefined {
+  const commands = steps.map(({ folder, command }) => inFolder(wayTo(start, folder), command));
+  if (commands.length < 2) return commands[0];
+  return ['set -e', ...commands.map((each) => (/[\n#]/.test(each) ? `(\n${each}\n)` : `( ${each} )`))].join('\n');
 }
 
-/** A set-up that was not named for the package: that of the folder which serves it, and then its own. */
-async function setupFor(
-  repo: RepoFiles,
-  { folder, own, member, files }: { folder: string; own: Plan; member?: Membership; files: Map<string, RepoSettings> },
-): Promise<Pick<Plan, 'setup' | 'inferred' | 'env'>> {
+function setupIn(folder: string, plan: Plan | undefined): SetupStep[] {
+  if (!plan?.setup) return [];
+  const from = foundIn(folder, plan).find(isSetup)?.from ?? pathIn(folder, REPO_FILE);
+  return [{ folder, command: plan.setup, from: from.split(', ') }];
+}
+
+/** Of the workspace's root, or else of the nearest folder above that names one or has the package's manifest. */
+async function outerSetup({ repo, folder, member, files }: Package): Promise<SetupStep[]> {
   let root = member?.root ?? [...files].find(([, file]) => file.setup !== undefined)?.[0];
   if (root === undefined && !(await hasManifest(viewOf(repo, folder)))) {
     for (const above of upFrom(folder).slice(1)) if (await hasManifest(viewOf(repo, above))) root ??= above;
   }
-  const outer = root === undefined ? undefined : await outerPlan(repo, root);
-  const keepsOwn = !member || /^make (-B )?setup$/.test(own.setup ?? '');
-  const steps = [
-    outer?.setup && inFolder(root ?? '', outer.setup),
-    ...(member?.setup ?? []),
-    keepsOwn && own.setup && inFolder(folder, own.setup),
-  ].filter((step) => typeof step === 'string');
-  const isWritten = root !== undefined && files.get(root)?.setup;
-  const sources = [
-    ...(isWritten ? [pathIn(root ?? '', REPO_FILE)] : []),
-    ...[...(outer ? foundIn(root ?? '', outer) : []), ...(keepsOwn ? foundIn(folder, own) : [])]
-      .filter(isSetup)
-      .map(({ from }) => from),
-  ];
-  // In a chain of &&, a step's own "set -e" would have no effect.
-  const script = ['set -e', ...steps.map((step) => (step.includes('\n') ? `(\n${step}\n)` : `(${step})`))].join('\n');
-  return {
-    setup: steps.length > 1 ? script : (steps[0] ?? null),
-    env: { ...outer?.env, ...own.env },
-    inferred: [
-      ...(sources.length > 0 ? [{ what: SET_UP, from: sources.join(', ') }] : []),
-      ...foundIn(folder, own).filter((item) => !isSetup(item)),
-    ],
-  };
+  if (root === undefined) return [];
+  // Only its set-up is wanted, so it need not have any gate.
+  for (const gates of [[], MAKE_GATES.map((name) => ({ name, command: 'true' }))]) {
+    const input = { flags: { env: {}, gates }, profile: { env: {}, hooks: false }, repo: viewOf(repo, root) };
+    const planned = await planRepo(input);
+    if ('plan' in planned) return [...setupIn(root, planned.plan), ...(member?.setup ?? [])];
+  }
+  return [];
+}
+
+interface Package {
+  repo: RepoFiles;
+  folder: string;
+  member: Membership | undefined;
+  /** By folder, from the package's up to the top. */
+  files: ReadonlyMap<string, RepoSettings>;
+}
+
+/** A set-up that nobody named. Its `command` is for the package's own file, and left out if all of it is shared. */
+async function impliedSetup(place: Package, own: Plan): Promise<{ steps: SetupStep[]; command?: string }> {
+  const { folder, member } = place;
+  const isServed = member && !member.isSetUpToo && !/^make (-B )?setup\b/.test(own.setup ?? '');
+  const mine = isServed ? [] : setupIn(folder, { ...own, setup: own.setup && (member?.fit(own.setup) ?? own.setup) });
+  const steps = [...(await outerSetup(place)), ...mine];
+  return { steps, command: mine.length > 0 ? scriptOf(steps, folder) : undefined };
 }
 
 async function planFolder({ flags, profile, repo }: PlanInput, folder: string): Promise<Planned> {
   const files = new Map<string, RepoSettings>();
   for (const each of upFrom(folder)) files.set(each, await settingsIn(repo, each));
-  const handedDown = { ...[...files.values()].reduceRight(over), setup: undefined, gates: undefined };
-  const settings = over(handedDown, profile);
+  const file = files.get(folder);
+  const settings = over({ ...[...files.values()].reduceRight(over), setup: undefined, gates: undefined }, profile);
   const member = await membershipOf(repo, folder);
-  const planned = await planRepo({ flags, profile: settings, repo: member?.view ?? viewOf(repo, folder) });
+  const view = member?.view ?? viewOf(repo, folder);
+  const planned = await planRepo({ flags, profile: { ...settings, hooks: false }, repo: view });
   if ('refusal' in planned) {
     return { refusal: { ...planned.refusal, message: `In the package ${folder}: ${planned.refusal.message}` } };
   }
   const own = planned.plan;
   const isInferred = (name: string): boolean => own.inferred?.some(({ what }) => what === name) ?? false;
-  const isSetupNamed = (flags.setup ?? profile.setup ?? files.get(folder)?.setup) !== undefined;
-  const { inferred = [], ...setup } = isSetupNamed
-    ? { setup: own.setup && inFolder(folder, own.setup), inferred: foundIn(folder, own) }
-    : await setupFor(repo, { folder, own, member, files });
+  const isListed = (profile.gates ?? file?.gates) !== undefined;
+  const isTested = isInferred('test') || flags.gates.some(({ command }) => command.trim() !== '');
+  if (!isListed && !isTested && !(await targetsIn(view)).byName.has('test')) {
+    const message = `Nothing tests the package ${folder}. Give its Makefile a target "test", or list its gates in ${pathIn(folder, REPO_FILE)}.`;
+    return { refusal: { label: 'gate_missing', message } };
+  }
+
+  const namedSetup = flags.setup ?? profile.setup ?? file?.setup;
+  const { steps, command } =
+    namedSetup === undefined
+      ? await impliedSetup({ repo, folder, member, files }, own)
+      : { steps: setupIn(folder, own).map((step) => ({ ...step, from: [] })), command: undefined };
+  // Hooks are the whole repo's, and run at its top.
+  const wantsHooks =
+    (settings.hooks ?? (!isListed && namedSetup?.trim() !== '')) &&
+    ![...flags.gates, ...own.gates].some(({ name }) => name === HOOKS_GATE);
+  const { hooks } = wantsHooks ? await inferHooks(repo) : { hooks: undefined };
+  const all = [...steps, ...(hooks?.setup ?? []).map((each) => ({ folder: '', command: each, from: [] }))];
+  const sources = [...new Set(steps.flatMap(({ from }) => from))].join(', ');
+  const inferred = [
+    ...(sources ? [{ what: SET_UP, from: sources, command }] : []),
+    ...(hooks ? [{ what: HOOKS_GATE, from: hooks.from }] : []),
+    ...foundIn(folder, own).filter((item) => !isSetup(item)),
+  ];
+  const gates = own.gates.map((gate) => ({
+    ...gate,
+    command: inFolder(folder, member && isInferred(gate.name) ? member.fit(gate.command) : gate.command),
+  }));
+  const first = hooks
+    ? gates.slice(0, 1).map((gate) => ({ ...gate, name: HOOKS_GATE, command: `set -e\n${hooks.command}` }))
+    : [];
   return {
     plan: {
       ...own,
-      ...setup,
       package: folder,
+      setup: scriptOf(all, '') ?? null,
+      gates: [...first, ...gates],
       inferred: inferred.length > 0 ? inferred : undefined,
       ...(own.guard && { guard: { judge_files: settings.judge_files ?? [] } }),
-      gates: own.gates.map(({ command, ...gate }) => ({
-        ...gate,
-        command: inFolder(folder, member && isInferred(gate.name) ? member.fit(command) : command),
-      })),
     },
   };
 }

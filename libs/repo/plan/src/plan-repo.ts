@@ -40,7 +40,12 @@ export const confinementOf = (
 
 async function settle({ flags, profile, repo }: PlanInput, file: RepoSettings): Promise<Planned> {
   const [listed, named] = [profile.gates ?? file.gates, flags.setup ?? profile.setup ?? file.setup];
-  const defaults = await defaultsOf(repo, { gates: listed, setup: named, flags: flags.gates });
+  const defaults = await defaultsOf(repo, {
+    gates: listed,
+    setup: named,
+    hooks: profile.hooks ?? file.hooks,
+    flags: flags.gates,
+  });
   const { inferred } = defaults;
   if (defaults.isUntested) return gateMissing(nothingTests(inferred.filter(({ left_out }) => left_out)));
 

@@ -2,9 +2,11 @@ import { isMapping } from '@zombie/bundle';
 import picomatch from 'picomatch';
 import { parse as parseToml } from 'smol-toml';
 import { parse as parseYaml } from 'yaml';
-import { inFolder, pathIn, upFrom, viewOf, wayTo, withFiles } from './folders';
-import { dig, hasAny, skim, skimData, type RepoFiles } from './repo-files';
+import { pathIn, upFrom, viewOf, wayTo, withFiles } from './folders';
+import { dig, hasAny, skim, skimData, strings, type RepoFiles } from './repo-files';
 import { shellWord } from './toolchain';
+import { managerOf } from './toolchains/javascript-setup';
+import { pythonManagerOf } from './toolchains/python-project';
 
 /** A package's place in a workspace, which is set up as a whole at its `root`. */
 export interface Membership {
@@ -13,9 +15,14 @@ export interface Membership {
   view: RepoFiles;
   /** Fits a command that was inferred for that view to its place. */
   fit(command: string): string;
-  /** What the package needs after the root's set-up, as commands for the top of the repo. */
-  setup: string[];
+  /** What the package needs after the root's set-up. */
+  setup: SetupStep[];
+  /** Its own set-up follows the root's, which otherwise stands for it. */
+  isSetUpToo?: boolean;
 }
+
+/** A part of set-up, with the folder that it runs in and the files that it comes from. */
+export type SetupStep = { folder: string; command: string; from: string[] };
 
 interface Place {
   repo: RepoFiles;
@@ -29,9 +36,6 @@ interface Place {
 
 type Kind = (place: Place) => Promise<Partial<Membership> | undefined>;
 
-const strings = (value: unknown): string[] =>
-  Array.isArray(value) ? value.filter((item): item is string => typeof item === 'string' && item !== '') : [];
-
 function matcherOf(globs: string[], excluded: string[] = []): (path: string) => boolean {
   const tidy = (glob: string): string => glob.replace(/^!?(\.\/)?|\/+$/g, '') || '.';
   const ignore = [...excluded, ...globs.filter((glob) => glob.startsWith('!'))].map(tidy);
@@ -43,8 +47,6 @@ async function borrowing({ own, atRoot }: Place, ...names: string[]): Promise<Re
   const bytes = await Promise.all(lent.map((name) => atRoot.read(name)));
   return withFiles(own, new Map(lent.map((name, at) => [name, bytes[at] ?? new Uint8Array()])));
 }
-
-const LOCKFILES = { pnpm: 'pnpm-lock.yaml', yarn: 'yarn.lock', bun: 'bun.lock', npm: 'package-lock.json' };
 
 /** The members that a package depends on and that have a build, each after those that it needs. */
 async function builtFirst({ atRoot, inner }: Place, isMember: (path: string) => boolean): Promise<string[]> {
@@ -71,17 +73,14 @@ const javascript: Kind = async (place) => {
   const listed = dig(manifest, 'workspaces');
   const isMember = matcherOf(ofPnpm.length > 0 ? ofPnpm : strings(isMapping(listed) ? listed.packages : listed));
   if (!isMember(inner)) return undefined;
-  const packageManager = dig(manifest, 'packageManager');
-  const manager =
-    (typeof packageManager === 'string' ? /^(npm|pnpm|yarn|bun)@/.exec(packageManager)?.[1] : undefined) ??
-    Object.entries(LOCKFILES).find(([, name]) => hasAny(atRoot, name))?.[0] ??
-    (ofPnpm.length > 0 ? 'pnpm' : 'npm');
+  const { manager, pinned = '0.0.0' } = await managerOf(atRoot);
   const mine = await skimData(own, 'package.json', JSON.parse);
-  const view = await borrowing(place, ...Object.values(LOCKFILES), 'bun.lockb');
-  const merged = Buffer.from(JSON.stringify({ ...(isMapping(mine) && mine), packageManager }));
+  const merged = Buffer.from(JSON.stringify({ ...(isMapping(mine) && mine), packageManager: `${manager}@${pinned}` }));
+  const from = [pathIn(place.folder, 'package.json')];
+  const needed = (await builtFirst(place, isMember)).map((folder) => pathIn(root, folder));
   return {
-    view: withFiles(view, new Map([['package.json', merged]])),
-    setup: (await builtFirst(place, isMember)).map((folder) => inFolder(pathIn(root, folder), `${manager} run build`)),
+    view: withFiles(own, new Map([['package.json', merged]])),
+    setup: needed.map((folder) => ({ folder, command: `${manager} run build`, from })),
   };
 };
 
@@ -95,13 +94,17 @@ const cargo: Kind = async (place) => {
 };
 
 const uv: Kind = async (place) => {
-  const { own, atRoot, inner, folder } = place;
+  const { own, atRoot, inner } = place;
   if (!hasAny(own, 'pyproject.toml')) return undefined;
   const workspace = dig(await skimData(atRoot, 'pyproject.toml', parseToml), 'tool', 'uv', 'workspace');
   if (!matcherOf(strings(dig(workspace, 'members')), strings(dig(workspace, 'exclude')))(inner)) return undefined;
-  // The root's set-up installs only the members that the root depends on.
-  const setup = hasAny(atRoot, 'uv.lock') ? [inFolder(folder, 'uv sync --frozen --inexact')] : [];
-  return { view: await borrowing(place, 'uv.lock'), setup };
+  const fit = (command: string): string => command.replaceAll('uv sync', 'uv sync --inexact');
+  const view = await borrowing(place, 'uv.lock');
+  // With no lockfile the package would pass for pip's, and pip would look for its siblings in the registry.
+  const mark = (await pythonManagerOf(view)) === 'uv' ? '' : '\n[tool.uv.sources]\n';
+  const marked = Buffer.from((await skim(own, 'pyproject.toml')) + mark);
+  // It may have groups and extras of its own.
+  return { view: withFiles(view, new Map([['pyproject.toml', marked]])), fit, isSetUpToo: true };
 };
 
 const maven: Kind = async (place) => {

@@ -29,6 +29,7 @@ interface Named {
   /** The gates that the profile or the repo lists. */
   gates?: WrittenGate[];
   setup?: string;
+  hooks?: boolean;
   flags: RepoFlags['gates'];
 }
 
@@ -68,7 +69,7 @@ export async function defaultsOf(files: RepoFiles, named: Named): Promise<Defaul
   // Without -B, a file or folder called setup would make the target up to date.
   const setup = [...(hasRule ? [repo.files.includes('setup') ? 'make -B setup' : 'make setup'] : []), ...steps];
 
-  const wantsHooks = !named.gates && named.setup?.trim() !== '' && flagged.get(HOOKS_GATE) !== '';
+  const wantsHooks = (named.hooks ?? (!named.gates && named.setup?.trim() !== '')) && flagged.get(HOOKS_GATE) !== '';
   const { hooks, leftOut } = wantsHooks ? await inferHooks(repo) : { hooks: undefined, leftOut: [] };
   const first = hooks ? [{ name: HOOKS_GATE, ...hooks }] : [];
   const sources = [
@@ -76,11 +77,13 @@ export async function defaultsOf(files: RepoFiles, named: Named): Promise<Defaul
     ...first.map((each) => each.from),
   ];
   return {
-    gates: named.gates ?? [...first, ...(gates ?? MAKE_GATES.map((name) => ({ name })))],
+    gates: [...first, ...(named.gates ?? gates ?? MAKE_GATES.map((name) => ({ name })))],
     setup,
     afterSetup: hooks?.setup ?? [],
     inferred: [
-      ...(sources.length > 0 ? [{ what: 'set-up', from: sources.join(', ') }] : []),
+      ...(sources.length > 0
+        ? [{ what: 'set-up', from: sources.join(', '), command: named.setup ?? setup.join(' && ') }]
+        : []),
       ...[...first, ...(gates ?? [])].flatMap(({ name, from }) => (flagged.has(name) ? [] : { what: name, from })),
       ...fewOf([...found.leftOut, ...leftOut]),
     ],
