@@ -29,10 +29,10 @@ test(
     const [first, toBranch, server, toWebhook, ...unknown] = blocks as [string, string, string, string];
     expect(unknown).toEqual([]);
     const [source, home] = [clone(), scratch({ 'not-a-folder': '' })];
-    const repo = createRepo({ Makefile: makefile(), 'task.md': 'Write down the answer.' });
+    const repo = createRepo({ Makefile: makefile() });
     const zombie = new Installation(join(home, '.local/bin/zombiectl'));
     const model = await zombie.model(({ step, opening }) =>
-      step === 0 && opening.includes('Write down') ? write('answer.txt', '42\n') : say('I have seen it.'),
+      step === 0 && opening.includes('Fix the rounding') ? write('answer.txt', '42\n') : say('I have seen it.'),
     );
     const env = {
       ...npmEnv,
@@ -54,6 +54,7 @@ test(
     const listed = await type(toBranch.replace('your-key', model.apiKey).replace('your-repo', repo), source);
     const branch = git(repo, 'branch', '--list', '--format=%(refname:short)', 'zombie/*');
     expect(git(repo, 'show', `${branch}:answer.txt`)).toBe('42');
+    expect(listed).toContain('Wrote .zombie.yaml');
     expect(listed).toMatch(new RegExp(`^${branch.split('/')[1]} .*COMPLETED`, 'm'));
 
     // On free ports, since tests run side by side.
