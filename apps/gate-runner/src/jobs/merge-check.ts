@@ -33,7 +33,7 @@ const TREES = ['ancestor', 'run', 'base', 'merged', 'work'] as const;
 type Version = TreeEntry & { text?: string };
 type File = Partial<Record<(typeof TREES)[number], Version>> & { path: string; conflict?: string };
 
-export function differIn(store: GitStore, signal: AbortSignal): Differ {
+function differIn(store: GitStore, signal: AbortSignal): Differ {
   return (from, to) =>
     store.withScratch(async (cwd) => {
       await mkdir(cwd);

@@ -22,7 +22,12 @@ const commit = (repo: string, script: string) =>
 async function updated(repo: string, ours: string, theirs: string) {
   const blobs = folderBlobs();
   const open = () => {
-    const runner = new JobRunner({ root: tempFolder(), blobs, sandbox: () => Promise.reject(), hostEnv: cleanEnv });
+    const runner = new JobRunner({
+      root: tempFolder(),
+      blobs,
+      sandbox: () => Promise.reject(new Error('None.')),
+      hostEnv: cleanEnv,
+    });
     onTestFinished(() => runner.close());
     return runner.onBranch;
   };
@@ -46,7 +51,7 @@ async function updated(repo: string, ours: string, theirs: string) {
     merge,
     moved: await baseMovedIn(repo, { commit: head.commit, base: base.commit, ref: 'refs/heads/main' }),
     /** What is found in the merge as it is, or in the tree that `script` makes of main. */
-    async check(script?: string) {
+    check: async (script?: string) => {
       if (script) commit(repo, `git checkout -q --detach main; ${script}`);
       const workspace = script ? await rejoin(merged, await uploadBase(repo, blobs)) : merged;
       const found = await open().resolution({ workspace, merges: [{ ...merge, is_unfinished: false }] }, signal);

@@ -49,7 +49,7 @@ export { end, gateStep, isHandOver, record, returnAllowance, type HandOver, type
 export { cutMark, excerpt, FENCE_BYTES, fenced, fitSections, page, readOnMark, type Section } from './text/excerpt';
 export { escapeCommitDirectives } from './text/commit-directives';
 export { unsettledMerges } from './update/slice';
-export { baseRefOf } from './update/state';
+export { baseRefOf } from './update/order';
 export { howToSeeSides, mergeNote, withMergeAccount } from './update/words';
 export { isAccepted, stillOpen } from './verification/accepted';
 export {

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { dropsSide, hasStrayMarker, hunksOf, type Differ } from './resolution';
 
 /** By longest common subsequence, in place of git. */
-const differ: Differ = async (from, to) => {
+const differ: Differ = (from, to) => {
   const [a, b] = [from.split('\n'), to.split('\n')];
   const common = Array.from({ length: a.length + 1 }, () => new Array<number>(b.length + 1).fill(0));
   for (let i = a.length - 1; i >= 0; i--)
@@ -18,7 +18,7 @@ const differ: Differ = async (from, to) => {
     }
     if (i > start || j > first) hunks.push({ start, end: i, added: b.slice(first, j) });
   }
-  return hunks;
+  return Promise.resolve(hunks);
 };
 
 const conflict = (run: string, ancestor: string, base: string) =>

@@ -7,7 +7,7 @@ import { present } from '../present';
 import { stageAfterSwitch } from '../models/fallback';
 import type { Slice } from '../slice';
 import type { RunState } from '../state';
-import { needsNoTurn, onlyUpdates } from '../update/state';
+import { needsNoTurn, onlyUpdates } from '../update/order';
 import { outcomeOf } from './finish';
 import { namedAfter, touchedFolders } from './folders';
 import { problemWithFailure, problemWithReply } from './model-problems';

@@ -1,6 +1,4 @@
-import { upstreamOf, type BaseMoved, type MergeCheck, type MergeConflict, type WatchedMerge } from '@zombie/contracts';
-import type { EventData } from '@zombie/log';
-import type { RunState } from '../state';
+import type { BaseMoved, MergeCheck, MergeConflict, WatchedMerge } from '@zombie/contracts';
 
 /** A base that has gone on without the run, and the merges that brought the run up to it. */
 export interface Update {
@@ -20,21 +18,4 @@ export interface Update {
   check: (MergeCheck & { tree: string; number: number; isFresh: boolean }) | null;
   /** When its last stage ended, the agent had said that it was done. */
   hasFinished: boolean;
-}
-
-/** Undefined for a remote's default branch, and for a local base that was no branch. */
-export function baseRefOf({ request: { source }, update }: Pick<RunState, 'request' | 'update'>): string | undefined {
-  return update.ref ?? (upstreamOf(source) ?? (source.kind === 'local' ? source : undefined))?.ref;
-}
-
-/** An update that asks for nothing more leaves the agent's last word standing. */
-export const onlyUpdates = (before: RunState, { update, message }: EventData<'run_resumed'>): boolean =>
-  update !== undefined && !message && before.update.hasFinished;
-
-/** The stage that is about to open has nothing for the agent, unless verification finds something. */
-export function needsNoTurn(state: RunState): boolean {
-  const { lifecycle, conversation, inbox, update } = state;
-  const isFirst = conversation.closedStages.length === conversation.stagesBefore;
-  const hasNews = inbox.answeredSteers < inbox.steers.length || Boolean(update.latest?.conflicts.length);
-  return isFirst && !hasNews && lifecycle.resumed !== null && onlyUpdates(state, lifecycle.resumed);
 }
