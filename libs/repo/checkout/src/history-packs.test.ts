@@ -179,7 +179,13 @@ test('a later head stores only what is new, and reaches a clone that lacks it', 
   const [packFile, headFile] = [join(tempFolder(), 'pack'), join(tempFolder(), 'head')];
   await zr.blobs.getFile(await store.saveDelivery(id, signal, head), packFile);
   await zr.blobs.getFile(head.pack, headFile);
-  await createBranch(clone, { branch: 'zombie/a', commit: id, packFile, headFile, download: zr.blobs.getFile });
+  await createBranch(clone, {
+    branch: 'zombie/a',
+    commit: id,
+    packFile,
+    headFile,
+    download: zr.blobs.getFile.bind(zr.blobs),
+  });
   expect(sh(clone, 'git fsck --no-dangling; git show zombie/a:three')).toBe('three');
 });
 
