@@ -220,6 +220,15 @@ describe('from a workflow', () => {
     ]);
   });
 
+  test.each(['test -z "$(gofmt -s -l .)"', 'diff -u <(echo -n) <(gofmt -d -s .)'])(
+    '%s checks the format',
+    async (run) => {
+      expect(commands(await planOf({ ...go, ...steps(run) })).lint).toBe(
+        'test -z "$(gofmt -l -s . | tee /dev/stderr)"',
+      );
+    },
+  );
+
   test('a linter that CI does not run is not guessed', async () => {
     expect(commands(await planOf({ ...go, ...steps('go test ./...') }))).not.toHaveProperty('lint');
   });
@@ -270,6 +279,11 @@ commands = pytest -v {posargs:tests}\n[testenv:lint]\ndeps = flake8==7.0\ncomman
     const ci = steps('pip install -U pip -r ci/needs.txt ".[a]" "b<2"', 'python -m pytest --cov=a');
     const { setup } = await planOf({ ...python, 'ci/needs.txt': '', ...ci });
     expect(setup).toMatch(/install -r ci\/needs.txt && .*install 'b<2' pytest pytest-cov && .*-e '.\[a\]'/);
+  });
+
+  test('two jobs cannot pin one package twice', async () => {
+    const jobs = { lint: job(['pip install b==1', 'flake8']), test: job(['pip install b==2', 'pytest']) };
+    expect((await planOf({ ...python, ...workflow(jobs) })).setup).toContain('install b==2 flake8 pytest &&');
   });
 
   test('a tool comes from the group that declares it', async () => {

@@ -28,7 +28,7 @@ const BARS: [Skipped['kind'], string, RegExp][] = [
   [
     'cannot run',
     'it needs a browser',
-    /^(playwright|cypress|karma|wdio|testcafe|web-test-runner|wtr|zuul|airtap|playwright-test)( |$)| (karma start|playwright test|cypress run)|^vitest .*--browser(?!\S*false)/,
+    /^(playwright|cypress|karma|wdio|testcafe|web-test-runner|wtr|zuul|airtap|playwright-test)( |$)| (karma start|playwright test|cypress run)|^ng (test|e2e)|^vitest .*--browser(?!\S*false)/,
   ],
   [
     'cannot run',

@@ -103,7 +103,7 @@ export function commandsIn(script: string, start: Place): Command[] {
       if (typeof token === 'string') words.push(asWord(token));
       else if (token.op === 'glob') words.push(/^[\w./*?{},:=@[\]-]+$/.test(token.pattern) ? token.pattern : UNKNOWN);
       else {
-        const rest = tokens.slice(at + 1).map((next) => (typeof next === 'string' ? next : '&'));
+        const rest = tokens.slice(at + 1, at + 50).map((next) => (typeof next === 'string' ? next : '&'));
         add(words, isPlain, token.op === '||' && /^(true|:|exit 0|echo[^&]*)$/.test(rest.join(' ')));
         words = [];
       }

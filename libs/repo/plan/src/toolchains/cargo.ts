@@ -57,7 +57,7 @@ export const cargo: Toolchain = {
     }
     if (verb === 'fmt' && !args.includes('--check')) return skip(command, 'unknown', 'it only rewrites files');
     const start = valuesOf(args, /^--manifest-path$/)
-      .map(posix.dirname)
+      .map((path) => posix.dirname(path))
       .reduce(folderAfter, command.folder);
     const folder = upFrom(start).find((each) => hasAny(reader.at(each), 'Cargo.toml'));
     if (folder === undefined) return unknown(command);

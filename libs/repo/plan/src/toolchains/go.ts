@@ -6,6 +6,7 @@ import type { Toolchain } from '../toolchain';
 
 const NAME = 'Go';
 const MAX_MODULES = 20;
+const GOFMT = /\bgofmt((?: -[sld]+)+) \.(?![\w/])/;
 const ROLES = new Map<string, Role>(Object.entries({ test: 'test', vet: 'lint', build: 'build' } as const));
 // Go's cache is otherwise read-only, and could not be cleaned up.
 const DOWNLOAD = 'go mod download -modcacherw';
@@ -24,6 +25,12 @@ export const go: Toolchain = {
 
   read(command, reader) {
     const [program, verb = '', ...args] = command.words;
+    // gofmt only lists files, and each CI has its own way to fail on that.
+    const formats = !command.isExact && !reader.isInside && GOFMT.exec(command.words.join(' '))?.[1];
+    if (formats) {
+      const words = [`test -z "$(gofmt -l${formats.includes('s') ? ' -s' : ''} . | tee /dev/stderr)"`];
+      return check(NAME, 'lint', { ...command, env: {}, words, isExact: true });
+    }
     if (program !== 'go') return undefined;
     const folder = upFrom(command.folder).find((each) => hasAny(reader.at(each), 'go.mod', 'go.work'));
     if (folder === undefined) return unknown(command);

@@ -148,8 +148,13 @@ class Package {
     const inside = await this.reader.readInside(`everywhere ${call.words.join()}`, calls);
     const name = names.find((each) => roleOfName(each) === 'test') ?? names[0] ?? '';
     // Nx has targets that are no scripts.
-    const isUnseen = calls.length === 0 && call.words.includes('nx');
-    return wrapping(call, name, isUnseen ? unknown(call) : inside, { kind: NAME, needs: this.needs });
+    const isNx = call.words.includes('nx');
+    const all = wrapping(call, name, isNx && calls.length === 0 ? unknown(call) : inside, {
+      kind: NAME,
+      needs: this.needs,
+    });
+    const isCloud = isNx && /nxCloud|nx-cloud/.test(await skim(this.reader.at(this.home.root), 'nx.json'));
+    return isCloud ? { ...all, checks: all.checks.map((part) => ({ ...part, via: ['NX_NO_CLOUD=true'] })) } : all;
   }
 
   /** npm-run-all and its like, which run the package's own scripts by patterns. */

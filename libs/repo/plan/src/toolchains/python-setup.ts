@@ -103,6 +103,14 @@ export async function pythonSetup(repo: RepoFiles): Promise<string[]> {
   return files.length + packages.length > 0 ? install(repo, { extras, groups, files, packages }, OPEN_VENV) : [];
 }
 
+/** Jobs with environments of their own may pin one package differently. Here they share one, and the last pin wins. */
+const oneEach = (requirements: readonly string[]): string[] =>
+  requirements.filter(
+    (each, at) =>
+      each.includes(';') ||
+      !requirements.slice(at + 1).some((later) => packageOf(later) === packageOf(each) && /^[^;]*==[^;]*$/.test(later)),
+  );
+
 /** For inferred gates: what CI or tox installs, what is meant for tests, and the tools that the gates run. */
 export async function pythonSetupFor(repo: RepoFiles, wants: readonly PythonWant[]): Promise<string[]> {
   const [pyproject, manager, sources] = [await pyprojectOf(repo), await pythonManagerOf(repo), await sourcesOf(repo)];
@@ -153,7 +161,7 @@ export async function pythonSetupFor(repo: RepoFiles, wants: readonly PythonWant
     extras: [...new Set([...namesOf(managed, 'extra'), ...unlisted, ...extrasOfSelf])],
     groups: namesOf(managed, 'group'),
     files: [...new Set([...namesOf(managed, 'file'), ...wanted('file').filter((name) => repo.paths.includes(name))])],
-    packages: [...loose, ...packages].filter((each) => !isSelf(each)),
+    packages: oneEach([...loose, ...packages].filter((each) => !isSelf(each))),
   };
   // pyright fetches its own program at its first run.
   const warm = wanted('tool').includes('pyright') ? [[...RUNNERS[manager], 'pyright --version'].join(' ')] : [];
