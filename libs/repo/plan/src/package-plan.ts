@@ -158,7 +158,7 @@ async function planFolder({ flags, profile, repo }: PlanInput, folder: string): 
 function folderOf(repo: RepoFiles, typed: string): string {
   const folder = posix.normalize(`./${typed}/`).replace(/^\.\/$|\/$/, '');
   if (folder === '' || repo.paths.some((path) => path.startsWith(`${folder}/`))) return folder;
-  const packages = repo.paths.filter((path) => MANIFEST.test(posix.basename(path))).map(posix.dirname);
+  const packages = repo.paths.filter((path) => MANIFEST.test(posix.basename(path))).map((path) => posix.dirname(path));
   throw new BadInput(
     `The base commit has no folder ${quoted(typed)}. Give the package's path from the top of the repo. ${suggestion(folder, [...new Set(packages)].slice(0, 20))}`.trim(),
   );
