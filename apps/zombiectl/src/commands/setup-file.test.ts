@@ -74,7 +74,7 @@ test("a package's file has its commands as they run in its folder, and nothing t
     ...plan,
     package: 'pay',
     inferred: [{ what: 'set-up', from: 'package.json' }],
-    gates: [gate('test', 'cd pay || exit\nset -e\na\nb')],
+    gates: [gate('test', 'cd pay || exit; set -e\na\nb')],
   };
   const text = textOf(ofPackage, null, ['CI']);
 

@@ -38,12 +38,12 @@ const enter = (folder: string): string => `cd ${shellWord(folder.replace(/^(?=[-
 export function inFolder(folder: string, command: string): string {
   if (folder === '') return command;
   const isOneChain = !/[\n;&]|\|\|/.test(command.replace(/&&|>&/g, ''));
-  return `${enter(folder)}${isOneChain ? ' && ' : ' || exit\n'}${command}`;
+  return `${enter(folder)}${isOneChain ? ' && ' : ' || exit; '}${command}`;
 }
 
 /** Undoes `inFolder`. Undefined for a command that it did not make. */
 export function outOfFolder(folder: string, command: string): string | undefined {
   if (folder === '') return command;
-  const start = [' && ', ' || exit\n'].map((joint) => enter(folder) + joint).find((each) => command.startsWith(each));
+  const start = [' && ', ' || exit; '].map((joint) => enter(folder) + joint).find((each) => command.startsWith(each));
   return start && command.slice(start.length);
 }
