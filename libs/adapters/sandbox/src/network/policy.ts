@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import { addressKind, addressProblem, hostOfUrl, matchOf } from '@zombie/egress';
-import type { RegistryAccess } from '../registries/access';
+import type { Registry } from '../registries/registry';
 import type { MachineNetwork, ToolProxy } from './machine';
 import { bareName, isLocal } from './targets';
 
@@ -9,6 +9,22 @@ export interface Policy {
   allow: readonly string[];
   machine?: MachineNetwork;
   registries?: RegistryAccess;
+}
+
+/** The registries whose requests the proxy reads, to add a login or to let only downloads through. */
+export interface RegistryAccess {
+  /** With their logins. */
+  named: Registry[];
+  /** The authorities that the machine trusts. */
+  certificates: string[];
+  cargoTokens: string[];
+  /** Present if a command may download from registries that it cannot reach otherwise. */
+  downloads?: {
+    machine: MachineNetwork;
+    defaults: () => Promise<Registry[]>;
+    /** Hosts that a Go proxy may be asked about, beside the well-known ones. */
+    goHosts: string[];
+  };
 }
 
 /** Entries that `network.allow` lacks, or a problem that no such entry would mend. */

@@ -1,29 +1,12 @@
 import { join } from 'node:path';
 import { hostOfUrl, matchOf, REGISTRIES } from '@zombie/egress';
 import { hostOf, type HostMachine } from '../local/host';
-import { machineNetwork, type MachineNetwork } from '../network/machine';
+import { machineNetwork } from '../network/machine';
 import type { Policy } from '../network/policy';
 import type { Sandbox, SandboxConfig } from '../sandbox';
 import { toolRegistries } from './defaults';
 import { cargoTokenNames, machineRegistries } from './logins';
-import type { Registry } from './registry';
 import { machineCertificates } from './trust';
-
-/** The registries whose requests the proxy reads, to add a login or to let only downloads through. */
-export interface RegistryAccess {
-  /** With their logins. */
-  named: Registry[];
-  /** The authorities that the machine trusts. */
-  certificates: string[];
-  cargoTokens: string[];
-  /** Present if a command may download from registries that it cannot reach otherwise. */
-  downloads?: {
-    machine: MachineNetwork;
-    defaults: () => Promise<Registry[]>;
-    /** Hosts that a Go proxy may be asked about, beside the well-known ones. */
-    goHosts: string[];
-  };
-}
 
 export type Purpose = 'first set-up' | 'second set-up' | 'agent' | 'gate';
 
