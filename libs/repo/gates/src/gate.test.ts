@@ -89,7 +89,7 @@ describe('a sub-make that skips its work fails the gate', () => {
 });
 
 describe('make within a longer command', () => {
-  test.each(['cd sub && make test', 'set -e\nmake -C sub lint\nmake -C sub test', 'make -C sub test | cat'])(
+  test.each(['(cd sub && make test)', 'set -e\nmake -C sub lint\nmake -C sub test', 'make -C sub test | cat'])(
     '%j fails when it skips its work',
     async (command) => {
       const config = configWith({ 'sub/Makefile': `lint:${PASS}test:${FAIL}`, 'sub/test/a': '' });
