@@ -13,6 +13,7 @@ import {
   guardFailure,
   guardOf,
   isParked,
+  leftOutBy,
   repairsOf,
   resumesOf,
   titleOf,
@@ -75,7 +76,8 @@ export function toRecord(state: RunState, failureOutput = NO_OUTPUT, reviewOutpu
   const { ending, outage } = lifecycle;
   const { breach } = money;
   const { source } = request;
-  const inferred = state.workspace.repo?.plan.inferred;
+  const planned = state.workspace.repo?.plan.inferred;
+  const inferred = planned && [...planned, ...verification.loops.flatMap(leftOutBy).slice(-1)];
   const pins = state.workspace.repo?.plan.pins;
   const folder = state.workspace.repo?.plan.package;
   const failure = failedLoop(state);
