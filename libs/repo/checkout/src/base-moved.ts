@@ -2,7 +2,7 @@ import { mkdir } from 'node:fs/promises';
 import { isAbsolute } from 'node:path';
 import { shortRef, type BaseMoved } from '@zombie/contracts';
 import { reach, type GitAccess } from './access';
-import { commitAt, gitIn } from './local';
+import { commitAt, offlineGitIn } from './local';
 import { Merger } from './merger';
 import type { GitStore } from './store';
 import { temporaryFolder } from './temporary';
@@ -37,7 +37,7 @@ async function compare(merger: Merger, { commit, base, ref }: Branch, now: strin
 
 /** In a clone, which need not be on this machine. `store` has the run's commit, if the clone does not yet. */
 export async function baseMovedIn(repo: string, branch: Branch, store?: GitStore): Promise<BaseMoved | undefined> {
-  const git = gitIn(repo);
+  const git = offlineGitIn(repo);
   const now = isAbsolute(repo) && (await commitAt(git, branch.ref).catch(() => undefined));
   if (!now) return undefined;
   // After an update that was not delivered, the run's base is ahead of its branch.

@@ -1,5 +1,5 @@
-import type { Item, Layer, SetupOutput } from './layout';
-import { parentOf, sameFile, type RawPath, type TreeEntries } from './tree';
+import { CARGO_MARK, type Layer, type SetupOutput } from './layout';
+import { parentOf, type RawPath } from './tree';
 
 // What may outlive the sources that it was built from. Only tools that check their own caches against the sources are
 // here. What make or a bundler left could pass for the present code's, so that is always built again.
@@ -7,8 +7,6 @@ import { parentOf, sameFile, type RawPath, type TreeEntries } from './tree';
 export const GO_CACHE = 'home/.cache/go-build';
 const CHECKED =
   /^home\/(\.cache\/(go-build|golangci-lint|staticcheck|ccache|sccache|zig)|\.ccache|\.gradle\/caches)$|\/(__pycache__|\.(mypy|ruff)_cache)$/;
-/** Cargo writes this at the top of its build folder. */
-export const CARGO_MARK = '.rustc_info.json';
 /** Not the programs beside these, which a script could run without asking Cargo. */
 const CARGO_PART = /\/(deps|build|incremental|\.fingerprint)(\/|$)|\/(CACHEDIR\.TAG|\.rustc_info\.json)$/;
 /** Where installers keep what they have downloaded. Being there installs nothing. */
@@ -46,22 +44,4 @@ export function cachesOf(layer: Layer, { withHome = false } = {}): Layer {
     [...layer.outputs].filter(([path]) => kept.has(path) || (withHome && path.startsWith('home/'))),
   );
   return { ...layer, submodules: undefined, outputs };
-}
-
-/**
- * Cargo misses a change to a file that a macro or a build script reads without saying so. So unless only Rust sources
- * were edited, they all count as changed, as they do in a fresh clone.
- */
-export function outdatesRust({ sources, outputs }: Layer, entries: TreeEntries): boolean {
-  let hasCargo = false;
-  for (const path of outputs.keys()) hasCargo ||= path.endsWith(CARGO_MARK);
-  if (!hasCargo) return false;
-  const isSame = (path: RawPath, seen: Item | undefined): boolean =>
-    !!seen &&
-    'entry' in seen &&
-    (seen.kind === 'folder' || path.endsWith('.rs') || sameFile(seen.entry, entries.get(path)));
-  // The top folder is among the sources too.
-  return (
-    sources.size !== entries.size + 1 || [...entries.keys()].some((path) => !isSame(path, sources.get(`repo/${path}`)))
-  );
 }

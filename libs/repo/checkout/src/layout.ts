@@ -1,9 +1,10 @@
-import { outdatesRust } from './build-caches';
 import { gitlinksIn, isWithin, MODE, parentOf, sameFile, type RawPath, type TreeEntries, type TreeEntry } from './tree';
 
 // Paths here start with one of a checkout's two folders.
 export const REPO = 'repo';
 export const HOME = 'home';
+/** Cargo writes this at the top of its build folder. */
+export const CARGO_MARK = '.rustc_info.json';
 
 /** Something that git holds. A submodule is a folder, whose files are outputs. */
 export type Tracked = { kind: 'file' | 'folder'; entry: TreeEntry; mtimeMs: number };
@@ -84,6 +85,24 @@ export function layOut(tree: string, entries: TreeEntries, layer: Layer, submodu
     }
   }
   return layout;
+}
+
+/**
+ * Cargo misses a change to a file that a macro or a build script reads without saying so. So unless only Rust sources
+ * were edited, they all count as changed, as they do in a fresh clone.
+ */
+function outdatesRust({ sources, outputs }: Layer, entries: TreeEntries): boolean {
+  let hasCargo = false;
+  for (const path of outputs.keys()) hasCargo ||= path.endsWith(CARGO_MARK);
+  if (!hasCargo) return false;
+  const isSame = (path: RawPath, seen: Item | undefined): boolean =>
+    !!seen &&
+    'entry' in seen &&
+    (seen.kind === 'folder' || path.endsWith('.rs') || sameFile(seen.entry, entries.get(path)));
+  // The top folder is among the sources too.
+  return (
+    sources.size !== entries.size + 1 || [...entries.keys()].some((path) => !isSame(path, sources.get(`repo/${path}`)))
+  );
 }
 
 export const isTracked = (item: Item | undefined): item is Tracked => item !== undefined && 'entry' in item;

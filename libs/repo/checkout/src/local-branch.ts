@@ -2,7 +2,7 @@ import { BadInput } from '@zombie/contracts';
 import type { Git } from './git';
 import { addHead } from './head-objects';
 import { addLfsObjects, type Download } from './lfs-delivery';
-import { commitAt, gitIn } from './local';
+import { commitAt, offlineGitIn } from './local';
 import { readPack } from './pack-file';
 
 export interface LocalBranch {
@@ -20,7 +20,9 @@ const contains = async (git: Git, newer: string, older: string): Promise<boolean
 
 /** The working tree that has the branch checked out, if one has. */
 async function checkedOutIn(repo: string, branch: string): Promise<string | undefined> {
-  return (await gitIn(repo).text(['for-each-ref', '--format=%(worktreepath)', `refs/heads/${branch}`])) || undefined;
+  return (
+    (await offlineGitIn(repo).text(['for-each-ref', '--format=%(worktreepath)', `refs/heads/${branch}`])) || undefined
+  );
 }
 
 /** A branch that has the commit is success. Only a resumed run moves its branch, and only forwards. */
@@ -28,7 +30,7 @@ export async function createBranch(
   repo: string,
   { branch, commit, packFile, headFile, download }: LocalBranch,
 ): Promise<void> {
-  const git = gitIn(repo);
+  const git = offlineGitIn(repo);
   const [ref, short] = [`refs/heads/${branch}`, commit.slice(0, 12)];
   if (branch.startsWith('-') || (await git.attempt(['check-ref-format', ref])).code !== 0) {
     throw new BadInput(`${JSON.stringify(branch)} is not a valid branch name.`);

@@ -2,10 +2,12 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { BadInput } from '@zombie/contracts';
 import { describe, expect, test } from 'vitest';
+import { baseMovedIn } from './base-moved';
 import { writeCommit } from './commit';
 import { Git } from './git';
 import { findRepo, packBase } from './local';
 import { createBranch } from './local-branch';
+import { OwedBranches } from './owed-branches';
 import { PackTooLarge, readPack, writePack } from './pack-file';
 import { GitStore } from './store';
 import { cleanEnv, folderBlobs, into, makeRepo, sh, tempFolder, uploadBase } from './test-support';
@@ -160,4 +162,22 @@ test.each(['sha1', 'sha256'])('a new branch is the only trace in a dirty %s repo
 
   expect(sh(repo, 'git rev-parse zombie/a')).toBe(commit);
   expect(state()).toEqual(before);
+});
+
+test("a repo that a server's caller names runs no program to fetch what it lacks", async () => {
+  const repo = makeRepo({ a: 'a' });
+  sh(repo, 'git config remote.origin.promisor true; git config remote.origin.url .');
+  sh(repo, 'git config remote.origin.uploadpack "touch fetched; false"');
+  const [commit, fetched] = ['1'.repeat(40), join(repo, 'fetched')];
+
+  await new OwedBranches(tempFolder()).addIfHere({
+    run: 'run',
+    source: { kind: 'local', path: repo, base: { commit } },
+  });
+  await baseMovedIn(repo, { commit, base: commit, ref: 'main' });
+  await createBranch(repo, { branch: 'main', commit, packFile: '' }).catch(() => undefined);
+  expect(existsSync(fetched)).toBe(false);
+
+  sh(repo, `git cat-file -e ${commit} || true`);
+  expect(existsSync(fetched), 'plain git does').toBe(true);
 });

@@ -19,6 +19,12 @@ import { uncommittedIn } from './uncommitted';
 
 export const gitIn = (dir: string): Git => new Git({ cwd: dir, env: userEnv(process.env) });
 
+/**
+ * For a path that a server's caller names, which may be a repo that an agent wrote. Git would fetch an object that it
+ * lacks there, with any program that the repo's settings name.
+ */
+export const offlineGitIn = (dir: string): Git => gitIn(dir).with({ env: { GIT_ALLOW_PROTOCOL: 'none' } });
+
 /** The top folder of the repo that holds `dir`, or the git folder of a bare one. */
 export async function findRepo(dir: string): Promise<string> {
   const folder = resolve(dir);

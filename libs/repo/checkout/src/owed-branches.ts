@@ -1,7 +1,7 @@
 import { mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { isAbsolute, join } from 'node:path';
 import { RunId, type RunRequest } from '@zombie/contracts';
-import { commitAt, gitIn } from './local';
+import { commitAt, offlineGitIn } from './local';
 
 /** The end of a run that has been resumed this many times. */
 export interface RunEnd {
@@ -25,7 +25,7 @@ export class OwedBranches {
   /** For a server, on which a client's path may be nothing, or another project. */
   async addIfHere({ run, source }: Pick<RunRequest, 'run' | 'source'>, resumes = 0): Promise<void> {
     if (source.kind !== 'local' || !isAbsolute(source.path)) return;
-    const hasBase = await commitAt(gitIn(source.path), source.base.commit).catch(() => undefined);
+    const hasBase = await commitAt(offlineGitIn(source.path), source.base.commit).catch(() => undefined);
     if (hasBase) await this.add({ id: run, resumes }, source.path);
   }
 
