@@ -158,5 +158,8 @@ export async function githubJobs(repo: RepoFiles): Promise<Job[]> {
     }
     if (jobs.some(({ file }) => /ci|test|build|main|check/i.test(file))) break;
   }
+  for (const { file } of workflows.filter(({ workflow }) => !isMapping(dig(workflow, 'jobs')))) {
+    jobs.push({ file, name: '', after: [], steps: [], problem: 'not a valid workflow', isFurnished: false });
+  }
   return jobs.filter((job, at) => jobs.findIndex(({ file, name }) => file === job.file && name === job.name) === at);
 }

@@ -103,7 +103,7 @@ export async function fromCi(jobs: readonly Job[], reader: Reader): Promise<From
     ASIDE.test(name) || (ASIDE.test(posix.basename(file)) && !/ci|test/i.test(posix.basename(file)));
   for (const job of jobs) {
     const why = job.problem ?? (isOther(job) ? 'not among the ordinary checks' : undefined);
-    if (why) leftOut.push({ what: `job ${job.name}`, from: job.file, left_out: why });
+    if (why) leftOut.push({ what: job.name ? `job ${job.name}` : 'all of it', from: job.file, left_out: why });
     else all.push(await readJob(job, reader));
   }
 

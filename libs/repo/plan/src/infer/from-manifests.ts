@@ -4,7 +4,7 @@ import { justfileOf } from '../justfile';
 import { makefileOf } from '../makefile';
 import { toolchainsIn } from '../toolchains';
 import type { Found } from './from-ci';
-import { merged, type Reader } from './reading';
+import { merged, type Need, type Reader } from './reading';
 import { commandsIn } from './shell';
 import { targetsIn } from './tasks';
 
@@ -26,15 +26,22 @@ async function offerOf(
   guesses: readonly string[] = [],
 ): Promise<Offer> {
   const offer: Offer = { checks: [], leftOut: [] };
+  const installed: Need[] = [];
   for (const line of [...guesses, ...lines]) {
-    const { checks, skipped } = merged(
+    const { checks, needs, skipped } = merged(
       ...(await Promise.all(commandsIn(line, { folder, env: {} }).map((command) => reader.read(command)))),
     );
+    installed.push(...needs);
     // A formatter's check goes beside the linter. Other commands of one role are alternatives.
     const taken = /format|fmt|prettier/.test(line) ? [] : offer.checks.map(({ role }) => role);
     const fresh = checks.filter(({ role, command }) => command.isExact && !taken.includes(role));
     offer.checks.push(
-      ...fresh.map((found) => ({ ...found, from: pathIn(folder, from), isGuess: guesses.includes(line) })),
+      ...fresh.map((found) => ({
+        ...found,
+        needs: [...installed, ...found.needs],
+        from: pathIn(folder, from),
+        isGuess: guesses.includes(line),
+      })),
     );
     const barred = skipped.filter(({ kind }) => kind === 'cannot run' || kind === 'publishes');
     offer.leftOut.push(...barred.map(({ what, why }) => ({ what, from: pathIn(folder, from), left_out: why })));

@@ -229,6 +229,11 @@ describe('from a workflow', () => {
     },
   );
 
+  test('a workflow that cannot be read is named', async () => {
+    const { inferred } = await planOf({ ...go, [CI]: 'on: push\njobs:\n\ttest: {}' });
+    expect(inferred).toContainEqual({ what: 'all of it', from: CI, left_out: 'not a valid workflow' });
+  });
+
   test('a linter that CI does not run is not guessed', async () => {
     expect(commands(await planOf({ ...go, ...steps('go test ./...') }))).not.toHaveProperty('lint');
   });
@@ -279,6 +284,11 @@ commands = pytest -v {posargs:tests}\n[testenv:lint]\ndeps = flake8==7.0\ncomman
     const ci = steps('pip install -U pip -r ci/needs.txt ".[a]" "b<2"', 'python -m pytest --cov=a');
     const { setup } = await planOf({ ...python, 'ci/needs.txt': '', ...ci });
     expect(setup).toMatch(/install -r ci\/needs.txt && .*install 'b<2' pytest pytest-cov && .*-e '.\[a\]'/);
+  });
+
+  test("pytest gets tox's dependencies also when tox's commands are not understood", async () => {
+    const plan = await planOf({ ...python, 'tox.ini': '[testenv]\ndeps = freezegun\ncommands = odd' });
+    expect([commands(plan).test, plan.setup]).toEqual(['python3 -m pytest', expect.stringContaining('freezegun')]);
   });
 
   test('two jobs cannot pin one package twice', async () => {

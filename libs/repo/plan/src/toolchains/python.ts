@@ -81,6 +81,8 @@ async function readTox(command: Command, args: string[], folder: string, reader:
       ...wanting(folder, 'group', env.groups),
     ];
     const inside = await reader.readInside(`tox ${folder} ${name}`, commandsIn(env.script, { folder, env: {} }));
+    // Tests that stand in for commands which are not understood need the same.
+    if (inside.checks.length === 0 && name === 'py') all.push(merged({ needs }));
     all.push({ ...inside, checks: inside.checks.map((part) => ({ ...part, needs: [...needs, ...part.needs] })) });
   }
   return merged(...all);
