@@ -282,7 +282,7 @@ describe('the pristine layer', () => {
     expect(await run.gate('true')).toMatchObject({
       outcome: 'FAIL',
       text: 'absent',
-      problem: expect.stringMatching(/requirements.txt changed.*no network/),
+      problem: expect.stringMatching(/requirements.txt changed.*reach nothing else/),
     });
   });
 
@@ -308,7 +308,7 @@ describe('the pristine layer', () => {
     const { port } = server.address() as AddressInfo;
     vi.stubEnv('PIP_INDEX_URL', `http://127.0.0.1:${port}/simple`);
     onTestFinished(() => void vi.unstubAllEnvs());
-    const setup = `bash -c ': </dev/tcp/127.0.0.1/${port}' && touch installed`;
+    const setup = `curl -fs http://127.0.0.1:${port}/some/tool.sh && touch installed`;
     const run = await start(makeRepo({ Makefile, 'pyproject.toml': '[project]\nversion = "1"\n' }), setup);
     await run.shell('sed -i s/1/2/ pyproject.toml');
     expect((await run.gate('test -e installed')).outcome).toBe('PASS');
