@@ -13,7 +13,7 @@ export const start: Starter = async (context, settings) => {
     sandbox,
     signers,
     hostEnv: settings.env,
-    cache: { folder: `${claimed.root}-cache`, maxBytes: settings.cacheBytes },
+    cache: { folder: claimed.cache, maxBytes: settings.cacheBytes },
   });
   return { close: () => service.close().finally(() => claimed.release()) };
 };

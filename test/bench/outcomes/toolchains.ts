@@ -1,4 +1,4 @@
-// Each run starts with an empty $HOME. This spares it the download of JUnit and the build of Go's standard library.
+// Each case is a new repo, with no cache. This spares it the download of JUnit and the build of Go's standard library.
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';

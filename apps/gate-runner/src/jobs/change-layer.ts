@@ -25,7 +25,7 @@ export class ChangeLayer {
     const changed = await this.store.changedFiles(tree, job.signal);
     // What set-up built from a source, as npm's "prepare" does, would have the gates test the base's code.
     const inputsOf = (layer: Layer): typeof changed =>
-      changed.filter(({ path }) => isManifest(path) || first.read.has(path) || layer.read.has(path));
+      changed.filter(({ path }) => !first.listed || isManifest(path) || first.read.has(path) || layer.read.has(path));
     const paths = inputsOf(first).map(({ path }) => path);
     if (paths.length === 0 || !job.plan.setup) return { layer: first, verdict: null };
     if (this.second && this.second.inputs === JSON.stringify(inputsOf(this.second.layer))) {

@@ -1,14 +1,15 @@
-import { existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, statfsSync } from 'node:fs';
 import { join } from 'node:path';
+import { spaceOn } from '@zombie/contracts';
 import { tryLock } from '@zombie/embedded';
 import { inHome, type Settings } from './settings';
 
-type Claimed = { root: string; release(): Promise<void> };
+type Claimed = { root: string; cache: string; release(): Promise<void> };
 
 async function claim(settings: Settings, number: string): Promise<Claimed | undefined> {
   const root = join(inHome(settings, 'checkouts'), number);
   const lock = await tryLock(`${root}.lock`);
-  return lock && { root, release: () => lock.release() };
+  return lock && { root, cache: `${root}-cache`, release: () => lock.release() };
 }
 
 /** Each gate-runner on this data folder gets a folder of its own. */
@@ -28,13 +29,17 @@ const leftIn = (root: string): string[] => readdirSync(root).filter((name) => !K
 /** No gate-runner trusts the checkouts that a dead one left, and they may be what fills the disk. */
 export async function freeCheckouts(settings: Settings): Promise<void> {
   const checkouts = inHome(settings, 'checkouts');
-  for (const number of existsSync(checkouts) ? readdirSync(checkouts) : []) {
-    if (!/^\d+$/.test(number) || leftIn(join(checkouts, number)).length === 0) continue;
+  if (!existsSync(checkouts)) return;
+  // The store must be able to start before a gate-runner can trim its caches.
+  const { free, reserve } = spaceOn(statfsSync(checkouts));
+  const isShort = free.bytes < reserve.bytes || free.files < reserve.files;
+  for (const number of readdirSync(checkouts)) {
+    if (!/^\d+$/.test(number) || (!isShort && leftIn(join(checkouts, number)).length === 0)) continue;
     const claimed = await claim(settings, number);
     if (!claimed) continue;
     const { removeFolder } = await import('@zombie/checkout');
-    const { root } = claimed;
-    const removals = leftIn(root).map((name) => removeFolder(join(root, name)));
-    await Promise.allSettled(removals).finally(() => claimed.release());
+    const { root, cache } = claimed;
+    const folders = [...leftIn(root).map((name) => join(root, name)), ...(isShort ? [cache] : [])];
+    await Promise.allSettled(folders.map(removeFolder)).finally(() => claimed.release());
   }
 }
