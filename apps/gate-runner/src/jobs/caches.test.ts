@@ -67,9 +67,10 @@ const commit = (repo: string, change: string) => sh(repo, `${change}; git add -A
 test("a later run has set-up's output and a kept checkout, and nothing that an agent or its code wrote", async () => {
   const { start, restart } = await installation();
   const repo = makeRepo(FILES);
-  const STATE = 'cat deps/mark deps/7 deps/8 src/a; ls -A . deps ~ | md5sum; ls src/__pycache__ ~/.ccache';
+  const STATE =
+    'cat deps/mark deps/7 deps/8 src/a; stat -c %a lock; ls -A . deps ~ | md5sum; ls src/__pycache__ ~/.ccache';
   const poison =
-    'cp -p deps/7 /tmp/7; echo 0 >deps/7; touch -r /tmp/7 deps/7; mv deps/9 deps/8; echo b >src/a; ' +
+    'cp -p deps/7 /tmp/7; echo 0 >deps/7; touch -r /tmp/7 deps/7; mv deps/9 deps/8; echo b >src/a; chmod 600 lock; ' +
     'mkdir src/__pycache__ ~/.ccache; touch deps/new src/__pycache__/x ~/.ccache/x ~/.profile';
   const first = await start(repo, INSTALL, [poison]);
   const [clean, inode] = [await first.see(STATE), await first.see('stat -c %i deps/1')];
@@ -82,7 +83,7 @@ test("a later run has set-up's output and a kept checkout, and nothing that an a
   expect(second).toMatchObject({ execution: null, cached_at: sh(repo, 'git rev-parse HEAD') });
   expect(await second.see(STATE)).toBe(clean);
   const agents = await second.shell(`${STATE}; stat -c %i deps/1`);
-  expect(agents).toContain(clean.split('\n').slice(0, 5).join('\n'));
+  expect(agents).toContain(clean.split('\n').slice(0, 6).join('\n'));
   expect(`${agents}\n${await second.see('stat -c %i deps/1')}`.split('\n')).toContain(inode);
 });
 
@@ -107,7 +108,8 @@ test('set-up runs again when what it depends on has changed, and only then', asy
 
 test("the agent's own change of a lockfile is installed afresh, and for its run alone", async () => {
   const { start } = await installation();
-  const [repo, setup] = [makeRepo({ 'requirements.txt': 'old\n' }), 'touch ~/has-$(cat requirements.txt)'];
+  const repo = makeRepo({ 'requirements.txt': 'old\n' });
+  const setup = 'mkdir -p ~/has-$(cat requirements.txt)/__pycache__';
   const first = await start(repo, setup);
   await first.shell('echo new >requirements.txt');
   expect(await first.see('cd; ls -d has-*')).toBe('has-new');
@@ -115,14 +117,45 @@ test("the agent's own change of a lockfile is installed afresh, and for its run 
   expect(await (await start(repo, setup)).see('cd; ls -d has-*')).toBe('has-old');
 });
 
-test('what ran on a branch is of no use to a base that lacks its commits', async () => {
+test.each([
+  ['a file in a folder that it lists', 'cat patches/* >out', 'echo new >patches/b'],
+  ['a file that it links to', 'ln patches/a out', 'rm patches/a; echo new >patches/a'],
+])('set-up runs again for the gates when the agent writes %s', async (_, setup, change) => {
+  const run = await (await installation()).start(makeRepo({ ...FILES, 'patches/a': '' }), setup);
+  await run.shell(change);
+  expect(await run.see('cat out')).toBe('new');
+});
+
+test('a change that breaks a clean install fails, although what is installed would do', async () => {
+  const setup = 'test -e ~/tool || { grep -q tool requirements.txt && touch ~/tool; }';
+  const run = await (await installation()).start(makeRepo({ 'requirements.txt': 'tool\n' }), setup);
+  await run.shell('echo other >requirements.txt');
+  expect((await run.gate()).problem).toContain('ran again, and failed');
+});
+
+test('what a gate built from a rewrite that is not taken is built again', async () => {
+  const repo = makeRepo({ ...FILES, Makefile: 'out: src/a\n\t@cp src/a out\n' });
+  const gates = ['echo other >src/a; make -s out', 'make -s out; cat out'];
+  const run = await (await installation()).start(repo, '', gates);
+  await run.shell('echo >work');
+  expect(await run.see(gates[1]!)).toBe('a');
+});
+
+test('new code that a gate generates is taken, and its reports and ignored files are not', async () => {
+  const run = await (await installation()).start(makeRepo({ 'a.go': '', 'a.txt': '', '.gitignore': 'b.go' }), '');
+  await run.shell('echo >work');
+  const { rewritten } = await run.gate('touch a_string.go b.go report.txt c.js', { takes_rewrites: true });
+  expect(rewritten?.files).toEqual(['a_string.go']);
+});
+
+test('what ran on a branch is of no use to main, even once it is merged', async () => {
   const { start } = await installation();
-  const repo = makeRepo(FILES, 'git commit -qm first; git checkout -qb unmerged');
+  const repo = makeRepo(FILES, 'git commit -qm first; git checkout -qb side');
   const build = 'mkdir -p src/__pycache__; touch src/__pycache__/$(git log -1 --format=%s)';
   const onBranch = await start(repo, INSTALL, [build]);
   await onBranch.gate();
   await onBranch.end();
-  sh(repo, 'git checkout -q main');
+  sh(repo, 'git checkout -q main; git merge -q --no-ff -m first side');
 
   const onMain = await start(repo, INSTALL, [build]);
   expect(onMain.cached_at).toBeUndefined();
@@ -233,6 +266,7 @@ test('Go starts warm, and takes no test as passed', { tags: ['long'], timeout: 6
     'go.mod': 'module app\n\ngo 1.21\n',
     'a_test.go': `package app\nimport ("os/exec"; "testing")\nfunc TestScript(t *testing.T) { if exec.Command("sh", "run.sh").Run() != nil { t.Fail() } }\n`,
     'run.sh': 'true\n',
+    'include/n.h': '',
   });
   const begin = () => start(repo, '', ['go test -vet=off -x ./...']);
   const first = await begin();
@@ -242,4 +276,6 @@ test('Go starts warm, and takes no test as passed', { tags: ['long'], timeout: 6
   const second = await begin();
   await second.shell('echo false >run.sh');
   expect(await second.gate()).toMatchObject({ outcome: 'FAIL', text: expect.not.stringContaining('-p testing ') });
+  await second.shell('echo >include/n.h');
+  expect((await second.gate('test -e ~/.cache/go-build')).outcome).toBe('FAIL');
 });

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { changedInputs } from '@zombie/caches';
 import { cachesOf, Checkout, type GitStore, type Layer } from '@zombie/checkout';
 import { limits, type Plan } from '@zombie/contracts';
 import type { Verdict } from '@zombie/gates';
@@ -11,8 +12,8 @@ const NAMED_MANIFESTS = 5;
 /** What set-up leaves on the latest change of its inputs. The agent's code has had a part in it, so no other run sees it. */
 export class ChangeLayer {
   private second: { inputs: string; layer: Layer } | undefined;
-  /** Whether set-up can run again on the base, with only `network.allow`. */
-  private repeatable: boolean | undefined;
+  /** Whether a second set-up works on the base, with the first one's home folder and without. */
+  private readonly passesOnBase = new Map<boolean, boolean>();
 
   constructor(
     private readonly store: GitStore,
@@ -22,35 +23,43 @@ export class ChangeLayer {
 
   /** The layer for gates on `tree`, given the base's. */
   async ofTree(tree: string, first: Layer, job: SetupJob): Promise<BuiltLayer> {
-    const changed = await this.store.changedFiles(tree, job.signal);
+    if (!job.plan.setup || tree === this.store.base.tree) return { layer: first, verdict: null };
+    const entries = await this.store.entries(tree, job.signal);
     // What set-up built from a source, as npm's "prepare" does, would have the gates test the base's code.
-    const inputsOf = (layer: Layer): typeof changed =>
-      changed.filter(({ path }) => !first.listed || isManifest(path) || first.read.has(path) || layer.read.has(path));
+    const inputsOf = (layer: Layer): ReturnType<typeof changedInputs> =>
+      changedInputs({ ...layer, listed: first.listed && layer.listed }, this.store.baseEntries, entries);
     const paths = inputsOf(first).map(({ path }) => path);
-    if (paths.length === 0 || !job.plan.setup) return { layer: first, verdict: null };
+    if (paths.length === 0) return { layer: first, verdict: null };
     if (this.second && this.second.inputs === JSON.stringify(inputsOf(this.second.layer))) {
       return { layer: this.second.layer, verdict: null };
     }
 
     this.second = undefined;
     const isHarmless = await this.installTheSame(paths.filter(isManifest), tree, job.signal);
-    if (isHarmless && this.repeatable === false) return { layer: first, verdict: null };
     // A package that is no longer listed must be gone from $HOME too, unless set-up cannot do without what is there.
-    const clean = isHarmless ? undefined : await this.build(tree, cachesOf(first), job);
-    const isSettled = clean && (clean.layer || clean.verdict.exitCode === null);
-    const built = isSettled ? clean : await this.build(tree, cachesOf(first, { withHome: true }), job);
-    // Some installers want the network every time. A new script, version or source must not fail for that.
-    if (!built.layer && (!isHarmless || (await this.isRepeatable(first, job)))) {
-      return { layer: null, verdict: { ...built.verdict, problem: explain(paths, job.plan, built.verdict) } };
+    let built: BuiltLayer | undefined;
+    for (const withHome of isHarmless ? [true] : [false, true]) {
+      const isLast = withHome && !isHarmless;
+      if (!isLast && this.passesOnBase.get(withHome) === false) continue;
+      built = await this.build(tree, cachesOf(first, { withHome }), job);
+      if (built.layer) break;
+      if (isLast || built.verdict.exitCode === null || (await this.isAtFault(first, withHome, job))) {
+        return { layer: null, verdict: { ...built.verdict, problem: explain(paths, job.plan, built.verdict) } };
+      }
     }
-    const layer = built.layer ?? first;
+    // Some installers want the network every time. A new script, version or source must not fail for that.
+    const layer = built?.layer ?? first;
     this.second = { inputs: JSON.stringify(inputsOf(layer)), layer };
     return { layer, verdict: null };
   }
 
-  private async isRepeatable(first: Layer, job: SetupJob): Promise<boolean> {
-    const start = cachesOf(first, { withHome: true });
-    return (this.repeatable ??= (await this.build(this.store.base.tree, start, job)).layer !== null);
+  /** Whether the change is why set-up has failed, since it passes on the base in the same way. */
+  private async isAtFault(first: Layer, withHome: boolean, job: SetupJob): Promise<boolean> {
+    const passes =
+      this.passesOnBase.get(withHome) ??
+      (await this.build(this.store.base.tree, cachesOf(first, { withHome }), job)).layer !== null;
+    this.passesOnBase.set(withHome, passes);
+    return passes;
   }
 
   private build(tree: string, start: Layer, job: SetupJob): Promise<BuiltLayer> {

@@ -2,6 +2,7 @@ import { differences, hasLeavings, rewrittenIn, toText, withoutFolders } from '@
 import type { Checkout, GitStore, Layer } from '@zombie/checkout';
 import type { Gate, Rewrite, Snapshot } from '@zombie/contracts';
 import { checkGates, runGate, type Verdict } from '@zombie/gates';
+import { isCode } from '@zombie/judges';
 import { isOutOfSpace } from '@zombie/messaging';
 import type { Sandbox, SandboxConfig } from '@zombie/sandbox';
 import type { DiskGuard, DiskGuardOptions } from './disk/guard';
@@ -116,7 +117,7 @@ export class GateCheckout {
   }
 
   private async rewriteOf(before: Snapshot, signal: AbortSignal): Promise<Rewrite | undefined> {
-    const paths = await rewrittenIn(this.checkout.laying, signal);
+    const paths = await rewrittenIn(this.checkout.laying, isCode, signal);
     if (paths.length === 0) return undefined;
     const after = await this.checkout.snapshot(before, signal, { paths, room: roomForSnapshot(this.disk.disk) });
     if (!after || after.tree === before.tree) return undefined;

@@ -21,7 +21,7 @@ const Description = z.object({
   commit: GitId,
   bytes: z.number(),
   files: z.number(),
-  /** For a set-up that started from another's downloads, that one's. */
+  /** For one that started from another's files, that one's. */
   madeMs: z.number(),
 });
 export type Description = z.infer<typeof Description>;

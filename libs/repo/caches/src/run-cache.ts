@@ -26,6 +26,7 @@ export class RunCache {
   /** The run's set-up, on which all else stands. */
   private setup: Entry | undefined;
   private seed: Entry | undefined;
+  private builds: Entry | undefined;
 
   private constructor(
     private readonly cache: Cache,
@@ -40,7 +41,10 @@ export class RunCache {
     { plan, toolchain }: { plan: Plan; toolchain: string },
     signal: AbortSignal,
   ): Promise<RunCache> {
-    const commits = cache.isOn ? await store.git(signal).lines(['rev-list', store.base.commit, '--']) : [];
+    // A merged branch may have had code that it dropped again.
+    const commits = cache.isOn
+      ? await store.git(signal).lines(['rev-list', '--first-parent', store.base.commit, '--'])
+      : [];
     const forms = await store.forms.causesOf(store.baseEntries, signal);
     const key = hashOf([{ ...plan, gates: undefined, guard: undefined, inferred: undefined }, toolchain, ...forms]);
     return new RunCache(cache, store, new Map(commits.map((commit, index) => [commit, index])), key);
@@ -84,7 +88,7 @@ export class RunCache {
 
   /** Takes over the folder in which set-up left `layer`. */
   async keepSetup(checkout: Checkout, layer: Layer): Promise<Layer> {
-    this.setup = undefined;
+    this.setup = this.builds = undefined;
     const entry = await this.add({ kind: 'setup', key: this.key, madeMs: this.seed?.madeMs }, async (folder) => {
       await checkout.moveTo(folder);
       await writeLayer(folder, layer);
@@ -98,13 +102,14 @@ export class RunCache {
     const [entry] = this.held(this.onSetup('builds').slice(0, 1));
     const layer = entry && (await this.layerIn(entry));
     if (!entry || !layer) return undefined;
+    this.builds = entry;
     const warmed = await readFile(join(entry.folder, WARMED), 'utf8').catch(() => '');
     return { layer, commands: warmed.split('\0') };
   }
 
   async keepBuilds(checkout: Checkout, setup: Layer, commands: string[], signal: AbortSignal): Promise<Builds> {
     let layer = setup;
-    await this.add({ kind: 'builds', key: this.keyOnSetup() }, async (folder) => {
+    await this.add({ kind: 'builds', key: this.keyOnSetup(), madeMs: this.builds?.madeMs }, async (folder) => {
       await mkdir(folder);
       layer = await captureBuilds(checkout.laying, { setup, to: folder }, signal);
       await writeLayer(folder, layer);

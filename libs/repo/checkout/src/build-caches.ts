@@ -4,9 +4,10 @@ import { parentOf, type RawPath } from './tree';
 // What may outlive the sources that it was built from. Only tools that check their own caches against the sources are
 // here. What make or a bundler left could pass for the present code's, so that is always built again.
 
-export const GO_CACHE = 'home/.cache/go-build';
 const CHECKED =
-  /^home\/(\.cache\/(go-build|golangci-lint|staticcheck|ccache|sccache|zig)|\.ccache|\.gradle\/caches)$|\/(__pycache__|\.(mypy|ruff)_cache)$/;
+  /^home\/(\.cache\/(go-build|golangci-lint|staticcheck|ccache|sccache|zig)|\.ccache|\.gradle\/caches\/(?!build-cache)[^/]+)$/;
+/** These must not keep a removed package's folder alive. */
+const BESIDE_SOURCES = /\/(__pycache__|\.(mypy|ruff)_cache)$/;
 /** Not the programs beside these, which a script could run without asking Cargo. */
 const CARGO_PART = /\/(deps|build|incremental|\.fingerprint)(\/|$)|\/(CACHEDIR\.TAG|\.rustc_info\.json)$/;
 /** Where installers keep what they have downloaded. Being there installs nothing. */
@@ -28,7 +29,7 @@ export function inBuildCaches(
     if (root !== undefined) cargoRoots.set(path, root);
     const isCache =
       root === undefined
-        ? inside.has(parent) || (canBeRoot && (CHECKED.test(path) || more.test(path)))
+        ? inside.has(parent) || CHECKED.test(path) || more.test(path) || (BESIDE_SOURCES.test(path) && mayHold(parent))
         : CARGO_PART.test(path.slice(root.length));
     if (!isCache) continue;
     inside.add(path);

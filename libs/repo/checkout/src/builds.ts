@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { chmodSync, linkSync, lutimesSync, mkdirSync, writeFileSync, type Stats } from 'node:fs';
-import { GO_CACHE, inBuildCaches } from './build-caches';
+import { inBuildCaches } from './build-caches';
 import { Folder, paced, sameStamp, stampOf } from './disk';
 import { copyOutput } from './fill';
 import { layerAfter, outputOf, trackedIn } from './layer';
-import { DamagedLayer, HOME, isTracked, REPO, type Layer, type SetupOutput } from './layout';
+import { DamagedLayer, GO_CACHE, HOME, isTracked, REPO, type Layer, type SetupOutput } from './layout';
 import type { Laying } from './leavings';
 import { unlessGone } from './live-folder';
 import { bytesOf, type RawPath } from './tree';

@@ -223,7 +223,7 @@ export class Checkout {
   /** What was added since the reset, as a layer. This checkout then holds its pristine copy, and must stay unused. */
   async freeze(signal: AbortSignal): Promise<Layer> {
     try {
-      return await captureLayer(this.folder, this.current.laid, signal);
+      return await captureLayer(this.laying, this.current.laid.layer, signal);
     } catch (error) {
       throw this.explained(error);
     }

@@ -30,7 +30,7 @@ export type FillOptions = {
 export async function fill(filling: FillOptions): Promise<void> {
   const { folder, layout, seals, checkOut, onlyTracked, signal } = filling;
   fs.mkdirSync(folder.path, { recursive: true });
-  const { kept, touched } = await prune(filling);
+  const { kept, touched, rewritten } = await prune(filling);
   const isMissing = (path: RawPath): boolean => !kept.has(path) && (!onlyTracked || isTracked(layout.get(path)));
   for (const path of seals.keys()) if (isMissing(path)) seals.delete(path);
 
@@ -52,8 +52,10 @@ export async function fill(filling: FillOptions): Promise<void> {
   await paced([...files, ...folders], signal, ([path, item]) => {
     const at = folder.at(path);
     if (item.kind === 'folder') fs.chmodSync(at, isTracked(item) ? 0o755 : item.mode);
-    fs.lutimesSync(at, item.mtimeMs / 1000, item.mtimeMs / 1000);
-    seals.set(path, { item, stamp: stampOf(fs.lstatSync(at)) });
+    // What was built from a rewrite that is now undone must not look fresh.
+    const laid = onlyTracked && rewritten.has(path) ? { ...item, mtimeMs: Date.now() } : item;
+    fs.lutimesSync(at, laid.mtimeMs / 1000, laid.mtimeMs / 1000);
+    seals.set(path, { item: laid, stamp: stampOf(fs.lstatSync(at)) });
   });
 }
 
@@ -64,9 +66,10 @@ async function prune({
   seals,
   onlyTracked,
   signal,
-}: FillOptions): Promise<Record<'kept' | 'touched', Set<RawPath>>> {
+}: FillOptions): Promise<Record<'kept' | 'touched' | 'rewritten', Set<RawPath>>> {
   const kept = new Set<RawPath>();
   const touched = new Set<RawPath>();
+  const rewritten = new Set<RawPath>();
   const trash = `${folder.path}/trash`;
   await removeFolder(trash);
   let trashed = 0;
@@ -75,11 +78,16 @@ async function prune({
     const [wanted, seal] = [layout.get(path), seals.get(path)];
     if (onlyTracked && !isTracked(wanted)) return;
     const stats = folder.stat(path);
-    const intact = wanted && seal && sameStamp(seal.stamp, stats) && sameItem(seal.item, wanted);
+    const intact =
+      wanted &&
+      seal &&
+      sameStamp(seal.stamp, stats) &&
+      sameItem(seal.item, onlyTracked ? { ...wanted, mtimeMs: seal.item.mtimeMs } : wanted);
     if (stats.isDirectory() && wanted?.kind === 'folder') {
       if (!intact || (stats.mode & 0o500) !== 0o500) open(folder, path, touched);
       for (const name of folder.names(path)) queue.push(childOf(path, name));
     } else if (!intact) {
+      if (wanted && Math.abs(wanted.mtimeMs - stats.mtimeMs) >= 1) rewritten.add(path);
       const parent = parentOf(path);
       if (parent && !touched.has(parent)) open(folder, parent, touched);
       if (!stats.isDirectory()) return fs.unlinkSync(folder.at(path));
@@ -92,7 +100,7 @@ async function prune({
     kept.add(path);
   });
   await removeFolder(trash);
-  return { kept, touched };
+  return { kept, touched, rewritten };
 }
 
 function open(folder: Folder, path: RawPath, touched: Set<RawPath>): void {

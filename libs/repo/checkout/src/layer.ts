@@ -3,7 +3,7 @@ import { chmodSync, lutimesSync, type Stats } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import type { Space } from '@zombie/contracts';
 import { BLOCK_BYTES } from './allowance';
-import { paced, type Folder } from './disk';
+import { paced, sameStamp, type Folder } from './disk';
 import {
   HOME,
   isTracked,
@@ -15,6 +15,7 @@ import {
   type SetupOutput,
   type Tracked,
 } from './layout';
+import type { Laying } from './leavings';
 import type { GitStore } from './store';
 import { MODE, parentOf, toText, type RawPath } from './tree';
 
@@ -45,8 +46,8 @@ export function spaceOf({ outputs }: Layer, more: Space = { bytes: 0, files: 0 }
  * caches a tool reads less than it depends on, so what was read for `start` counts too.
  */
 export async function captureLayer(
-  folder: Folder,
-  { layout, layer: start }: { layout: Layout; layer: Layer },
+  { folder, layout, seals }: Laying,
+  start: Layer,
   signal: AbortSignal,
 ): Promise<Layer> {
   const sources = trackedIn(layout);
@@ -62,7 +63,8 @@ export async function captureLayer(
     const source = sources.get(path);
     const name = path.slice(REPO.length + 1);
     const pinned = source?.entry.mode === MODE.submodule ? source.entry.id : undefined;
-    if (pinned || (source?.kind === 'file' && stats.atimeMs > 0)) read.add(toText(name));
+    // To link to a file reads nothing, and gives its content all the same.
+    if (pinned || (source?.kind === 'file' && (stats.atimeMs > 0 || stats.nlink > 1))) read.add(toText(name));
     if (source?.kind === 'folder' && stats.atimeMs > 0) listed.add(toText(name));
     if (pinned && kind === 'folder') submodules.set(name, pinned);
     // A submodule's .git points into the repo's, which is not kept.
@@ -72,7 +74,10 @@ export async function captureLayer(
     if (kind !== 'link' && (stats.mode & readable) !== readable) chmodSync(folder.at(path), stats.mode | readable);
     if (!source) {
       if (output.mtimeMs !== stats.mtimeMs) lutimesSync(folder.at(path), 0, output.mtimeMs / 1000);
-      outputs.set(path, { ...output, origin });
+      // What is as `start` had it need not be copied again to a checkout that has that.
+      const [seal, had] = [seals.get(path), start.outputs.get(path)];
+      const isKept = had && kind !== 'folder' && seal && sameStamp(seal.stamp, stats);
+      outputs.set(path, { ...output, origin: isKept ? had.origin : origin });
     }
     if (kind === 'folder') for (const name of folder.names(path)) queue.push(`${path}/${name}`);
   });

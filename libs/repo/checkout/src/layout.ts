@@ -3,6 +3,7 @@ import { gitlinksIn, isWithin, MODE, parentOf, sameFile, type RawPath, type Tree
 // Paths here start with one of a checkout's two folders.
 export const REPO = 'repo';
 export const HOME = 'home';
+export const GO_CACHE = `${HOME}/.cache/go-build`;
 /** Cargo writes this at the top of its build folder. */
 export const CARGO_MARK = '.rustc_info.json';
 
@@ -75,7 +76,8 @@ export function layOut(tree: string, entries: TreeEntries, layer: Layer, submodu
   const moved = [...(layer.submodules ?? [])]
     .filter(([path, commit]) => entries.get(path)?.id !== commit)
     .map(([path]) => `${REPO}/${path}`);
-  for (const [path, output] of layer.outputs) if (!moved.some((folder) => isWithin(folder, path))) place(path, output);
+  const stale = outdatesGo(layer, entries) ? [...moved, GO_CACHE] : moved;
+  for (const [path, output] of layer.outputs) if (!stale.some((folder) => isWithin(folder, path))) place(path, output);
   for (const [path, { id }] of gitlinksIn(entries)) {
     // Set-up may patch a submodule, so the layer has it as set-up left it, but for the links to git's folders.
     const isInLayer = layer.submodules?.get(path) === id;
@@ -85,6 +87,15 @@ export function layOut(tree: string, entries: TreeEntries, layer: Layer, submodu
     }
   }
   return layout;
+}
+
+/** Go misses a change to a C file that a package includes from another folder. */
+function outdatesGo({ sources, outputs }: Layer, entries: TreeEntries): boolean {
+  if (!outputs.has(GO_CACHE)) return false;
+  return [...sources].some(
+    ([path, { entry }]) =>
+      /\.(h|hh|hpp|inc|c|cc|cpp|a)$/.test(path) && !sameFile(entry, entries.get(path.slice(REPO.length + 1))),
+  );
 }
 
 /**

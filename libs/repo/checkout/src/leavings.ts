@@ -16,26 +16,41 @@ const INCIDENTAL = /(^|\/)(\.[\w.-]*cache(-mutate)?|__pycache__|_logs|_cacache|_
 const kindOf = (path: RawPath): string => `${parentOf(path)}/*${posix.extname(path)}`;
 
 /**
- * The tracked files that may have been rewritten, relative to the repo. A new or a missing file counts only beside a
- * rewritten one of its kind, as a generator leaves them. Elsewhere it is a report, or the work of a clean-up.
+ * The tracked files that may have been rewritten, relative to the repo. A new or a missing file counts beside a
+ * rewritten one of its kind, as a generator leaves them, and so does new code beside any of its kind. Others are
+ * reports, or the work of a clean-up.
  */
-export async function rewrittenIn({ folder, layout, seals }: Laying, signal: AbortSignal): Promise<RawPath[]> {
-  const [paths, missing]: [RawPath[], RawPath[]] = [[], []];
-  const [folders, generated] = [new Set(['']), new Set<string>()];
+export async function rewrittenIn(
+  { folder, layout, seals }: Laying,
+  isCode: (path: string) => boolean,
+  signal: AbortSignal,
+): Promise<RawPath[]> {
+  const [paths, missing, changedFolders]: [RawPath[], RawPath[], RawPath[]] = [[], [], []];
+  const [folders, kinds, generated] = [new Set(['']), new Set<string>(), new Set<string>()];
   await paced(layout, signal, ([path, item]) => {
     if (!isTracked(item) || item.entry.mode === MODE.submodule || !folders.has(parentOf(path))) return;
     const stats = unlessGone(() => folder.stat(path));
     const stamp = seals.get(path)?.stamp;
-    if (item.kind === 'folder') return void (stats?.isDirectory() && folders.add(path));
+    const isSame = stats && stamp && sameStamp(stamp, stats);
+    if (item.kind === 'folder') {
+      if (stats?.isDirectory()) folders.add(path);
+      if (stats?.isDirectory() && !isSame) changedFolders.push(path);
+      return;
+    }
+    kinds.add(kindOf(path));
     if (!stats) return void missing.push(path);
-    if (stats.isDirectory() || (stamp && sameStamp(stamp, stats))) return;
+    if (stats.isDirectory() || isSame) return;
     paths.push(path);
     if (stats.mtimeMs !== stamp?.mtimeMs && parentOf(path) !== REPO) generated.add(kindOf(path));
   });
-  const added = [...new Set([...generated].map(parentOf))]
+  const added = changedFolders
     .flatMap((parent) => (unlessGone(() => folder.names(parent)) ?? []).map((name) => childOf(parent, name)))
     .filter((path) => !layout.has(path) && unlessGone(() => folder.stat(path))?.isFile());
-  const beside = [...missing, ...added].filter((path) => generated.has(kindOf(path)));
+  const isGenerated = (path: RawPath): boolean => generated.has(kindOf(path));
+  const beside = [
+    ...missing.filter(isGenerated),
+    ...added.filter((path) => isGenerated(path) || (isCode(path) && kinds.has(kindOf(path)))),
+  ];
   return [...paths, ...beside].map((path) => path.slice(REPO.length + 1));
 }
 

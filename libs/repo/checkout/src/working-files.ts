@@ -130,8 +130,8 @@ async function storeChanged(
     files.set(path, entry);
     // Another write within the clock's tick would leave the same stamp, so such a file is read again next time.
     const stamp = { ...stampOf(stats), ...(stats.ctimeMs >= now && { ctimeMs: NaN }) };
-    // A checkout of the entry may give other bytes than these.
-    const sealed = rules.mayConvert ? { ...entry, form: 'as written' } : entry;
+    // A checkout of the entry may give other bytes, permissions or links than these.
+    const sealed = { ...entry, form: 'as written' };
     seals.set(`${REPO}/${path}`, { item: { kind: 'file', entry: sealed, mtimeMs: stats.mtimeMs }, stamp });
   };
   let chosen = withinAllowance(unknown, store.groundEntries, allowance);
