@@ -55,6 +55,7 @@ test("what a gate formats or generates reaches the agent, later gates and the br
   expect(model.exchanges[3]!.turn.results[0]!.text).toContain('a2$\nkept$');
   expect(outcomes(record).join()).toBe('lint FAIL,lint FAIL,lint PASS,build PASS,lint PASS,build PASS,test PASS');
   expect(record.status).toBe('COMPLETED');
+  expect(JSON.stringify(record.evidence)).toContain('did to defs/a, defs/b.');
   const delivered = git(repo, 'grep', '', record.branch!, 'defs', 'gen').replaceAll(`${record.branch}:`, '');
   expect(delivered.split('\n')).toEqual(['defs/a:a2', 'defs/b:b', 'gen/a.out:a2', 'gen/b.out:b']);
 });

@@ -46,6 +46,7 @@ test('a list, and one value said twice, are taken', () => {
   expect(parse(...'run --repo a --repo a --env A=1 --env B=1 --allow-host x --allow-host y'.split(' '))).toEqual({
     repo: 'a',
     review: true,
+    sign: true,
     env: ['A=1', 'B=1'],
     allowHost: ['x', 'y'],
   });

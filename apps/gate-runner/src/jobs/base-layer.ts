@@ -9,8 +9,8 @@ import type { BuiltLayer, SetupJob, SetupRunner } from './setup-runner';
 const COMPILED = /^(go\.mod|go\.work|Cargo\.toml|(build|settings)\.gradle(\.kts)?)$/;
 const COMPILER = /(^|[\s/])(go|cargo|gradlew?) /;
 
-/** With `cachedAt`, set-up did not run, and what it left on that commit is used. */
-export type BaseSetup = BuiltLayer & { cachedAt?: string };
+/** With `cachedAt`, set-up did not run, and what it left on that commit is used. Or it ran again `because` of that path. */
+export type BaseSetup = BuiltLayer & { cachedAt?: string; because?: string };
 
 /** What every checkout of a run starts from: set-up's output on the base, and the build caches of gates that ran there. */
 export class BaseLayer {
@@ -80,7 +80,7 @@ export class BaseLayer {
     using _ = await cache.turn(signal);
     if (!plan.setup) return await none();
     const found = await cache.findSetup();
-    if (found?.fits) return { layer: found.layer, verdict: null, cachedAt: found.commit };
+    if (found?.changed.length === 0) return { layer: found.layer, verdict: null, cachedAt: found.commit };
 
     meanwhile?.();
     const builds = found && (await cache.findBuilds());
@@ -93,6 +93,6 @@ export class BaseLayer {
     if (!built.layer && warm?.outputs.size && built.verdict.exitCode !== null) built = await run(NO_LAYER);
     if (!built.layer) return built;
     const layer = showsReads ? built.layer : { ...built.layer, listed: undefined };
-    return { ...built, layer: await cache.keepSetup(checkout, layer) };
+    return { ...built, because: found?.changed[0], layer: await cache.keepSetup(checkout, layer) };
   }
 }

@@ -96,12 +96,12 @@ test('set-up runs again when what it depends on has changed, and only then', asy
     const run = await start(repo, setup, ['true'], env);
     const seen = await run.see('echo $(cat deps/lock deps/patches; cd; ls -d inst*)');
     await run.end();
-    return `${run.cached_at ? 'cached' : 'ran'}: ${seen}`;
+    return `${run.cached_at ? 'cached' : (run.outdated_by ?? 'ran')}: ${seen}`;
   };
   expect(await after('')).toBe('ran: v1 installed-v1');
-  expect(await after('echo b >src/a; echo c >src/c; touch NOTES.md')).toBe('cached: v1 installed-v1');
-  expect(await after('echo v2 >lock')).toBe('ran: v2 installed-v2');
-  expect(await after('touch patches/one')).toBe('ran: v2 one installed-v2');
+  expect(await after('echo b >src/a; echo c >src/c; touch NOTES.md .zombie.yaml')).toBe('cached: v1 installed-v1');
+  expect(await after('echo v2 >lock')).toBe('lock: v2 installed-v2');
+  expect(await after('touch patches/one')).toBe('patches/one: v2 one installed-v2');
   expect(await after('', { MODE: 'other' })).toBe('ran: v2 one installed-v2');
   expect(await after('echo d >src/a')).toBe('cached: v2 one installed-v2');
 });

@@ -15,7 +15,13 @@ import { failureOf, SetupRunner, type SetupJob } from './setup-runner';
 const QUOTED_CHARS = 2000;
 const NAMED_FILES = 5;
 
-type SetUp = { verdict: Verdict | null; refusal: Refusal | null; cachedAt?: string; isCold?: boolean };
+type SetUp = {
+  verdict: Verdict | null;
+  refusal: Refusal | null;
+  cachedAt?: string;
+  because?: string;
+  isCold?: boolean;
+};
 
 /** One run's folders: its store, its layers, the agent's checkout and the gates'. Only calls that read run at once. */
 export class RunFolders {
@@ -78,7 +84,7 @@ export class RunFolders {
         [this.agent, this.gates].map(({ checkout }) => checkout.reset(tree, NO_LAYER, signal)),
       );
     };
-    const { layer, verdict, cachedAt } = await this.base.get(job, meanwhile).finally(() => early);
+    const { layer, verdict, cachedAt, because } = await this.base.get(job, meanwhile).finally(() => early);
     if (!layer) {
       const message = `Set-up (${plan.setup}) failed on the base commit. ${failureOf(verdict)} Make it pass in a fresh clone, or name another command with --setup or with "setup" in .zombie.yaml.`;
       return { verdict, refusal: { label: 'setup_failed', message: this.withSubmoduleNotes(message, NO_LAYER) } };
@@ -90,7 +96,7 @@ export class RunFolders {
       isCold ? Promise.resolve() : this.agent.prepare(tree, layer, signal),
     ]);
     const refusal = message && { label: 'gate_missing' as const, message: this.withSubmoduleNotes(message, layer) };
-    return { verdict, refusal: refusal || null, cachedAt, isCold };
+    return { verdict, refusal: refusal || null, cachedAt, because, isCold };
   }
 
   async tool(input: ToolJob, job: WatchedJob): Promise<ToolOutcome> {

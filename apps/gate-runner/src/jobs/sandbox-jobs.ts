@@ -23,13 +23,18 @@ export class SandboxJobs {
         const sandbox = await this.keeper.options.sandbox().catch((error: unknown) => {
           throw new SandboxUnavailable(messageOf(error));
         });
-        const { verdict, refusal, cachedAt, isCold } = await folders.setup({ sandbox, plan: workspace.plan, signal });
+        const { verdict, refusal, cachedAt, because, isCold } = await folders.setup({
+          sandbox,
+          plan: workspace.plan,
+          signal,
+        });
         // Its copies must not stand in the way of the runs that are under way.
         if (!refusal && isBelow('reserve', this.keeper.disk.disk)) throw new NoRoom();
         return {
           execution: verdict && (await this.executionOf(verdict, signal)),
           refusal: refusal && (await this.keeper.masked(refusal, signal)),
           cached_at: cachedAt,
+          outdated_by: because,
           is_cold: isCold || undefined,
         };
       } catch (error) {

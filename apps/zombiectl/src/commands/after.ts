@@ -58,7 +58,8 @@ export async function startingAfter(settings: Settings, input: RunInput, options
   if (status !== 'COMPLETED') note(`${id} is ${statusWithLabel(record)}. This run starts from its branch as it is.`);
   const isOutsideRepos = options.repo === undefined && input.repo === '.' && !(await findRepo('.').catch(() => ''));
   const repo = isOutsideRepos ? (record.repo?.location ?? input.repo) : input.repo;
-  const started = { ...input, repo, body: { ...input.body, after: id } };
+  const flags = { env: {}, gates: [], ...input.body.flags, package: input.body.flags?.package ?? record.repo?.package };
+  const started = { ...input, repo, body: { ...input.body, flags, after: id } };
   if (isRemote(repo)) return { ...started, base: undefined };
   const clone = await findRepo(repo);
   if (!pushed_to) return { ...started, base: await localStart(settings, record, clone) };

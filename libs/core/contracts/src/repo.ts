@@ -216,6 +216,10 @@ export const CachedPass = z.object({
 export const SetupResult = z.object({
   execution: Execution.nullable().describe('Null when there is no set-up, or it did not have to run.'),
   cached_at: GitId.optional().describe("Set-up did not run: an earlier run's output, from this commit, is used."),
+  outdated_by: z
+    .string()
+    .optional()
+    .describe("A path that has changed since an earlier run's set-up, and that it depends on."),
   is_cold: z.boolean().optional().describe('The build caches are empty, so the gates first run on the base.'),
 });
 

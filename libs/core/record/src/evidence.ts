@@ -2,6 +2,7 @@ import { toDollars } from '@zombie/budget';
 import {
   LISTED_IN_EVIDENCE,
   oneLine,
+  someOf,
   type ChangeReport,
   type ReportedFinding,
   type RunEvidence,
@@ -17,6 +18,7 @@ import {
   isAccepted,
   isVerdict,
   lastLoopOn,
+  leftOutBy,
   reviewOf,
   stillOpen,
   treeOf,
@@ -26,6 +28,7 @@ import {
 import { findingsIn, flaggedFiles } from '@zombie/verify';
 
 const TEXT_CHARS = 500;
+const NAMED_STEPS = 5;
 
 const isChanged = (evidence: Evidence): boolean => treeOf(evidence) !== evidence.workspace.repo?.base.tree;
 
@@ -51,6 +54,17 @@ function reportedFindings(evidence: Evidence): ReportedFinding[] {
   ];
 }
 
+/** The repo's own checks that did not run, a line for each file that has some, and tools that were not as it pins them. */
+function notAsInCi({ workspace, verification }: Evidence): string[] {
+  const { inferred = [], pins = [] } = workspace.repo?.plan ?? {};
+  const leftOut = [...inferred, ...verification.loops.flatMap(leftOutBy).slice(-1)].filter(({ left_out }) => left_out);
+  const lines = [...new Set(leftOut.map(({ from }) => from))].map((file) => {
+    const names = leftOut.flatMap(({ from, what }) => (from === file ? oneLine(what, 200) : []));
+    return `Left out of ${file}: ${someOf(names, NAMED_STEPS)}.`;
+  });
+  return [...lines, ...pins.flatMap(({ mismatch }) => mismatch ?? [])];
+}
+
 function notChecked(evidence: Evidence, gates: RunEvidence['gates']): string[] {
   const [report, review] = [changeReportOf(evidence), reviewOf(evidence)];
   const folder = evidence.workspace.repo?.plan.package;
@@ -64,6 +78,7 @@ function notChecked(evidence: Evidence, gates: RunEvidence['gates']): string[] {
       ({ gate, outcome }) =>
         outcome === 'FAIL' && `Gate "${gate}" fails on the base too, and may stop there before it reaches the change.`,
     ),
+    ...notAsInCi(evidence),
     !evidence.workspace.repo?.plan.guard && 'The guard pass is off, so the change may have altered its own gates.',
     !report && 'The checks on the change did not run.',
     Boolean(report?.trial?.base_is_stale) &&

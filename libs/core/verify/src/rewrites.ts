@@ -1,9 +1,32 @@
 import type { Finding } from '@zombie/contracts';
-import { nameRewritten, present, record, rewritesBehind } from '@zombie/run';
+import { nameRewritten, present, record, rewritesBehind, type Evidence } from '@zombie/run';
 import type { VerificationStep } from './step';
 
 /** A formatter may need a second pass to settle. */
 const MOST_REWRITES = 2;
+
+/** So that a reader can tell a formatter's changes from the agent's. */
+function takenIn({ verification: { loops, undone } }: Evidence): Finding[] {
+  const taken = loops.filter(({ gate, rewritten }) => rewritten && !undone.some((each) => each.gate === gate));
+  return [...new Set(taken.map(({ gate }) => gate))].map((gate) => {
+    const own = taken.flatMap((loop) => (loop.gate === gate ? (loop.rewritten ?? []) : []));
+    const files = [...new Set(own.flatMap((each) => each.files))];
+    const file_count = Math.max(files.length, ...own.map((each) => each.file_count));
+    const problem = `The change includes what gate "${gate}" did to ${nameRewritten({ files, file_count })}.`;
+    return { key: `rewritten_by_gate:${gate}`, check: 'rewritten_by_gate', level: 'note', problem };
+  });
+}
+
+const unsettledIn = ({ verification }: Evidence): Finding[] =>
+  verification.undone.map(({ gate, drops_more, ...changed }): Finding => {
+    const more = drops_more ? ', and so are others that it made only once' : '';
+    return {
+      key: `unsettled_gate:${gate}`,
+      check: 'unsettled_gate',
+      level: drops_more ? 'flag' : 'note',
+      problem: `Gate "${gate}" changes tracked files every time it runs: ${nameRewritten(changed)}. Those changes are left off the branch${more}.`,
+    };
+  });
 
 /** A gate whose rewrites never settle, as one that writes the time does, has them taken out of the work again. */
 export const rewrites: VerificationStep = {
@@ -18,14 +41,5 @@ export const rewrites: VerificationStep = {
     return record({ type: 'rewrites_undone', data: { gate: first.gate, files, file_count, drops_more, snapshot } });
   },
 
-  findings: ({ verification }) =>
-    verification.undone.map(({ gate, drops_more, ...changed }): Finding => {
-      const more = drops_more ? ', and so are others that it made only once' : '';
-      return {
-        key: `unsettled_gate:${gate}`,
-        check: 'unsettled_gate',
-        level: drops_more ? 'flag' : 'note',
-        problem: `Gate "${gate}" changes tracked files every time it runs: ${nameRewritten(changed)}. Those changes are left off the branch${more}.`,
-      };
-    }),
+  findings: (evidence) => [...unsettledIn(evidence), ...takenIn(evidence)],
 };

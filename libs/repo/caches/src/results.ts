@@ -1,3 +1,5 @@
+import { posix } from 'node:path';
+import { REPO_FILE } from '@zombie/bundle';
 import type { GitStore } from '@zombie/checkout';
 import { GitId, TestReport } from '@zombie/contracts';
 import { kindOf } from '@zombie/judges';
@@ -35,6 +37,8 @@ export async function standsIn(store: GitStore, { tree }: KeptResult, signal: Ab
   };
   const [paths, inline] = await Promise.all([changed(), changed(`-G${INLINE_TEST}`)]);
   return (
-    !!paths && paths.every((path) => !kindOf(path)) && inline?.some((path) => /\.(rs|py|[jt]sx?)$/.test(path)) === false
+    !!paths &&
+    paths.every((path) => !kindOf(path) || posix.basename(path) === REPO_FILE) &&
+    inline?.some((path) => /\.(rs|py|[jt]sx?)$/.test(path)) === false
   );
 }

@@ -7,7 +7,7 @@ import type { Checkout, GitStore, Layer } from '@zombie/checkout';
 import type { Gate, Plan } from '@zombie/contracts';
 import type { Cache, Description, Entry, History } from './cache';
 import { KeptResult, standsIn } from './results';
-import { isSetUpAlike } from './setup-inputs';
+import { changedSince } from './setup-inputs';
 
 /** How many of a kind stay along one history, for runs on older commits and other branches. */
 const KEPT: Record<Description['kind'], number> = { setup: 3, builds: 3, result: 3, checkout: 6 };
@@ -70,20 +70,21 @@ export class RunCache {
     return this.cache.announce(this.key, this.store.base.commit);
   }
 
-  /** A set-up that the base can use as it is, or else the nearest, which a new one may start from. */
-  async findSetup(): Promise<{ layer: Layer; commit: string; fits: boolean } | undefined> {
-    let nearest: [Entry, Layer] | undefined;
+  /** A set-up that the base can use as it is, or else the nearest, to start from, with what has `changed` since. */
+  async findSetup(): Promise<{ layer: Layer; commit: string; changed: string[] } | undefined> {
+    let nearest: [Entry, Layer, string[]] | undefined;
     for (const entry of this.held(this.cache.find({ kind: 'setup', key: this.key, history: this.history }))) {
       const layer = await this.layerIn(entry);
       if (!layer) continue;
-      nearest ??= [entry, layer];
-      if (!isSetUpAlike(layer, this.store.baseEntries)) continue;
+      const changed = changedSince(layer, this.store.baseEntries);
+      nearest ??= [entry, layer, changed];
+      if (changed.length > 0) continue;
       this.setup = entry;
-      return { layer, commit: entry.commit, fits: true };
+      return { layer, commit: entry.commit, changed };
     }
     if (!nearest) return undefined;
     [this.seed] = [this.setup] = nearest;
-    return { layer: nearest[1], commit: nearest[0].commit, fits: false };
+    return { layer: nearest[1], commit: nearest[0].commit, changed: nearest[2] };
   }
 
   /** Takes over the folder in which set-up left `layer`. */

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { REPO_FILE } from '@zombie/bundle';
 import { differences, MODE, toRaw, toText, type Layer, type TreeEntries } from '@zombie/checkout';
 import { kindOf } from '@zombie/judges';
 import { isManifest } from '@zombie/plan';
@@ -17,6 +18,8 @@ export function changedInputs(
     const [was, now] = [before.get(toRaw(path)), after.get(toRaw(path))];
     const mode = (was ?? now)?.mode;
     if (was?.mode === MODE.folder && now?.mode === MODE.folder) return false;
+    // What that says is in the plan.
+    if (posix.basename(path) === REPO_FILE && !read.has(path)) return false;
     if (!listed || isManifest(path) || read.has(path)) return true;
     if (was && was.mode === now?.mode) return mode === MODE.link;
     // A name has come or gone. Asking whether a file exists leaves no trace, so one that could be settings counts.
@@ -32,11 +35,12 @@ export function changedInputs(
   });
 }
 
-/** Whether set-up, which left `layer`, would do the same on a tree with these entries. */
-export function isSetUpAlike(layer: Layer, entries: TreeEntries): boolean {
+/** The paths for which set-up, which left `layer`, may not do the same on a tree with these entries. */
+export function changedSince(layer: Layer, entries: TreeEntries): string[] {
   const seen = [...layer.sources].filter(([path]) => path.includes('/'));
-  return (
-    changedInputs(layer, new Map(seen.map(([path, { entry }]) => [path.replace(/^\w+\//, ''), entry])), entries)
-      .length === 0
-  );
+  return changedInputs(
+    layer,
+    new Map(seen.map(([path, { entry }]) => [path.replace(/^\w+\//, ''), entry])),
+    entries,
+  ).map(({ path }) => path);
 }

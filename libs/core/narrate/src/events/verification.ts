@@ -1,7 +1,7 @@
 import { oneLine, type GatePurpose } from '@zombie/contracts';
 import { describeBase, flakesOf, foldPassingLines, nameJudges, nameRewritten } from '@zombie/run';
 import { cachedWords, executionWords, OUTPUT_LINES } from '../execution';
-import { lastLines, roundedMoney } from '../format';
+import { lastLines, roundedMoney, short } from '../format';
 import type { Narration, Wordings } from '../narration';
 
 const PURPOSES: Record<GatePurpose, string> = {
@@ -58,6 +58,10 @@ export const verification: Wordings<'verification'> = {
       ...(loop.cached ? cachedWords(`gate ${gate}`, loop.cached.commit) : executionWords(`gate ${gate}`, loop)),
       ends: `gate ${gate} ${purpose}`,
     };
+    if (loop.cached?.stands_in) {
+      const subject = `not run: the base has the tests of ${short(loop.cached.commit)}`;
+      return { ...gateWords(gate, purpose), subject, line: `gate ${gate} ${subject}`, tone: 'quiet', ends: words.ends };
+    }
     if (loop.rewritten) {
       const detail = `It rewrote ${nameRewritten(loop.rewritten)}. The change takes that in, and the gates start again.`;
       return { ...words, tone: 'warning', detail };

@@ -31,10 +31,11 @@ export const workspace: Wordings<'workspace'> = {
     level: command === null ? 'everything' : 'outline',
     starts: 'set-up',
   }),
-  setup_finished: ({ execution, cached_at }) => ({
+  setup_finished: ({ execution, cached_at, outdated_by }) => ({
     ...SET_UP,
     ...(cached_at && cachedWords('set-up', cached_at)),
     ...(execution && executionWords('set-up', execution)),
+    ...(outdated_by && { detail: `It ran again, since ${oneLine(outdated_by, 200)} has changed.` }),
     level: (execution ?? cached_at) ? 'outline' : 'everything',
     ends: 'set-up',
   }),
