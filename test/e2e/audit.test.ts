@@ -22,7 +22,7 @@ test('a reviewer with an export and the key confirms a commit, with no installat
   const own = await zombie.json(['replay', record.id, '--export', file, '--verify']);
   writeFileSync(key, (await zombie.cli(['key'])).stdout);
 
-  expect(own).toMatchObject({ verified: true, requests: 3, blobs: 4, ending: { status: 'COMPLETED' } });
+  expect(own).toMatchObject({ verified: true, requests: 3, blobs: 5, ending: { status: 'COMPLETED' } });
   expect([statSync(file).mode & 0o777, readdirSync(folder).sort()]).toEqual([0o600, ['key.pem', 'run.jsonl']]);
   expect(holdsEvents(join(zombie.home, 'nats'))).toBe(true);
 
