@@ -5,6 +5,7 @@ const apart = [
   'libs/adapters/egress/src/transport.test.ts',
   'libs/adapters/telemetry/src/tracing.test.ts',
   'test/e2e/network.test.ts',
+  'test/e2e/registries.test.ts',
 ];
 
 export default defineConfig({

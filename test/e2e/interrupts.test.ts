@@ -3,6 +3,7 @@ import { chmodSync, readdirSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { Installation } from '../support/installation';
 import { eventually, latch } from '../support/processes';
@@ -11,10 +12,13 @@ import { oneChange } from '../support/scripts';
 
 /** Passes reads on to the server, and holds a request for code or data for ever. */
 async function holdingProxy(zr: Installation, onHold: () => void) {
-  const proxy = createServer(({ url = '' }, response) => {
+  const proxy = createServer((request, response) => {
+    const { url = '' } = request;
     if (/export|backup/.test(url)) response.write('{');
     if (/blobs|export|backup/.test(url)) return onHold();
-    void zr.http(url).then(async (answer) => response.end(await answer.text()));
+    void text(request)
+      .then((body) => zr.http(url, body ? { method: request.method, body } : {}))
+      .then(async (answer) => response.end(await answer.text()));
   }).listen(0, '127.0.0.1');
   onTestFinished(() => proxy.close().closeAllConnections());
   await once(proxy, 'listening');

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { captureBuilds, DamagedLayer, readLayer, spaceOf, writeLayer } from '@zombie/checkout';
+import { captureBuilds, DamagedLayer, NO_LAYER, readLayer, spaceOf, writeLayer } from '@zombie/checkout';
 import type { Checkout, GitStore, Layer } from '@zombie/checkout';
 import type { Gate, Plan } from '@zombie/contracts';
 import type { Cache, Description, Entry, History } from './cache';
@@ -46,7 +46,9 @@ export class RunCache {
       ? await store.git(signal).lines(['rev-list', '--first-parent', store.base.commit, '--'])
       : [];
     const forms = await store.forms.causesOf(store.baseEntries, signal);
-    const key = hashOf([{ ...plan, gates: undefined, guard: undefined, inferred: undefined }, toolchain, ...forms]);
+    const settings = { ...plan, gates: undefined, guard: undefined, inferred: undefined };
+    // A submodule that could not be fetched is an empty folder in set-up's layer.
+    const key = hashOf([settings, toolchain, forms, store.submodules.notes(NO_LAYER)]);
     return new RunCache(cache, store, new Map(commits.map((commit, index) => [commit, index])), key);
   }
 
