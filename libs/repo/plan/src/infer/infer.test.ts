@@ -344,3 +344,11 @@ test('whatever a repo holds, the plan is valid shell and publishes nothing', asy
   expect(all.filter((command) => /^npm publish|&& npm publish|\ufffd/.test(command))).toEqual([]);
   expect(spawnSync('sh', ['-n'], { input: all.join('\n'), encoding: 'utf8' })).toMatchObject({ status: 0, stderr: '' });
 });
+
+test('a script with which CI prepares the tests is part of the build, and runs before them', async () => {
+  const files = {
+    ...npm({ 'dev:prepare': 'site prepare', test: 'jest' }),
+    ...steps('npm run dev:prepare', 'npm test'),
+  };
+  expect(await gatesOf(files)).toEqual(['build: npm run dev:prepare', 'test: npm test']);
+});

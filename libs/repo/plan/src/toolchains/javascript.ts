@@ -23,6 +23,10 @@ const EVERYWHERE = oneOf`-r --recursive -ws --workspaces? --workspace=.* workspa
 const INSTALLS = oneOf`ci i install clean-install`;
 const CHANGES_PACKAGES = oneOf`add up update upgrade remove rm uninstall link dedupe`;
 
+/** A script such as `dev:prepare` makes what later steps need. Plain `prepare` is part of the install. */
+const asBuild = (name: string): string =>
+  /\Wprepare$|^prepare\W|(^|\W)codegen(\W|$)/.test(name) && !roleOfName(name) ? 'build' : name;
+
 /** The package that a folder is in, and the folder where its dependencies are installed. */
 async function homeOf(folder: string, reader: Reader): Promise<{ own: string; root: string } | undefined> {
   const packages = upFrom(folder).filter((each) => hasAny(reader.at(each), 'package.json'));
@@ -114,7 +118,7 @@ class Package {
     const inside = await this.inside(name, scripts, { folder: this.home.own, env: call.env });
     const rewrites = /^(format|fmt|prettier)$/.test(name) && / (--write|-w)\b/.test(scripts.get(name) ?? '');
     if (rewrites && !call.words.includes('--check')) return skip(call, 'unknown', 'it only rewrites files');
-    return wrapping(call, name, inside, { kind: NAME, needs: this.needs });
+    return wrapping(call, asBuild(name), inside, { kind: NAME, needs: this.needs });
   }
 
   /** Scripts that run in a workspace's packages. */
@@ -149,7 +153,7 @@ class Package {
     const name = names.find((each) => roleOfName(each) === 'test') ?? names[0] ?? '';
     // Nx has targets that are no scripts.
     const isNx = call.words.includes('nx');
-    const all = wrapping(call, name, isNx && calls.length === 0 ? unknown(call) : inside, {
+    const all = wrapping(call, asBuild(name), isNx && calls.length === 0 ? unknown(call) : inside, {
       kind: NAME,
       needs: this.needs,
     });
