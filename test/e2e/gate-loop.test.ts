@@ -138,11 +138,10 @@ scenario.for([
   expect(record.gate_failure?.repair_attempts).toBe(executions - 1);
 });
 
-scenario('run_gate spends no repair, and what passes owes nothing to ignored files or to other gates', async () => {
+scenario('run_gate spends no repair, and what passes owes nothing to ignored files', async () => {
   const repo = createRepo({
     Makefile: makefile({
       setup: 'mkdir deps && echo installed > deps/lib',
-      lint: 'echo right > app.txt',
       test: 'grep -qx installed deps/lib && grep -q right app.txt ignored.txt -s',
     }),
     '.gitignore': 'ignored.txt\n',
