@@ -95,7 +95,7 @@ export class RunCache {
     const entry = await this.add({ kind: 'setup', key: this.key, madeMs: this.seed?.madeMs }, async (folder) => {
       await checkout.moveTo(folder);
       await writeLayer(folder, layer);
-      return spaceOf(layer, checkout.laidSpace);
+      return spaceOf(layer);
     });
     this.setup = entry;
     return readLayer(entry.folder);

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { chmodSync, lutimesSync, type Stats } from 'node:fs';
+import { chmodSync, lutimesSync, unlinkSync, type Stats } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import type { Space } from '@zombie/contracts';
 import { BLOCK_BYTES } from './allowance';
@@ -16,6 +16,7 @@ import {
   type Tracked,
 } from './layout';
 import type { Laying } from './leavings';
+import { unlessGone } from './live-folder';
 import type { GitStore } from './store';
 import { MODE, parentOf, toText, type RawPath } from './tree';
 
@@ -34,11 +35,11 @@ export function outputOf(stats: Stats, { source, nowMs }: { source: RawPath; now
   return kind && { kind, source, mode: stats.mode & 0o777, bytes: stats.size, mtimeMs };
 }
 
-/** About what a layer's outputs take of the disk, with `more`. */
-export function spaceOf({ outputs }: Layer, more: Space = { bytes: 0, files: 0 }): Space {
-  let bytes = more.bytes;
+/** About what a layer's outputs take of the disk. */
+export function spaceOf({ outputs }: Layer): Space {
+  let bytes = 0;
   for (const output of outputs.values()) bytes += Math.ceil(output.bytes / BLOCK_BYTES) * BLOCK_BYTES;
-  return { bytes, files: more.files + outputs.size };
+  return { bytes, files: outputs.size };
 }
 
 /**
@@ -67,6 +68,8 @@ export async function captureLayer(
     if (pinned || (source?.kind === 'file' && (stats.atimeMs > 0 || stats.nlink > 1))) read.add(toText(name));
     if (source?.kind === 'folder' && stats.atimeMs > 0) listed.add(toText(name));
     if (pinned && kind === 'folder') submodules.set(name, pinned);
+    // The folder may be kept for days, and only its outputs are needed.
+    if (source?.kind === 'file' && kind !== 'folder') unlessGone(() => unlinkSync(folder.at(path)));
     // A submodule's .git points into the repo's, which is not kept.
     const isGit = path.endsWith('/.git') && layout.has(parentOf(path));
     if (!output || isGit || (source && (source.kind !== 'folder' || kind !== 'folder'))) return;

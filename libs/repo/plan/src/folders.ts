@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { RepoFiles } from './repo-files';
-import { shellWord } from './toolchain';
+import { shellWord } from './shell-word';
 
 // A folder is a path from the top of the repo, and the top itself is "".
 

@@ -1,7 +1,7 @@
 export { isManifest } from './manifests';
 export { confinementOf } from './plan-repo';
 export { outOfFolder, pathIn, upFrom } from './folders';
-export { shellWord } from './toolchain';
+export { shellWord } from './shell-word';
 export { HOOKS_GATE } from './infer/hooks';
 export { planPackage } from './package-plan';
 export { settlePins } from './pin-choice';

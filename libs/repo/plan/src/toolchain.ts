@@ -32,9 +32,6 @@ export const LOCAL_BIN = '"$HOME/.local/bin"';
 /** One step that stays whole between two `&&`. */
 export const orElse = (first: string, second: string): string => `{ ${first} || ${second}; }`;
 
-export const shellWord = (word: string): string =>
-  /^[\w./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-
 /** A pattern for any one of the words, which are patterns themselves. */
 export const oneOf = (words: TemplateStringsArray): RegExp =>
   new RegExp(`^(?:${words.raw.join('').trim().split(/\s+/).join('|')})$`);

@@ -4,7 +4,7 @@ import { parse as parseToml } from 'smol-toml';
 import { parse as parseYaml } from 'yaml';
 import { pathIn, upFrom, viewOf, wayTo, withFiles } from './folders';
 import { dig, hasAny, skim, skimData, strings, type RepoFiles } from './repo-files';
-import { shellWord } from './toolchain';
+import { shellWord } from './shell-word';
 import { managerOf } from './toolchains/javascript-setup';
 import { pythonManagerOf } from './toolchains/python-project';
 

@@ -1,7 +1,7 @@
 import type { Inferred } from '@zombie/contracts';
 import { parse } from 'yaml';
 import { dig, hasAny, skimData, type RepoFiles } from '../repo-files';
-import { shellWord } from '../toolchain';
+import { shellWord } from '../shell-word';
 import { pythonManagerOf } from '../toolchains/python-project';
 import { RUNNERS } from '../toolchains/python-setup';
 

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { parse, type ParseEntry } from 'shell-quote';
-import { shellWord } from '../toolchain';
+import { shellWord } from '../shell-word';
 
 /** Stands for text that only running something would tell. */
 export const UNKNOWN = '\ufffd';

@@ -1,6 +1,7 @@
 import type { PythonWant } from '../infer/reading';
 import { dig, hasAny, skim, strings, type RepoFiles } from '../repo-files';
-import { LOCAL_BIN, orElse, shellWord } from '../toolchain';
+import { shellWord } from '../shell-word';
+import { LOCAL_BIN, orElse } from '../toolchain';
 import { packageOf, pyprojectOf, pythonManagerOf, sourcesOf, type Source } from './python-project';
 
 const DEV_GROUPS = ['dev', 'test', 'tests', 'testing', 'lint'];

@@ -1,7 +1,7 @@
 import { parse } from 'smol-toml';
 import { UNKNOWN } from '../infer/shell';
 import { dig, entriesOf, hasAny, skim, skimData, strings, type RepoFiles } from '../repo-files';
-import { shellWord } from '../toolchain';
+import { shellWord } from '../shell-word';
 import { iniOf, pyprojectOf } from './python-project';
 
 // tox itself would test a copy of the package that it built in set-up, so its settings are read and it is not run.
