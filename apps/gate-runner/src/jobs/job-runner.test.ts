@@ -227,11 +227,14 @@ describe('a gate does its work', () => {
 
 describe('the pristine layer', () => {
   const SETUP =
-    'mkdir -p deps/lib ~/cache; echo 1 >deps/lib/x; ln -s lib/x deps/link; echo h >~/cache/h; chmod 555 ~/cache; echo rewritten >a; mkdir pkg/built';
+    'mkdir -p deps/lib ~/cache; echo 1 >deps/lib/x; ln -s lib/x deps/link; echo h >~/cache/h; chmod 555 ~/cache; echo rewritten >a; mkdir src/pkg/built';
   const STATE = `find . ~ -name .git -prune -o -printf '%p %y %m\\n' | sort; cat a deps/link ~/cache/h`;
 
   test('is under every checkout and in no snapshot, and nobody can change it', async () => {
-    const run = await start(makeRepo({ Makefile, a: 'a\n', 'pkg/b': 'b', '.gitignore': '*.log' }), SETUP);
+    const run = await start(
+      makeRepo({ Makefile, a: 'a\n', 'src/pkg/b': 'b', 'src/c': '', '.gitignore': '*.log' }),
+      SETUP,
+    );
     expect(await run.jobRunner.inSandbox.setup(run, signal)).toMatchObject({
       execution: { outcome: 'PASS' },
       refusal: null,
@@ -247,13 +250,13 @@ describe('the pristine layer', () => {
     for (const rewrite of [
       spoil,
       'echo b >a; mv deps moved; ln -s moved deps',
-      'mkdir -p ~/x/y; chmod 0 ~/x deps/lib pkg ~ .',
+      'mkdir -p ~/x/y; chmod 0 ~/x deps/lib src/pkg ~ .',
       'true',
     ]) {
       expect(await run.gate(`${STATE}; ${rewrite}`)).toMatchObject({ outcome: 'PASS', text: pristine });
     }
-    await run.shell('rm -r pkg');
-    expect((await run.gate('test ! -e pkg')).outcome).toBe('PASS');
+    await run.shell('rm -r src/pkg');
+    expect((await run.gate('test ! -e src/pkg')).outcome).toBe('PASS');
   });
 
   test('keeps make truthful, also after a rebuild', async () => {
