@@ -4,12 +4,12 @@ const MANIFESTS = new Set([
   ...['pyproject.toml', 'setup.py', 'setup.cfg', 'uv.lock', 'poetry.lock', 'Pipfile', 'Pipfile.lock'],
   ...['Cargo.toml', 'Cargo.lock', 'go.mod', 'go.sum', 'go.work', 'go.work.sum'],
   ...['Gemfile', 'Gemfile.lock', 'composer.json', 'composer.lock'],
-  ...['pom.xml', 'gradle.lockfile', 'libs.versions.toml'],
+  ...['pom.xml', 'gradle.lockfile', 'gradle.properties', 'gradle-wrapper.properties', 'libs.versions.toml'],
 ]);
 
 const MANIFEST_PATTERNS = [
   /^([\w.]+[-_])?(requirements|constraints)([-_.][\w.-]+)?\.(txt|in)$/,
-  /^(build|settings)\.gradle(\.kts)?$/,
+  /.\.gradle(\.kts)?$/,
   /\.gemspec$/,
 ];
 
@@ -17,5 +17,6 @@ const MANIFEST_PATTERNS = [
 export function isManifest(path: string): boolean {
   const [name = '', folder] = path.split('/').reverse();
   if (folder === 'requirements' && /\.(txt|in)$/.test(name)) return true;
+  if (/(^|\/)\.mvn\//.test(path)) return true;
   return MANIFESTS.has(name) || MANIFEST_PATTERNS.some((pattern) => pattern.test(name));
 }

@@ -140,7 +140,8 @@ async function jobsOf(file: string, workflow: unknown, outer: Scope): Promise<Jo
 export async function githubJobs(repo: RepoFiles): Promise<Job[]> {
   const files = repo.paths
     .filter((path) => WORKFLOW.test(path))
-    .sort()
+    // Of two that do the same, ci.yml is likelier to be the usual one than ci-on-arm.yml.
+    .sort((a, b) => a.length - b.length || (a < b ? -1 : 1))
     .slice(0, MAX_WORKFLOWS);
   const jobs: Job[] = [];
   const workflows = await Promise.all(files.map(async (file) => ({ file, workflow: await yamlOf(repo, file) })));

@@ -49,10 +49,16 @@ const isAside = ({ kind, command: { folder, words } }: Check): boolean =>
   (kind !== 'Rust' && /^tests?\/./.test(folder)) ||
   (kind !== 'Rust' && words.some((word) => /^\w[\w:-]*$/.test(word) && ASIDE.test(word)));
 
+const isTest = ({ role }: Check): boolean => role === 'test';
+
+const mayPrepare = ({ what, kind, why }: Skipped): boolean =>
+  kind !== 'publishes' && why !== 'it needs root' && !/^git (diff|log|show|rev-parse)\b/.test(what);
+
 /** A step that is not understood may prepare those after it, so each is a doubt about them. */
 async function readJob(job: Job, reader: Reader): Promise<ReadJob> {
   const result: ReadJob = { job, checks: [], passedOver: [], leftOut: [] };
   const installed: Need[] = [];
+  let hasBrowser = false;
   let doubts = job.isFurnished ? 2 : 0;
   for (const step of job.steps) {
     const left: Pick<Skipped, 'what' | 'why'>[] = 'why' in step ? [step] : [];
@@ -62,14 +68,16 @@ async function readJob(job: Job, reader: Reader): Promise<ReadJob> {
       installed.push(...needs.filter(({ folder }) => !folder.includes(UNKNOWN)));
       const told = skipped.filter(({ kind }) => kind !== 'fetches' && kind !== 'replaced');
       left.push(...told);
-      isDoubtful ||=
-        checks.length === 0 && told.some(({ kind, why }) => kind !== 'publishes' && why !== 'it needs root');
+      isDoubtful ||= checks.length === 0 && told.some(mayPrepare);
+      hasBrowser ||= skipped.some(({ what }) => /(playwright|cypress) install/.test(what));
       for (const found of checks) {
         const [what, whole] = [nameOf(found.command), { ...found, needs: [...installed, ...found.needs] }];
         if (isAside(found)) {
           left.push({ what, why: 'not among the ordinary checks' });
+        } else if (hasBrowser && found.role === 'test' && !/unit/.test(what) && result.checks.some(isTest)) {
+          left.push({ what, why: 'it may need the browser that CI installs' });
         } else if (found.command.isExact && reader.at(found.command.folder).paths.length > 0) {
-          const isRest = result.passedOver.some(({ role }) => role === 'test') || PART.test(` ${what} `);
+          const isRest = result.passedOver.some(isTest) || PART.test(` ${what} `);
           const isWeak =
             found.kind === 'script' ||
             (found.role === 'test' && isRest && !result.checks.some((each) => each.role === 'test' && !each.isWeak));
@@ -89,11 +97,14 @@ async function readJob(job: Job, reader: Reader): Promise<ReadJob> {
 
 const keyOf = ({ kind, command }: Check): string => `${kind} ${command.folder}`;
 
-const PLAIN_NAME = /^(tests?|unit([-_]?tests?)?|build|ci|linux|ubuntu|main|check|build[-_]and[-_]test)$/i;
+const PLAIN_NAME = /^(tests?([-_]unit)?|unit([-_]?tests?)?|build|ci|linux|ubuntu|main|check|build[-_]and[-_]test)$/i;
 
 /** Lower is better. Of several jobs that test one project, the plainest is taken. */
 const rankOf = ({ job }: ReadJob, { doubts, isWeak, command }: ReadJob['checks'][number]): number =>
-  (isWeak ? 100 : 0) + doubts * 4 + (PLAIN_NAME.test(job.name) ? 0 : 2) + Math.min(1, Object.keys(command.env).length);
+  (isWeak ? 100 : 0) +
+  doubts * 4 +
+  (PLAIN_NAME.test(job.name) && !/cov/i.test(posix.basename(job.file)) ? 0 : 2) +
+  Math.min(1, Object.keys(command.env).length);
 
 /** For each project, one job's tests and one job's build. Lint and type checks are gathered from all. */
 export async function fromCi(jobs: readonly Job[], reader: Reader): Promise<FromCi> {

@@ -89,7 +89,7 @@ function othersOf({ ci, hasCi, runners, manifests }: Candidates, role: Role, tak
 /** The target with the role's name wins, unless it cannot run in a gate. */
 async function preferMake({ reader, manifests }: Candidates, role: Role, other: Choice): Promise<Choice> {
   const from = makefileOf(reader.repo);
-  if (!from || role === 'typecheck' || !(await targetsIn(reader.repo)).byName.has(role)) return other;
+  if (!from || !(await targetsIn(reader.repo)).byName.has(role)) return other;
   const inside = await insideTarget(role, TOP, reader);
   const [what, bar] = [`make ${role}`, barIn(inside)];
   // With no other tests, its own failure says more than a refusal would.

@@ -93,6 +93,11 @@ describe('beside a makefile', () => {
     );
   });
 
+  test('so does its target typecheck', async () => {
+    const plan = await planOf({ ...python, Makefile: 'typecheck:\n\tmypy a' });
+    expect([commands(plan).typecheck, plan.setup]).toEqual(['make typecheck', expect.stringContaining(' mypy')]);
+  });
+
   test('with all three, or with flags for the others, nothing is inferred', async () => {
     const all = await planOf({ ...node, ...steps('npm run unit'), Makefile: 'lint test build:\n\tdocker run a' });
     expect(Object.values(commands(all))).toEqual(['make lint', 'make test', 'make build']);
@@ -206,6 +211,15 @@ describe('from a workflow', () => {
       },
       'cargo test --all',
     ],
+    [
+      'the usual workflow, not one for coverage or another machine',
+      {
+        ...workflow({ 'test-unit': job(['cargo test --all']) }),
+        '.github/workflows/ci-arm.yml': steps('cargo test -q')[CI],
+        '.github/workflows/cov.yml': steps('cargo test --lib')[CI],
+      },
+      'cargo test --all',
+    ],
     ['a release', workflow({ test: job(['cargo test --lib']) }, { on: { push: { tags: ['v*'] } } }), 'cargo test'],
     ['broken YAML', { [CI]: 'on: [' }, 'cargo test'],
     ['GitLab', { '.gitlab-ci.yml': '.a: { script: [cargo test --all] }\nunit: { extends: .a }' }, 'cargo test --all'],
@@ -255,6 +269,37 @@ describe('from a workflow', () => {
     expect(await testOf({ ...npm(scripts), ...steps('npm test') })).toBe(command);
   });
 
+  test('where CI installs a browser, the tests after the first may need it', async () => {
+    const files = npm({ 'test-unit': 'vitest run', 'test-serve': 'vitest run -c serve.ts' });
+    const ci = steps('npx playwright install', 'npm run test-unit', 'npm run test-serve');
+    expect(await testOf({ ...files, ...ci })).toBe('npm run test-unit');
+  });
+
+  test('a look at what git has prepares nothing for later steps', async () => {
+    const files = npm({ lint: 'eslint', types: 'tsc --noEmit', test: 'jest' });
+    const plan = await planOf({ ...files, ...steps('npm run lint', 'git diff --exit-code', 'npm run types') });
+    expect(commands(plan).typecheck).toBe('npm run types');
+  });
+
+  test('an example that installs the built package is neither tested nor set up', async () => {
+    const example = npm({ pretest: 'npm install', test: 'jest' }, { dependencies: { a: 'file:../../a.tgz' } });
+    const plan = await planOf({
+      ...npm({ 'test:all': 'cd examples/a && npm test', test: 'jest' }),
+      'examples/a/package.json': example['package.json'],
+      ...steps('npm run test:all', 'npm test'),
+    });
+    expect([commands(plan), plan.setup]).toEqual([{ test: 'npm test' }, null]);
+  });
+
+  test("npm's -w names a workspace", async () => {
+    const plan = await planOf({
+      ...npm({ test: 'jest' }, { workspaces: ['packages/*'] }),
+      'packages/a/package.json': npm({ build: 'tsc' }, { name: 'a' })['package.json'],
+      ...steps('npm run -w a build', 'npm test'),
+    });
+    expect(commands(plan)).toEqual({ build: 'npm run -w a build', test: 'npm test' });
+  });
+
   test("a long script of CI's is named once", async () => {
     const { inferred } = await planOf({ ...go, ...steps('go test ./...', 'mkdir a\ncp b a\ntar c a') });
     expect(inferred?.filter(({ left_out }) => left_out).map(({ what }) => what)).toEqual(['mkdir a and more']);
@@ -291,6 +336,12 @@ commands = pytest -v {posargs:tests}\n[testenv:lint]\ndeps = flake8==7.0\ncomman
     expect([commands(plan).test, plan.setup]).toEqual(['python3 -m pytest', expect.stringContaining('freezegun')]);
   });
 
+  test('a project that CI installs is installed, also with no build system named', async () => {
+    const files = { ...python, 'pyproject.toml': '[project]\nname = "a"' };
+    expect((await planOf({ ...files, ...steps('pip install .', 'pytest') })).setup).toContain('install -e . ');
+    expect((await planOf({ ...files, ...steps('pytest') })).setup).not.toContain('install -e . ');
+  });
+
   test('two jobs cannot pin one package twice', async () => {
     const jobs = { lint: job(['pip install b==1', 'flake8']), test: job(['pip install b==2', 'pytest']) };
     expect((await planOf({ ...python, ...workflow(jobs) })).setup).toContain('install b==2 flake8 pytest &&');
@@ -299,7 +350,7 @@ commands = pytest -v {posargs:tests}\n[testenv:lint]\ndeps = flake8==7.0\ncomman
   test('a tool comes from the group that declares it', async () => {
     const pyproject = `${python['pyproject.toml']}\n[dependency-groups]\ntypes = ["mypy"]\ntest = ["pytest"]\ndocs = ["sphinx"]`;
     const { setup } = await planOf({ ...python, 'pyproject.toml': pyproject, 'uv.lock': '', ...steps('uv run mypy') });
-    expect(setup).toMatch(/uv sync --frozen --group test --group types; }$/);
+    expect(setup).toMatch(/uv sync --frozen --group test --group types$/);
   });
 });
 

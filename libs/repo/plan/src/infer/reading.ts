@@ -6,7 +6,7 @@ export type Role = (typeof ROLES)[number];
 
 /** What a Python environment must hold. An extra or a group may be `*`, for all. A tool is named as it is run. */
 export interface PythonWant {
-  kind: 'extra' | 'group' | 'file' | 'package' | 'tool';
+  kind: 'extra' | 'group' | 'file' | 'package' | 'project' | 'tool';
   name: string;
 }
 
@@ -106,14 +106,13 @@ export function wrapping(
   own?: Pick<Check, 'kind' | 'needs'>,
 ): Reading {
   const { checks, skipped } = inside;
-  const needs = [...(own?.needs ?? []), ...inside.needs];
   const bar = barIn(inside);
   if (bar) {
     const parts = checks.map((part) => {
       const isExact = part.command.isExact && command.isExact && skipped.every(({ kind }) => kind !== 'unknown');
-      return { ...part, command: { ...part.command, isExact } };
+      return { ...part, command: { ...part.command, isExact }, needs: [...(own?.needs ?? []), ...part.needs] };
     });
-    return merged({ checks: parts, needs }, skip(command, bar.kind, bar.why));
+    return merged({ checks: parts, needs: inside.needs }, skip(command, bar.kind, bar.why));
   }
   if (checks.length + skipped.length === 0) return merged({ needs: inside.needs });
   const covers = checks.flatMap((part) => part.covers);
@@ -129,6 +128,6 @@ export function wrapping(
     return unknown(command);
   const kind = own?.kind ?? checks[0]?.kind ?? 'script';
   const via = checks.find((part) => part.via)?.via;
-  const all = [...needs, ...checks.flatMap((part) => part.needs)];
+  const all = [...(own?.needs ?? []), ...inside.needs, ...checks.flatMap((part) => part.needs)];
   return merged({ checks: [{ role, covers: [role, ...covers], kind, command, needs: all, via }] });
 }

@@ -21,6 +21,7 @@ const COVERAGE = oneOf`nyc c8 istanbul`;
 const VALUED = oneOf`--prefix --cwd --dir -C --filter -F --workspace --loglevel --reporter -p --package --concurrency --scope --ignore`;
 const EVERYWHERE = oneOf`-r --recursive -ws --workspaces? --workspace=.* workspaces? --filter.* -F`;
 const INSTALLS = oneOf`ci i install clean-install`;
+const SAMPLE = /(^|\/)_*(examples?|tests?|fixtures?|e2e)_*\//;
 const CHANGES_PACKAGES = oneOf`add up update upgrade remove rm uninstall link dedupe`;
 
 /** A script such as `dev:prepare` makes what later steps need. Plain `prepare` is part of the install. */
@@ -76,7 +77,9 @@ class Package {
   /** A call of npm, pnpm, Yarn or Bun. */
   async managed(): Promise<Reading> {
     const { command, reader, home } = this;
-    const [program = '', ...args] = command.words;
+    const [program = '', ...given] = command.words;
+    // For pnpm, -w is the workspace's root.
+    const args = given.map((word) => (program === 'npm' && word === '-w' ? '--workspace' : word));
     const [verb = 'install', ...rest] = afterOptions(args, VALUED);
     const operands = operandsOf(rest, VALUED);
     if (CHANGES_PACKAGES.test(verb) || (INSTALLS.test(verb) && operands.length > 0)) {
@@ -84,6 +87,8 @@ class Package {
       return isManager ? NOTHING : skip(command, 'cannot run', 'it installs what the repo does not declare');
     }
     if (INSTALLS.test(verb)) {
+      // Such a project depends on what the script has just built, so set-up cannot install it.
+      if (reader.isInside && SAMPLE.test(home.root)) return skip(command, 'cannot run', 'it needs the network');
       const flags =
         program === this.manager ? args.filter((word) => /^--(legacy-peer-deps|force|ignore-engines)$/.test(word)) : [];
       const steps = await javascriptSetup(reader.at(home.root), flags);
@@ -100,7 +105,7 @@ class Package {
       : /^run(-script)?$/.test(verb)
         ? operands[0]
         : verb.replace(/^t$/, 'test');
-    if (isEverywhere) return this.everywhere(name ? [name] : [], command);
+    if (isEverywhere) return this.everywhere(name ? [name] : [], command, args);
     const scripts = await scriptsOf(reader.at(home.own));
     if (name !== undefined && scripts.has(name)) return this.script(name, scripts, command);
     if (args.includes('--if-present')) return NOTHING;
@@ -122,8 +127,8 @@ class Package {
   }
 
   /** Scripts that run in a workspace's packages. */
-  private async everywhere(names: string[], call: Command): Promise<Reading> {
-    const filters = valuesOf(call.words, /^(--filter|-F|--scope|--workspace|--projects|workspace)$/).flatMap((each) =>
+  private async everywhere(names: string[], call: Command, args = call.words): Promise<Reading> {
+    const filters = valuesOf(args, /^(--filter|-F|--scope|--workspace|--projects|workspace)$/).flatMap((each) =>
       each.split(','),
     );
     const exclusions = valuesOf(call.words, /^--(exclude|ignore)$/).flatMap((each) => each.split(','));

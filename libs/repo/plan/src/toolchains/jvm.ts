@@ -5,12 +5,12 @@ import { hasAny, skim, type RepoFiles } from '../repo-files';
 import { orElse, type Toolchain } from '../toolchain';
 
 /**
- * Maven and Gradle fetch what a step needs only when it runs. So set-up runs it in a copy that git writes. Of the
- * checkout it reads only the build files, and a change to a source does not make it run again.
+ * Maven and Gradle fetch what a step needs only when it runs. So set-up runs it in a clone: it reads no source in the
+ * checkout, and a change to one does not make it run again. Plugins that ask git for the commit work there too.
  */
-const inCopy = (buildFiles: string, command: string): string =>
-  `(copy=$(mktemp -d) && git checkout-index -a --prefix="$copy/" && git ls-files -z -- ${buildFiles} | ` +
-  `xargs -0 cp --parents -t "$copy/$(git rev-parse --show-prefix)" && cd "$copy/$(git rev-parse --show-prefix)" && ${command})`;
+const inCopy = (command: string): string =>
+  `(copy=$(mktemp -d) && git clone -qs "./$(git rev-parse --show-cdup)" "$copy" && ` +
+  `cd "$copy/$(git rev-parse --show-prefix)" && ${command})`;
 
 const hasTests = (project: RepoFiles): boolean =>
   project.paths.some((path) => /test.*\.(java|kt|scala|groovy)$/i.test(path));
@@ -62,7 +62,7 @@ export const maven: Toolchain = {
     ];
     const warm = `${call.join(' ')} -q`;
     const fetch = orElse(`${warm} ${NO_TEST}`, `${warm} -Dmaven.test.failure.ignore --fail-never`);
-    const needs = stepsIn(command.folder, pathIn(command.folder, 'pom.xml'), [inCopy("'*pom.xml' .mvn", fetch)]);
+    const needs = stepsIn(command.folder, pathIn(command.folder, 'pom.xml'), [inCopy(fetch)]);
     return check('Java', role, { ...command, words: [...call.slice(0, 2), '-o', ...call.slice(2)] }, needs);
   },
 };
@@ -99,9 +99,7 @@ export const gradle: Toolchain = {
       ...excluded.flatMap((task) => ['-x', task]),
     ];
     const fetch = orElse(`${call.join(' ')} --continue`, `${call[0]} --no-daemon testClasses`);
-    const needs = stepsIn(command.folder, pathIn(command.folder, file), [
-      inCopy("'*.gradle*' '*gradle.*' gradle", fetch),
-    ]);
+    const needs = stepsIn(command.folder, pathIn(command.folder, file), [inCopy(fetch)]);
     return check(
       'Java',
       excluded.includes('test') ? 'build' : found,

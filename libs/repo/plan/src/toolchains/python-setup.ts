@@ -1,7 +1,7 @@
 import type { PythonWant } from '../infer/reading';
 import { dig, hasAny, skim, strings, type RepoFiles } from '../repo-files';
 import { shellWord } from '../shell-word';
-import { LOCAL_BIN, orElse } from '../toolchain';
+import { orElse } from '../toolchain';
 import { packageOf, pyprojectOf, pythonManagerOf, sourcesOf, type Source } from './python-project';
 
 const DEV_GROUPS = ['dev', 'test', 'tests', 'testing', 'lint'];
@@ -10,11 +10,10 @@ const FOR_TESTS = /^(requirements|hatch-test|(requirements\W)?test(s|ing)?(\Wreq
 const FOR_WORK = /^(default|(requirements\W)?dev(el|elop|elopment)?(\Wrequirements)?)$/;
 
 // A system's Python refuses pip. A virtualenv at $HOME/.local needs no activating: its bin folder is on the PATH.
-const venv = (flags: string): string =>
-  orElse(`test -f "$HOME/.local/pyvenv.cfg"`, `python3 -m venv ${flags}"$HOME/.local"`);
+const venv = (flags: string): string => `python3 -m venv ${flags}~/.local`;
 /** The user's own gates may count on the machine's packages. Inferred ones must not meet its pytest plugins. */
 const [OPEN_VENV, VENV] = [venv('--system-site-packages '), venv('')];
-const PIP = `${LOCAL_BIN}/python -m pip install`;
+const PIP = '~/.local/bin/python -m pip install';
 
 export const provide = (program: string, name = program, into = VENV): string =>
   orElse(`command -v ${program} >/dev/null`, `{ ${into} && ${PIP} ${name}; }`);
@@ -38,11 +37,13 @@ interface Selection {
   files: string[];
   /** Requirements that the manager does not install by the names above. */
   packages: string[];
+  /** The project itself is installed. */
+  isInstalled: boolean;
 }
 
 async function install(
   repo: RepoFiles,
-  { extras, groups, files, packages }: Selection,
+  { extras, groups, files, packages, isInstalled }: Selection,
   into: string,
 ): Promise<string[]> {
   const [pyproject, manager] = [await pyprojectOf(repo), await pythonManagerOf(repo)];
@@ -63,8 +64,7 @@ async function install(
           groups.filter((name) => name !== 'dev'),
         ),
       ];
-      const sync = ['uv sync', ...options].join(' ');
-      return [tool, orElse(`${sync} --offline 2>/dev/null`, sync), ...more('uv pip install')];
+      return [tool, ['uv sync', ...options].join(' '), ...more('uv pip install')];
     }
     case 'poetry': {
       const optional = groups.filter((name) => dig(pyproject, 'tool', 'poetry', 'group', name, 'optional'));
@@ -75,7 +75,11 @@ async function install(
       return [tool, 'pipenv sync --dev', ...more('pipenv run pip install')];
     case 'pip':
       // The project comes last, so that it replaces any copy of itself that a requirement brought.
-      return [into, ...more(PIP), ...((await isPackage(repo)) ? [editable(pyproject, extras)] : [])];
+      return [
+        orElse('test -f ~/.local/pyvenv.cfg', into),
+        ...more(PIP),
+        ...(isInstalled ? [editable(pyproject, extras)] : []),
+      ];
   }
 }
 
@@ -96,12 +100,13 @@ export async function pythonSetup(repo: RepoFiles): Promise<string[]> {
   const tables = [dig(pyproject, 'project', 'optional-dependencies'), dig(pyproject, 'dependency-groups')];
   const [extras = [], groups = []] = tables.map((table) => DEV_GROUPS.filter((name) => dig(table, name)));
   if (hasAny(repo, 'uv.lock', 'poetry.lock', 'Pipfile.lock')) {
-    return install(repo, { extras, groups, files: [], packages: [] }, OPEN_VENV);
+    return install(repo, { extras, groups, files: [], packages: [], isInstalled: true }, OPEN_VENV);
   }
   const files = repo.files.filter((name) => REQUIREMENTS.test(name)).sort();
   const lists = tables.flatMap((table) => DEV_GROUPS.map((name) => dig(table, name)));
   const packages = [dig(pyproject, 'project', 'dependencies'), ...lists].flatMap(strings);
-  return files.length + packages.length > 0 ? install(repo, { extras, groups, files, packages }, OPEN_VENV) : [];
+  const selection = { extras, groups, files, packages, isInstalled: await isPackage(repo) };
+  return files.length + packages.length > 0 ? install(repo, selection, OPEN_VENV) : [];
 }
 
 /** Jobs with environments of their own may pin one package differently. Here they share one, and the last pin wins. */
@@ -141,7 +146,7 @@ export async function pythonSetupFor(repo: RepoFiles, wants: readonly PythonWant
     else if (manager !== 'pipenv' || !(await skim(repo, 'Pipfile.lock')).includes(`"${tool}"`)) packages.push(tool);
   }
 
-  const isInstalled = isLocked || (await isPackage(repo));
+  const isInstalled = isLocked || wanted('project').length > 0 || (await isPackage(repo));
   const isManaged = ({ kind, name }: Source): boolean =>
     kind === 'group'
       ? isLocked &&
@@ -163,6 +168,7 @@ export async function pythonSetupFor(repo: RepoFiles, wants: readonly PythonWant
     groups: namesOf(managed, 'group'),
     files: [...new Set([...namesOf(managed, 'file'), ...wanted('file').filter((name) => repo.paths.includes(name))])],
     packages: oneEach([...loose, ...packages].filter((each) => !isSelf(each))),
+    isInstalled,
   };
   // pyright fetches its own program at its first run.
   const warm = wanted('tool').includes('pyright') ? [[...RUNNERS[manager], 'pyright --version'].join(' ')] : [];

@@ -47,6 +47,7 @@ function pipNeeds(args: readonly string[], folder: string, from = folder): Need[
       files.map((file) => posix.join(wayTo(folder, from), file)),
     ),
     ...wanting(folder, 'extra', extras),
+    ...wanting(folder, 'project', from === folder ? targets.filter((word) => /^\.\/?(\[|$)/.test(word)) : []),
     ...wanting(
       folder,
       'package',
