@@ -50,6 +50,9 @@ test('a local branch is updated with no turn while it merges, and with no marker
     commit: merge,
     base_moved: { conflicts: ['list'] },
   });
+  const { stdout } = await zr.cli(['run', 'status', id]);
+  expect(stdout).toContain(`Earlier work: what follows is about ${merge.slice(0, 10)}`);
+  expect(stdout).not.toContain('PASS');
 
   replies.push(write('list', 'a\nrun\n'), say('Ours.'), write('list', 'a\nmain\nrun\n'));
   expect(await update()).toMatchObject({ status: 'COMPLETED', evidence: { findings: [] } });

@@ -1,5 +1,5 @@
 import { isOpenFinding, type RunRecord } from '@zombie/contracts';
-import { evidenceSections, findingItem, type EvidenceItem } from '@zombie/narrate';
+import { sectionsOfRun, findingItem, type EvidenceItem } from '@zombie/narrate';
 import { Check } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { actor, api } from '../api/client';
@@ -23,7 +23,7 @@ const Items = ({ items }: { items: EvidenceItem[] }): ReactNode => (
 );
 
 export const Evidence = ({ record }: { record: RunRecord }): ReactNode =>
-  evidenceSections(record).map(({ heading, summary, items }) => (
+  sectionsOfRun(record).map(({ heading, summary, items }) => (
     <Part key={heading} title={summary ? `${heading}: ${summary}` : heading}>
       {items.length > 0 && <Items items={items} />}
     </Part>

@@ -1,12 +1,10 @@
 import { readPayload, toPayload } from '@zombie/contracts';
 import type { Blobs, Execution, Gate, JobInput, JobOutput } from '@zombie/contracts';
+import { gatesBefore } from './gate-checkout';
 import type { RunFolders } from './run-folders';
 
 /** A gate's outcome depends on those before it. */
-function upTo({ workspace: { plan }, gate }: JobInput<'gate'>): Gate[] {
-  const place = plan.gates.findIndex(({ name }) => name === gate.name);
-  return [...plan.gates.slice(0, Math.max(0, place)), gate];
-}
+const upTo = ({ workspace: { plan }, gate }: JobInput<'gate'>): Gate[] => [...gatesBefore(gate, plan), gate];
 
 /** An earlier run's pass on the base, if the job asks for one. */
 export async function keptResult(

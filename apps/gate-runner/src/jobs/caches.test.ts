@@ -141,11 +141,13 @@ test('what a gate built from a rewrite that is not taken is built again', async 
   expect(await run.see(gates[1]!)).toBe('a');
 });
 
-test('new code that a gate generates is taken, and its reports and ignored files are not', async () => {
+test('new code that a gate generates is taken, and other new files are named unless they are ignored', async () => {
   const run = await (await installation()).start(makeRepo({ 'a.go': '', 'a.txt': '', '.gitignore': 'b.go' }), '');
   await run.shell('echo >work');
-  const { rewritten } = await run.gate('touch a_string.go b.go report.txt c.js', { takes_rewrites: true });
+  const generate = 'mkdir -p gen/v1; touch a_string.go b.go report.txt c.js gen/b.go gen/v1/api.go';
+  const { rewritten, left_off } = await run.gate(generate, { takes_rewrites: true });
   expect(rewritten?.files).toEqual(['a_string.go']);
+  expect(left_off).toEqual({ files: ['c.js', 'gen/v1/api.go', 'report.txt'], file_count: 3 });
 });
 
 test('what ran on a branch is of no use to main, even once it is merged', async () => {

@@ -1,6 +1,6 @@
 import { differences, hasLeavings, rewrittenIn, toText, withoutFolders } from '@zombie/checkout';
-import type { Checkout, GitStore, Layer } from '@zombie/checkout';
-import type { Gate, Rewrite, Snapshot } from '@zombie/contracts';
+import type { Checkout, GitStore, Layer, RawPath } from '@zombie/checkout';
+import type { FileList, Gate, Plan, Rewrite, Snapshot } from '@zombie/contracts';
 import { checkGates, runGate, type Verdict } from '@zombie/gates';
 import { isCode } from '@zombie/judges';
 import { isOutOfSpace } from '@zombie/messaging';
@@ -19,6 +19,14 @@ const LOOK = { files: 2000, filesPerMs: 20 };
 export type GateJob = SetupJob & { tree: string; layer: Layer };
 /** With `rewritable`, the snapshot of that tree, what the gate does to tracked files is recorded. */
 type Wanted = { gate: Gate; rewritable?: Snapshot };
+type Effects = { rewritten?: Rewrite; left_off?: FileList };
+export type GateVerdict = Verdict & Effects;
+
+/** None for a gate that the plan does not have. */
+export const gatesBefore = ({ name }: Gate, { gates }: Plan): Gate[] =>
+  gates.slice(0, Math.max(0, gates.findIndex(isNamed(name))));
+
+const listOf = (files: string[]): FileList => ({ files: files.slice(0, LISTED_FILES), file_count: files.length });
 
 /** Where gates run, as the steps of one job: each finds what those before it built from the same tree. */
 export class GateCheckout {
@@ -51,57 +59,64 @@ export class GateCheckout {
     });
   }
 
-  run({ gate, rewritable }: Wanted, job: GateJob): Promise<Verdict & { rewritten?: Rewrite }> {
-    const { tree, layer, plan, signal } = job;
-    const place = plan.gates.findIndex(({ name }) => name === gate.name);
-    const earlier = plan.gates.slice(0, Math.max(0, place));
+  run({ gate, rewritable }: Wanted, job: GateJob): Promise<GateVerdict> {
+    const { tree, plan, signal } = job;
+    const earlier = gatesBefore(gate, plan);
     const isLast = earlier.length === plan.gates.length - 1;
-    const isReady = this.checkout.isAt(tree, layer) && this.ran?.every((name) => earlier.some(isNamed(name)));
-    let ran = (isReady && this.ran) || undefined;
+    if (this.ran?.some((name) => !earlier.some(isNamed(name)))) this.ran = undefined;
     return this.use(job, async (sandbox) => {
       const changed = await this.store.changedFiles(tree, signal);
       const added = new Set(changed.flatMap(({ path, isNew }) => (isNew ? [path] : [])));
       const failed = new Set<string>();
-      const prepare = async (): Promise<SandboxConfig> => {
-        if (!ran || !this.checkout.isAt(tree, layer)) {
-          await this.checkout.reset(tree, layer, signal);
-          ran = [];
-        }
-        const config = await presentedConfig(this.store, this.checkout, job, signal);
-        for (const step of earlier.slice(earlier.findIndex(isNamed(ran.at(-1))) + 1)) {
-          if (this.traceless.has(step.name)) continue;
-          const began = await this.checkout.now();
-          const verdict = await runGate(sandbox, config, step, { added, signal });
-          if (!verdict.passed) failed.add(step.name);
-          await this.tidy(step, verdict, began, job);
-          ran.push(step.name);
-        }
-        return config;
-      };
+      const prepare = (): Promise<SandboxConfig> => this.catchUp(earlier, { added, failed }, { ...job, sandbox });
       const reset = (): Promise<unknown> => {
-        ran = undefined;
+        this.ran = undefined;
         return prepare();
       };
       const config = await prepare();
       const began = await this.checkout.now();
       const verdict = await runGate(sandbox, config, gate, { added, reset, signal });
       signal.throwIfAborted();
-      const rewritten = rewritable && verdict.exitCode !== null ? await this.rewriteOf(rewritable, signal) : undefined;
-      if (!rewritten && !isLast) await this.tidy(gate, verdict, began, job);
+      const effects = rewritable && verdict.exitCode !== null ? await this.effectsOn(rewritable, began, signal) : {};
+      if (!effects.rewritten && !isLast) await this.tidy(gate, verdict, began, job);
       // A rewrite can even lead back to the base's files, on which the agent's code must not count as having run.
-      this.ran = rewritten ? undefined : [...(ran ?? []), gate.name];
+      if (effects.rewritten) this.ran = undefined;
+      this.ran?.push(gate.name);
       this.isNews = true;
-      if (verdict.passed || failed.size === 0) return { ...verdict, rewritten };
+      if (verdict.passed || failed.size === 0) return { ...verdict, ...effects };
       const note = `[sandbox] What comes before this gate failed on the same files: ${[...failed].join(', ')}.\n`;
-      return { ...verdict, stderr: withLine(verdict.stderr, note), rewritten };
+      return { ...verdict, stderr: withLine(verdict.stderr, note), ...effects };
     });
   }
 
+  /** Brings the checkout to where the `earlier` gates leave it. `failed` gains those that fail on the way. */
+  private async catchUp(
+    earlier: Gate[],
+    { added, failed }: { added: ReadonlySet<string>; failed: Set<string> },
+    job: GateJob,
+  ): Promise<SandboxConfig> {
+    const { sandbox, tree, layer, signal } = job;
+    if (!this.ran || !this.checkout.isAt(tree, layer)) {
+      await this.checkout.reset(tree, layer, signal);
+      this.ran = [];
+    }
+    const config = await presentedConfig(this.store, this.checkout, job, signal);
+    for (const step of earlier.slice(earlier.findIndex(isNamed(this.ran.at(-1))) + 1)) {
+      if (this.traceless.has(step.name)) continue;
+      const began = await this.checkout.now();
+      const verdict = await runGate(sandbox, config, step, { added, signal });
+      if (!verdict.passed) failed.add(step.name);
+      await this.tidy(step, verdict, began, job);
+      this.ran.push(step.name);
+    }
+    return config;
+  }
+
   private async use<T>(job: GateJob, work: (sandbox: Sandbox) => Promise<T>): Promise<T> {
-    this.ran = undefined;
     try {
       return await this.disk.use(this.checkout, job.sandbox, GATE_TERMS, work);
     } catch (error) {
+      this.ran = undefined;
       if (isOutOfSpace(error)) await this.checkout.remove();
       throw error;
     }
@@ -116,8 +131,14 @@ export class GateCheckout {
     if (tree !== this.store.base.tree) await this.checkout.restoreTracked(signal);
   }
 
-  private async rewriteOf(before: Snapshot, signal: AbortSignal): Promise<Rewrite | undefined> {
-    const paths = await rewrittenIn(this.checkout.laying, isCode, signal);
+  private async effectsOn(before: Snapshot, began: number, signal: AbortSignal): Promise<Effects> {
+    const { paths, others } = await rewrittenIn(this.checkout.laying, isCode, signal);
+    const leftOff = await this.checkout.unignoredIn(others, began, signal);
+    const rewritten = await this.rewriteOf(before, paths, signal);
+    return { ...(rewritten && { rewritten }), ...(leftOff.length > 0 && { left_off: listOf(leftOff) }) };
+  }
+
+  private async rewriteOf(before: Snapshot, paths: RawPath[], signal: AbortSignal): Promise<Rewrite | undefined> {
     if (paths.length === 0) return undefined;
     const after = await this.checkout.snapshot(before, signal, { paths, room: roomForSnapshot(this.disk.disk) });
     if (!after || after.tree === before.tree) return undefined;
@@ -126,8 +147,7 @@ export class GateCheckout {
     const files = differences(await filesOf(before), await filesOf(after)).map(toText);
     const { unrecorded, left_out, rewritten_from = before.tree } = before;
     return {
-      files: files.slice(0, LISTED_FILES),
-      file_count: files.length,
+      ...listOf(files),
       snapshot: { ...after, unrecorded, left_out, rewritten_from },
     };
   }

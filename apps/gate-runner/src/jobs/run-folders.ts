@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import type { RunCache } from '@zombie/caches';
 import { allDone, Checkout, NO_LAYER, type GitStore, type Layer } from '@zombie/checkout';
-import type { JobInput, Plan, Refusal, Rewrite } from '@zombie/contracts';
+import type { JobInput, Plan, Refusal } from '@zombie/contracts';
 import type { Verdict } from '@zombie/gates';
 import { AgentWorkspace, type Shared, type ToolJob, type ToolOutcome, type WatchedJob } from './agent-workspace';
 import { BaseLayer } from './base-layer';
 import { ChangeLayer } from './change-layer';
 import type { DiskGuard } from './disk/guard';
-import { GateCheckout } from './gate-checkout';
+import { GateCheckout, type GateVerdict } from './gate-checkout';
 import { withLine } from './notes';
 import { ReviewCopy } from './review-copy';
 import { failureOf, SetupRunner, type SetupJob } from './setup-runner';
@@ -105,7 +105,7 @@ export class RunFolders {
     return this.agent.tool(input, job, () => this.keepBuilds(job.signal).then(() => this.baseLayer(job)));
   }
 
-  async gate(input: JobInput<'gate'>, job: SetupJob): Promise<Verdict & { rewritten?: Rewrite }> {
+  async gate(input: JobInput<'gate'>, job: SetupJob): Promise<GateVerdict> {
     const { snapshot } = input.workspace;
     const tree = await this.store.load(snapshot, job.signal);
     this.plan = job.plan;

@@ -85,10 +85,10 @@ export class SandboxJobs {
       const job = { sandbox: await this.keeper.options.sandbox(), plan: input.workspace.plan, signal };
       const kept = await keptResult(folders, input, this.keeper.options.blobs, signal);
       if (kept) return kept;
-      const { rewritten, ...verdict } = await folders.gate(input, job);
+      const { rewritten, left_off, ...verdict } = await folders.gate(input, job);
       const execution = await this.executionOf(verdict, signal);
       await keepResult(folders, input, this.keeper.options.blobs, execution);
-      return { ...execution, ...(rewritten && { rewritten }) };
+      return { ...execution, ...(rewritten && { rewritten }), ...(left_off && { left_off }) };
     });
   }
 

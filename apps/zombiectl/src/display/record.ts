@@ -4,7 +4,7 @@ import {
   costWithReview,
   describeBaseMoved,
   evidenceLines,
-  evidenceSections,
+  sectionsOfRun,
   flakyGates,
   gateSummary,
   isJudged,
@@ -59,7 +59,7 @@ function unreadLines(record: RunRecord): Line[] {
 }
 
 const shownEvidence = (record: RunRecord): Line[] =>
-  evidenceSections(record).flatMap((section, index): Line[] => [
+  sectionsOfRun(record).flatMap((section, index): Line[] => [
     { text: `${index === 0 ? '\n' : ''}${section.heading}: ${section.summary}`.trimEnd(), tone: 'strong' },
     ...evidenceLines(section).map(({ text, tone }) => ({ text: `  ${text}`, tone })),
   ]);

@@ -12,6 +12,7 @@ import {
   CachedMatch,
   CachedPass,
   Execution,
+  FileList,
   Gate,
   JudgeChange,
   Plan,
@@ -118,7 +119,11 @@ export const jobs = {
       takes_rewrites: z.boolean().optional(),
       cached: CachedMatch.optional(),
     }),
-    output: Execution.extend({ rewritten: Rewrite.optional(), cached: CachedPass.optional() }),
+    output: Execution.extend({
+      rewritten: Rewrite.optional(),
+      left_off: FileList.optional(),
+      cached: CachedPass.optional(),
+    }),
   },
   /**
    * Finds the judge files that the change touches (the first hundred, and how many). `snapshot` is the change with

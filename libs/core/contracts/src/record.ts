@@ -95,6 +95,7 @@ export const RunRecord = z.object({
           .boolean()
           .optional()
           .describe('True if it was not run again, and an earlier outcome on that tree stands.'),
+        on_old_base: z.boolean().optional().describe('True if an update has merged a newer base since.'),
       }),
     )
     .describe('Each outcome of a gate.'),

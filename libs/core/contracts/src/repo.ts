@@ -168,12 +168,14 @@ export const Snapshot = z.object({
 });
 export type Snapshot = z.infer<typeof Snapshot>;
 
-/** What a gate did to tracked files, as a formatter or a generator does. */
-export const Rewrite = z.object({
-  files: z.array(z.string()).describe('The first 100 files that it changed.'),
+export const FileList = z.object({
+  files: z.array(z.string()).describe('The first 100 files.'),
   file_count: z.int().positive().describe('How many there are.'),
-  snapshot: Snapshot.describe('The code with its changes.'),
 });
+export type FileList = z.infer<typeof FileList>;
+
+/** What a gate did to tracked files, as a formatter or a generator does. */
+export const Rewrite = FileList.extend({ snapshot: Snapshot.describe('The code with its changes.') });
 export type Rewrite = z.infer<typeof Rewrite>;
 
 /** What the agent has on a gate-runner beyond its snapshot. An id that changes means that what it stood for is lost. */

@@ -8,7 +8,7 @@ import {
   type RunRecord,
 } from '@zombie/contracts';
 import { nameJudges } from '@zombie/run';
-import { counted } from './format';
+import { counted, short } from './format';
 import type { Tone } from './narration';
 
 /** `mark` is the runtime's own word. `text` is one line, and may be a model's or a repo's. */
@@ -126,3 +126,11 @@ export function costWithReview({ cost_dollars, evidence }: Pick<RunRecord, 'cost
 /** Whether the evidence is all there is to say of how the gates ended. Otherwise it is about an earlier commit. */
 export const isJudged = ({ status, evidence }: RunRecord): boolean =>
   evidence !== null && (status === 'COMPLETED' || status === 'NEEDS_REVIEW');
+
+/** The same sections for a run's own page. A resume that has no verdict must not seem to have the gates of the last one. */
+export function sectionsOfRun(record: RunRecord): EvidenceSection[] {
+  const sections = evidenceSections(record);
+  if (!record.evidence || !record.commit || isJudged(record)) return sections;
+  const summary = `what follows is about ${short(record.commit)}, which is on the branch`;
+  return [{ heading: 'Earlier work', summary, items: [] }, ...sections.filter(({ heading }) => heading !== 'Gates')];
+}

@@ -39,7 +39,7 @@ function outcomesByGate(
   { gate_loops, model }: RunRecord,
   wanted: GatePurpose = model ? 'gate' : 'baseline',
 ): [string, string[]][] {
-  const loops = gate_loops.filter(({ purpose }) => purpose === wanted);
+  const loops = gate_loops.filter(({ purpose, on_old_base }) => purpose === wanted && !on_old_base);
   const outcomes = (name: string): string[] => loops.filter(({ gate }) => gate === name).map(({ outcome }) => outcome);
   return [...new Set(loops.map(({ gate }) => gate))].map((name) => [name, outcomes(name)]);
 }

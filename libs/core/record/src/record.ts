@@ -110,16 +110,19 @@ export function toRecord(state: RunState, failureOutput = NO_OUTPUT, reviewOutpu
     continuations: Math.max(0, stages.length - conversation.stagesBefore - 1),
     resumes: resumesOf(state),
     stages,
-    gate_loops: verification.loops.map(({ gate, purpose, outcome, exit_code, problem, tree, reused, cached }) => ({
-      gate,
-      purpose,
-      outcome,
-      exit_code,
-      ...(problem !== undefined && { problem }),
-      tree,
-      ...(cached && { cached_at: cached.commit }),
-      ...(reused !== undefined && { reused: true }),
-    })),
+    gate_loops: verification.loops.map(
+      ({ gate, purpose, outcome, exit_code, problem, tree, reused, cached, isOnOldBase }) => ({
+        gate,
+        purpose,
+        outcome,
+        exit_code,
+        ...(problem !== undefined && { problem }),
+        tree,
+        ...(cached && { cached_at: cached.commit }),
+        ...(reused !== undefined && { reused: true }),
+        ...(isOnOldBase && { on_old_base: true }),
+      }),
+    ),
     gate_failure: failure
       ? { gate: failure.gate, repair_attempts: repairsOf(state, failure.gate), ...failureOutput, ...testsOf(failure) }
       : null,

@@ -1,5 +1,14 @@
 import type { Finding } from '@zombie/contracts';
-import { nameRewritten, present, record, rewritesBehind, type Evidence } from '@zombie/run';
+import {
+  gatesOf,
+  lastLoopOn,
+  nameRewritten,
+  present,
+  record,
+  rewritesBehind,
+  treeOf,
+  type Evidence,
+} from '@zombie/run';
 import type { VerificationStep } from './step';
 
 /** A formatter may need a second pass to settle. */
@@ -16,6 +25,15 @@ function takenIn({ verification: { loops, undone } }: Evidence): Finding[] {
     return { key: `rewritten_by_gate:${gate}`, check: 'rewritten_by_gate', level: 'note', problem };
   });
 }
+
+/** They may be a generator's output, which CI would miss. */
+const leftOffIn = (evidence: Evidence): Finding[] =>
+  gatesOf(evidence).flatMap(({ name }): Finding | [] => {
+    const files = lastLoopOn(evidence, name, treeOf(evidence))?.left_off;
+    if (!files) return [];
+    const problem = `Gate "${name}" wrote new files that are not on the branch: ${nameRewritten(files)}. Commit them if they are sources, or else add them to .gitignore.`;
+    return { key: `left_off_by_gate:${name}`, check: 'left_off_by_gate', level: 'note', problem };
+  });
 
 const unsettledIn = ({ verification }: Evidence): Finding[] =>
   verification.undone.map(({ gate, drops_more, ...changed }): Finding => {
@@ -41,5 +59,5 @@ export const rewrites: VerificationStep = {
     return record({ type: 'rewrites_undone', data: { gate: first.gate, files, file_count, drops_more, snapshot } });
   },
 
-  findings: (evidence) => [...unsettledIn(evidence), ...takenIn(evidence)],
+  findings: (evidence) => [...unsettledIn(evidence), ...takenIn(evidence), ...leftOffIn(evidence)],
 };

@@ -17,7 +17,7 @@ import { listed, stillLost, unrecordedOf } from './omissions';
 import { PermissionOpener } from './opener';
 import { asClone, copyGitFolder, unfinishedIn } from './own-git';
 import { refusedNames } from './refused-names';
-import { isManaged } from './scan';
+import { isManaged, scan } from './scan';
 import { Scope, scopeOf, WHOLE } from './scope';
 import { SnapshotProblem } from './snapshot-problem';
 import type { GitStore } from './store';
@@ -290,6 +290,22 @@ export class Checkout {
         ...(leftOut.length > 0 && { left_out: leftOut }),
       }
     );
+  }
+
+  /** The files at or below these new paths that `git add` would take, and that were written since `sinceMs`. */
+  async unignoredIn(paths: readonly RawPath[], sinceMs: number, signal: AbortSignal): Promise<string[]> {
+    if (paths.length === 0) return [];
+    const repo = new LiveFolder(this.repo);
+    using opener = new PermissionOpener(repo);
+    const { entries, layout } = this.current.laid;
+    const { files } = await scan(
+      {
+        ...{ repo, opener, rules: new IgnoreRules(this.store, repo, this.matches), scope: new Scope(new Set(paths)) },
+        ...{ base: entries, isOutput: isOutputIn(layout), isPristine: () => true, skipped: new Set(), onFolder() {} },
+      },
+      signal,
+    );
+    return [...files].flatMap(([path, { ctimeMs }]) => (ctimeMs >= sinceMs ? toText(path) : [])).sort();
   }
 
   private async scopeFor({ isWhole, laid }: Content, options: SnapshotOptions, repo: LiveFolder): Promise<Scope> {

@@ -41,4 +41,14 @@ export {
 } from './resolution';
 export { SnapshotProblem } from './snapshot-problem';
 export { GitStore } from './store';
-export { differences, MODE, sameEntry, toRaw, toText, withoutFolders, type TreeEntries, type TreeEntry } from './tree';
+export {
+  differences,
+  MODE,
+  sameEntry,
+  toRaw,
+  toText,
+  withoutFolders,
+  type RawPath,
+  type TreeEntries,
+  type TreeEntry,
+} from './tree';

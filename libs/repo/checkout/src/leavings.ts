@@ -17,14 +17,14 @@ const kindOf = (path: RawPath): string => `${parentOf(path)}/*${posix.extname(pa
 
 /**
  * The tracked files that may have been rewritten, relative to the repo. A new or a missing file counts beside a
- * rewritten one of its kind, as a generator leaves them, and so does new code beside any of its kind. Others are
- * reports, or the work of a clean-up.
+ * rewritten one of its kind, as a generator leaves them, and so does new code beside any of its kind. The rest are
+ * reports, or the work of a clean-up. `others` are the new files and folders that do not count.
  */
 export async function rewrittenIn(
   { folder, layout, seals }: Laying,
   isCode: (path: string) => boolean,
   signal: AbortSignal,
-): Promise<RawPath[]> {
+): Promise<{ paths: RawPath[]; others: RawPath[] }> {
   const [paths, missing, changedFolders]: [RawPath[], RawPath[], RawPath[]] = [[], [], []];
   const [folders, kinds, generated] = [new Set(['']), new Set<string>(), new Set<string>()];
   await paced(layout, signal, ([path, item]) => {
@@ -45,13 +45,15 @@ export async function rewrittenIn(
   });
   const added = changedFolders
     .flatMap((parent) => (unlessGone(() => folder.names(parent)) ?? []).map((name) => childOf(parent, name)))
-    .filter((path) => !layout.has(path) && unlessGone(() => folder.stat(path))?.isFile());
+    .filter((path) => !layout.has(path) && !INCIDENTAL.test(path) && path !== `${REPO}/.git`);
   const isGenerated = (path: RawPath): boolean => generated.has(kindOf(path));
-  const beside = [
-    ...missing.filter(isGenerated),
-    ...added.filter((path) => isGenerated(path) || (isCode(path) && kinds.has(kindOf(path)))),
-  ];
-  return [...paths, ...beside].map((path) => path.slice(REPO.length + 1));
+  const counts = (path: RawPath): boolean =>
+    (isGenerated(path) || (isCode(path) && kinds.has(kindOf(path)))) && !!unlessGone(() => folder.stat(path))?.isFile();
+  const inRepo = (path: RawPath): RawPath => path.slice(REPO.length + 1);
+  return {
+    paths: [...paths, ...missing.filter(isGenerated), ...added.filter(counts)].map(inRepo),
+    others: added.filter((path) => !counts(path)).map(inRepo),
+  };
 }
 
 /** Whether something that a later command could need was written at or after the change time `sinceMs`. */

@@ -2,6 +2,7 @@ import {
   CachedPass,
   CheckedChange,
   Execution,
+  FileList,
   GatePurpose,
   GitId,
   JudgeChange,
@@ -44,6 +45,9 @@ export const verificationEvents = [
       cached: CachedPass.optional().describe("It did not run: this is an earlier run's pass on a base."),
       rewritten: Rewrite.optional().describe(
         "What it did to tracked files. That is part of the agent's work from now on.",
+      ),
+      left_off: FileList.optional().describe(
+        'The new files that it wrote, which git does not ignore and the work does not take in.',
       ),
     }),
   ),

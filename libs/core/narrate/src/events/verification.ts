@@ -72,6 +72,8 @@ export const verification: Wordings<'verification'> = {
       const line = isMeant ? `gate ${gate} fails without the change, as it should` : words.line;
       return { ...words, line, tone: 'quiet', detail: '' };
     }
+    if (loop.left_off && loop.outcome === 'PASS')
+      words.detail = `It wrote new files that stay off the branch: ${nameRewritten(loop.left_off)}.`;
     if (flakesOf(after.verification.loops).length <= flakesOf(before.verification.loops).length) return words;
     return {
       ...words,
