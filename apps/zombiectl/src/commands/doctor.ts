@@ -13,6 +13,7 @@ import { IngressLink } from '../client/link';
 import { allSetAside } from '../operator/set-aside.command';
 import type { CommonOptions } from './common';
 import type { DoctorFinding } from './doctor-finding';
+import { gitFinding } from './doctor-git';
 import { refuseRemoteAcknowledgement, storeFindings } from './doctor-store';
 
 async function check(name: string, look: () => Promise<string>): Promise<DoctorFinding> {
@@ -138,7 +139,11 @@ export async function doctor(
 ): Promise<number> {
   if (acknowledge) refuseRemoteAcknowledgement(settings);
   const checks = [
-    await check('git', () => versionOf('git')),
+    await versionOf('git').then(gitFinding, (error: unknown) => ({
+      name: 'git',
+      status: 'problem' as const,
+      detail: messageOf(error),
+    })),
     ...(settings.remote ? [] : await machineFindings(settings)),
     ...(await runtimeFindings(settings, acknowledge)),
     ...(settings.kurrentUrl ? [await kurrentFinding(settings, settings.kurrentUrl)] : []),
