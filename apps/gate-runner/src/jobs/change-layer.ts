@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { changedInputs } from '@zombie/caches';
 import { cachesOf, Checkout, type GitStore, type Layer } from '@zombie/checkout';
-import { limits, type Plan } from '@zombie/contracts';
+import { limits, someOf, type Plan } from '@zombie/contracts';
 import type { Verdict } from '@zombie/gates';
 import { isManifest } from '@zombie/plan';
 import { installsTheSame } from './dependencies';
@@ -36,30 +36,31 @@ export class ChangeLayer {
 
     this.second = undefined;
     const isHarmless = await this.installTheSame(paths.filter(isManifest), tree, job.signal);
-    // A package that is no longer listed must be gone from $HOME too, unless set-up cannot do without what is there.
-    let built: BuiltLayer | undefined;
-    for (const withHome of isHarmless ? [true] : [false, true]) {
-      const isLast = withHome && !isHarmless;
-      if (!isLast && this.passesOnBase.get(withHome) === false) continue;
-      built = await this.build(tree, cachesOf(first, { withHome }), job);
-      if (built.layer) break;
-      if (isLast || built.verdict.exitCode === null || (await this.isAtFault(first, withHome, job))) {
-        return { layer: null, verdict: { ...built.verdict, problem: explain(paths, job.plan, built.verdict) } };
-      }
+    const built = await this.rebuild(tree, first, isHarmless, job);
+    if (!built.layer) {
+      return { layer: null, verdict: { ...built.verdict, problem: explain(paths, job.plan, built.verdict) } };
     }
-    // Some installers want the network every time. A new script, version or source must not fail for that.
-    const layer = built?.layer ?? first;
-    this.second = { inputs: JSON.stringify(inputsOf(layer)), layer };
-    return { layer, verdict: null };
+    this.second = { inputs: JSON.stringify(inputsOf(built.layer)), layer: built.layer };
+    return { layer: built.layer, verdict: null };
   }
 
-  /** Whether the change is why set-up has failed, since it passes on the base in the same way. */
-  private async isAtFault(first: Layer, withHome: boolean, job: SetupJob): Promise<boolean> {
+  private async rebuild(tree: string, first: Layer, isHarmless: boolean, job: SetupJob): Promise<BuiltLayer> {
+    // Some installers want the network every time. A new script, version or source must not fail for that.
+    if (isHarmless) return (await this.attempt(tree, first, true, job)) ?? { layer: first, verdict: null };
+    // A package that is no longer listed must be gone from $HOME too, unless set-up cannot do without what is there.
+    return (await this.attempt(tree, first, false, job)) ?? this.build(tree, cachesOf(first, { withHome: true }), job);
+  }
+
+  /** Undefined for a failure that says nothing of the change, since set-up fails on the base in the same way. */
+  private async attempt(tree: string, first: Layer, withHome: boolean, job: SetupJob): Promise<BuiltLayer | undefined> {
+    if (this.passesOnBase.get(withHome) === false) return undefined;
+    const start = cachesOf(first, { withHome });
+    const built = await this.build(tree, start, job);
+    if (built.layer || built.verdict.exitCode === null) return built;
     const passes =
-      this.passesOnBase.get(withHome) ??
-      (await this.build(this.store.base.tree, cachesOf(first, { withHome }), job)).layer !== null;
+      this.passesOnBase.get(withHome) ?? (await this.build(this.store.base.tree, start, job)).layer !== null;
     this.passesOnBase.set(withHome, passes);
-    return passes;
+    return passes ? built : undefined;
   }
 
   private build(tree: string, start: Layer, job: SetupJob): Promise<BuiltLayer> {
@@ -80,9 +81,8 @@ export class ChangeLayer {
 }
 
 function explain(paths: string[], { setup }: Plan, verdict: Verdict): string {
-  const named = paths.slice(0, NAMED_MANIFESTS).join(', ') + (paths.length > NAMED_MANIFESTS ? ' and more' : '');
   return [
-    `The gate did not run. Since ${named} changed, set-up (${setup}) ran again, and failed.`,
+    `The gate did not run. Since ${someOf(paths, NAMED_MANIFESTS)} changed, set-up (${setup}) ran again, and failed.`,
     failureOf(verdict),
     'Mend the error in its output.',
   ].join(' ');

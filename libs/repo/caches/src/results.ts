@@ -1,3 +1,4 @@
+import { readFile } from 'node:fs/promises';
 import { posix } from 'node:path';
 import { REPO_FILE } from '@zombie/bundle';
 import type { GitStore } from '@zombie/checkout';
@@ -5,7 +6,7 @@ import { GitId, TestReport } from '@zombie/contracts';
 import { kindOf } from '@zombie/judges';
 import { z } from 'zod';
 
-const Result = z.object({
+const KeptResult = z.object({
   tree: GitId,
   stdout: z.string(),
   stderr: z.string(),
@@ -13,17 +14,13 @@ const Result = z.object({
   tests: TestReport.optional(),
 });
 /** A gate's pass on a base, with its secrets masked. */
-export type KeptResult = z.infer<typeof Result>;
-export const KeptResult = z
-  .string()
-  .transform((text, context): unknown => {
-    try {
-      return JSON.parse(text);
-    } catch {
-      return context.addIssue('It is not JSON.');
-    }
-  })
-  .pipe(Result);
+export type KeptResult = z.infer<typeof KeptResult>;
+
+/** Undefined if the file is damaged or gone. */
+export const readResult = (file: string): Promise<KeptResult | undefined> =>
+  readFile(file, 'utf8')
+    .then((text) => KeptResult.parse(JSON.parse(text)))
+    .catch(() => undefined);
 
 /** A line that adds, removes or turns off a test beside the code, or in its documentation. */
 const INLINE_TEST = '#\\[.*(test|ignore|cfg)|```|>>>|import\\.meta\\.vitest|^[[:space:]]*(pub )?mod ';

@@ -6,7 +6,7 @@ import { captureBuilds, DamagedLayer, NO_LAYER, readLayer, spaceOf, writeLayer }
 import type { Checkout, GitStore, Layer } from '@zombie/checkout';
 import type { Gate, Plan } from '@zombie/contracts';
 import type { Cache, Description, Entry, History } from './cache';
-import { KeptResult, standsIn } from './results';
+import { readResult, standsIn, type KeptResult } from './results';
 import { changedSince } from './setup-inputs';
 
 /** How many of a kind stay along one history, for runs on older commits and other branches. */
@@ -129,8 +129,7 @@ export class RunCache {
     signal: AbortSignal,
   ): Promise<(KeptResult & { commit: string }) | undefined> {
     const [entry] = this.onSetup('result', gates);
-    const text = entry && (await readFile(join(entry.folder, 'result.json'), 'utf8').catch(() => undefined));
-    const result = text ? KeptResult.safeParse(text).data : undefined;
+    const result = entry && (await readResult(join(entry.folder, 'result.json')));
     if (!entry || !result) return undefined;
     const isUsable =
       result.tree === this.store.base.tree || (mayStandIn && (await standsIn(this.store, result, signal)));
