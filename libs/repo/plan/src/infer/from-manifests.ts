@@ -1,7 +1,9 @@
-import type { Inferred } from '@zombie/contracts';
+import { messageOf, oneLine, type Inferred } from '@zombie/contracts';
+import { parse as parseToml } from 'smol-toml';
 import { pathIn } from '../folders';
 import { justfileOf } from '../justfile';
 import { makefileOf } from '../makefile';
+import { hasAny, skim, type RepoFiles } from '../repo-files';
 import { toolchainsIn } from '../toolchains';
 import type { Found } from './from-ci';
 import { merged, type Need, type Reader } from './reading';
@@ -114,6 +116,20 @@ export async function fromManifests(reader: Reader): Promise<Offer[]> {
     offers.push(...(await offersIn(folder)).filter(hasTests));
   }
   return offers;
+}
+
+/** Such a manifest offers nothing, and its own tool may then never run to say why. */
+export async function brokenManifests(repo: RepoFiles): Promise<Inferred[]> {
+  const broken: Inferred[] = [];
+  for (const [from, parse] of Object.entries({ 'package.json': JSON.parse, 'pyproject.toml': parseToml })) {
+    const text = hasAny(repo, from) ? await skim(repo, from) : undefined;
+    try {
+      if (text !== undefined) parse(text);
+    } catch (error) {
+      broken.push({ what: 'all of it', from, left_out: `it cannot be read: ${oneLine(messageOf(error), 160)}` });
+    }
+  }
+  return broken;
 }
 
 export const hasTests = ({ checks }: Offer): boolean => checks.some(({ covers }) => covers.includes('test'));

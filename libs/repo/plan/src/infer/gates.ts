@@ -3,7 +3,7 @@ import { githubJobs } from '../ci/github';
 import { gitlabJobs } from '../ci/gitlab';
 import { makefileOf } from '../makefile';
 import { fromCi, type Found, type FromCi } from './from-ci';
-import { fromManifests, fromTaskRunners, hasTests, type Offer } from './from-manifests';
+import { brokenManifests, fromManifests, fromTaskRunners, hasTests, type Offer } from './from-manifests';
 import { barIn, ROLES, type Need, type Reader, type Role } from './reading';
 import { inSubshell, usualNeeds } from './setup';
 import { commandOf, textOf } from './shell';
@@ -196,5 +196,5 @@ export async function inferGates(reader: Reader): Promise<{ gates: InferredGate[
       left_out: found.isWeak ? 'what it checks is unclear, or only a part' : 'another source comes first',
     }));
   const all = [...choices.values(), { leftOut: [...untested, ...unused] }, ...offers, ci];
-  return { gates, leftOut: all.flatMap(({ leftOut }) => leftOut) };
+  return { gates, leftOut: [...(await brokenManifests(reader.repo)), ...all.flatMap(({ leftOut }) => leftOut)] };
 }

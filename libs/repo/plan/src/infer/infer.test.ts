@@ -64,7 +64,6 @@ describe('from manifests', () => {
   test.each<[string, Files]>([
     ["npm's stub", npm({ test: 'echo "Error: no test specified" && exit 1', build: 'tsc' })],
     ['a script that only prints', npm({ test: 'echo ok' })],
-    ['a script that cannot fail', npm({ test: 'jest || true' })],
     ['node --test with no test', npm({ test: 'node --test' })],
     ['only browser tests', npm({ test: 'playwright test' })],
     ['Go with no test', { 'go.mod': '', 'a.go': '' }],
@@ -73,6 +72,20 @@ describe('from manifests', () => {
     ['Python with no test', { 'pyproject.toml': '' }],
     ['CMake with no test', { 'CMakeLists.txt': '' }],
   ])('%s is refused', async (_, files) => expect((await refusalOf(files)).label).toBe('gate_missing'));
+
+  test.each(['jest || true', 'jest; echo done', 'jest 2>&1 | tee log'])(
+    '%s cannot fail, and is refused',
+    async (test) => {
+      expect((await refusalOf(npm({ test }))).message).toContain('jest: its failure is ignored');
+    },
+  );
+
+  test('a manifest that cannot be read is named', async () => {
+    const { message } = await refusalOf({ 'package.json': '{ "scripts": { "test": "jest", } }' });
+    expect(message).toContain('Left out of package.json: all of it (it cannot be read: ');
+    const { inferred } = await planOf({ ...python, 'pyproject.toml': '[project' });
+    expect(inferred).toContainEqual(expect.objectContaining({ what: 'all of it', from: 'pyproject.toml' }));
+  });
 
   test("CMake's switch for the tests is turned on", async () => {
     const lists = 'option(A_BUILD_TESTS "Tests" OFF)\noption(A_FUZZ_TESTS "" OFF)\nenable_testing()';
@@ -110,6 +123,7 @@ describe('beside a makefile', () => {
     ['pip install -e .\n\tpytest', 'python3 -m pytest'],
     ['. venv/bin/activate; pytest', 'python3 -m pytest'],
     ['pytest && twine upload dist/*', 'python3 -m pytest'],
+    ['-pytest', 'python3 -m pytest'],
     ['pytest -v', 'make test'],
   ])('a recipe with %j gives %s', async (recipe, command) => {
     expect(await testOf({ ...python, Makefile: `test:\n\t${recipe}` })).toBe(command);

@@ -72,8 +72,7 @@ export function readerOf(files: RepoFiles): Reader {
         let reading = barred(command) ?? (await readTask(command, reader));
         for (const toolchain of TOOLCHAINS) reading ??= await toolchain.read?.(command, reader);
         reading ??= unknown(command);
-        // What cannot fail checks nothing.
-        return command.isIgnored ? { ...reading, checks: [], skipped: reading.skipped.filter(publishes) } : reading;
+        return command.isIgnored ? ignored(command, reading) : reading;
       },
       async readInside(key, commands) {
         const [inner, all] = [within([...keys, key]), [] as Reading[]];
@@ -86,7 +85,12 @@ export function readerOf(files: RepoFiles): Reader {
   return within([]);
 }
 
-const publishes = ({ kind }: Skipped): boolean => kind === 'publishes';
+/** What cannot fail checks nothing. A script that ignores its tests would pass whatever the agent did. */
+const ignored = (command: Command, { checks, needs, skipped }: Reading): Reading =>
+  merged(
+    { needs, skipped: skipped.filter(({ kind }) => kind === 'publishes') },
+    checks.some(({ role }) => role === 'test') ? skip(command, 'cannot run', 'its failure is ignored') : {},
+  );
 
 function launched(command: Command, rest: string[]): Command {
   const [words, env] = [afterOptions(rest, /^-[nsu]$/), { ...command.env }];

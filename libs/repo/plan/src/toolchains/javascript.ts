@@ -22,6 +22,8 @@ const VALUED = oneOf`--prefix --cwd --dir -C --filter -F --workspace --loglevel 
 const EVERYWHERE = oneOf`-r --recursive -ws --workspaces? --workspace=.* workspaces? --filter.* -F`;
 const INSTALLS = oneOf`ci i install clean-install`;
 const SAMPLE = /(^|\/)_*(examples?|tests?|fixtures?|e2e)_*\//;
+/** A script's shell has neither `-e` nor `pipefail`. */
+const HIDES_FAILURE = /(;\s*(echo|true|exit 0)|(?<!\|)\|\s*tee)\b[^&;|]{0,200}$/;
 const CHANGES_PACKAGES = oneOf`add up update upgrade remove rm uninstall link dedupe`;
 
 /** A script such as `dev:prepare` makes what later steps need. Plain `prepare` is part of the install. */
@@ -114,7 +116,7 @@ class Package {
 
   private inside(name: string, scripts: Map<string, string>, place: Place): Promise<Reading> {
     const names = this.command.words.includes('--ignore-scripts') ? [name] : [`pre${name}`, name, `post${name}`];
-    const bodies = names.map((each) => scripts.get(each) ?? '');
+    const bodies = names.map((each) => (scripts.get(each) ?? '').replace(HIDES_FAILURE, ' || true'));
     const commands = bodies.flatMap((body) => commandsIn(body, place));
     return this.reader.readInside(`script ${place.folder} ${name}`, commands);
   }
