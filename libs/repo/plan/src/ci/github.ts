@@ -42,7 +42,8 @@ const withInputs = (scope: Scope, declared: unknown, given: unknown): Scope => {
 
 async function stepsOf(steps: unknown, outer: Scope): Promise<Step[]> {
   const found: Step[] = [];
-  for (const step of listOf(steps).slice(0, MAX_STEPS)) {
+  const inTurn = listOf(steps).flatMap((step) => listOf(dig(step, 'parallel') ?? step));
+  for (const step of inTurn.slice(0, MAX_STEPS)) {
     const scope = withValues(outer, 'env', dig(step, 'env'));
     const [chosen = {}] = scope.all;
     const text = (...path: string[]): string => filled(dig(step, ...path), ...scope.all);

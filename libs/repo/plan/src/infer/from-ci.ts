@@ -47,7 +47,7 @@ const PART = / (-p|--package|--filter|-F|--doc|-k|-run|--test)[ =](?!no:|1 |'not
 const isAside = ({ kind, command: { folder, words } }: Check): boolean =>
   ASIDE.test(folder) ||
   (kind !== 'Rust' && /^tests?\/./.test(folder)) ||
-  (kind !== 'Rust' && words.some((word) => /^\w[\w:-]*$/.test(word) && ASIDE.test(word)));
+  (kind !== 'Rust' && words.slice(1).some((word) => /^\w[\w:-]*$/.test(word) && ASIDE.test(word)));
 
 const isTest = ({ role }: Check): boolean => role === 'test';
 
@@ -99,9 +99,12 @@ const keyOf = ({ kind, command }: Check): string => `${kind} ${command.folder}`;
 
 const PLAIN_NAME = /^(tests?([-_]unit)?|unit([-_]?tests?)?|build|ci|linux|ubuntu|main|check|build[-_]and[-_]test)$/i;
 
+const ONE_SUITE = /^tests?[:_-](?!unit|ci|all|cov)/;
+
 /** Lower is better. Of several jobs that test one project, the plainest is taken. */
 const rankOf = ({ job }: ReadJob, { doubts, isWeak, command }: ReadJob['checks'][number]): number =>
   (isWeak ? 100 : 0) +
+  (command.words.some((word) => ONE_SUITE.test(word)) ? 10 : 0) +
   doubts * 4 +
   (PLAIN_NAME.test(job.name) && !/cov/i.test(posix.basename(job.file)) ? 0 : 2) +
   Math.min(1, Object.keys(command.env).length);

@@ -305,6 +305,27 @@ describe('from a workflow', () => {
     expect([commands(plan), plan.setup]).toEqual([{ test: 'npm test' }, null]);
   });
 
+  test("Bun's scripts are ordinary checks in a repo that uses Bun", async () => {
+    expect(await testOf({ ...node, 'bun.lock': '', ...steps('bun run unit') })).toBe('bun run unit');
+  });
+
+  test('steps that run in parallel count, but not one that asks for a version', async () => {
+    const ci = steps({ parallel: [{ run: 'npm run unit' }, { run: 'yarn eslint --version' }] });
+    const files = { ...npm({ unit: 'jest' }), 'yarn.lock': '', ...ci };
+    expect(await gatesOf(files)).toEqual(['test: npm run unit']);
+  });
+
+  test('set-up fetches no browser if CI does not', async () => {
+    const env = { PUPPETEER_SKIP_DOWNLOAD: 'true', TZ: 'UTC' };
+    const { setup } = await planOf({ ...node, 'package-lock.json': '', ...steps({ run: 'npm ci', env }, 'npm test') });
+    expect(setup).toMatch(/^PUPPETEER_SKIP_DOWNLOAD=true npm ci[^&]*$/);
+  });
+
+  test('all the tests win over one suite, also after a step that is not understood', async () => {
+    const jobs = { main: job(['./odd', 'npm test']), edge: job(['npm run test:edge']) };
+    expect(await testOf({ ...npm({ test: 'jest', 'test:edge': 'jest edge' }), ...workflow(jobs) })).toBe('npm test');
+  });
+
   test("npm's -w names a workspace", async () => {
     const plan = await planOf({
       ...npm({ test: 'jest' }, { workspaces: ['packages/*'] }),

@@ -12,7 +12,7 @@ const MAX_DEPTH = 12;
 
 const HARMLESS = oneOf`echo printf true : set exit ls pwd cat which type date uname nproc sleep tee printenv df free`;
 const ASKS =
-  /^(\S+ (--version|-?version|--help)|(node|p?npm|yarn|ruby|make) -v)$|^(go|p?npm|yarn|git|poetry|uv|bundle) (env|list|ls|info|show|config|cache|status)( |$)/;
+  /^((\S+ ){1,3}(--version|-?version|--help)|(node|p?npm|yarn|ruby|make) -v)$|^(go|p?npm|yarn|git|poetry|uv|bundle) (env|list|ls|info|show|config|cache|status)( |$)/;
 const LAUNCHER = oneOf`cross-env env xvfb-run nice`;
 
 /** Each pattern is tried on a command's words, also past a launcher such as npx. */

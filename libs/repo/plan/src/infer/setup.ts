@@ -34,9 +34,11 @@ export async function setupOf(needs: readonly Need[], reader: Reader): Promise<S
     all.push(...stepsIn(folder, manifest ? pathIn(folder, manifest) : '', await pythonSetupFor(project, wants)));
   }
   const steps = [...all, ...needs].filter((need) => 'step' in need);
-  // An install with one of CI's flags stands for the plain one.
+  // An install with CI's flags or variables stands for the plain one.
+  const extendsIt = (longer: string, step: string): boolean =>
+    longer !== step && `${longer.replace(/^(\w+=\S* )+/, '')} --`.startsWith(`${step} --`);
   const kept = steps.filter(
-    ({ folder, step }) => !steps.some((other) => other.folder === folder && other.step.startsWith(`${step} --`)),
+    ({ folder, step }) => !steps.some((other) => other.folder === folder && extendsIt(other.step, step)),
   );
   return {
     steps: [...new Set(kept.map(({ folder, step }) => inSubshell(folder, step)))],

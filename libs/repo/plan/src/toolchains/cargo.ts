@@ -45,7 +45,7 @@ export const cargo: Toolchain = {
     if (/^(rustup|rustc)$/.test(program)) return NOTHING;
     if (program !== 'cargo') return undefined;
     const [verb = '', ...args] = rest.filter((word) => !/^(\+stable|--verbose|-v+)$/.test(word));
-    if (/^(fetch|clean|tree|generate-lockfile)$/.test(verb)) return NOTHING;
+    if (/^(fetch|clean|tree|metadata|generate-lockfile)$/.test(verb)) return NOTHING;
     if (verb.startsWith('+') || args.some((word) => /^(-Z|--target(=|$))/.test(word))) {
       return skip(command, 'cannot run', 'it needs another toolchain');
     }

@@ -1,3 +1,4 @@
+import { textOf, type Env } from '../infer/shell';
 import { dig, entriesOf, hasAny, skim, skimData } from '../repo-files';
 import type { RepoFiles } from '../repo-files';
 import { LOCAL_BIN, orElse } from '../toolchain';
@@ -61,13 +62,16 @@ export async function managerOf(repo: RepoFiles): Promise<{ manager: Manager; pi
   return { manager: (declared as Manager | undefined) ?? locked ?? otherwise, pinned };
 }
 
-/** `flags` go to the install command. */
-export async function javascriptSetup(repo: RepoFiles, flags: readonly string[] = []): Promise<string[]> {
+/** `flags` and `env` go to the install command. */
+export async function javascriptSetup(
+  repo: RepoFiles,
+  { flags = [], env = {} }: { flags?: string[]; env?: Env } = {},
+): Promise<string[]> {
   const [manifest, { manager, pinned }] = [await manifestOf(repo), await managerOf(repo)];
   const needsPackages = ['dependencies', 'devDependencies', 'optionalDependencies', 'workspaces'].some((key) => {
     const value = dig(manifest, key);
     return Array.isArray(value) || entriesOf(value).length > 0;
   });
   const steps = isInstallRoot(repo) || needsPackages || manager !== 'npm' ? await install(repo, manager, pinned) : [];
-  return steps.map((step, at) => (at === steps.length - 1 ? [step, ...flags].join(' ') : step));
+  return steps.map((step, at) => (at === steps.length - 1 ? textOf({ env, words: [step, ...flags] }) : step));
 }

@@ -24,6 +24,8 @@ const INSTALLS = oneOf`ci i install clean-install`;
 const SAMPLE = /(^|\/)_*(examples?|tests?|fixtures?|e2e)_*\//;
 /** A script's shell has neither `-e` nor `pipefail`. */
 const HIDES_FAILURE = /(;\s*(echo|true|exit 0)|(?<!\|)\|\s*tee)\b[^&;|]{0,200}$/;
+/** With these, an install does not fetch a browser. */
+const SKIPS_DOWNLOAD = /_SKIP_\w*DOWNLOAD$|^CYPRESS_INSTALL_BINARY$/;
 const CHANGES_PACKAGES = oneOf`add up update upgrade remove rm uninstall link dedupe`;
 
 /** A script such as `dev:prepare` makes what later steps need. Plain `prepare` is part of the install. */
@@ -93,7 +95,8 @@ class Package {
       if (reader.isInside && SAMPLE.test(home.root)) return skip(command, 'cannot run', 'it needs the network');
       const flags =
         program === this.manager ? args.filter((word) => /^--(legacy-peer-deps|force|ignore-engines)$/.test(word)) : [];
-      const steps = await javascriptSetup(reader.at(home.root), flags);
+      const env = Object.fromEntries(Object.entries(command.env).filter(([name]) => SKIPS_DOWNLOAD.test(name)));
+      const steps = await javascriptSetup(reader.at(home.root), { flags, env });
       return merged({ needs: stepsIn(home.root, pathIn(home.root, 'package.json'), steps) });
     }
     if (program !== this.manager && program !== 'npm') {
