@@ -12,15 +12,17 @@ export interface Accepted {
   body: MessagesRequest;
   sent: object;
   prompt: CountedPrompt;
-  /** The stream's events, ready to send. */
-  answer: (turn: Turn, answer: Answer, output: Output) => { events: string[]; usage: Billed };
+  /** The stream's events, ready to send, and the reply for a request that asks for no stream. */
+  answer: (turn: Turn, answer: Answer, output: Output) => { events: string[]; whole?: object; usage: Billed };
 }
 
 /** One wire protocol. Its checks throw a Rejection. */
 export interface WireProtocol {
   path: string;
   checkHeaders(headers: IncomingHttpHeaders): void;
-  accept(text: string): Accepted;
+  accept(text: string, headers: IncomingHttpHeaders): Accepted;
+  /** Answers at `path`/count_tokens. */
+  count?: (text: string, headers: IncomingHttpHeaders) => object;
   errorBody(reply: ErrorReply, requestId: unknown): object;
   overloadEvent: string;
 }

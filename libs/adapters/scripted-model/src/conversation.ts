@@ -14,7 +14,7 @@ function checkToolPairs(messages: readonly RequestMessage[]): void {
   };
 
   messages.forEach((message, m) => {
-    if (message.role === 'assistant' && messages[m - 1]?.role === 'user') requireAnswered(`messages.${m}`);
+    if (message.role === 'assistant' && messages[m - 1]?.role !== 'assistant') requireAnswered(`messages.${m}`);
     message.content.forEach((block, b) => {
       const where = `messages.${m}.content.${b}`;
       if (block.type === 'tool_use') {
@@ -27,7 +27,7 @@ function checkToolPairs(messages: readonly RequestMessage[]): void {
           ? 'each `tool_use` must have a single result, and there are several for'
           : 'unexpected `tool_use_id` found in `tool_result` blocks:';
         throw new Rejection(`${where}: ${fault} ${block.tool_use_id}`);
-      } else if (message.role === 'user') {
+      } else if (message.role !== 'assistant') {
         requireAnswered(where);
       }
     });

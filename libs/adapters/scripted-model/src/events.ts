@@ -45,27 +45,43 @@ function blockEvents(block: OutputBlock, index: number): StreamEvent[] {
   ];
 }
 
-export function streamEvents(id: string, model: string, counts: InputUsage, output: Output): StreamEvent[] {
+function wholeBlock(block: OutputBlock): object {
+  const [start] = startAndDeltas(block);
+  if (block.type === 'thinking') return { ...start, thinking: block.text, signature: block.cut ? '' : block.signature };
+  if (block.type === 'text') return { ...start, text: block.text };
+  return block.cut ? start : { ...start, input: JSON.parse(block.text) as unknown };
+}
+
+function opened(id: string, model: string, counts: InputUsage, output_tokens: number): object {
   const { for_an_hour = 0, ...input } = counts;
-  const open = { stop_reason: null, stop_sequence: null, stop_details: null };
-  const usage = {
-    ...input,
-    cache_creation: {
-      ephemeral_5m_input_tokens: input.cache_creation_input_tokens - for_an_hour,
-      ephemeral_1h_input_tokens: for_an_hour,
-    },
-    output_tokens: Math.min(1, output.tokens),
+  const cache_creation = {
+    ephemeral_5m_input_tokens: input.cache_creation_input_tokens - for_an_hour,
+    ephemeral_1h_input_tokens: for_an_hour,
   };
-  const stop_details = output.stopReason === 'refusal' ? { type: 'refusal', category: null, explanation: null } : null;
+  const open = { stop_reason: null, stop_sequence: null, stop_details: null };
+  const usage = { ...input, cache_creation, output_tokens };
+  return { id, type: 'message', role: 'assistant', model, content: [], ...open, usage };
+}
+
+const stopOf = ({ stopReason }: Output): object => ({
+  stop_reason: stopReason,
+  stop_sequence: null,
+  stop_details: stopReason === 'refusal' ? { type: 'refusal', category: null, explanation: null } : null,
+});
+
+export const wholeMessage = (id: string, model: string, counts: InputUsage, output: Output): object => ({
+  ...opened(id, model, counts, output.tokens),
+  content: output.blocks.map(wholeBlock),
+  ...stopOf(output),
+});
+
+export function streamEvents(id: string, model: string, counts: InputUsage, output: Output): StreamEvent[] {
+  const usage = { ...counts, for_an_hour: undefined, output_tokens: output.tokens };
   return [
-    { type: 'message_start', message: { id, type: 'message', role: 'assistant', model, content: [], ...open, usage } },
+    { type: 'message_start', message: opened(id, model, counts, Math.min(1, output.tokens)) },
     { type: 'ping' },
     ...output.blocks.flatMap(blockEvents),
-    {
-      type: 'message_delta',
-      delta: { ...open, stop_reason: output.stopReason, stop_details },
-      usage: { ...input, output_tokens: output.tokens },
-    },
+    { type: 'message_delta', delta: stopOf(output), usage },
     { type: 'message_stop' },
   ];
 }

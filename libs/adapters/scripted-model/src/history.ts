@@ -17,9 +17,12 @@ export class History {
     if (answer.stopReason === 'pause_turn') this.paused.add(prompt.hash);
   }
 
-  check({ model, messages }: MessagesRequest, prompt: CountedPrompt): void {
+  check({ model, messages, thinking, context_management }: MessagesRequest, prompt: CountedPrompt): void {
+    const dropsStale = thinking?.block_binding?.prefix_mismatch_behavior === 'drop_block';
+    // A client that manages its own context also writes turns of its own, as after a crash.
+    const mayOmit = dropsStale || context_management !== undefined;
     messages.forEach(({ role, content }, m) => {
-      if (role === 'user') return;
+      if (role !== 'assistant') return;
       content.forEach((block, b) => {
         const before = prompt.before.get(block) ?? '';
         if (b === 0 && m === messages.length - 1 && !this.paused.has(before)) {
@@ -29,8 +32,8 @@ export class History {
         }
         const intact =
           block.type === 'thinking'
-            ? block.signature === sign(before, block.thinking)
-            : b > 0 || !this.signed.has(`${model} ${before}`);
+            ? dropsStale || block.signature === sign(before, block.thinking)
+            : b > 0 || mayOmit || !this.signed.has(`${model} ${before}`);
         if (intact) return;
         throw new Rejection(
           `messages.${m}.content.${b}: the \`thinking\` block is missing, changed or bound to a different conversation`,

@@ -26,7 +26,9 @@ function draft({ thinking = '', text, calls = [], cutInsideCall }: Answer, seed:
     ...(text === undefined ? [] : [{ type: 'text', text } as const]),
     ...calls.map(({ name, input, json }, at) => {
       const id = `toolu_${digest(seed.promptHash, seed.turn.index, at).slice(0, 24)}`;
-      const block: OutputBlock = { type: 'tool_use', id, name, text: json ?? JSON.stringify(input ?? {}) };
+      const takesText = seed.turn.body.tools.some((tool) => tool.name === name && tool.input_schema.type === 'string');
+      const written = takesText && typeof input === 'string' ? input : JSON.stringify(input ?? {});
+      const block: OutputBlock = { type: 'tool_use', id, name, text: json ?? written };
       return cutInsideCall && at === calls.length - 1 ? cut(block, Buffer.byteLength(block.text) >> 1) : block;
     }),
   ];

@@ -38,6 +38,11 @@ export function textOf(block: Block): string {
       return JSON.stringify(block.input);
     case 'tool_result':
       return block.content.map(textOf).join('\n');
+    case 'tool_reference':
+      return block.tool_name;
+    case 'tool_addition':
+    case 'tool_removal':
+      return JSON.stringify(block.tool);
   }
 }
 
@@ -49,6 +54,12 @@ export const imagesIn = (blocks: readonly Block[]): ImageSource[] =>
     block.type === 'image' ? [block.source] : block.type === 'tool_result' ? imagesIn(block.content) : [],
   );
 
+/** Claude Code's note to the API, which the model never sees. */
+const BILLING_NOTE = 'x-anthropic-billing-header:';
+
+export const shownSystem = ({ system }: MessagesRequest): MessagesRequest['system'] =>
+  system.filter(({ text }) => !text.startsWith(BILLING_NOTE));
+
 /** Hashes are chained, so the work is linear in the request's size. */
 export function readPrompt(request: MessagesRequest): CountedPrompt {
   const prompt: CountedPrompt = { prefixes: [], before: new Map(), hash: '', tokens: 0 };
@@ -59,10 +70,11 @@ export function readPrompt(request: MessagesRequest): CountedPrompt {
     prompt.prefixes.push({ hash: prompt.hash, tokens: prompt.tokens, breakpoint: lifetimeOf(cache_control) });
   };
 
-  for (const tool of request.tools) {
+  // A deferred tool is no part of the prefix, so one can be added later.
+  for (const tool of request.tools.filter(({ defer_loading }) => !defer_loading)) {
     append('tool', tool, JSON.stringify([tool.name, tool.description, tool.input_schema]));
   }
-  for (const block of request.system) append('system', block, block.text);
+  for (const block of shownSystem(request)) append('system', block, block.text);
   for (const { role, content } of request.messages) {
     for (const block of content) {
       prompt.before.set(block, prompt.hash);

@@ -16,6 +16,7 @@ const blocksOf = <T extends z.ZodType>(block: T): z.ZodType<z.output<T>[]> =>
 const Text = z.strictObject({
   type: z.literal('text'),
   text: z.string().regex(/\S/, 'text content blocks must be non-empty and contain non-whitespace text'),
+  citations: z.null().optional(),
   cache_control,
 });
 
@@ -32,11 +33,38 @@ const ToolUse = z.strictObject({
   cache_control,
 });
 
+const Tool = z.strictObject({
+  name: Identifier,
+  description: z.string().optional(),
+  input_schema: JsonObject.refine(
+    (schema) => !['oneOf', 'anyOf', 'allOf'].some((keyword) => keyword in schema),
+    'input_schema does not support oneOf, allOf, or anyOf at the top level',
+  ).refine((schema) => schema.type === 'object', 'input_schema must have the type "object"'),
+  defer_loading: z.boolean().optional(),
+  eager_input_streaming: z.boolean().optional(),
+  strict: z.boolean().optional(),
+  cache_control,
+});
+
+export type Tool = z.infer<typeof Tool>;
+
+const ToolReference = z.strictObject({ type: z.literal('tool_reference'), tool_name: Identifier, cache_control });
+
+const NamedTool = z.strictObject({ type: z.literal('tool_reference'), name: Identifier });
+const ToolAddition = z.strictObject({
+  type: z.literal('tool_addition'),
+  tool: z.union([NamedTool, z.strictObject({ type: z.literal('tool_definition'), definition: Tool })]),
+  cache_control,
+});
+const ToolRemoval = z.strictObject({ type: z.literal('tool_removal'), tool: NamedTool, cache_control });
+
+const OutputConfig = z.looseObject({ effort: z.enum(['low', 'medium', 'high', 'xhigh', 'max']).optional() });
+
 const ToolResult = z
   .strictObject({
     type: z.literal('tool_result'),
     tool_use_id: Identifier,
-    content: blocksOf(z.discriminatedUnion('type', [Text, Image])).default([]),
+    content: blocksOf(z.discriminatedUnion('type', [Text, Image, ToolReference])).default([]),
     is_error: z.boolean().default(false),
     cache_control,
   })
@@ -56,49 +84,55 @@ const RequestMessage = z
       role: z.literal('assistant'),
       content: blocksOf(z.discriminatedUnion('type', [Text, Thinking, ToolUse])),
     }),
+    z.strictObject({
+      role: z.literal('system'),
+      content: blocksOf(z.discriminatedUnion('type', [Text, ToolAddition, ToolRemoval])),
+      clear_at: z.enum(['next_user_message', 'never']).nullish(),
+      output_config: OutputConfig.optional(),
+    }),
   ])
-  .refine((message) => message.content.length > 0, 'all messages must have non-empty content');
+  .refine(
+    (message) => message.content.length > 0 || 'output_config' in message,
+    'all messages must have non-empty content',
+  );
 export type RequestMessage = z.infer<typeof RequestMessage>;
-export type Block = RequestMessage['content'][number];
-
-const Tool = z.strictObject({
-  name: Identifier,
-  description: z.string().optional(),
-  input_schema: JsonObject.refine(
-    (schema) => !['oneOf', 'anyOf', 'allOf'].some((keyword) => keyword in schema),
-    'input_schema does not support oneOf, allOf, or anyOf at the top level',
-  ).refine((schema) => schema.type === 'object', 'input_schema must have the type "object"'),
-  cache_control,
-});
+export type Block = RequestMessage['content'][number] | z.infer<typeof ToolReference>;
 
 const Sampling = z.never('sampling parameters are not supported by this model').optional();
 
-const MessagesRequest = z.strictObject({
-  model: z.string().min(1),
-  max_tokens: z.int().min(1).max(MAX_OUTPUT_TOKENS),
-  stream: z.literal(true, 'the scripted model only streams'),
-  system: blocksOf(Text).default([]),
-  tools: z
-    .array(Tool)
-    .refine((tools) => new Set(tools.map(({ name }) => name)).size === tools.length, 'tool names must be unique')
-    .default([]),
-  messages: z.array(RequestMessage).min(1, 'at least one message is required'),
-  tool_choice: z
-    .looseObject({ type: z.enum(['auto', 'none'], 'forced tool choice is not supported by this model') })
-    .optional(),
-  thinking: z
-    .looseObject({
-      type: z.literal('adaptive', 'this model supports only adaptive thinking'),
-      display: z.enum(['summarized', 'omitted']).optional(),
-    })
-    .optional(),
-  output_config: z.looseObject({ effort: z.enum(['low', 'medium', 'high', 'xhigh', 'max']).optional() }).optional(),
-  metadata: JsonObject.optional(),
-  cache_control,
-  temperature: Sampling,
-  top_p: Sampling,
-  top_k: Sampling,
-});
+const MessagesRequest = z
+  .strictObject({
+    model: z.string().min(1),
+    max_tokens: z.int().min(1).max(MAX_OUTPUT_TOKENS),
+    stream: z.boolean().optional(),
+    system: blocksOf(Text).default([]),
+    tools: z
+      .array(Tool)
+      .refine((tools) => new Set(tools.map(({ name }) => name)).size === tools.length, 'tool names must be unique')
+      .default([]),
+    messages: z.array(RequestMessage).min(1, 'at least one message is required'),
+    tool_choice: z
+      .looseObject({ type: z.enum(['auto', 'none'], 'forced tool choice is not supported by this model') })
+      .optional(),
+    thinking: z
+      .looseObject({
+        type: z.enum(['adaptive', 'enabled', 'disabled']),
+        display: z.enum(['summarized', 'omitted', 'updates']).optional(),
+        block_binding: z.strictObject({ prefix_mismatch_behavior: z.enum(['error', 'drop_block']) }).optional(),
+      })
+      .optional(),
+    output_config: OutputConfig.optional(),
+    context_management: z.strictObject({ edits: z.array(z.looseObject({ type: z.string() })) }).optional(),
+    metadata: JsonObject.optional(),
+    cache_control,
+    temperature: Sampling,
+    top_p: Sampling,
+    top_k: Sampling,
+  })
+  .refine(
+    ({ model, thinking }) => !thinking || thinking.type === 'adaptive' || model.startsWith('claude-haiku-4'),
+    'this model supports only adaptive thinking',
+  );
 /** A request's body, with all content as lists of blocks. */
 export type MessagesRequest = z.infer<typeof MessagesRequest>;
 
@@ -116,11 +150,13 @@ export function parseJson(text: string): unknown {
   }
 }
 
-export function parseBody<Body>(schema: z.ZodType<Body>, text: string): Body {
-  const { data, error } = schema.safeParse(parseJson(text));
+export function checkBody<Body>(schema: z.ZodType<Body>, json: unknown): Body {
+  const { data, error } = schema.safeParse(json);
   if (!error) return data;
   const issues = error.issues.slice(0, 3).map(({ path, message }) => `${path.join('.') || 'body'}: ${message}`);
   throw new Rejection(issues.join('; '));
 }
 
-export const parseRequest = (text: string): MessagesRequest => parseBody(MessagesRequest, text);
+export const checkRequest = (json: unknown): MessagesRequest => checkBody(MessagesRequest, json);
+
+export const parseRequest = (text: string): MessagesRequest => checkRequest(parseJson(text));

@@ -1,3 +1,4 @@
+import type { IncomingHttpHeaders } from 'node:http';
 import type { ErrorReply } from './rejection';
 import type { MessagesRequest } from './request';
 
@@ -7,7 +8,9 @@ export interface Turn {
   index: number;
   /** Assistant messages in this conversation so far, since its last resume. */
   step: number;
+  /** With the system and developer messages, which the other fields leave out. */
   system: string;
+  /** One in a namespace is `namespace.name`, here and in a call. */
   tools: string[];
   /** The text of the first user message, and of the one that last resumed the conversation. */
   opening: string;
@@ -21,13 +24,14 @@ export interface Turn {
   maxTokens: number;
   /** In the form of the Messages API, whichever API it came by. */
   body: MessagesRequest;
+  headers: IncomingHttpHeaders;
 }
 
 export interface Answer {
   text?: string;
   /** Empty by default. Every answer starts with a thinking block. */
   thinking?: string;
-  /** `json` is sent in place of the input, as it is. */
+  /** `json` is sent in place of the input, as it is. A custom tool's input is a string. */
   calls?: { name: string; input?: unknown; json?: string }[];
   /** By default `tool_use` when there are calls, else `end_turn`. Chat Completions gets its own word for each. */
   stopReason?: string;

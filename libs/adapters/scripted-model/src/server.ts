@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { messageOf } from '@zombie/contracts';
@@ -36,6 +36,7 @@ export interface Exchange {
   usage?: Billed;
   /** The body in the form of its own API. */
   sent: object;
+  headers: IncomingHttpHeaders;
 }
 
 export interface ScriptedModel {
@@ -58,6 +59,12 @@ async function readBody(request: IncomingMessage): Promise<string> {
 function sendError(response: ServerResponse, api: WireProtocol, reply: ErrorReply): void {
   response.writeHead(reply.status, { 'content-type': 'application/json', ...reply.headers });
   response.end(JSON.stringify(api.errorBody(reply, response.getHeader('request-id'))));
+}
+
+function sendWhole(response: ServerResponse, api: WireProtocol, body: object, failure?: Answer['failMidStream']): void {
+  if (failure === 'error') sendError(response, api, { status: 529, message: 'Overloaded' });
+  else if (failure === 'disconnect') response.destroy();
+  else if (!failure) response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(body));
 }
 
 function sendStream(
@@ -91,22 +98,30 @@ export async function startScriptedModel({
 
   async function serve(api: WireProtocol, request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { method, url, headers } = request;
-    if (method !== 'POST' || url !== api.path) throw new Rejection(`Not found: ${method} ${url}`, 404);
+    const path = url?.replace(/\?beta=true$/, '');
+    const count = path === `${api.path}/count_tokens` && api.count;
+    if (method !== 'POST' || (path !== api.path && !count)) throw new Rejection(`Not found: ${method} ${url}`, 404);
     api.checkHeaders(headers);
-    const { body, sent, prompt, answer } = api.accept(await readBody(request));
+    if (count) return sendWhole(response, api, count(await readBody(request), headers));
+    const { body, sent, prompt, answer } = api.accept(await readBody(request), headers);
 
     const role = body.tools.some(({ name }) => name === 'submit_review') ? reviewing : agent;
-    const turn = describeTurn(body, role.accepted++, prompt.tokens);
-    const exchange: Exchange = { turn, at: Date.now(), sent };
+    const turn = { ...describeTurn(body, role.accepted++, prompt.tokens), headers };
+    const exchange: Exchange = { turn, at: Date.now(), sent, headers };
     role.exchanges.push(exchange);
     const scripted = await role.script(turn);
     if (response.destroyed) return;
     if ('status' in scripted) return sendError(response, api, scripted);
     const reply = closing(scripted, turn);
 
-    const { events, usage } = answer(turn, reply, generate(reply, { turn, promptHash: prompt.hash, contextTokens }));
+    const { events, whole, usage } = answer(
+      turn,
+      reply,
+      generate(reply, { turn, promptHash: prompt.hash, contextTokens }),
+    );
     if (!reply.failMidStream) exchange.usage = usage;
-    sendStream(response, api, events, reply.failMidStream);
+    if (whole) sendWhole(response, api, whole, reply.failMidStream);
+    else sendStream(response, api, events, reply.failMidStream);
   }
 
   // Only the client closes idle connections, so none is closed under a request that is on its way.

@@ -1,4 +1,4 @@
-import { imagesIn, textOf } from './prompt';
+import { imagesIn, shownSystem, textOf } from './prompt';
 import type { Block, MessagesRequest } from './request';
 import type { Turn } from './script';
 
@@ -6,8 +6,18 @@ const joined = (blocks: readonly Block[]): string => blocks.map(textOf).join('\n
 
 const RESUMED = '[Runtime: this run was resumed.]';
 
-export function describeTurn(body: MessagesRequest, index: number, promptTokens: number): Turn {
-  const { messages } = body;
+function toolsOf(body: MessagesRequest, changes: readonly Block[]): string[] {
+  const names = new Set(body.tools.map(({ name }) => name));
+  for (const block of changes) {
+    if (block.type === 'tool_removal') names.delete(block.tool.name);
+    if (block.type === 'tool_addition') names.add('name' in block.tool ? block.tool.name : block.tool.definition.name);
+  }
+  return [...names];
+}
+
+export function describeTurn(body: MessagesRequest, index: number, promptTokens: number): Omit<Turn, 'headers'> {
+  const messages = body.messages.filter(({ role }) => role !== 'system');
+  const instructions = body.messages.flatMap(({ role, content }) => (role === 'system' ? content : []));
   const latest = messages
     .slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1)
     .flatMap(({ content }): Block[] => content);
@@ -16,8 +26,8 @@ export function describeTurn(body: MessagesRequest, index: number, promptTokens:
   return {
     index,
     step: messages.filter(({ role }, at) => role === 'assistant' && at > resumedAt).length,
-    system: joined(body.system),
-    tools: body.tools.map(({ name }) => name),
+    system: joined([...shownSystem(body), ...instructions.filter(({ type }) => type === 'text')]),
+    tools: toolsOf(body, instructions),
     opening: joined([...(messages[0]?.content ?? []), ...(texts[resumedAt] ?? [])]),
     latest: joined(latest),
     results: latest

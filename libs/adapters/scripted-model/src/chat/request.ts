@@ -3,7 +3,7 @@ import { ImageUrl } from '../image';
 import { Rejection } from '../rejection';
 import {
   MAX_OUTPUT_TOKENS,
-  parseBody,
+  checkBody,
   parseJson,
   type Block,
   type MessagesRequest,
@@ -97,7 +97,7 @@ function checkRoles(messages: readonly ChatMessage[], { reasoning }: Quirks): vo
 }
 
 export function parseChatRequest(text: string, quirks: Quirks): ChatRequest {
-  const request = parseBody(ChatRequest, text);
+  const request = checkBody(ChatRequest, parseJson(text));
   if (request.max_tokens && quirks.limit === 'max_completion_tokens') {
     throw new Rejection(
       "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.",

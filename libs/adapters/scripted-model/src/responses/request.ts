@@ -1,22 +1,29 @@
 import { z } from 'zod';
-import { Arguments, Name, Parameters, resultBlock, textBlocks } from '../chat/request';
+import { Arguments, Name, Parameters } from '../chat/request';
 import { ImageUrl } from '../image';
 import { digest } from '../prompt';
 import { Rejection } from '../rejection';
-import { MAX_OUTPUT_TOKENS, type MessagesRequest, type RequestMessage } from '../request';
+import { MAX_OUTPUT_TOKENS } from '../request';
 
 const idOf = (prefix: string): z.ZodString => z.string().max(64).startsWith(`${prefix}_`);
 const CallId = z.string().min(1).max(64);
 const OutputText = z.strictObject({
   type: z.literal('output_text'),
   text: z.string(),
-  annotations: z.array(z.unknown()),
+  annotations: z.array(z.unknown()).optional(),
 });
 
+const InputText = z
+  .strictObject({ type: z.literal('input_text'), text: z.string() })
+  .transform(({ text }) => ({ type: 'text' as const, text }));
+
+/** What one agent writes to another. The scripted model encrypts nothing. */
+const Sealed = z
+  .strictObject({ type: z.literal('encrypted_content'), encrypted_content: z.string() })
+  .transform(({ encrypted_content }) => ({ type: 'text' as const, text: encrypted_content }));
+
 const InputPart = z.union([
-  z
-    .strictObject({ type: z.literal('input_text'), text: z.string() })
-    .transform(({ text }) => ({ type: 'text' as const, text })),
+  InputText,
   z
     .strictObject({
       type: z.literal('input_image'),
@@ -26,18 +33,53 @@ const InputPart = z.union([
     .transform(({ image_url }) => ({ type: 'image' as const, source: image_url })),
 ]);
 
+const described = { name: Name.max(64), description: z.string().optional(), defer_loading: z.boolean().optional() };
+const Callable = z.discriminatedUnion('type', [
+  z.strictObject({
+    type: z.literal('function'),
+    ...described,
+    parameters: Parameters,
+    strict: z.literal(false, 'a strict schema can have no optional field'),
+  }),
+  z.strictObject({ type: z.literal('custom'), ...described, format: z.looseObject({ type: z.string() }).optional() }),
+]);
+
+const Tool = z.discriminatedUnion('type', [
+  Callable,
+  z.strictObject({ type: z.literal('namespace'), ...described, tools: z.array(Callable) }),
+  z.strictObject({
+    type: z.literal('tool_search'),
+    execution: z.literal('client'),
+    description: z.string(),
+    parameters: Parameters,
+  }),
+]);
+export type Tool = z.infer<typeof Tool>;
+
+const Status = z.literal('completed').optional();
+const called = { call_id: CallId, name: Name, namespace: Name.optional() };
+const answered = { call_id: CallId, output: z.union([z.string(), z.array(InputPart)]) };
+const searched = { call_id: CallId, status: Status, execution: z.literal('client') };
+
 const Item = z.discriminatedUnion('type', [
   z.discriminatedUnion('role', [
     z.strictObject({
       type: z.literal('message'),
       role: z.literal('user'),
+      id: idOf('msg').optional(),
       content: z.union([z.string(), z.array(InputPart).min(1)]),
+    }),
+    z.strictObject({
+      type: z.literal('message'),
+      role: z.literal('developer'),
+      id: idOf('msg').optional(),
+      content: z.union([z.string(), z.array(InputText).min(1)]),
     }),
     z.strictObject({
       type: z.literal('message'),
       role: z.literal('assistant'),
       id: idOf('msg').optional(),
-      status: z.literal('completed').optional(),
+      status: Status,
       phase: z.enum(['commentary', 'final_answer']).optional(),
       content: z.union([z.string(), z.array(OutputText)]),
     }),
@@ -46,42 +88,75 @@ const Item = z.discriminatedUnion('type', [
     type: z.literal('reasoning'),
     id: idOf('rs'),
     summary: z.array(z.strictObject({ type: z.literal('summary_text'), text: z.string() })),
+    content: z.null().optional(),
     encrypted_content: z.string('Items are not persisted when `store` is set to false'),
   }),
   z.strictObject({
     type: z.literal('function_call'),
     id: idOf('fc').optional(),
-    call_id: CallId,
-    name: Name,
+    status: Status,
+    ...called,
     arguments: Arguments,
   }),
-  z.strictObject({ type: z.literal('function_call_output'), call_id: CallId, output: z.string() }),
+  z.strictObject({ type: z.literal('function_call_output'), id: idOf('fco').optional(), ...answered }),
+  z.strictObject({
+    type: z.literal('custom_tool_call'),
+    id: idOf('ctc').optional(),
+    status: Status,
+    ...called,
+    input: z.string(),
+  }),
+  z.strictObject({ type: z.literal('custom_tool_call_output'), id: idOf('ctco').optional(), ...answered }),
+  z.strictObject({
+    type: z.literal('tool_search_call'),
+    id: idOf('tsc').optional(),
+    ...searched,
+    arguments: z.looseObject({}),
+  }),
+  z.strictObject({
+    type: z.literal('tool_search_output'),
+    id: idOf('tso').optional(),
+    ...searched,
+    tools: z.array(Tool),
+  }),
+  z.strictObject({
+    type: z.literal('additional_tools'),
+    id: idOf('at').optional(),
+    role: z.literal('developer'),
+    tools: z.array(Tool),
+  }),
+  z.strictObject({
+    type: z.literal('agent_message'),
+    id: idOf('amsg').optional(),
+    author: z.string(),
+    recipient: z.string(),
+    content: z.array(z.union([InputText, Sealed])).min(1),
+  }),
 ]);
-type Item = z.infer<typeof Item>;
-
-const Tool = z.strictObject({
-  type: z.literal('function'),
-  name: Name.max(64),
-  description: z.string().optional(),
-  parameters: Parameters,
-  strict: z.literal(false, 'a strict schema can have no optional field'),
-});
+export type Item = z.infer<typeof Item>;
 
 export const ResponsesRequest = z.strictObject({
   model: z.string().min(1),
-  max_output_tokens: z.int().min(16).max(MAX_OUTPUT_TOKENS),
-  stream: z.literal(true, 'the scripted model only streams'),
+  max_output_tokens: z.int().min(16).max(MAX_OUTPUT_TOKENS).optional(),
+  stream: z.boolean().optional(),
   store: z.literal(false, 'the scripted model stores nothing'),
   include: z.array(z.literal('reasoning.encrypted_content')).optional(),
   reasoning: z
     .strictObject({
       effort: z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']).optional(),
       summary: z.enum(['auto', 'concise', 'detailed']).optional(),
+      context: z.enum(['auto', 'current_turn', 'all_turns']).optional(),
     })
     .optional(),
   prompt_cache_key: z.string().max(64).optional(),
   instructions: z.string().optional(),
   tools: z.array(Tool).min(1).optional(),
+  tool_choice: z.enum(['auto', 'none']).optional(),
+  parallel_tool_calls: z.boolean().optional(),
+  text: z
+    .strictObject({ verbosity: z.enum(['low', 'medium', 'high']).optional(), format: z.looseObject({}).optional() })
+    .optional(),
+  client_metadata: z.record(z.string(), z.string()).optional(),
   input: z.array(Item).min(1),
 });
 export type ResponsesRequest = z.infer<typeof ResponsesRequest>;
@@ -89,9 +164,9 @@ export type ResponsesRequest = z.infer<typeof ResponsesRequest>;
 /** It needs no state, so it outlives a restart. */
 export const encrypted = (model: string, id: string): string => digest('reasoning', model, id);
 
-/** The items of one response have ids that differ only in their prefix and their last part. */
+/** The items of one response have ids that differ only in their prefix and their last part. A client's own have no such part. */
 const responseOf = (item: Item | undefined): string | undefined =>
-  item && 'id' in item ? item.id?.split('_')[1] : undefined;
+  item && 'id' in item ? /^\w+?_(\w+)_\d+$/.exec(item.id ?? '')?.[1] : undefined;
 
 export function checkReasoning({ model, input }: ResponsesRequest): void {
   input.forEach((item, at) => {
@@ -107,52 +182,4 @@ export function checkReasoning({ model, input }: ResponsesRequest): void {
       errorCode: 'invalid_encrypted_content',
     });
   });
-}
-
-function neutralMessage(item: Item): RequestMessage {
-  switch (item.type) {
-    case 'reasoning': {
-      const thinking = item.summary.map(({ text }) => text).join('');
-      return { role: 'assistant', content: [{ type: 'thinking', thinking, signature: '' }] };
-    }
-    case 'function_call': {
-      const input = JSON.parse(item.arguments) as Record<string, unknown>;
-      return { role: 'assistant', content: [{ type: 'tool_use', id: item.call_id, name: item.name, input }] };
-    }
-    case 'function_call_output':
-      return { role: 'user', content: [resultBlock(item.call_id, item.output)] };
-    case 'message': {
-      const { role, content } = item;
-      if (role === 'user') return { role, content: typeof content === 'string' ? textBlocks(content) : content };
-      return {
-        role,
-        content: textBlocks(typeof content === 'string' ? content : content.map(({ text }) => text).join('')),
-      };
-    }
-  }
-}
-
-/** In the form of the Messages API, so that one script serves all three. */
-export function neutralRequest({
-  model,
-  max_output_tokens,
-  instructions = '',
-  tools = [],
-  input,
-}: ResponsesRequest): MessagesRequest {
-  const messages: RequestMessage[] = [];
-  for (const message of input.map(neutralMessage)) {
-    const last = messages.at(-1);
-    if (last?.role === 'assistant' && message.role === 'assistant') last.content.push(...message.content);
-    else messages.push(message);
-  }
-  return {
-    model,
-    max_tokens: max_output_tokens,
-    stream: true,
-    system: textBlocks(instructions),
-    tools: tools.map(({ name, description, parameters }) => ({ name, description, input_schema: parameters })),
-    messages,
-    cache_control: { type: 'ephemeral' },
-  };
 }
