@@ -14,6 +14,7 @@ export {
   whyStopped,
   type Command,
   type Finished,
+  type Located,
   type Sandbox,
   type SandboxConfig,
 } from './sandbox';

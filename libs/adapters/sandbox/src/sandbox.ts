@@ -7,7 +7,7 @@ export interface SandboxConfig {
   gitDir: string;
   /** The checkout has a .git folder of its own, which commands may write. */
   ownsGit?: boolean;
-  /** More host folders, each at its own path. */
+  /** More host files and folders, each at its own path. */
   readOnly?: readonly string[];
   /** A host folder that shows at SESSION, read-only. */
   session?: string;
@@ -51,11 +51,23 @@ export interface Finished {
   durationMs: number;
 }
 
+/** A program of the host's. */
+export interface Located {
+  /** What to run inside. */
+  path: string;
+  /** What the sandbox's config must show for that. */
+  readOnly: string[];
+  /** For a Node script: the user's own Node, to run it with. The one on PATH inside is the one that the repo pins. */
+  interpreter?: string;
+}
+
 export interface Sandbox {
   /** Of one that watches over a checkout's commands: the sandbox beneath it, for commands in other folders. */
   backEnd?: Sandbox;
   /** The versions of a tool that `pins` can switch it to. */
   installed?(tool: PinnedTool): string[];
+  /** Of the local sandbox: finds a program on the host's PATH or by an absolute path, and runs nothing. */
+  locate?(name: string): Located | undefined;
   /** Leaves no process behind, unless it is a `LastingSandbox`. Throws `SandboxUnavailable` when the sandbox itself cannot start. */
   run(config: SandboxConfig, command: Command): Promise<Finished>;
 }

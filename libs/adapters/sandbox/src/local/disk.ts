@@ -1,4 +1,13 @@
-import { readdirSync, readFileSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import {
+  closeSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  readSync,
+  realpathSync,
+  statSync,
+} from 'node:fs';
 
 /** The host's files, as far as the choice of mounts needs them. What cannot be read counts as absent. */
 export interface HostFiles {
@@ -8,6 +17,8 @@ export interface HostFiles {
   list(folder: string): string[];
   link(path: string): string | undefined;
   text(path: string): string | undefined;
+  /** The start of a file that may be a large binary. */
+  head(path: string): string | undefined;
 }
 
 function attempt<T>(read: () => T): T | undefined {
@@ -25,7 +36,17 @@ function kind(path: string): ReturnType<HostFiles['kind']> {
   return undefined;
 }
 
+function head(path: string): string {
+  const [file, bytes] = [openSync(path, 'r'), Buffer.alloc(16_384)];
+  try {
+    return bytes.toString('utf8', 0, readSync(file, bytes));
+  } finally {
+    closeSync(file);
+  }
+}
+
 export const hostDisk: HostFiles = {
+  head: (path) => kind(path) && attempt(() => head(path)),
   kind,
   real: (path) => kind(path) && attempt(() => realpathSync.native(path)),
   list: (folder) => (kind(folder) && attempt(() => readdirSync(folder))) ?? [],

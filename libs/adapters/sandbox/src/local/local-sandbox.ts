@@ -5,6 +5,7 @@ import { pidsOf, REPO, SandboxUnavailable, type Command, type Sandbox, type Sand
 import { hostDisk } from './disk';
 import { hostOf, type HostMachine } from './host';
 import { hostMounts, type Mount } from './mounts';
+import { locateProgram } from './programs';
 import { chooseRegistries } from './registries';
 import { runMounts } from './run-mounts';
 import { FIRST_INPUT_FD, type Launch, STARTED_FD, supervise } from './supervise';
@@ -46,6 +47,7 @@ export function localSandbox(options: {
   };
   return {
     installed: (tool) => installationsOf(host, tool).map(({ version }) => version),
+    locate: (name) => locateProgram(host, name),
     async run(config, command) {
       const result = notRun(config, command);
       if (result) return result;
