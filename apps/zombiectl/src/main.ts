@@ -5,3 +5,5 @@ const HEAVY = ['up', 'serve', 'console', 'replay', 'reindex', 'backup', 'restore
 // It compiles only the schemas that are made after it, and a bundler keeps that order only across a dynamic import.
 if (HEAVY.includes(process.argv.slice(2).find((word) => !word.startsWith('-')) ?? '')) await import('zod/compile');
 await import('./cli');
+
+export {};
