@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { rpc, type HoldRequest } from '@zombie/contracts';
 import { Fenced } from '@zombie/event-store';
 import type { EventBody } from '@zombie/log';
+import { endedRequests } from '@zombie/run';
 import { ownerOf, type StepContext } from './step-context';
 
 const ASK_AGAIN_MS = 200;
@@ -15,7 +16,7 @@ export async function settle(
   const settlement = {
     ...ownerOf(state),
     position,
-    requests: state.money.requests,
+    requests: endedRequests(state),
     charges: [...state.money.unsettled],
     ask,
   };

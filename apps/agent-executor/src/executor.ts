@@ -1,6 +1,6 @@
 import { hostname } from 'node:os';
 import { Inject, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { builtinAgent } from '@zombie/agents';
+import { driverOf } from '@zombie/agents';
 import type { Signal, Work } from '@zombie/contracts';
 import { nextStep } from '@zombie/decide';
 import { EventStore, Fenced, type Journal } from '@zombie/event-store';
@@ -16,6 +16,7 @@ import { timeoutOf, withdrawalOf, type StopRequest } from './inbox-reader';
 import { McpSessions } from './mcp-sessions';
 import { NetworkTools } from './network-tools';
 import { Outbox } from './notifications/outbox';
+import type { OutsideTurns } from './outside/turns';
 import { RunLoop } from './run-loop';
 import { RunTrace } from './run-trace';
 import { ExecutorSecrets } from './secrets';
@@ -65,7 +66,7 @@ export class Executor implements OnApplicationBootstrap {
   ): Promise<Disposition> {
     // Its holder died at the end of a leg, and the run has gone back in line since. Only its slot is left to give back.
     if ((work.resumes ?? 0) < journal.state.lifecycle.leg.number) return this.freeSlot(journal, work.resumes);
-    const step = nextStep(journal.state, builtinAgent);
+    const step = nextStep(journal.state, driverOf(journal.state));
     const { outage, claim } = journal.state.lifecycle;
     const isWoken = outage?.parked && work.wakes === claim.epoch;
     // A holder that died after its last commit left only this to do.
@@ -102,8 +103,14 @@ export class Executor implements OnApplicationBootstrap {
       provider,
       draining,
       this.log,
+      () => this.outsideTurns(),
     ).drive(claim, stop);
     return step ? this.handOver(journal, step) : 'release';
+  }
+
+  private async outsideTurns(): Promise<OutsideTurns> {
+    const { OutsideTurns } = await import('./outside/turns');
+    return new OutsideTurns(this.bus, this.events, this.secrets, this.settings);
   }
 
   /** Follow-on work derives from committed events, and is on disk before this work is acknowledged. */

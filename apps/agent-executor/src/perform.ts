@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EventBody } from '@zombie/log';
 import type { HandOver, Step } from '@zombie/run';
+import { prepareAgent } from './agent-step';
 import { settle } from './allowance-step';
 import { inherit } from './fork-step';
 import { checkChange, compare, findJudges, requestRepair, runGate, tellOfGuard } from './gate-steps';
@@ -13,7 +14,7 @@ import { runTool, runTools, vetRequest } from './tool-step';
 import { checkMerge, updateBase } from './update-steps';
 
 /** The steps that can be given up at any moment, since a later holder can repeat or rejoin them. */
-export type AbortableStep = Exclude<Step, HandOver | { kind: 'record' | 'call_model' }>;
+export type AbortableStep = Exclude<Step, HandOver | { kind: 'record' | 'call_model' | 'run_agent' }>;
 
 export async function perform(context: StepContext, step: AbortableStep): Promise<EventBody[]> {
   switch (step.kind) {
@@ -33,6 +34,8 @@ export async function perform(context: StepContext, step: AbortableStep): Promis
         signal: context.signal,
       });
       return [{ type: 'model_retried', data: { attempt: step.attempt } }];
+    case 'prepare_agent':
+      return prepareAgent(context);
     case 'vet_request':
       return vetRequest(context, step);
     case 'run_tool':

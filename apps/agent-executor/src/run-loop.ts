@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { builtinAgent } from '@zombie/agents';
+import { driverOf } from '@zombie/agents';
 import { messageOf, oneLine, type ModelProvider } from '@zombie/contracts';
 import { nextStep } from '@zombie/decide';
 import { Fenced, RequestHashes, type Journal } from '@zombie/event-store';
@@ -20,6 +20,8 @@ import { aboutRun, type Log } from '@zombie/telemetry';
 import { isLookup } from '@zombie/tools';
 import { currentTranscript, TRANSCRIPT_VERSION } from '@zombie/transcript';
 import { InboxReader, type StopRequest } from './inbox-reader';
+import type { OutsideTurns } from './outside/turns';
+import type { Holder } from './outside/writer';
 import { perform, type AbortableStep } from './perform';
 import type { RunTrace } from './run-trace';
 import type { StepContext } from './step-context';
@@ -44,6 +46,7 @@ const mustFinish = (step: Step): boolean => step.kind === 'run_tool' && step.onc
 export class RunLoop {
   private readonly hashes = new RequestHashes();
   private readonly pictures = new PictureLoader((ref) => this.tools.bus.blobs.get(ref));
+  private turns: OutsideTurns | undefined;
   private stop: StopRequest | undefined;
   private interrupt = new AbortController();
   /** When the run was last known to be this worker's. */
@@ -56,6 +59,7 @@ export class RunLoop {
     private readonly provider: ModelProvider | undefined,
     private readonly draining: AbortSignal,
     private readonly log: Log,
+    private readonly loadTurns?: () => Promise<OutsideTurns>,
   ) {}
 
   /** Resolves with all committed: to what comes next, or to undefined if the process is stopping first. */
@@ -81,12 +85,13 @@ export class RunLoop {
       if (this.stop && !journal.state.lifecycle.stop && !journal.state.lifecycle.ending) {
         this.add({ type: 'stop_requested', data: this.stop });
       }
-      const step = nextStep(journal.state, builtinAgent);
+      const step = nextStep(journal.state, driverOf(journal.state));
       if (isHandOver(step)) return step;
       // A recorded start is seen through, or the next holder could not tell whether the request had left.
       if (this.draining.aborted && !mustFinish(step)) return undefined;
       if (step.kind === 'record') this.add(...step.events);
       else if (step.kind === 'call_model') await this.callModel(step);
+      else if (step.kind === 'run_agent') await this.runAgent(step, inbox);
       else await this.perform(step);
     }
   }
@@ -97,31 +102,63 @@ export class RunLoop {
     const giveUp = (): void => void (mustFinish(step) || interrupt.abort());
     this.draining.addEventListener('abort', giveUp);
     if (this.draining.aborted) giveUp();
-    const { state, position } = this.journal;
-    const [{ run }, { traceparent }] = [state.request, this.trace];
-    // A run that waits for money asks five times a second, and its wait is one span.
-    const isPoll = step.kind === 'settle' && state.money.allowance.kind === 'awaited';
-    const bus = isPoll ? this.tools.bus : this.tools.bus.within({ run, traceparent });
     if (interrupt.signal.aborted) return this.draining.removeEventListener('abort', giveUp);
-    const network = this.tools.network.guardedBy(() => this.confirm());
-    const outcome = perform({ ...this.tools, bus, network, state, position, signal: interrupt.signal }, step).finally(
-      () => this.draining.removeEventListener('abort', giveUp),
+    const outcome = this.begin(step, interrupt.signal).finally(() =>
+      this.draining.removeEventListener('abort', giveUp),
     );
     if (isRead(step)) await this.commitIfSlow(outcome, interrupt);
     try {
       this.add(...(await outcome));
     } catch (error) {
-      if (error instanceof Fenced) throw error;
-      if (interrupt.signal.aborted) return;
-      this.log.error({ ...aboutRun(run, traceparent), err: error, step: step.kind }, 'a step failed');
-      // An outage is no fault of the run's. After a write it is recorded all the same, which bars a second go.
-      const counts = !isOutage(error) || mustFinish(step);
-      // A run that has given up must still return its allowance, and its log does not grow while it tries.
-      if (counts && state.lifecycle.faults.length < MAX_FAULTS) {
-        this.add({ type: 'fault_recorded', data: { message: oneLine(messageOf(error), 2000) } });
-      }
-      await sleep(PAUSE_MS);
+      await this.noteFault(error, step, interrupt.signal);
     }
+  }
+
+  private begin(
+    step: AbortableStep,
+    signal: AbortSignal,
+    confirm = (): Promise<void> => this.confirm(),
+  ): Promise<EventBody[]> {
+    const { state, position } = this.journal;
+    // A run that waits for money asks five times a second, and its wait is one span.
+    const isPoll = step.kind === 'settle' && state.money.allowance.kind === 'awaited';
+    const { traceparent } = this.trace;
+    const bus = isPoll ? this.tools.bus : this.tools.bus.within({ run: state.request.run, traceparent });
+    const network = this.tools.network.guardedBy(confirm);
+    return perform({ ...this.tools, bus, network, state, position, signal }, step);
+  }
+
+  private async runAgent(step: Step, inbox: InboxReader): Promise<void> {
+    const { signal: stop } = this.freshInterrupt();
+    const holder: Holder = {
+      state: () => this.journal.state,
+      add: (...events) => this.add(...events),
+      commit: () => this.commit(),
+      confirm: () => this.confirm(),
+      readInbox: async () => this.add(...(await inbox.take(this.journal.state))),
+      perform: (each, signal, confirm) => this.begin(each, signal, confirm),
+    };
+    try {
+      this.turns ??= await present(this.loadTurns, 'outside agent')();
+      await this.turns.run(holder, present(this.provider?.relay, 'model provider'), { stop, draining: this.draining });
+    } catch (error) {
+      await this.noteFault(error, step, stop);
+    }
+  }
+
+  private async noteFault(error: unknown, step: Step, interrupt: AbortSignal): Promise<void> {
+    if (error instanceof Fenced) throw error;
+    if (interrupt.aborted) return;
+    const [{ state }, { traceparent }] = [this.journal, this.trace];
+    const { run } = state.request;
+    this.log.error({ ...aboutRun(run, traceparent), err: error, step: step.kind }, 'a step failed');
+    // An outage is no fault of the run's. After a write it is recorded all the same, which bars a second go.
+    const counts = !isOutage(error) || mustFinish(step);
+    // A run that has given up must still return its allowance, and its log does not grow while it tries.
+    if (counts && state.lifecycle.faults.length < MAX_FAULTS) {
+      this.add({ type: 'fault_recorded', data: { message: oneLine(messageOf(error), 2000) } });
+    }
+    await sleep(PAUSE_MS);
   }
 
   /** A quick read shares its turn's one commit. A slow one must not leave a reply that was paid for unrecorded. */
@@ -189,8 +226,8 @@ export class RunLoop {
 
   /** The last thing before a request leaves. It costs nothing unless this process has stood still. */
   private async confirm(): Promise<void> {
-    const { state, position } = this.journal;
     while (Date.now() - this.heldAt > SURE_MS) {
+      const { state, position } = this.journal;
       const next = await retryDuringOutage(() => {
         this.heldAt = Date.now();
         return this.tools.bus.streams.after('events', state.request.run, position);

@@ -1,5 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { builtinAgent } from '@zombie/agents';
+import { driverOf } from '@zombie/agents';
 import {
   BadInput,
   httpOrigin,
@@ -20,7 +20,7 @@ const REACH_THE_REMOTE: readonly Step['kind'][] = ['inspect', 'rejoin', 'update'
 
 /** A zombie with no tool for editing is there to read, and may well have a token that only reads. */
 const pushes = ({ agent, trigger, profile }: RunRequest): boolean =>
-  agent !== null && (!trigger || profile.tools.some((tool) => toolNamed(tool)?.edits));
+  agent !== null && (!trigger || profile.agent !== undefined || profile.tools.some((tool) => toolNamed(tool)?.edits));
 
 /** The executor's secrets, for the steps that take one to the network's edge. */
 @Injectable()
@@ -45,7 +45,7 @@ export class ExecutorSecrets {
     const origin = httpOrigin(url);
     const remotes = state && [upstreamOf(state.request.source)?.url, state.request.after?.url];
     if (!state || !origin || !remotes?.includes(url)) return { kind: 'denied' };
-    if (!REACH_THE_REMOTE.includes(nextStep(state, builtinAgent).kind)) return { kind: 'denied' };
+    if (!REACH_THE_REMOTE.includes(nextStep(state, driverOf(state)).kind)) return { kind: 'denied' };
     try {
       const { request } = state;
       return { kind: 'granted', login: await this.loginAt(origin, request.profile), pushes: pushes(request) };

@@ -1,4 +1,4 @@
-import type { GitHubAccess, ModelProvider, RunRequest } from '@zombie/contracts';
+import type { GitHubAccess, ModelProvider, ModelSpec, RunRequest } from '@zombie/contracts';
 import type { Signer } from '@zombie/event-store';
 
 export const SETTINGS = Symbol('settings');
@@ -8,6 +8,8 @@ export interface ExecutorSettings {
   provider: ModelProvider | undefined;
   /** Which runs it can call the model of, and may spend its key on. */
   pays: (request: RunRequest) => boolean;
+  /** Prices a model that an outside agent asks for beside the run's own. Rejects with `BadInput` if it cannot. */
+  loadModel?: (id: string) => Promise<ModelSpec>;
   signer: Signer;
   vaultKey: () => Buffer;
   github: GitHubAccess;

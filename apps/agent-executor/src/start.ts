@@ -1,7 +1,8 @@
 import { vaultKeyOf } from '@zombie/hosting/host-file';
+import { inHome } from '@zombie/hosting/settings';
 import { signerOf } from '@zombie/hosting/signer';
 import type { Starter } from '@zombie/hosting/starter';
-import { accessProblem, fingerprint, keyFor, modelProviders } from '@zombie/models';
+import { accessProblem, fingerprint, keyFor, loadModel, modelProviders } from '@zombie/models';
 import { startAgentExecutor } from './agent-executor.module';
 
 export const start: Starter = (context, settings) => {
@@ -18,6 +19,7 @@ export const start: Starter = (context, settings) => {
         adopts === run ||
         (trigger !== undefined && adopts === profile.name)),
     provider: modelAccess && modelProviders(modelAccess),
+    loadModel: (id) => loadModel(id, inHome(settings, 'models.yaml')),
     github: settings.github,
     publicUrl: settings.publicUrl,
     vaultKey: vaultKeyOf(settings),

@@ -1,4 +1,4 @@
-import { builtinAgent } from '@zombie/agents';
+import { driverOf } from '@zombie/agents';
 import {
   countsSince,
   emptyAccount,
@@ -12,7 +12,7 @@ import { nextStep } from '@zombie/decide';
 import type { EventStore } from '@zombie/event-store';
 import type { RunEvent } from '@zombie/log';
 import type { Streams } from '@zombie/messaging';
-import { evolve, type RunState } from '@zombie/run';
+import { endedRequests, evolve, type RunState } from '@zombie/run';
 import { arrivalsOf, mapBatched } from '@zombie/slots';
 
 interface Reading extends LoggedMoney {
@@ -40,7 +40,7 @@ async function read(events: EventStore, run: string): Promise<Reading> {
     if (state && ANSWERS.includes(event.type)) {
       if (held !== undefined) settled.push(...state.money.unsettled.filter(({ request }) => request > requests));
       held = event.type === 'allowance_held' ? event.data.nanos : undefined;
-      requests = state.money.requests;
+      requests = endedRequests(state);
       const refused_nanos = event.type === 'budget_breach' ? event.data.needed_nanos : undefined;
       const asked = { caps: state.request.profile.budget, refused_nanos };
       if (event.type !== 'allowance_returned') ask = { at: event.at, asked };
@@ -48,7 +48,7 @@ async function read(events: EventStore, run: string): Promise<Reading> {
     state = evolve(state, event);
   }
   // The lost account may have granted an ask whose answer is not in the log yet.
-  const step = state?.lifecycle.startedAt ? nextStep(state, builtinAgent) : undefined;
+  const step = state?.lifecycle.startedAt ? nextStep(state, driverOf(state)) : undefined;
   const granted = step?.kind === 'settle' && step.ask ? largestHold(step.ask) : undefined;
   const isHolding = held !== undefined || granted !== undefined;
   const hold = isHolding ? { nanos: (held ?? 0) + (granted ?? 0), requests } : undefined;

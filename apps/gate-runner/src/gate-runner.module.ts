@@ -38,7 +38,9 @@ export async function startGateRunner(context: ServiceContext, settings: GateRun
     ];
     return { [Symbol.dispose]: () => held.forEach((each) => each[Symbol.dispose]()) };
   };
-  const jobRunner = new JobRunner({ ...settings, blobs: context.bus.blobs, keys, onWait, onHold });
+  const { blobs, direct, tunnels } = context.bus;
+  const links = { takeOrders: direct.serve.bind(direct), openTunnel: tunnels.open.bind(tunnels) };
+  const jobRunner = new JobRunner({ ...settings, blobs, keys, onWait, onHold, links });
   const service = await startService(GateRunnerModule, context, [{ provide: JobRunner, useValue: jobRunner }]);
   if (!context.takesWork) return service;
   const runner = service.get(GateRunner);

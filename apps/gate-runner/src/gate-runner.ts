@@ -19,6 +19,7 @@ import { aboutRun, inSpan, type Log } from '@zombie/telemetry';
 import { isRepeatable, parseCallIn, readCall, toolNamed } from '@zombie/tools';
 import { z } from 'zod';
 import { JobRunner } from './jobs/job-runner';
+import { prepareAgent } from './jobs/outside/agent-jobs';
 
 /** How long a stopping process lets a shell call go on. After that, its agent is told that the outcome is unknown. */
 const GRACE_MS = 30_000;
@@ -47,6 +48,8 @@ function perform(jobRunner: JobRunner, { kind, input }: Job, signal: AbortSignal
       const job = jobs.tool.input.parse(input);
       return jobRunner.inSandbox.tool({ ...job, call: parseCallIn('sandbox', job.call) }, signal);
     }
+    case 'agent':
+      return prepareAgent(jobRunner, jobs.agent.input.parse(input), signal);
     case 'record':
       return jobRunner.inSandbox.record(jobs.record.input.parse(input), signal);
     case 'gate':

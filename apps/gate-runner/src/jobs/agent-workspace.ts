@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import type { Cache } from '@zombie/caches';
 import { type Checkout, type GitStore, type Layer } from '@zombie/checkout';
-import type { JobInput, SandboxState, Snapshot, Workspace } from '@zombie/contracts';
+import type { JobInput, Plan, SandboxState, Snapshot, Workspace } from '@zombie/contracts';
 import { isOutOfSpace } from '@zombie/messaging';
-import { REPO, type Sandbox } from '@zombie/sandbox';
+import { REPO, type Sandbox, type SandboxConfig } from '@zombie/sandbox';
 import { runTool, type FindSecrets, type SandboxToolResult } from '@zombie/sandbox-tools';
 import { reliesOnSandbox, toolNamed, type SandboxCall } from '@zombie/tools';
 import AsyncLock from 'async-lock';
@@ -40,6 +40,8 @@ const THOROUGH = { files: 200, filesPerMs: 10 };
 /** The agent's checkout and its lasting sandbox. Calls that only read may run at once. */
 export class AgentWorkspace {
   readonly sandbox: CheckoutSandbox;
+  /** An outside agent's turn. It ends before the sandbox does. */
+  guest: AsyncDisposable | undefined;
   private readonly disk: DiskGuard;
   private readonly lock = new AsyncLock({ maxPending: Infinity });
   /** It changes whenever the checkout is laid out afresh. */
@@ -73,8 +75,14 @@ export class AgentWorkspace {
 
   async close(): Promise<void> {
     this.letGo();
-    await this.sandbox.rest();
+    await this.rest();
     this.disk.forget(this.checkout);
+  }
+
+  /** Ends its processes. Its files stay. */
+  async rest(): Promise<void> {
+    await this.guest?.[Symbol.asyncDispose]();
+    await this.sandbox.rest();
   }
 
   /** Leaves the checkout as it is if that is at `tree`. */
@@ -130,6 +138,33 @@ export class AgentWorkspace {
     // It has just been told.
     if (isUndone) disk.wasCleared(checkout);
     return outcome;
+  }
+
+  /** Gives `work` the lasting sandbox under the disk's limits, for commands that are no tool's. */
+  inSandbox<T>(
+    backEnd: Sandbox,
+    plan: Plan,
+    work: (sandbox: Sandbox, config: SandboxConfig) => Promise<T>,
+  ): Promise<T> {
+    return this.sandbox.use(backEnd, plan, (lasting) =>
+      this.disk.use(this.checkout, lasting, TOOL_TERMS, (confined) => work(confined, lasting.config)),
+    );
+  }
+
+  /** Brings the checkout to the snapshot for an outside agent, which then has more here than any snapshot holds. */
+  async prepareGuest({ snapshot }: Workspace, job: SetupJob, layer: Layer): Promise<void> {
+    const tree = await this.store.load(snapshot, job.signal);
+    await this.inSandbox(job.sandbox, job.plan, async (confined) => {
+      await this.takeRewrites(snapshot, confined, job.signal);
+      await this.prepare(tree, layer, job.signal);
+    });
+    this.held ??= this.shared.onHold?.(this.id ?? '');
+  }
+
+  /** Records what an outside agent has changed. Once its turn is over, every file is looked at. */
+  recordTurn(previous: Snapshot | null, isOver: boolean, signal: AbortSignal): Promise<Snapshot | null> {
+    this.isUnchecked = true;
+    return this.snapshot(previous, signal, { isThorough: isOver });
   }
 
   /** Records what has changed since the last call. Null too if the checkout is not the one that the call left. */

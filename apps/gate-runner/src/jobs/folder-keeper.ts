@@ -10,6 +10,7 @@ import AsyncLock from 'async-lock';
 import { FullDiskRetry } from './disk/full-disk-retry';
 import { DiskGuard } from './disk/guard';
 import { IdleSandboxes } from './idle-sandboxes';
+import type { AgentLinks } from './outside/links';
 import { RunFolders } from './run-folders';
 import { RunLocks } from './run-locks';
 import { JobSecrets, type SecretSource } from './secrets';
@@ -30,6 +31,7 @@ export type KeeperOptions = {
   onWait?: (run: string) => Disposable;
   /** Hears the id of an agent's checkout whose calls should come here, until the result is disposed of. */
   onHold?: (checkout: string) => Disposable;
+  links?: AgentLinks;
 };
 
 /** Keeps the runs' folders, their locks and room on the disk. The folders are a cache: a job rebuilds what it lacks. */

@@ -42,6 +42,7 @@ export interface RunOptions {
   budget?: string;
   timeout?: string;
   model?: string;
+  agent?: string;
   effort?: string;
   detach?: boolean;
   json?: boolean;
@@ -166,6 +167,7 @@ export async function readRunInput(options: RunOptions, github: GitHubAccess): P
     pull_request: options.pullRequest,
     commit: options.sign === false ? { sign: false } : undefined,
     model: options.model || undefined,
+    agent: options.agent?.trim().toLowerCase() || undefined,
     effort: given(options.effort || undefined, effortOf),
     budget_dollars: given(options.budget, dollarsOf),
     timeout_ms: given(options.timeout, timeoutOf),

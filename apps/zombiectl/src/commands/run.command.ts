@@ -48,6 +48,7 @@ export default function addCommands(program: Command): void {
         "the longest that this run may take, such as 30m, without its time in the queue or waiting for an approval or a provider (default: the profile's, or none)",
       )
       .option('--model <id>', "the model; it wins over the profile's and ZOMBIE_MODEL")
+      .option('--agent <name>', 'who does the work: builtin, claude-code, codex, or one that the profile describes')
       .option('--effort <level>', 'how hard the model works: none, low, medium, high, xhigh or max')
       .option('--no-review', 'deliver the change with no review by a second conversation')
       .option('--no-sign', 'leave the commit unsigned, whatever your git settings or the profile say')

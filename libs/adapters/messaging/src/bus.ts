@@ -26,6 +26,7 @@ import {
   type QueueName,
 } from './topology';
 import { TriggerQueues } from './trigger-queues';
+import { Tunnels } from './tunnels';
 
 export interface JoinOptions extends ClusterWait {
   /** Which streams to look for, and create if they are missing. */
@@ -42,6 +43,7 @@ export class Bus {
   readonly calls: RpcClient;
   readonly liveness: Liveness;
   readonly direct: Direct;
+  readonly tunnels: Tunnels;
   readonly triggerQueues: TriggerQueues;
   private readonly reader: StreamReader;
 
@@ -60,6 +62,7 @@ export class Bus {
     this.calls = new RpcClient(connection, blobs, tracer, sender);
     this.liveness = new Liveness(connection);
     this.direct = new Direct(connection, sender);
+    this.tunnels = new Tunnels(connection);
     this.triggerQueues = new TriggerQueues(client, manager, replicas);
   }
 

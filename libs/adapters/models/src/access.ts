@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { ModelProvider, ModelRequest } from '@zombie/contracts';
+import type { ModelOutcome, ModelProvider, ModelRequest } from '@zombie/contracts';
 import { unusable } from './lazy-provider';
 import { adapterOf, ADAPTERS } from './providers';
 
@@ -61,11 +61,12 @@ export function modelProviders(access: ModelAccess): ModelProvider {
     }),
   );
   const problemWith = (model: string): string | undefined => accessProblem(access, model);
+  const lacking = (model: string): Promise<ModelOutcome> => Promise.resolve(unusable(problemWith(model) ?? ''));
   return {
     problemWith,
-    send: (request, signal) =>
-      connected.get(adapterOf(request.model))?.send(request, signal) ??
-      Promise.resolve(unusable(problemWith(request.model) ?? '')),
+    send: (request, signal) => connected.get(adapterOf(request.model))?.send(request, signal) ?? lacking(request.model),
+    relay: (call, pass, signal) =>
+      connected.get(adapterOf(call.model))?.relay?.(call, pass, signal) ?? lacking(call.model),
   };
 }
 

@@ -16,6 +16,10 @@ const FRAMES = 'application/vnd.amazon.eventstream';
 /** The connection broke, fell silent or ended before the reply did. */
 export class Cut extends Error {}
 
+/** An event of a stream, written out again for an outside agent. */
+export const eventText = ({ event, data }: { event?: string; data: string }): string =>
+  `${event ? `event: ${event}\n` : ''}data: ${data.replaceAll('\n', '\ndata: ')}\n\n`;
+
 /** Something other than the API answered, such as a proxy's login or maintenance page. */
 export class WebPage extends Error {}
 
@@ -65,6 +69,18 @@ export class HttpExchange implements Disposable {
     const body = status < 300 ? '' : await text(response).catch(() => '');
     if (status >= 300) this.refusal = { status, headers: new Headers(headers), text: body };
     return new Response(body || null, { status, headers });
+  }
+
+  /** Sends a body that no SDK has made. */
+  post(url: string, body: Uint8Array): Promise<Response> {
+    return this.fetch(url, { method: 'POST', headers: new Headers({ 'content-type': 'application/json' }), body });
+  }
+
+  /** The whole of a body that is no stream. */
+  async readWhole(): Promise<string> {
+    let whole = '';
+    await this.read((piece) => (whole += piece));
+    return whole;
   }
 
   /** Resolves at the body's end. It rejects if the connection breaks first, or if `take` throws. */

@@ -16,13 +16,18 @@ export function lazyProvider(
   load: () => Promise<ModelProvider>,
 ): ModelProvider {
   let loaded: Promise<ModelProvider> | undefined;
+  const withSdk = async (
+    signal: AbortSignal,
+    ask: (provider: ModelProvider) => Promise<ModelOutcome> | undefined,
+  ): Promise<ModelOutcome> => {
+    if (fault) return unusable(fault);
+    return (loaded ??= load()).then(
+      (provider) => (signal.aborted ? CANCELLED : (ask(provider) ?? unusable(`${sdk} serves no outside agent.`))),
+      (error: unknown) => unusable(`The ${sdk} SDK did not load: ${messageOf(error)}. Install zombiectl again.`),
+    );
+  };
   return {
-    async send(request, signal) {
-      if (fault) return unusable(fault);
-      return (loaded ??= load()).then(
-        (provider) => (signal.aborted ? CANCELLED : provider.send(request, signal)),
-        (error: unknown) => unusable(`The ${sdk} SDK did not load: ${messageOf(error)}. Install zombiectl again.`),
-      );
-    },
+    send: (request, signal) => withSdk(signal, (provider) => provider.send(request, signal)),
+    relay: (call, pass, signal) => withSdk(signal, (provider) => provider.relay?.(call, pass, signal)),
   };
 }

@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import type { Pin, PinnedTool, RepoService, Space } from '@zombie/contracts';
 
 /** Host folders. `checkout` is /repo inside, `home` is the writable $HOME, `gitDir` is read-only. */
@@ -21,6 +22,8 @@ export interface SandboxConfig {
   /** What shell calls, gates and a second set-up may reach, and what is started for the first two. */
   allow?: readonly string[];
   services?: readonly RepoService[];
+  /** Takes the connections to a port of the sandbox's loopback, whose URL is in SANDBOX_GATEWAY. */
+  gateway?: (socket: Socket) => void;
   /** The local sandbox switches to the versions that these use. */
   pins?: readonly Pin[];
 }

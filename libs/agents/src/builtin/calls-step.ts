@@ -16,7 +16,7 @@ const isStart = (step: Step): step is Extract<Step, { kind: 'record' }> =>
  * other call, and one that is refused or needs approval, waits for all before it and holds up all after it.
  */
 export function callsStep(state: RunState): Step | undefined {
-  const { open } = state.calls;
+  const open = state.calls.open.filter(({ isOwn }) => !isOwn);
   const [starts, runs]: [Extract<Step, { kind: 'record' }>[], ToolStep[]] = [[], []];
   for (const [index, call] of open.slice(0, MOST_AT_ONCE).entries()) {
     const step = mayOverlap(call, index, open) ? toolStep(state, call) : undefined;

@@ -1,4 +1,6 @@
 import { affordableTokens, toNanos } from '@zombie/budget';
+import type { ModelSpec } from '@zombie/contracts';
+import type { Ending } from '@zombie/log';
 import {
   cacheExtension,
   failure,
@@ -41,11 +43,11 @@ const USUAL_REPLY_ROOM = 32_000;
  * A request that breaks off is charged for all of `max_tokens`, so under a small cap one reply may be worth only a
  * part of it. A reply that needed more gets more on its second try.
  */
-function replyRoom(state: RunState): number {
-  const { maxOutput } = windowOf(state);
+export function replyRoom(state: RunState, model: ModelSpec = modelOf(state)): number {
+  const maxOutput = model.max_output_tokens;
   if (openStage(state).unusableReplies > 0) return maxOutput;
   const { daily_dollars, monthly_dollars = Infinity, run_dollars = daily_dollars } = state.request.profile.budget;
-  const tokensWorth = (dollars: number): number => affordableTokens(modelOf(state), 0, maxOutput, toNanos(dollars));
+  const tokensWorth = (dollars: number): number => affordableTokens(model, 0, maxOutput, toNanos(dollars));
   return Math.min(
     maxOutput,
     Math.max(SMALLEST_REPLY_ROOM, tokensWorth(Math.min(daily_dollars, monthly_dollars) * REPLY_SHARE)),
@@ -53,7 +55,7 @@ function replyRoom(state: RunState): number {
   );
 }
 
-function retryStep(state: RunState, failed: NonNullable<Stage['retryAfter']>): Step {
+export function retryStep(state: RunState, failed: NonNullable<Stage['retryAfter']>): Step {
   const stage = openStage(state);
   const wait = waitAfter(failed, stage, state.lifecycle.outage !== null);
   const delay = retryDelayMs(failed, stage);
@@ -87,15 +89,31 @@ function modelTurn(state: RunState, dueNotice = noticeFor): Step | 'context_full
   return fundedRequest(state, { inputBound, wanted: Math.min(replyRoom(state), cap - inputBound), least: minOutput });
 }
 
+/** An operator's message reopens an answer only between one gate and the next. */
+export const isVerifying = (state: RunState): boolean =>
+  state.verification.isGateRunning || (state.verification.unrepaired && openFailure(state) !== undefined);
+
+/** The end of a run whose model has this problem, or whose agent is stuck. */
+export function failureOf(
+  { request, calls }: RunState,
+  problem: RunState['conversation']['problem'],
+): Ending | undefined {
+  if (problem) {
+    return failure(problem.label, `${problem.message}\nThe work so far is kept: ${resumeCommand(request)} goes on.`);
+  }
+  const stuck = isStuck(calls.repeats);
+  if (!stuck) return undefined;
+  const what = stuck === 'calls' ? 'making the same calls with the same results' : 'getting the same error';
+  const next = `Tell it what to try: ${resumeCommand(request, ' --message TEXT')}.`;
+  return failure('agent_stuck', `The agent kept ${what}, also after a warning. ${next}`);
+}
+
 /** The runtime's own loop: ask the model, make its calls, and go on until it finishes. */
 export const builtinAgent: AgentDriver = {
   next(state) {
     const calls = callsStep(state);
     if (calls) return calls;
-    const { isGateRunning, unrepaired } = state.verification;
-    // An operator's message reopens an answer, between one gate and the next.
-    const isBusy = isGateRunning || (unrepaired && openFailure(state));
-    const isReopened = (hasUntoldSteer(state) && !isBusy) || finishReminder(state);
+    const isReopened = (hasUntoldSteer(state) && !isVerifying(state)) || finishReminder(state);
     return openStage(state).answered && !isReopened ? 'done' : modelTurn(state);
   },
 
@@ -103,16 +121,6 @@ export const builtinAgent: AgentDriver = {
     return callsStep(state) ?? sideTurn(state, modelTurn);
   },
 
-  failure(state) {
-    const { request, calls } = state;
-    const { problem } = state.conversation;
-    if (problem && !modelSwitch(state)) {
-      return failure(problem.label, `${problem.message}\nThe work so far is kept: ${resumeCommand(request)} goes on.`);
-    }
-    const stuck = isStuck(calls.repeats);
-    if (!stuck) return undefined;
-    const what = stuck === 'calls' ? 'making the same calls with the same results' : 'getting the same error';
-    const next = `Tell it what to try: ${resumeCommand(request, ' --message TEXT')}.`;
-    return failure('agent_stuck', `The agent kept ${what}, also after a warning. ${next}`);
-  },
+  failure: (state) =>
+    failureOf(state, state.conversation.problem && !modelSwitch(state) ? state.conversation.problem : null),
 };

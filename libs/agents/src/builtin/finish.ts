@@ -3,6 +3,7 @@ import {
   branchTreeOf,
   gatesOf,
   hasRepo,
+  isOutside,
   openStage,
   treeOf,
   untoldFolders,
@@ -23,16 +24,25 @@ export function finishReminder(state: RunState): Notice | undefined {
   return notice('finish_expected', 'you made no call. Go on with the work, or end it by calling finish.');
 }
 
-/** Why the agent cannot finish like this, if it cannot. */
-export function finishProblem(state: RunState, { outcome, failing_on_base = [] }: Finish): string | undefined {
+function prematureProblem(state: RunState, outcome: Finish['outcome']): string | undefined {
   const last = state.transcript.messages.at(-1);
   const hasFailed = last?.role === 'user' && last.blocks.some((block) => 'is_error' in block && block.is_error);
   if (hasFailed || state.calls.open.length > 1) return 'Call finish last, once your other calls have succeeded.';
-  if (outcome === 'done' && untoldFolders(state).length > 0) return 'First check your work against the rules below.';
-  if (outcome === 'no_change' && hasChanged(state)) {
-    const files = oneLine(state.workspace.snapshot?.files.join(', ') ?? '', 300);
-    return `Files have changed: ${files}. Undo that, or finish with "done".`;
-  }
+  const isUntold = outcome === 'done' && untoldFolders(state).length > 0;
+  return isUntold ? 'First check your work against the rules below.' : undefined;
+}
+
+export function noChangeProblem(state: RunState): string | undefined {
+  const files = oneLine(state.workspace.snapshot?.files.join(', ') ?? '', 300);
+  return hasChanged(state) ? `Files have changed: ${files}. Undo that, or finish with "done".` : undefined;
+}
+
+/** Why the agent cannot finish like this, if it cannot. */
+export function finishProblem(state: RunState, { outcome, failing_on_base = [] }: Finish): string | undefined {
+  // An outside agent goes on after the call, and so still sees what came of its others.
+  const problem =
+    (!isOutside(state) && prematureProblem(state, outcome)) || (outcome === 'no_change' && noChangeProblem(state));
+  if (problem) return problem;
   const gates = gatesOf(state).map(({ name }) => name);
   if (failing_on_base.every((name) => gates.includes(name))) return undefined;
   return `failing_on_base takes names of gates. The gates are: ${gates.join(', ') || 'none'}.`;

@@ -1,6 +1,15 @@
 import { byteLength } from '@zombie/contracts';
 import type { Steer } from '@zombie/log';
-import { cutMark, excerpt, hasUntoldSteer, nameRewritten, readOnMark, resultRoom, type RunState } from '@zombie/run';
+import {
+  cutMark,
+  excerpt,
+  hasUntoldSteer,
+  isOutside,
+  nameRewritten,
+  readOnMark,
+  resultRoom,
+  type RunState,
+} from '@zombie/run';
 import { notice, type Notice } from './notices';
 import { folderRulesNotice } from './surroundings';
 
@@ -66,4 +75,4 @@ export const newsFor = (state: RunState): Notice | undefined =>
   rewrittenNotice(state) ??
   steerNotice(state) ??
   joinedNotice(state) ??
-  folderRulesNotice(state);
+  (isOutside(state) ? undefined : folderRulesNotice(state));

@@ -90,7 +90,8 @@ export function openingSections(state: RunState, { checkpoint, gateFailure, even
       text: resumeNote(state, 'Their message is the last one above.'),
     },
     surroundings(state, now),
-    ...repoSections(state),
+    // An outside agent has these among its instructions.
+    ...(state.request.profile.agent ? [] : repoSections(state)),
     { id: 'gates', heading: '# Gates, in order', text: gates },
     {
       id: 'notes',

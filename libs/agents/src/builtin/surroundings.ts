@@ -9,8 +9,8 @@ import type { Notice } from './notices';
 const SKILLS_BYTES = 16 * 1024;
 const FOLDER_RULES = 'folder-rules';
 
-function network({ profile: { tools, allow } }: RunRequest): string {
-  if (!tools.some((name) => name === 'shell' || toolNamed(name)?.runsIn === 'network')) return '';
+function network({ profile: { agent, tools, allow } }: RunRequest): string {
+  if (!agent && !tools.some((name) => name === 'shell' || toolNamed(name)?.runsIn === 'network')) return '';
   return allow.length > 0 ? `Hosts that you may reach: ${allow.join(', ')}.` : 'You have no network.';
 }
 
@@ -25,7 +25,7 @@ function placeOf({ flags, profile }: RunRequest, folder: string | undefined): st
 
 export function surroundings({ request, workspace }: RunState, now: Date): Section {
   const weekday = ['Sun', 'Mon', 'Tues', 'Wednes', 'Thurs', 'Fri', 'Satur'][now.getUTCDay()];
-  const plan = request.profile.tools.includes('shell') ? workspace.repo?.plan : undefined;
+  const plan = request.profile.agent || request.profile.tools.includes('shell') ? workspace.repo?.plan : undefined;
   const services = plan?.services?.map(({ command }) => command).join('; ');
   const lines = [
     `Today is ${weekday}day, ${now.toISOString().slice(0, 10)} (UTC).`,

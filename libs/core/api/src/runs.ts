@@ -42,6 +42,7 @@ export const NewRun = z
       .describe('The text of SKILL.md and TRIGGER.md. Without it, the built-in `coder` applies.'),
     flags: RepoFlags.prefault({}).describe('What wins over the profile and `.zombie.yaml`.'),
     model: z.string().min(1).optional().describe('As `--model`.'),
+    agent: z.string().min(1).max(100).optional().describe('As `--agent`.'),
     effort: Effort.optional().describe('As `--effort`.'),
     default_model: z
       .string()

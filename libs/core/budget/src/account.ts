@@ -109,6 +109,12 @@ export function settle(before: Account, settlement: Settlement, now: number): Le
 
   const windows = windowsOf(account.spend, ask, now);
   const breach = breachOf(windows, ask.minimum);
+  const holding = (nanos: number): LedgerDecision => ({
+    account: { ...served, asked: { caps: ask.caps }, holds: [...served.holds, { run, nanos, position, requests }] },
+    answer: { kind: 'held', nanos },
+  });
+  // What is under way may yet cost less than its worst case, so the run asks again once that has ended.
+  if (breach && ask.in_flight) return holding(ask.in_flight);
   const asked = { caps: ask.caps, refused_nanos: breach?.needed_nanos };
   if (breach) return { account: { ...served, asked }, answer: { kind: 'breach', breach } };
 
@@ -119,6 +125,7 @@ export function settle(before: Account, settlement: Settlement, now: number): Le
   const needed = Math.min(ask.full, roomLess(0));
   const free = roomLess(total(account.holds) + total(ahead));
   if (free < needed) {
+    if (ask.in_flight) return holding(ask.in_flight);
     const waiter = { run, nanos: needed, seen_at: now };
     const waiting = place < 0 ? [...account.waiting, waiter] : account.waiting.with(place, waiter);
     return { account: { ...account, waiting, asked }, answer: { kind: 'wait' } };
@@ -126,9 +133,5 @@ export function settle(before: Account, settlement: Settlement, now: number): Le
 
   // Real requests cost far less than their worst case, so twice that lasts many turns. Plenty is left for others.
   const spare = roomLess(total(served.holds) + total(served.waiting));
-  const nanos = Math.max(needed, Math.min(largestHold(ask), Math.floor(spare / 4)));
-  return {
-    account: { ...served, asked, holds: [...served.holds, { run, nanos, position, requests }] },
-    answer: { kind: 'held', nanos },
-  };
+  return holding(Math.max(needed, Math.min(largestHold(ask), Math.floor(spare / 4))));
 }

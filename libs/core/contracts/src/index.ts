@@ -19,6 +19,7 @@ export * from './model';
 export * from './names';
 export * from './operator';
 export * from './orders';
+export * from './outside-agent';
 export * from './paging';
 export * from './payload';
 export * from './picture';

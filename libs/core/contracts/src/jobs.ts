@@ -35,6 +35,7 @@ export const Refusal = z.object({
       'setup_failed',
       'sandbox_unavailable',
       'mcp_unavailable',
+      'agent_unavailable',
       'pull_request_closed',
       'delivery_failed',
     ])
@@ -105,6 +106,11 @@ export const jobs = {
       snapshot: Snapshot.nullable(),
       sandbox: SandboxState.optional(),
     }),
+  },
+  /** Lays the checkout out for an outside agent and finds its program. That gate-runner then takes its orders. */
+  agent: {
+    input: z.object({ workspace: Workspace, program: z.string(), held_by: HeldBy }),
+    output: z.union([z.object({ sandbox: SandboxState }), z.object({ refusal: Refusal })]),
   },
   /** Records what has changed in the agent's checkout since its last call. */
   record: {

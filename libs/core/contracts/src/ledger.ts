@@ -5,12 +5,19 @@ import { Caps } from './profile';
 /** Money, in billionths of a dollar. */
 export const Nanos = z.int().nonnegative();
 
-/** What a run's n-th model request cost, dated when it was sent. */
+/** What the n-th of a run's model requests to end cost, dated when it was sent. */
 export const Charge = z.object({ request: z.int().positive(), at: z.iso.datetime(), nanos: Nanos });
 export type Charge = z.infer<typeof Charge>;
 
 /** The worst case of the next request: `full` as the stage would like to send it, `minimum` to be of any use. */
-export const HoldRequest = z.object({ minimum: Nanos, full: Nanos, caps: Caps, run_spent: Nanos });
+export const HoldRequest = z.object({
+  minimum: Nanos,
+  full: Nanos,
+  caps: Caps,
+  run_spent: Nanos,
+  /** The part of both that is for requests under way. It stays held, whatever else is refused. */
+  in_flight: Nanos.optional(),
+});
 export type HoldRequest = z.infer<typeof HoldRequest>;
 
 /** Closes a run's hold with the charges from its log and, with an `ask`, opens the next. */
@@ -19,7 +26,7 @@ export const Settlement = z.object({
   run: RunId,
   /** Where the run's log ended when this was sent. If it has moved on, the sender is stale. */
   position: z.int().positive(),
-  /** How many model requests the run has made. */
+  /** How many of the run's model requests have ended. */
   requests: z.int().nonnegative(),
   charges: z.array(Charge),
   ask: HoldRequest.nullable(),

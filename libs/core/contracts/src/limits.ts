@@ -37,6 +37,10 @@ export const limits = {
   /** A trigger's payload. GitHub sends nothing larger. */
   payloadBytes: 25 * MIB,
   payloadDepth: 100,
+  /** One request of an outside agent, as providers limit it, and all its conversation files. */
+  agentRequestBytes: 32 * MIB,
+  agentSessionBytes: 256 * MIB,
+  agentSessionFiles: 2000,
   memoryKeyBytes: 200,
   memoryContentBytes: 64 * KIB,
   /** In each of a zombie's `core` and `daily`, a run's `conversation`, and the `workspace`. */

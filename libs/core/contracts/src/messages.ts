@@ -46,6 +46,7 @@ export const Job = z.object({
     'inspect',
     'setup',
     'tool',
+    'agent',
     'record',
     'gate',
     'guard',

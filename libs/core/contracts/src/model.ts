@@ -171,9 +171,28 @@ export type ModelFailure = z.infer<typeof ModelFailure>;
 
 export type ModelOutcome = { reply: ModelReply } | { failure: ModelFailure };
 
+/** Anthropic's Messages API, or OpenAI's Responses API. */
+export const AgentApi = z.enum(['messages', 'responses']);
+export type AgentApi = z.infer<typeof AgentApi>;
+
+/** An outside agent's request as it leaves. `model` has the provider's prefix. */
+export interface RelayedCall {
+  model: string;
+  body: Uint8Array;
+  headers: Readonly<Record<string, string>>;
+  isStreamed: boolean;
+  maxTokens: number;
+  asksForAnHour: boolean;
+}
+
+/** Makes one attempt and never throws. `pass` gets the reply as the provider wrote it, and nothing of an error. */
+export type Relay = (call: RelayedCall, pass: (text: string) => void, signal: AbortSignal) => Promise<ModelOutcome>;
+
 /** Makes exactly one attempt and never throws. Retries belong to the run, which records each. */
 export interface ModelProvider {
   send(request: ModelRequest, signal: AbortSignal): Promise<ModelOutcome>;
+  /** For an outside agent's request. Not every provider takes one. */
+  relay?: Relay;
   /** Why it cannot call this model, if it cannot. */
   problemWith?(model: string): string | undefined;
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { CommitSettings } from './commit';
 import { Effort, type ModelSpec } from './model';
 import { ZombieName } from './names';
+import { OutsideAgent } from './outside-agent';
 import { RepoSettings } from './repo';
 
 export const DEFAULT_TOOL_WINDOW = 20;
@@ -73,6 +74,8 @@ export const Profile = z.object({
   version: z.string(),
   /** SKILL.md's body. */
   instructions: z.string(),
+  /** Without one, the built-in agent. */
+  agent: OutsideAgent.optional(),
   model: z.string().min(1).optional(),
   fallback_model: z.string().min(1).optional(),
   effort: Effort.optional(),

@@ -5,6 +5,7 @@ import { deliveryEvents } from './events/delivery';
 import { inboxEvents } from './events/inbox';
 import { lifecycleEvents } from './events/lifecycle';
 import { moneyEvents } from './events/money';
+import { outsideEvents } from './events/outside';
 import { sideEvents } from './events/side';
 import { updateEvents } from './events/update';
 import { verificationEvents } from './events/verification';
@@ -18,6 +19,7 @@ export const eventGroups = {
   conversation: conversationEvents,
   calls: callEvents,
   side: sideEvents,
+  outside: outsideEvents,
   money: moneyEvents,
   verification: verificationEvents,
   delivery: deliveryEvents,

@@ -23,6 +23,8 @@ const kinds = {
   setup_failed: { meaning: 'Set-up failed on the base. No model was called.' },
   sandbox_unavailable: { meaning: 'No sandbox could be started. No model was called.' },
   mcp_unavailable: { meaning: 'An MCP server did not give its tools. Resume the run once it does.' },
+  agent_unavailable: { meaning: "The outside agent's program is not installed where the sandbox could find it." },
+  agent_failed: { meaning: "The outside agent's program did not start, or kept ending with no answer." },
   gate_exhausted: { meaning: 'A gate failed with no repair left.', stageEnd: 'finished' },
   gate_failed: { meaning: '`run --check` found a failing gate.' },
   merge_conflict: { meaning: 'After an update, the agent left conflict markers twice.', stageEnd: 'finished' },

@@ -7,6 +7,7 @@ import { delivery } from './events/delivery';
 import { inbox } from './events/inbox';
 import { lifecycle } from './events/lifecycle';
 import { money } from './events/money';
+import { outside } from './events/outside';
 import { side } from './events/side';
 import { update } from './events/update';
 import { verification } from './events/verification';
@@ -21,6 +22,7 @@ const wordings: { [Type in EventType]: Wording<Type> } = {
   ...conversation,
   ...calls,
   ...side,
+  ...outside,
   ...money,
   ...verification,
   ...delivery,

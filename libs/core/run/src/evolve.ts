@@ -8,6 +8,7 @@ import { inbox } from './inbox/slice';
 import { lifecycle } from './lifecycle/slice';
 import { models } from './models/slice';
 import { money } from './money/slice';
+import { outside } from './outside/slice';
 import { present } from './present';
 import { needsOnlyDelivery, requestAfterResume } from './resume';
 import { reviews } from './review/slice';
@@ -26,6 +27,7 @@ const named: { [Name in keyof Slices]: Slice<Slices[Name]> } = {
   conversation,
   calls,
   side,
+  outside,
   models,
   money,
   verification,

@@ -7,6 +7,7 @@ import type { Inbox } from './inbox/state';
 import type { Lifecycle } from './lifecycle/state';
 import type { Models } from './models/state';
 import type { Money } from './money/state';
+import type { Outside } from './outside/state';
 import type { Reviews } from './review/state';
 import type { Side } from './side/state';
 import type { Update } from './update/state';
@@ -21,6 +22,7 @@ export interface Slices {
   conversation: Conversation;
   calls: Calls;
   side: Side;
+  outside: Outside;
   models: Models;
   money: Money;
   verification: Verification;

@@ -16,6 +16,9 @@ export type Step =
   /** With no `ask`, the allowance goes back. */
   | { kind: 'settle'; ask: HoldRequest | null }
   | { kind: 'call_model'; maxTokens: number; worstCaseNanos: number }
+  | { kind: 'prepare_agent' }
+  /** Starts an outside agent's program, or follows the one that is running, until its turn is over. */
+  | { kind: 'run_agent' }
   | { kind: 'await_retry'; until: number; attempt: number }
   /** `asking` is recorded unless the request would be refused anyway. */
   | { kind: 'vet_request'; open: OpenCall; call: NetworkCall; asking: EventData<'approval_requested'> }

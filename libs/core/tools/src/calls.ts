@@ -98,7 +98,22 @@ export const callText = ({ name, input }: KnownCall): string => `${name} ${JSON.
 export function gistOf(call: RawCall, length: number): string {
   const input = AnyInput.parse(call.input);
   if (isMcpTool(call.name)) return oneLine(`${call.name} ${JSON.stringify(input)}`, length);
-  const gist = ['url', 'command', 'pattern', 'path', 'gate', 'key', 'id', 'task', 'verdict', 'outcome']
+  const gist = [
+    'url',
+    'command',
+    'cmd',
+    'script',
+    'pattern',
+    'path',
+    'file_path',
+    'gate',
+    'key',
+    'id',
+    'task',
+    'verdict',
+    'outcome',
+    'description',
+  ]
     .map((key) => input[key])
     .find((each) => typeof each === 'string');
   return oneLine(`${call.name} ${typeof input.method === 'string' ? input.method : ''} ${gist ?? ''}`, length);

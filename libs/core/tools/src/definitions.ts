@@ -39,5 +39,5 @@ export const toolsFor = (profile: Profile): ToolDefinition[] =>
 /** Without a repo or a tool that asks for a folder, no gate-runner ever hears of a run. */
 export const mayUseSandbox = ({ source, profile, fork }: RunRequest): boolean =>
   source.kind !== 'scratch' ||
-  Boolean(fork) ||
+  Boolean(fork ?? profile.agent) ||
   profile.tools.some((name) => ['sandbox', 'gates'].includes(toolNamed(name)?.runsIn ?? ''));

@@ -36,6 +36,7 @@ function assemble(skill: z.infer<typeof SkillSettings>, instructions: string, se
       name,
       version,
       instructions,
+      agent: settings.agent?.name === 'builtin' ? undefined : settings.agent,
       model: settings.model || model || undefined,
       fallback_model: settings.fallback_model || undefined,
       effort: settings.effort,

@@ -1,5 +1,6 @@
 import { BadInput, Caps, ContextKnobs, Effort, ZombieName } from '@zombie/contracts';
 import { z } from 'zod';
+import { agent } from './agent';
 import { env, profileGateLoop, sandbox, services, setup } from './build-settings';
 import { commit } from './commit-settings';
 import { SettingsDocument, splitFrontMatter } from './document';
@@ -139,6 +140,9 @@ export function triggerSchema(servers: readonly string[]) {
   const tool = toolName(servers);
   const block = section(
     {
+      agent: optional(agent).describe(
+        'Who does the work: the built-in agent, or [one of your own](../guides/agents.md). `--agent` wins over it.',
+      ),
       model: optional(modelId).meta({
         description: 'The model. `--model` wins over it. It wins over `SKILL.md`, and that over `ZOMBIE_MODEL`.',
         default: '',

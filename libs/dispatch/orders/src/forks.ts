@@ -1,5 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { contextProblem, frozenTools } from '@zombie/agents';
+import { agentProblem, contextProblem, frozenTools } from '@zombie/agents';
 import type { ForkRun } from '@zombie/api';
 import { OwedBranches } from '@zombie/checkout';
 import { BadInput, Conflict, type Arrival, type Profile, type RunRequest } from '@zombie/contracts';
@@ -21,8 +21,14 @@ import { ORDER_SETTINGS, type OrderSettings } from './settings';
 /** The original's pull request is an effect too, so a fork leaves only a branch of its own. */
 function profileFor(original: Profile, { profile: files, budget_dollars }: ForkRun): Profile {
   const profile = files ? profileOf({ profile: files }) : original;
+  if (profile.agent && profile.agent.name !== original.agent?.name) {
+    throw new BadInput(
+      `A fork goes on with its original's conversation, which ${profile.agent.name} cannot read. Start a new run.`,
+    );
+  }
   return {
     ...profile,
+    agent: profile.agent ?? original.agent,
     budget: { ...profile.budget, run_dollars: budget_dollars ?? profile.budget.run_dollars },
     delivery: {
       credential: profile.delivery?.credential ?? original.delivery?.credential,
@@ -64,7 +70,9 @@ export class Forks {
       profile.effort === original.profile.effort &&
       profile.fallback_model === original.profile.fallback_model;
     const model = isSame ? agent.model : await loadModel(id, this.settings.modelsFile, choices);
-    const problem = contextProblem({ profile, source: original.source }, model, body.profile ? [] : frozenTools(past));
+    const problem =
+      agentProblem(profile, model, agent) ??
+      contextProblem({ profile, source: original.source }, model, body.profile ? [] : frozenTools(past));
     if (problem) throw new BadInput(problem);
     const models = await modelsFor(this.bus, profile, model, this.settings.modelsFile);
 

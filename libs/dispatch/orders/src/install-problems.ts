@@ -1,4 +1,4 @@
-import { contextProblem } from '@zombie/agents';
+import { agentProblem, contextProblem } from '@zombie/agents';
 import type { Bundle } from '@zombie/bundle';
 import { isRemote, remoteProblem } from '@zombie/checkout';
 import type { ModelSpec, Source } from '@zombie/contracts';
@@ -40,6 +40,7 @@ export function installProblems(bundle: Bundle, model: ModelSpec, credentials: r
   return [
     repoProblem(bundle),
     ...deliveryProblems(bundle),
+    agentProblem(profile, model),
     contextProblem({ profile, source }, model),
     ...credentialProblems(profile, credentials),
   ].filter((problem) => problem !== undefined);

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Inject, Injectable } from '@nestjs/common';
+import { defaultModelFor } from '@zombie/agents';
 import type { NewZombie } from '@zombie/api';
 import { fillBundle, unfilledNote } from '@zombie/bundle';
 import { BadInput, reviewerFor, Conflict, operatorRpc, rpc, type Zombie } from '@zombie/contracts';
@@ -34,7 +35,8 @@ export class ZombieLifecycle {
     const { bundle, unfilled } = fillBundle(files, set);
     const { profile, repo, triggers } = bundle;
     const { defaultModel, modelsFile } = this.settings;
-    const model = await loadModel(profile.model ?? default_model ?? defaultModel ?? DEFAULT_MODEL, modelsFile, profile);
+    const id = profile.model ?? defaultModelFor(profile, default_model ?? defaultModel ?? DEFAULT_MODEL);
+    const model = await loadModel(id, modelsFile, profile);
     // One with no price would hold every trigger up.
     await reviewerFor(profile, model, (id) => loadModel(id, modelsFile));
     const { credentials, mask } = await this.vault.read();

@@ -1,4 +1,4 @@
-import { contextProblem } from '@zombie/agents';
+import { agentProblem, contextProblem } from '@zombie/agents';
 import type { NewRun } from '@zombie/api';
 import { A_HOST, coderBundle, parseBundle, parseSpec, readHost } from '@zombie/bundle';
 import { remoteProblem } from '@zombie/checkout';
@@ -12,18 +12,26 @@ export function hostOf(typed: string): string {
   return host;
 }
 
+/** `--agent` may name the one that the profile describes. */
+function agentNamed(name: string | undefined, { agent }: Profile): Profile['agent'] {
+  if (name === undefined || name === agent?.name) return agent;
+  return name === 'builtin' ? undefined : { name };
+}
+
 export function profileOf({
   profile: files,
   budget_dollars,
   allow_hosts = [],
   pull_request,
   commit,
+  agent,
   effort,
   review,
 }: Partial<NewRun>): Profile {
   const { profile } = parseBundle(files ?? coderBundle);
   return {
     ...profile,
+    agent: agentNamed(agent, profile),
     effort: effort ?? profile.effort,
     allow: [...new Set([...profile.allow, ...allow_hosts.map(hostOf)])],
     budget: { ...profile.budget, run_dollars: budget_dollars ?? profile.budget.run_dollars },
@@ -49,6 +57,7 @@ export function runRequestOf(input: NewRun, profile: Profile, models: Models | n
   const problem =
     (upstream && remoteProblem(upstream.url)) ??
     pullRequestProblem(input, profile) ??
+    (models ? agentProblem(profile, models.model, input) : undefined) ??
     (models && contextProblem({ profile, source }, models.model));
   if (problem) throw new BadInput(problem);
   return {

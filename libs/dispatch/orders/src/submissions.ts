@@ -1,4 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
+import { defaultModelFor } from '@zombie/agents';
 import type { NewRun } from '@zombie/api';
 import { OwedBranches } from '@zombie/checkout';
 import { BadInput, rpc, upstreamOf, type Arrival, type Profile, type RunRequest } from '@zombie/contracts';
@@ -77,7 +78,10 @@ export class Submissions {
   }
 
   private async modelsOf(input: NewRun, profile: Profile): Promise<Models> {
-    const id = input.model ?? profile.model ?? input.default_model ?? this.settings.defaultModel ?? DEFAULT_MODEL;
+    const id =
+      input.model ??
+      profile.model ??
+      defaultModelFor(profile, input.default_model ?? this.settings.defaultModel ?? DEFAULT_MODEL);
     const model = await loadModel(id, this.settings.modelsFile, profile);
     return modelsFor(this.bus, profile, model, this.settings.modelsFile);
   }

@@ -52,3 +52,4 @@ export {
   type TreeEntries,
   type TreeEntry,
 } from './tree';
+export { LiveFolder } from './live-folder';

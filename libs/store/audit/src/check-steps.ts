@@ -4,7 +4,7 @@ import type { BlobRef } from '@zombie/contracts';
 import { hashOf, isSigned, rawKeyOf, RequestHashes } from '@zombie/event-store';
 import { RunEvent, type EventData } from '@zombie/log';
 import { evolve, type RunState } from '@zombie/run';
-import { RecordedRequests } from '@zombie/transcript';
+import { bodyOf, RecordedRequests, RelayedRequests } from '@zombie/transcript';
 import { z } from 'zod';
 import { blobsOf } from './blob-refs';
 import { checkDelivery, withVerdict } from './check-delivery';
@@ -26,6 +26,7 @@ export class StepChecker {
   readonly blobs = new Set<string>();
   deliveries: VerifiedCommit[] = [];
   private readonly transcripts = new RecordedRequests();
+  private readonly relayed = new RelayedRequests();
   private readonly hashes = new RequestHashes();
 
   constructor(
@@ -71,7 +72,13 @@ export class StepChecker {
   }
 
   private checkRequest(requested: EventData<'model_requested'>): void {
-    if (this.hashes.of(this.transcripts.rebuild(requested).hashed) !== requested.request_hash) {
+    const { request, relayed, max_tokens, request_hash } = requested;
+    const hash = relayed
+      ? createHash('sha256')
+          .update(bodyOf(this.relayed.add(request, relayed), max_tokens))
+          .digest('hex')
+      : this.hashes.of(this.transcripts.rebuild(requested).hashed);
+    if (hash !== request_hash) {
       throw new Error('The request that the earlier steps give is not the one whose hash was recorded.');
     }
     this.requests++;

@@ -1,7 +1,7 @@
 import { APIError, type Anthropic, type ClientOptions } from '@anthropic-ai/sdk';
-import { messageOf, type ModelProvider, type ModelReply } from '@zombie/contracts';
+import { messageOf, type ModelOutcome, type ModelProvider, type ModelReply, type Relay } from '@zombie/contracts';
 import { createParser } from 'eventsource-parser';
-import { HttpExchange, WebPage } from '../connection';
+import { eventText, HttpExchange, WebPage } from '../connection';
 import { billOf, unanswered } from '../failures';
 import { objectIn } from '../json-object';
 import { unusable } from '../lazy-provider';
@@ -13,6 +13,7 @@ import type { renderRequest } from './request';
 import { StreamedMessage } from './stream';
 
 const LINGER_MS = 1000;
+const API_VERSION = '2023-06-01';
 
 /** One way to the Messages API: Anthropic's own, or a cloud's. */
 export interface Platform extends Advice {
@@ -52,6 +53,7 @@ async function readStream(
   exchange: HttpExchange,
   { headers, body: decoded }: Response,
   message: StreamedMessage,
+  pass?: (text: string) => void,
 ): Promise<ModelReply> {
   let linger: NodeJS.Timeout | undefined;
   // All that has come, while none of it is an event.
@@ -59,10 +61,11 @@ async function readStream(
   const parser = createParser({
     onEvent({ event, data }) {
       body = undefined;
-      if (message.complete || event === 'ping' || !data) return;
+      if (message.complete || !data) return;
       if (event ? event === 'error' : isError(data)) throw errorEvent(data, headers);
       if (!event) return;
-      message.add(JSON.parse(data));
+      if (event !== 'ping') message.add(JSON.parse(data));
+      pass?.(eventText({ event, data }));
       // Reading on to the end keeps the connection for the next request, but is not worth a long wait.
       if (message.complete) linger = setTimeout(() => exchange.close(new Error('the reply is whole')), LINGER_MS);
     },
@@ -85,8 +88,47 @@ async function readStream(
   return readReply(message);
 }
 
+const quoterFor =
+  ({ keys }: Platform, { sent = {} }: HttpExchange) =>
+  (text: string): string =>
+    quote(text, ...keys, ...keysAmong(Object.entries(sent)));
+
+function failed(error: unknown, platform: Platform, exchange: HttpExchange, message: StreamedMessage): ModelOutcome {
+  const quoted = quoterFor(platform, exchange);
+  // Only an error that came in a response has headers.
+  if (!(error instanceof APIError && error.headers)) {
+    const server = { host: platform.host, fix: platform.fixes.unreachable, quote: quoted };
+    return { failure: unanswered(error, exchange, server) };
+  }
+  return {
+    failure: { ...apiFailure(error as APIError, platform, quoted, Date.now()), ...billOf(progressOf(message)) },
+  };
+}
+
+export const relayTo =
+  (url: string, platform: Platform): Relay =>
+  async ({ body, headers, isStreamed, asksForAnHour }, pass, signal) => {
+    const all = { 'anthropic-version': API_VERSION, ...headers, ...platform.headers };
+    using exchange = new HttpExchange(signal, platform.idleTimeoutMs, all);
+    const message = new StreamedMessage(asksForAnHour);
+    try {
+      const response = await exchange.post(url, body);
+      const { refusal } = exchange;
+      if (refusal) throw APIError.generate(refusal.status, objectIn(refusal.text), refusal.text, refusal.headers);
+      if (isStreamed) return { reply: await readStream(exchange, response, message, pass) };
+      const whole = await exchange.readWhole();
+      if (isError(whole)) throw errorEvent(whole, response.headers);
+      message.addWhole(JSON.parse(whole));
+      const reply = readReply(message);
+      pass(whole);
+      return { reply };
+    } catch (error) {
+      return failed(error, platform, exchange, message);
+    }
+  };
+
 export function connect(platform: Platform): ModelProvider {
-  const { host, idleTimeoutMs, headers } = platform;
+  const { idleTimeoutMs, headers } = platform;
   let client: ReturnType<Platform['createClient']> | undefined;
   return {
     async send(request, signal) {
@@ -98,21 +140,13 @@ export function connect(platform: Platform): ModelProvider {
         const response = await client.messages.create(platform.render(request), { fetchOptions }).asResponse();
         return { reply: await readStream(exchange, response, message) };
       } catch (error) {
-        const quoted = (text: string): string =>
-          quote(text, ...platform.keys, ...keysAmong(Object.entries(exchange.sent ?? {})));
         if (!exchange.sent && !signal.aborted) {
           // A client remembers that it found no credentials.
           client = undefined;
-          const why = quoted(messageOf((error as Error).cause ?? error)).replace(/\.$/, '');
+          const why = quoterFor(platform, exchange)(messageOf((error as Error).cause ?? error)).replace(/\.$/, '');
           return unusable(`No request could be made to ${platform.api}: ${why}. ${platform.fixes[401]}`);
         }
-        // Only an error that came in a response has headers.
-        if (!(error instanceof APIError && error.headers)) {
-          return { failure: unanswered(error, exchange, { host, fix: platform.fixes.unreachable, quote: quoted }) };
-        }
-        return {
-          failure: { ...apiFailure(error as APIError, platform, quoted, Date.now()), ...billOf(progressOf(message)) },
-        };
+        return failed(error, platform, exchange, message);
       }
     },
   };

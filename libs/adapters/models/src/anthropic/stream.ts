@@ -28,6 +28,8 @@ const StreamEvent = z.discriminatedUnion('type', [
 ]);
 const eventTypes = new Set<string>(StreamEvent.options.map(({ shape }) => shape.type.value));
 
+const Whole = z.looseObject({ content: z.array(Fields), usage: z.unknown() });
+
 export interface StreamedBlock {
   fields: Fields;
   /** Its input so far, as text. */
@@ -65,6 +67,14 @@ export class StreamedMessage {
       case 'message_stop':
         this.complete = true;
     }
+  }
+
+  /** A message that was not streamed. */
+  addWhole(raw: unknown): void {
+    const { content, usage, ...delta } = Whole.parse(raw);
+    content.forEach((content_block, index) => this.add({ type: 'content_block_start', index, content_block }));
+    this.add({ type: 'message_delta', delta, usage });
+    this.complete = true;
   }
 
   /** Counts are cumulative: each replaces the one before it, and a null leaves it standing. */

@@ -1,7 +1,7 @@
-import type { ModelFailure, ModelOutcome, ModelProvider, ModelRequest } from '@zombie/contracts';
+import type { ModelFailure, ModelProvider, Relay } from '@zombie/contracts';
 import { createParser } from 'eventsource-parser';
 import { APIError, OpenAI } from 'openai';
-import { HttpExchange, WebPage } from '../connection';
+import { eventText, HttpExchange, WebPage } from '../connection';
 import { billOf, unanswered } from '../failures';
 import { objectIn } from '../json-object';
 import { apiFailure, quoted } from './failure';
@@ -12,6 +12,7 @@ import { StreamedCompletion } from './stream';
 
 /** No reply that keeps to its limit averages tokens as long as this. */
 const CHARACTERS_PER_TOKEN = 64;
+const LINGER_MS = 1000;
 
 export interface ClientSettings {
   apiKey: string | undefined;
@@ -64,36 +65,40 @@ function throwIfError(body: { error?: unknown; object?: unknown }, headers: Head
 async function readStream(
   exchange: HttpExchange,
   { headers }: Response,
-  request: ModelRequest,
+  maxTokens: number,
   streamed: Streamed,
-): Promise<ModelOutcome> {
+  pass?: (text: string) => void,
+): Promise<void> {
   const type = headers.get('content-type') ?? '';
   if (type.startsWith('text/html')) throw new WebPage();
-  const take = (data: string): void => {
+  const finish = (): void => exchange.close(new Error('the reply is whole'));
+  let linger: NodeJS.Timeout | undefined;
+  const take = (data: string, event?: string): void => {
     if (streamed.done || !data) return;
     if (data.trim() === '[DONE]') {
       streamed.done = true;
-      return exchange.close(new Error('the reply is whole'));
+      return finish();
     }
     const chunk = JSON.parse(data) as object;
     throwIfError(chunk, headers);
     const error = streamed.add(chunk);
     if (error) throwIfError({ error }, headers);
-    if (streamed.done) return exchange.close(new Error('the reply is whole'));
-    if (streamed.characters <= request.max_tokens * CHARACTERS_PER_TOKEN) return;
+    pass?.(eventText({ event, data }));
+    // An outside agent's connection is kept for its next request, if it ends soon.
+    if (streamed.done) return pass ? void (linger = setTimeout(finish, LINGER_MS)) : finish();
+    if (streamed.characters <= maxTokens * CHARACTERS_PER_TOKEN) return;
     const fix = "Set the other max_tokens_field on the model's line in models.yaml.";
-    throw new Unfit(`wrote far past its limit of ${request.max_tokens} tokens. ${fix}`, true);
+    throw new Unfit(`wrote far past its limit of ${maxTokens} tokens. ${fix}`, true);
   };
   if (type.startsWith('application/json')) {
-    let body = '';
-    await exchange.read((piece) => (body += piece));
+    const body = await exchange.readWhole();
     // Some gateways give an error with status 200.
     throwIfError(objectIn(body) ?? {}, headers);
     const fix = 'Check OPENAI_BASE_URL: it usually ends in /v1, and the server must stream.';
     throw new Unfit(`answered with ${type}, which is no stream. ${fix}`, true);
   }
   const parser = createParser({
-    onEvent: ({ data }) => take(data),
+    onEvent: ({ data, event }) => take(data, event),
     // Older llama.cpp sends an error as a field of that name.
     onError: ({ field, value }) => field === 'error' && take(`{"error":${value}}`),
   });
@@ -103,8 +108,9 @@ async function readStream(
     parser.feed('\n\n');
   } catch (error) {
     if (!streamed.done && (!streamed.isWhole || error instanceof APIError || error instanceof Unfit)) throw error;
+  } finally {
+    clearTimeout(linger);
   }
-  return streamed.outcome(request);
 }
 
 function failureOf(
@@ -130,12 +136,38 @@ function failureOf(
   });
 }
 
+const keyHeader = ({ apiKey }: ClientSettings): Record<string, string> =>
+  apiKey ? { authorization: `Bearer ${apiKey}` } : {};
+
+const relayTo =
+  (settings: ClientSettings): Relay =>
+  async ({ body, headers, isStreamed, maxTokens }, pass, signal) => {
+    using exchange = new HttpExchange(signal, settings.idleTimeoutMs, { ...headers, ...keyHeader(settings) });
+    const streamed = new StreamedResponse();
+    try {
+      const response = await exchange.post(`${settings.baseUrl.replace(/\/+$/, '')}/responses`, body);
+      if (exchange.refusal) throw statusError(exchange.refusal);
+      if (isStreamed) await readStream(exchange, response, maxTokens, streamed, pass);
+      else {
+        const whole = await exchange.readWhole();
+        const parsed = JSON.parse(whole) as { error?: unknown };
+        throwIfError(parsed, response.headers);
+        streamed.add({ type: 'response.completed', response: parsed });
+        pass(whole);
+      }
+      return streamed.relayedOutcome();
+    } catch (error) {
+      return { failure: failureOf(error, exchange, streamed, settings) };
+    }
+  };
+
 export function connect(settings: ClientSettings): ModelProvider {
   const client = createClient(settings);
-  const { apiKey, idleTimeoutMs } = settings;
+  const { idleTimeoutMs } = settings;
   // llama.cpp drops a connection after a stream, unannounced.
-  const headers = { connection: 'close', ...(apiKey && { authorization: `Bearer ${apiKey}` }) };
+  const headers = { connection: 'close', ...keyHeader(settings) };
   return {
+    relay: relayTo(settings),
     async send(request, signal) {
       using exchange = new HttpExchange(signal, idleTimeoutMs, headers);
       const isResponses = request.api === 'responses';
@@ -147,7 +179,8 @@ export function connect(settings: ClientSettings): ModelProvider {
             ? client.responses.create(renderResponsesRequest(request), { fetchOptions })
             : client.chat.completions.create(renderRequest(request), { fetchOptions })
         ).asResponse();
-        return await readStream(exchange, response, request, streamed);
+        await readStream(exchange, response, request.max_tokens, streamed);
+        return streamed.outcome(request);
       } catch (error) {
         return { failure: failureOf(error, exchange, streamed, settings) };
       }

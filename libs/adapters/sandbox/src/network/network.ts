@@ -43,7 +43,8 @@ export async function withNetwork<T>(
   // A tool whose settings name a proxy gets a port of its own, which leads on to that proxy.
   const tools = Object.entries((policy.machine ?? policy.registries?.downloads?.machine)?.proxies ?? {});
   let port = PROXY_PORT;
-  while (forwards.some((forward) => forward.port >= port && forward.port <= port + tools.length)) port++;
+  while (forwards.some((forward) => forward.port >= port && forward.port <= port + tools.length + 1)) port++;
+  const gateway = config.gateway && { address: '127.0.0.1', port: port + tools.length + 1, serve: config.gateway };
   const portOf = (tool?: PackageTool): number => port + 1 + tools.findIndex(([name]) => name === tool);
   const ways: Way[] = [
     { address: '127.0.0.1', port, serve: (socket) => proxy.serve(socket) },
@@ -52,6 +53,7 @@ export async function withNetwork<T>(
       port: portOf(tool as PackageTool),
       serve: (socket: Socket) => proxy.serve(socket, upstream),
     })),
+    ...(gateway ? [gateway] : []),
     ...forwards.map((forward) => ({ ...forward, serve: (socket: Socket) => proxy.forward(socket, forward) })),
   ];
 
@@ -68,7 +70,8 @@ export async function withNetwork<T>(
     const args = ways.map(
       ({ address, port }, index) => `${address},${port},${index}${index <= tools.length ? ',1' : ''}`,
     );
-    const exports = `export ${exportsOf(portOf, config.env, policy).join(' ')}`;
+    const way = gateway ? [`SANDBOX_GATEWAY=http://127.0.0.1:${gateway.port}`] : [];
+    const exports = `export ${[...exportsOf(portOf, config.env, policy), ...way].join(' ')}`;
     const trusted = policy.registries && [...policy.registries.certificates, (await authority()).certificate];
     const link = trusted ? `ln -s ${quote(sockets)} ${TRUST}\n` : '';
     const script = link + startScript(startRelay(args, sockets, kit, names), exports, policy);

@@ -89,7 +89,8 @@ export class LastingSandbox implements Sandbox {
   }
 
   private start({ session, traffic, isConnected }: Live, { env }: SandboxConfig, command: Command): Promise<Running> {
-    const unconnected = command.shell && this.config.allow?.length ? [`echo ${quote(NO_RELAY)} >&2`] : [];
+    const unconnected =
+      command.shell && (this.config.gateway ?? this.config.allow?.length) ? [`echo ${quote(NO_RELAY)} >&2`] : [];
     // The helper has the proxy's variables, and some of them add to the repo's.
     const network = Object.keys(env).some((name) => name.endsWith('_OPTS')) ? [traffic.exports] : [];
     return session.start(command, ++this.serial, [...exportsOf(env), ...(isConnected ? network : unconnected)]);

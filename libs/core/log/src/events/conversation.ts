@@ -10,6 +10,7 @@ import {
 } from '@zombie/contracts';
 import { z } from 'zod';
 import { Count, event } from './define';
+import { Relayed } from './outside';
 
 export const Prompt = z.object({
   system: z.string().describe('The system prompt.'),
@@ -31,6 +32,7 @@ const NoticeReason = z.enum([
   'finish_expected',
   'folder_rules',
   'wrap_up',
+  'cut_short',
 ]);
 
 export const conversationEvents = [
@@ -74,6 +76,7 @@ export const conversationEvents = [
       worst_case_nanos: Nanos.describe('The most that it can cost.'),
       request_hash: Sha256.describe('The SHA-256 by which a rebuilt request is checked.'),
       renderer: Count.describe('The transcript version that built it.'),
+      relayed: Relayed.optional().describe("An outside agent's request, which no transcript built."),
     }),
   ),
   event(

@@ -1,5 +1,6 @@
 import { promptTokens } from '@zombie/budget';
 import { oneLine, textOf, thinkingOf } from '@zombie/contracts';
+import { openRequest, type RunState } from '@zombie/run';
 import { gistOf } from '@zombie/tools';
 import { counted, exactMoney, roundedMoney } from '../format';
 import type { Wording, Wordings } from '../narration';
@@ -12,7 +13,13 @@ const SWITCHED = {
   return: 'which is the first choice',
 };
 
-const replied: Wording<'model_replied'> = (reply, { after }) => {
+const ASKERS = { agent: undefined, subagent: 'sub-agent', aside: 'side call' };
+
+/** Who made a request, if not the agent itself. */
+const askerOf = ({ side }: RunState, by: keyof typeof ASKERS = 'agent'): string | undefined =>
+  side.open?.role ?? ASKERS[by];
+
+const replied: Wording<'model_replied'> = (reply, { before, after }) => {
   const { blocks, usage, stop, cost_nanos, overrun_nanos } = reply;
   const isCutShort = stop !== 'finished' && stop !== 'tool_calls';
   const facts = [
@@ -23,13 +30,14 @@ const replied: Wording<'model_replied'> = (reply, { after }) => {
     ...(isCutShort ? [`stopped: ${reply.provider_stop}`] : []),
     ...(overrun_nanos > 0 ? [`${exactMoney(overrun_nanos)} over its hold`] : []),
   ];
+  const asker = askerOf(after, openRequest(before, reply.request).by);
   const said = oneLine(textOf(blocks), 300);
   const thought = oneLine(thinkingOf(blocks), 300);
   const called = blocks.flatMap((block) => (block.type === 'tool_call' ? [block.name] : []));
   return {
-    headline: after.side.open?.role ?? 'agent',
+    headline: asker ?? 'agent',
     subject: said || (called.length > 0 ? `Calls ${called.join(', ')}` : 'No words'),
-    line: `${after.side.open?.role ?? 'model'}: ${facts.join(' · ')}`,
+    line: `${asker ?? 'model'}: ${facts.join(' · ')}`,
     detail: [thought && `Thinking: ${thought}`, said].filter(Boolean).join('\n'),
     ...(isCutShort ? { verdict: stop.replaceAll('_', ' '), tone: 'warning' } : { tone: 'quiet' }),
     figure: roundedMoney(cost_nanos),
@@ -88,8 +96,8 @@ export const conversation: Wordings<'conversation'> = {
       isForLater: isRoutine,
     };
   },
-  model_requested: ({ request }, { after }) => ({
-    headline: after.side.open?.role ?? 'agent',
+  model_requested: ({ request, relayed }, { after }) => ({
+    headline: askerOf(after, relayed?.by) ?? 'agent',
     subject: `Request ${request}`,
     topic: 'model',
     level: 'everything',

@@ -11,8 +11,10 @@ const SAME_ERRORS = 10;
 
 /** `sleep 5`, `sleep $n` or `time.sleep(0.5)`, but not `sleep 0`. */
 const WAITS = /\bsleep[ (]+["']?(\$|[0.]*[1-9])/;
+/** An outside agent's tools for waiting on a command or a sub-agent. */
+const OWN_WAITS = /wait|sleep|stdin|output|monitor/i;
 /** These name a place in the run, so they differ between results that are otherwise the same. */
-const OUTPUT_IDS = /read_output id="[^"]*"/g;
+const OUTPUT_IDS = /read_output id="[^"]*"|chunk.id"?: ?"?\w+|"wall_time_seconds":[\d.e-]+/gi;
 
 interface Made {
   /** With the tree after it. */
@@ -78,11 +80,19 @@ function cycleIn(calls: readonly Made[]): readonly Made[] | null {
   return null;
 }
 
-export function withCall(repeats: Repeats, call: RawCall, { text, is_error }: ToolResult, tree: string): Repeats {
+export function withCall(
+  repeats: Repeats,
+  call: RawCall & { isOwn?: true },
+  { text, is_error }: ToolResult,
+  tree: string,
+): Repeats {
   if (call.name === 'stage_checkpoint') return repeats;
-  const { command } = Object(call.input) as { command?: unknown };
-  if (call.name === 'shell' && WAITS.test(String(command))) return { ...noRepeats, warned: repeats.warned };
   const input = JSON.stringify(call.input) ?? '';
+  const { command } = Object(call.input) as { command?: unknown };
+  const isWait = call.isOwn
+    ? OWN_WAITS.test(call.name) || WAITS.test(input) || input.includes('write_stdin')
+    : call.name === 'shell' && WAITS.test(String(command));
+  if (isWait) return { ...noRepeats, warned: repeats.warned };
   const entry = { call: `${tree} ${call.name} ${input}`, result: text };
   const errors = is_error ? errorsAfter(repeats, { input, result: text }) : null;
   if (call.name === 'memory_store') {

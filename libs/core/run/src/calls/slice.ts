@@ -1,7 +1,8 @@
-import { picturesIn, textOf, type Profile } from '@zombie/contracts';
+import { OUR_MCP_SERVER, picturesIn, textOf, type Profile, type ToolCall } from '@zombie/contracts';
 import type { CallResult } from '@zombie/log';
 import { callText, effectOf, isLookup, readCall } from '@zombie/tools';
 import { keptBlocks } from '@zombie/transcript';
+import { isOutside } from '../outside/state';
 import { present } from '../present';
 import type { FoldContext, Slice } from '../slice';
 import { approvalFor, withDecision } from './approvals';
@@ -47,6 +48,30 @@ function finished(own: Calls, result: CallResult, { before }: FoldContext): Part
   };
 }
 
+type Made = Omit<OpenCall, 'number' | 'progress'>;
+
+function checked(call: ToolCall): Made {
+  const { call: known, problem } = readCall(call);
+  return { ...call, known, problem };
+}
+
+const opening = ({ open, closed }: Calls, made: readonly Made[]): Partial<Calls> => ({
+  open: [
+    ...open,
+    ...made.map((call, index): OpenCall => ({
+      ...call,
+      number: closed + open.length + index + 1,
+      progress: 'waiting',
+    })),
+  ],
+});
+
+/** An outside agent's own calls end with its program. */
+function withoutOwn({ open, closed }: Calls): Pick<Calls, 'open' | 'closed'> {
+  const left = open.filter(({ isOwn }) => !isOwn);
+  return { open: left, closed: closed + open.length - left.length };
+}
+
 const interrupted = ({ open }: Calls): Partial<Calls> => ({
   open: open.map((call) => (call.progress === 'started' ? { ...call, progress: 'interrupted' } : call)),
 });
@@ -64,14 +89,19 @@ export const calls: Slice<Calls> = {
     decided: [],
   }),
   on: {
-    model_replied({ open, closed }, reply) {
+    model_replied(own, reply, { before }) {
       const made = keptBlocks(reply).filter((block) => block.type === 'tool_call');
-      const opened = made.map((call, index): OpenCall => {
-        const { call: known, problem } = readCall(call);
-        return { ...call, number: closed + open.length + index + 1, known, problem, progress: 'waiting' };
-      });
-      return { open: [...open, ...opened] };
+      if (!isOutside(before)) return opening(own, made.map(checked));
+      // One of the runtime's tools is opened when the call arrives.
+      const others = made.filter(({ name }) => !name.startsWith(`mcp__${OUR_MCP_SERVER}`));
+      return opening(
+        own,
+        others.map((call) => ({ ...call, isOwn: true })),
+      );
     },
+    call_received: (own, { call_id: id, name, input }) =>
+      opening(own, [checked({ type: 'tool_call', id, name, input: JSON.parse(input) })]),
+    agent_ended: withoutOwn,
     approval_requested: (own, asked, moment) => ({
       approval: approvalFor(asked, moment),
       open: changing(own, openCall(moment.before, asked.call_id), { approvalId: asked.id }),
@@ -105,11 +135,16 @@ export const calls: Slice<Calls> = {
     },
   },
   resume: ({ repeats }, _order, { onlyDelivers }) => ({ repeats: onlyDelivers ? repeats : noRepeats }),
-  fork: ({ calls: { open, closed, lines, outputs } }, { effects }) => ({
-    open: open.map((call) => ({ ...call, progress: 'waiting', approvalId: undefined, decision: undefined })),
-    closed,
-    lines,
-    outputs,
+  fork: ({ calls: past }, { effects }) => ({
+    open: withoutOwn(past).open.map((call) => ({
+      ...call,
+      progress: 'waiting',
+      approvalId: undefined,
+      decision: undefined,
+    })),
+    closed: withoutOwn(past).closed,
+    lines: past.lines,
+    outputs: past.outputs,
     effects: effects.map(fromInherited),
     inherited: { effects, told: !effects.some(({ is_later }) => is_later) },
   }),

@@ -12,6 +12,8 @@ export interface OpenCall extends ToolCall {
   /** The call with its input checked, or else the `problem` with it. */
   known?: KnownCall;
   problem?: string;
+  /** An outside agent makes it by itself, and the runtime only sees it go by. */
+  isOwn?: true;
   /** `interrupted`: the start was an earlier attempt's, which may have got as far as its effect. */
   progress: 'waiting' | 'started' | 'interrupted';
   /** The request for its approval, and the decision, which holds for no other call. */

@@ -1,4 +1,5 @@
 import type { ModelSpec, Profile } from '@zombie/contracts';
+import { isOutside } from '../outside/state';
 import type { RunState } from '../state';
 import { BLOCK_OVERHEAD_TOKENS } from './stage';
 import { modelOf, openStage } from './state';
@@ -38,6 +39,8 @@ export function openingRoom({ cap, threshold, minOutput }: Window, fixedTokens: 
 
 /** How many bytes the next tool result or repair may have. */
 export function resultRoom(state: RunState): number {
+  // An outside agent makes its own room.
+  if (isOutside(state)) return MAX_RESULT_BYTES;
   const { cap, minOutput } = windowOf(state);
   const { inputBound } = openStage(state);
   const fairShare = Math.floor((cap - 2 * minOutput - inputBound) / Math.max(1, state.calls.open.length));

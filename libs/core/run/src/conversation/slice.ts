@@ -3,6 +3,9 @@ import type { EventData } from '@zombie/log';
 import { isStuck } from '../calls/repeats';
 import { openCall } from '../calls/state';
 import { deliveredBy } from '../delivery/landed';
+import { openRequest } from '../money/state';
+import { afterTurn } from '../outside/ending';
+import { isOutside } from '../outside/state';
 import { present } from '../present';
 import { stageAfterSwitch } from '../models/fallback';
 import type { Slice } from '../slice';
@@ -13,6 +16,7 @@ import { namedAfter, touchedFolders } from './folders';
 import { problemWithFailure, problemWithReply } from './model-problems';
 import {
   afterFailure,
+  afterRelayedReply,
   afterReply,
   continuedStage,
   inheritedStage,
@@ -104,7 +108,12 @@ export const conversation: Slice<Conversation> = {
       ...told(own, text, afterNotice(stageOf(own), reason)),
       ...(reason === 'folder_rules' && toldOfFolders(before)),
     }),
-    model_replied(own, reply) {
+    model_replied(own, reply, { before }) {
+      const { by } = openRequest(before, reply.request);
+      if (by) {
+        const stage = afterRelayedReply(stageOf(own), reply, by === 'agent');
+        return { stage, problem: by === 'agent' ? problemWithReply(reply, stage) : null };
+      }
       const stage = afterReply(stageOf(own), reply);
       const problem = problemWithReply(reply, stage);
       if (!stage.answered) return { stage, problem };
@@ -137,11 +146,14 @@ export const conversation: Slice<Conversation> = {
             // Otherwise obeying the reminder to store a snapshot would bring on the next one.
             counted: counted + (name === 'memory_store' ? 0 : 1),
             summary: done?.name === 'stage_checkpoint' ? done.input.summary : summary,
+            // An outside agent has yet to hear of a result that came after its turn.
+            ...(isOutside(before) && !before.outside.turn && reopened),
           },
           picturesIn(content),
         ),
       };
     },
+    agent_ended: (_own, ended, { before }) => afterTurn(before, ended),
     repair_requested: handedBack,
     guard_raised: handedBack,
     check_raised: handedBack,

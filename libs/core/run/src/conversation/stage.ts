@@ -79,6 +79,15 @@ export function afterReply(stage: Stage, reply: EventData<'model_replied'>): Sta
   };
 }
 
+/** An outside agent decides what a reply means, and only its own conversation is the stage's context. */
+export const afterRelayedReply = (stage: Stage, { usage }: EventData<'model_replied'>, isMain: boolean): Stage => ({
+  ...stage,
+  ...unfailing,
+  replies: stage.replies + 1,
+  overflowed: false,
+  ...(isMain && { inputBound: promptTokens(usage) + usage.output_tokens, promptTokens: promptTokens(usage) }),
+});
+
 export const afterFailure = (stage: Stage, failure: EventData<'model_failed'>, at: string): Stage => ({
   ...stage,
   failedAttempts: stage.failedAttempts + 1,

@@ -52,7 +52,7 @@ export interface Conversation {
   /** Its last word on how the work ended. What a later call leaves out, such as the title, stays. */
   finish: Finish | null;
   /** Why the model cannot go on, if it cannot. */
-  problem: { label: Extract<FailureLabel, `model_${string}`>; message: string } | null;
+  problem: { label: Extract<FailureLabel, `model_${string}` | 'agent_failed'>; message: string } | null;
 }
 
 export const MAX_CONTINUATIONS = 10;

@@ -59,6 +59,7 @@ export const lifecycle: Slice<Lifecycle> = {
     judges_found: progress,
     change_checked: progress,
     files_recorded: progress,
+    agent_ended: progress,
     branch_rejoined: progress,
     base_merged: progress,
     base_unchanged: progress,

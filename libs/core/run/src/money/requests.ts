@@ -1,5 +1,5 @@
 import { affordableTokens, costOf, worstCase } from '@zombie/budget';
-import type { ModelOutcome } from '@zombie/contracts';
+import type { ModelOutcome, ModelSpec } from '@zombie/contracts';
 import type { EventBody } from '@zombie/log';
 import { modelOf } from '../conversation/state';
 import type { RunState } from '../state';
@@ -15,23 +15,24 @@ export interface RequestSize {
 }
 
 /** Money is held before it is spent: the request itself if the allowance covers it, or else a request for more. */
-export function fundedRequest(state: RunState, { inputBound, wanted, least }: RequestSize): Step {
+export function fundedRequest(
+  state: RunState,
+  { inputBound, wanted, least }: RequestSize,
+  model: ModelSpec = modelOf(state),
+): Extract<Step, { kind: 'call_model' | 'settle' }> {
   const { allowance, open, costNanos } = state.money;
-  const model = modelOf(state);
-  const reserve = reviewReserve(state);
+  const in_flight = open.reduce((sum, each) => sum + each.worst_case_nanos, 0);
+  const taken = in_flight + reviewReserve(state);
   if (allowance.kind === 'held') {
-    const free = open.reduce((left, each) => left - each.worst_case_nanos, allowance.nanos - reserve);
-    const maxTokens = affordableTokens(model, inputBound, wanted, free);
-    // A shorter reply is the last resort, once the ledger has given all that it can.
-    if (maxTokens >= (allowance.fresh ? least : wanted)) {
+    const maxTokens = affordableTokens(model, inputBound, wanted, allowance.nanos - taken);
+    // A shorter reply is the last resort, once the ledger has given all that it can and no other reply may free more.
+    if (maxTokens >= (allowance.fresh && open.length === 0 ? least : wanted)) {
       return { kind: 'call_model', maxTokens, worstCaseNanos: worstCase(model, inputBound, maxTokens) };
     }
   }
-  const [minimum, full] = [
-    worstCase(model, inputBound, least) + reserve,
-    worstCase(model, inputBound, wanted) + reserve,
-  ];
-  return { kind: 'settle', ask: { minimum, full, caps: state.request.profile.budget, run_spent: costNanos } };
+  const [minimum, full] = [worstCase(model, inputBound, least) + taken, worstCase(model, inputBound, wanted) + taken];
+  const ask = { minimum, full, caps: state.request.profile.budget, run_spent: costNanos };
+  return { kind: 'settle', ask: in_flight > 0 ? { ...ask, in_flight } : ask };
 }
 
 /** A request that is open when a step is chosen has lost its worker, and may have been answered in full. */
@@ -48,12 +49,17 @@ export function lostRequestsStep({ money }: RunState): Step | undefined {
 }
 
 /** The event for how an open request turned out, with its cost. */
-export function modelEvent(state: RunState, request: number, outcome: ModelOutcome): EventBody {
+export function modelEvent(
+  state: RunState,
+  request: number,
+  outcome: ModelOutcome,
+  model: ModelSpec = modelOf(state),
+): EventBody {
   const { worst_case_nanos, input_bound } = openRequest(state, request);
   if ('failure' in outcome) {
     const { usage, maybe_billed } = outcome.failure;
     const estimated = maybe_billed && !usage;
-    const cost_nanos = estimated ? worst_case_nanos : usage ? costOf(modelOf(state), usage) : 0;
+    const cost_nanos = estimated ? worst_case_nanos : usage ? costOf(model, usage) : 0;
     return { type: 'model_failed', data: { ...outcome.failure, request, cost_nanos, estimated } };
   }
   if (outcome.reply.estimated) {
@@ -61,7 +67,7 @@ export function modelEvent(state: RunState, request: number, outcome: ModelOutco
     const data = { ...outcome.reply, usage, request, cost_nanos: worst_case_nanos, overrun_nanos: 0 };
     return { type: 'model_replied', data };
   }
-  const cost_nanos = costOf(modelOf(state), outcome.reply.usage);
+  const cost_nanos = costOf(model, outcome.reply.usage);
   const overrun_nanos = Math.max(0, cost_nanos - worst_case_nanos);
   return { type: 'model_replied', data: { ...outcome.reply, request, cost_nanos, overrun_nanos } };
 }

@@ -1,5 +1,5 @@
 import type { Slice } from '../slice';
-import { openRequest, type Money } from './state';
+import { endedRequests, openRequest, type Money } from './state';
 
 function charged(own: Money, outcome: { request: number; cost_nanos: number; estimated?: boolean }): Partial<Money> {
   const { request, cost_nanos: nanos, estimated } = outcome;
@@ -9,7 +9,8 @@ function charged(own: Money, outcome: { request: number; cost_nanos: number; est
     open: own.open.filter((each) => each.request !== request),
     costNanos: own.costNanos + nanos,
     estimatedNanos: own.estimatedNanos + (estimated ? nanos : 0),
-    unsettled: nanos > 0 ? [...own.unsettled, { request, at, nanos }] : own.unsettled,
+    unsettled:
+      nanos > 0 ? [...own.unsettled, { request: endedRequests({ money: own }) + 1, at, nanos }] : own.unsettled,
     allowance: allowance.kind === 'held' ? { kind: 'held', nanos: allowance.nanos - nanos, fresh: false } : allowance,
   };
 }
@@ -32,7 +33,10 @@ export const money: Slice<Money> = {
     allowance_awaited: () => ({ allowance: { kind: 'awaited' }, unsettled: [] }),
     allowance_returned: () => ({ allowance: { kind: 'none' }, unsettled: [] }),
     budget_breach: (_own, breach) => ({ allowance: { kind: 'none' }, unsettled: [], breach }),
-    model_requested: ({ open }, data, { at }) => ({ open: [...open, { ...data, at }], requests: data.request }),
+    model_requested: ({ open }, { relayed, ...data }, { at }) => ({
+      open: [...open, { ...data, at, ...(relayed && { by: relayed.by, model: relayed.model }) }],
+      requests: data.request,
+    }),
     model_replied: charged,
     model_failed: charged,
     // The stage before it ended with no hold.

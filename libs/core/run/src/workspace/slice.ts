@@ -22,6 +22,11 @@ function withSnapshot({ snapshot: was, setAside }: WorkspaceState, now?: Snapsho
   return { snapshot: now, setAside: lacksWork(now) ? (was && !lacksWork(was) ? was.tree : setAside) : null };
 }
 
+const heard = (
+  own: WorkspaceState,
+  { snapshot, sandbox }: { snapshot?: Snapshot; sandbox?: SandboxState },
+): Partial<WorkspaceState> => ({ ...withSnapshot(own, snapshot), ...(sandbox && withSandbox(own, sandbox)) });
+
 /** A run that waits keeps no process. */
 const withoutProcesses = (own: WorkspaceState): Partial<WorkspaceState> =>
   own.sandbox ? withSandbox(own, { ...own.sandbox, processes: null }) : {};
@@ -48,10 +53,10 @@ export const workspace: Slice<WorkspaceState> = {
     repo_inspected: (_own, repo) => ({ repo }),
     setup_started: () => ({ isSettingUp: true }),
     setup_finished: (_own, setup) => ({ setup, isSettingUp: false }),
-    tool_finished: (own, { snapshot, sandbox }) => ({
-      ...withSnapshot(own, snapshot),
-      ...(sandbox && withSandbox(own, sandbox)),
-    }),
+    tool_finished: heard,
+    agent_prepared: heard,
+    agent_saved: heard,
+    agent_ended: (own, { how }) => (how === 'lost' ? withoutCheckout(own) : {}),
     gate_finished: ({ rewrites }, { gate, rewritten }) =>
       rewritten ? { snapshot: rewritten.snapshot, rewrites: [...rewrites, { ...rewritten, gate }] } : {},
     rewrites_undone: ({ rewrites }, { gate, snapshot }) => ({

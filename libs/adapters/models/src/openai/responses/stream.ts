@@ -11,6 +11,7 @@ import { z } from 'zod';
 import { isBlank } from '../../anthropic/request';
 import { Cut } from '../../connection';
 import type { Progress } from '../../failures';
+import { objectIn } from '../../json-object';
 import { judge, toolCalls, type WrittenCall } from '../reply';
 import { Counts, usageOf } from '../usage';
 import { Heading, RESPONSES } from './request';
@@ -27,7 +28,10 @@ const Item = z.object({
   encrypted_content: Text,
   call_id: Text,
   name: Text,
-  arguments: Text,
+  arguments: Text.catch(undefined),
+  /** Of a tool that takes text. */
+  input: Text.catch(undefined),
+  namespace: Text,
 });
 type Item = z.infer<typeof Item>;
 
@@ -52,6 +56,7 @@ const StreamEvent = z.object({
   response: z.unknown().optional(),
 });
 
+const NO_USAGE: Usage = { input_tokens: 0, cache_read_tokens: 0, cache_write_tokens: 0, output_tokens: 0 };
 const END = /^response\.(completed|incomplete|failed)$/;
 /** In the words of Chat Completions, by which both are judged. */
 const FINISH_REASONS: Record<string, string> = { completed: 'stop', max_output_tokens: 'length' };
@@ -93,6 +98,17 @@ function blocksOf(items: readonly Item[], request: ModelRequest): ReplyBlock[] {
       ? [heading, { type: 'text', text: joined([item], 'text') }]
       : [heading, ...calls.splice(0, 1)];
   });
+}
+
+/** An outside agent keeps the reply itself, so the log has only what a person can read, with each call's own id. */
+function relayedBlock(item: Item): ReplyBlock[] {
+  const { type, call_id, namespace, name, summary } = item;
+  if (type === 'reasoning') return summary?.length ? [opaque({ type, summary })] : [];
+  if (type === 'message') return [{ type: 'text', text: joined([item], 'text') }];
+  if (!call_id) return [];
+  const input = objectIn(item.arguments ?? '') ?? (item.input ? { script: item.input } : {});
+  const prefix = namespace?.startsWith('mcp__') ? `${namespace.replace(/__$/, '')}__` : '';
+  return [{ type: 'tool_call', id: call_id, name: prefix + (name ?? type), input }];
 }
 
 /** A response as its events arrive. Each item comes again whole, so the deltas are only counted. */
@@ -140,12 +156,26 @@ export class StreamedResponse {
   }
 
   /** Throws unless the reply is whole. */
-  outcome(request: ModelRequest): ModelOutcome {
+  private get whole(): { items: Item[]; provider_stop: string } {
     // `[DONE]` alone ends nothing.
     if (!this.status) throw new Cut('the stream ended before the reply did');
-    const { usage, ended } = this;
-    const items = ended.output?.length ? ended.output : this.items;
-    const provider_stop = oneLine(ended.incomplete_details?.reason ?? this.status, 80);
+    const { output, incomplete_details } = this.ended;
+    const provider_stop = oneLine(incomplete_details?.reason ?? this.status, 80);
+    return { items: output?.length ? output : this.items, provider_stop };
+  }
+
+  relayedOutcome(): ModelOutcome {
+    const { items, provider_stop } = this.whole;
+    const blocks = items.flatMap(relayedBlock);
+    const usual = blocks.some(({ type }) => type === 'tool_call') ? 'tool_calls' : 'finished';
+    const isRefused = provider_stop === 'content_filter' || joined(items, 'refusal') !== '';
+    const stop = isRefused ? 'refused' : provider_stop === 'completed' ? usual : 'truncated';
+    const usage = this.usage ?? NO_USAGE;
+    return { reply: { blocks, stop, provider_stop, usage, ...(!this.usage && { estimated: true }) } };
+  }
+
+  outcome(request: ModelRequest): ModelOutcome {
+    const [{ usage }, { items, provider_stop }] = [this, this.whole];
     const written = {
       calls: items.filter(({ type }) => type === 'function_call').map(callOf),
       texts: { content: joined(items, 'text'), refusal: joined(items, 'refusal') },
@@ -154,7 +184,6 @@ export class StreamedResponse {
     const reply: Omit<ModelReply, 'usage'> = { blocks: blocksOf(items, request), ...verdict, provider_stop };
     if (usage) return { reply: { ...reply, usage } };
     const output_tokens = Math.min(request.max_tokens, byteLength(JSON.stringify(items)));
-    const bound = { input_tokens: 0, cache_read_tokens: 0, cache_write_tokens: 0, output_tokens };
-    return { reply: { ...reply, usage: bound, estimated: true } };
+    return { reply: { ...reply, usage: { ...NO_USAGE, output_tokens }, estimated: true } };
   }
 }
