@@ -1,8 +1,11 @@
-import { digest, type CountedPrompt } from './prompt';
+import { digest, textOf, type CountedPrompt } from './prompt';
 import { Rejection } from './rejection';
 import type { MessagesRequest } from './request';
 
 export const sign = (promptHash: string, thinking: string): string => digest('signature', promptHash, thinking);
+
+/** Claude Code keeps its last turns, with their thinking, after a summary that starts so. */
+const COMPACTED = 'This session is being continued from a previous conversation';
 
 /** Holds clients to an append-only conversation. Signatures need no state, so they outlive a restart. */
 export class History {
@@ -18,7 +21,8 @@ export class History {
   }
 
   check({ model, messages, thinking, context_management }: MessagesRequest, prompt: CountedPrompt): void {
-    const dropsStale = thinking?.block_binding?.prefix_mismatch_behavior === 'drop_block';
+    const isCompacted = context_management && messages[0]?.content.some((block) => textOf(block).includes(COMPACTED));
+    const dropsStale = isCompacted || thinking?.block_binding?.prefix_mismatch_behavior === 'drop_block';
     // A client that manages its own context also writes turns of its own, as after a crash.
     const mayOmit = dropsStale || context_management !== undefined;
     messages.forEach(({ role, content }, m) => {

@@ -6,6 +6,9 @@ const joined = (blocks: readonly Block[]): string => blocks.map(textOf).join('\n
 
 const RESUMED = '[Runtime: this run was resumed.]';
 
+/** Claude Code writes this turn itself, when it resumes after a crash. */
+const FILLER = 'No response requested.';
+
 function toolsOf(body: MessagesRequest, changes: readonly Block[]): string[] {
   const names = new Set(body.tools.map(({ name }) => name));
   for (const block of changes) {
@@ -16,7 +19,9 @@ function toolsOf(body: MessagesRequest, changes: readonly Block[]): string[] {
 }
 
 export function describeTurn(body: MessagesRequest, index: number, promptTokens: number): Omit<Turn, 'headers'> {
-  const messages = body.messages.filter(({ role }) => role !== 'system');
+  const messages = body.messages.filter(
+    ({ role, content }) => role === 'user' || (role === 'assistant' && joined(content) !== FILLER),
+  );
   const instructions = body.messages.flatMap(({ role, content }) => (role === 'system' ? content : []));
   const latest = messages
     .slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1)

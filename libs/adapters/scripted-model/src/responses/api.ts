@@ -9,7 +9,7 @@ import { Rejection } from '../rejection';
 import { checkBody, parseJson } from '../request';
 import { neutralRequest } from './neutral';
 import { itemsOf, responseOf, streamEvents } from './reply';
-import { checkReasoning, ResponsesRequest } from './request';
+import { checkItems, ResponsesRequest } from './request';
 
 /** Serves the Responses API, for clients that have it store nothing. */
 export function responsesApi(apiKey: string, contextTokens: number): WireProtocol {
@@ -18,7 +18,7 @@ export function responsesApi(apiKey: string, contextTokens: number): WireProtoco
   function accept(text: string): Accepted {
     const sent = parseJson(text) as object;
     const request = checkBody(ResponsesRequest, sent);
-    checkReasoning(request);
+    checkItems(request);
     const body = neutralRequest(request);
     checkConversation(body.messages);
     const prompt = readPrompt(body);

@@ -1,6 +1,6 @@
-import { resultBlock, textBlocks } from '../chat/request';
+import { Arguments, resultBlock, textBlocks } from '../chat/request';
 import { MAX_OUTPUT_TOKENS, type Block, type MessagesRequest, type RequestMessage } from '../request';
-import type { Item, ResponsesRequest, Tool } from './request';
+import { isLoneReasoning, type Item, type ResponsesRequest, type Tool } from './request';
 
 /** Tools that are in no namespace are in this one. */
 const qualified = (name: string, namespace = 'functions'): string =>
@@ -37,7 +37,7 @@ function neutralMessage(item: Item): RequestMessage {
       return calling(
         item.call_id,
         qualified(item.name, item.namespace),
-        JSON.parse(item.arguments) as Record<string, unknown>,
+        Arguments.safeParse(item.arguments).success ? (JSON.parse(item.arguments) as Record<string, unknown>) : {},
       );
     case 'custom_tool_call':
       return calling(item.call_id, qualified(item.name, item.namespace), { input: item.input });
@@ -73,7 +73,7 @@ export function neutralRequest(request: ResponsesRequest): MessagesRequest {
   const { model, max_output_tokens = MAX_OUTPUT_TOKENS, stream, instructions = '', tools = [], input } = request;
   const system = textBlocks(instructions);
   const messages: RequestMessage[] = [];
-  for (const message of input.map(neutralMessage)) {
+  for (const message of input.filter((...each) => !isLoneReasoning(...each)).map(neutralMessage)) {
     const last = messages.at(-1);
     // All that comes before the first reply is the system prompt and the opening.
     const isOpening = messages.length <= 1;

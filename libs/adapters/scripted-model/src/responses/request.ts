@@ -56,7 +56,7 @@ const Tool = z.discriminatedUnion('type', [
 ]);
 export type Tool = z.infer<typeof Tool>;
 
-const Status = z.literal('completed').optional();
+const Status = z.enum(['completed', 'incomplete']).optional();
 const called = { call_id: CallId, name: Name, namespace: Name.optional() };
 const answered = { call_id: CallId, output: z.union([z.string(), z.array(InputPart)]) };
 const searched = { call_id: CallId, status: Status, execution: z.literal('client') };
@@ -96,7 +96,7 @@ const Item = z.discriminatedUnion('type', [
     id: idOf('fc').optional(),
     status: Status,
     ...called,
-    arguments: Arguments,
+    arguments: z.string(),
   }),
   z.strictObject({ type: z.literal('function_call_output'), id: idOf('fco').optional(), ...answered }),
   z.strictObject({
@@ -168,15 +168,31 @@ export const encrypted = (model: string, id: string): string => digest('reasonin
 const responseOf = (item: Item | undefined): string | undefined =>
   item && 'id' in item ? /^\w+?_(\w+)_\d+$/.exec(item.id ?? '')?.[1] : undefined;
 
-export function checkReasoning({ model, input }: ResponsesRequest): void {
+export const isLoneReasoning = (item: Item, at: number, input: readonly Item[]): boolean =>
+  item.type === 'reasoning' && responseOf(input[at + 1]) !== responseOf(item);
+
+function faultOf(item: Item, at: number, input: readonly Item[]): string | undefined {
+  if (isLoneReasoning(item, at, input)) return 'was provided without its required following item';
+  if ('status' in item && item.status === 'incomplete') return 'is incomplete';
+  if (item.type === 'function_call' && !Arguments.safeParse(item.arguments).success)
+    return 'has invalid tool call arguments';
+  const parts = item.type === 'message' && item.role === 'assistant' && Array.isArray(item.content) ? item.content : [];
+  return parts.some((part) => !part.annotations) ? 'has no annotations' : undefined;
+}
+
+export function checkItems({ model, input, client_metadata }: ResponsesRequest): void {
   input.forEach((item, at) => {
+    const refuse = (fault: string): never => {
+      throw new Rejection(`Item ${at} of type '${item.type}' ${fault}.`);
+    };
+    // Only Codex sends metadata, and it also sends back the part that it got of a broken reply.
+    const fault = !client_metadata && faultOf(item, at, input);
+    if (fault) refuse(fault);
     const response = responseOf(item);
     if (!response) return;
-    const refuse = (missing: string): never => {
-      throw new Rejection(`Item ${at} of type '${item.type}' was provided without its required ${missing} item.`);
-    };
-    if (item.type !== 'reasoning') return responseOf(input[at - 1]) === response || refuse("'reasoning'");
-    if (responseOf(input[at + 1]) !== response) refuse('following');
+    if (item.type !== 'reasoning') {
+      return responseOf(input[at - 1]) === response || refuse("was provided without its required 'reasoning' item");
+    }
     if (item.encrypted_content === encrypted(model, item.id)) return;
     throw new Rejection(`The encrypted content for item ${item.id} could not be verified.`, 400, {
       errorCode: 'invalid_encrypted_content',
