@@ -41,10 +41,18 @@ const PROJECT_MARKS = [
 
 export const realOf = (host: HostMachine, path: string): string => host.disk.real(path) ?? path;
 
+/** The real places of agents' logins and history, and of npm's login. A program may be installed beneath one. */
+export const loginsOf = ({ env, home, disk }: HostMachine): string[] =>
+  [
+    ...['.claude', '.claude.json', '.codex', '.pi/agent', '.npmrc'].map((name) => join(home, name)),
+    ...[env.CLAUDE_CONFIG_DIR, env.CODEX_HOME, env.PI_CODING_AGENT_DIR],
+  ].flatMap((path) => (path && isAbsolute(path) ? (disk.real(path) ?? []) : []));
+
 /** False for what is missing or hidden, and for a folder that holds much else, such as the home folder. */
 export function mayShare(host: HostMachine, path: string): boolean {
   const real = host.disk.real(path);
   if (real === undefined || RESERVED.some((folder) => within(folder, path))) return false;
+  if (loginsOf(host).includes(real)) return false;
   const home = realOf(host, host.home);
   const inHome = (name: string): string => join(home, name);
   const closed = [...NEVER, ...KEYS_IN_HOME.map(inHome), ...host.hidden.map((folder) => realOf(host, folder))];

@@ -1,6 +1,6 @@
 import { basename, join, relative } from 'node:path';
 import { within } from './disk';
-import { realOf, type HostMachine } from './host';
+import { loginsOf, realOf, type HostMachine } from './host';
 import { SYSTEM } from './toolchains';
 
 export type Mount = RunMount | { type: 'link'; at: string; to: string };
@@ -39,7 +39,7 @@ export function hostMounts(host: HostMachine, shared: readonly string[], scriptF
   });
   const etc = [...disk.list('/etc').filter((name) => ETC.test(name)), ...ETC_CERTIFICATES];
   const system = [...SYSTEM.filter((at) => disk.link(at) === undefined), ...etc.map((name) => join('/etc', name))];
-  const closed = [host.home, ...host.hidden].flatMap((folder) => disk.real(folder) ?? []);
+  const closed = [host.home, ...host.hidden, ...loginsOf(host)].flatMap((folder) => disk.real(folder) ?? []);
 
   // A mount point beneath another mount could be a link, and needs no mount: its real path has one.
   const all = [...new Set([...system, ...shared, ...shared.map((path) => realOf(host, path))])].filter((path) =>

@@ -39,9 +39,12 @@ export function withDependencies(host: HostMachine, root: string): string[] {
   for (const folder of packages) {
     for (const name of dependenciesOf(host, folder)) {
       const found = dependency(host, folder, name);
-      if (found) packages.add(found.real);
-      // pnpm and Bun put links beside each package. They show only with the folder that they are in.
-      if (found && found.real !== join(found.modules, name)) links.add(found.modules);
+      if (!found) continue;
+      const isLink = found.real !== join(found.modules, name);
+      // pnpm and Bun put links beside each package, which show only with their folder. One further up holds much else.
+      if (isLink && found.modules !== folder.replace(/\/(@[^/]+\/)?[^/]+$/, '')) continue;
+      if (isLink) links.add(found.modules);
+      packages.add(found.real);
     }
   }
   return [...packages, ...links];

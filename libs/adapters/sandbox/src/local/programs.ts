@@ -14,7 +14,7 @@ const BINARIES: Record<string, string> = {
 };
 
 /** The line by which a script hands all its arguments to another program, as pnpm's and Homebrew's do. */
-const HANDS_OVER = /\bexec +(?:\S*node"? +)?"?((?:\$basedir|\$HOME|\$\{HOME\}|~)?\/[^"\n]+?)"? +"\$@"/g;
+const HANDS_OVER = /(?:^|\bexec +)(?:\S*node"? +)?"?((?:\$basedir|\$HOME|\$\{HOME\}|~)?\/[^"\n]+?)"? +"\$@"/gm;
 const MAX_WRAPPERS = 4;
 
 /** Finds a program as the user's shell would, and what it needs in the sandbox. It runs nothing. */
@@ -69,6 +69,10 @@ function binaryOf(host: HostMachine, root: string): string | undefined {
 function handedTo(host: HostMachine, script: string): string | undefined {
   const text = host.disk.head(script) ?? '';
   if (!/^#!.*sh\b/.test(text)) return undefined;
+  // pi's installer leaves a script that runs the current release.
+  const release = host.disk.text(join(script, '../../install/current-version'))?.trim();
+  const current = release && join(script, '../../install/releases', release, 'node_modules/.bin', basename(script));
+  if (current && host.disk.kind(current)) return current;
   return [...text.matchAll(HANDS_OVER)]
     .map(([, target = '']) =>
       resolve(target.replace('$basedir', dirname(script)).replace(/^(\$HOME|\$\{HOME\}|~)/, host.home)),
@@ -95,7 +99,8 @@ function withHelpers(host: HostMachine, path: string): string[] {
 /** The Node that a script was installed with, or else the user's own. Inside, PATH leads to the one that the repo pins. */
 function nodeFor(host: HostMachine, script: string, found: string): string | undefined {
   if (!/^#!\s*\S*env (-S )?node\s*\n/.test(host.disk.head(script) ?? '')) return undefined;
-  const beside = join(dirname(found), 'node');
-  const node = onPath(host, beside) ?? onPath(host, 'node');
+  const data = host.env.XDG_DATA_HOME ?? join(host.home, '.local/share');
+  const own = script.includes('/install/releases/') ? [join(data, 'pi-node/current/bin/node')] : [];
+  const [node] = [...own, join(dirname(found), 'node'), 'node'].flatMap((name) => onPath(host, name) ?? []);
   return node && mayShare(host, node) ? realOf(host, node) : undefined;
 }

@@ -33,6 +33,7 @@ function hostWith(tree: Record<string, string>, env: Record<string, string>, hid
     list: (at) => [...new Set(under(follow(at)).map((path) => posix.relative(follow(at), path).split('/')[0]!))],
     link: (path) => target(posix.join(follow(posix.dirname(path)), posix.basename(path))),
     text: (path) => files.get(follow(path)),
+    head: (path) => files.get(follow(path)),
   };
   const values = Object.fromEntries(Object.entries(env).map(([name, value]) => [name, expand(value)]));
   return { env: values, home: HOME, hidden: hidden.map(expand), disk };
@@ -52,6 +53,16 @@ const MACHINE = {
   '/etc/maven/settings.xml': SECRET,
   '~/.git/config': SECRET,
   '~/.npmrc': SECRET,
+  '~/.claude.json': SECRET,
+  '~/.claude/.credentials.json': SECRET,
+  '~/.claude/bin/hook': PROGRAM,
+  '~/.claude/local/claude': PROGRAM,
+  '~/.codex': '-> /opt/agents/codex',
+  '/opt/agents/codex/auth.json': SECRET,
+  '/opt/agents/codex/packages/standalone/current/bin/codex': PROGRAM,
+  '~/.local/bin/codex': '-> ~/.codex/packages/standalone/current/bin/codex',
+  '~/.pi/agent/auth.json': SECRET,
+  '~/.pi/agent/bin/pi': PROGRAM,
   '~/.ssh/id': SECRET,
   '~/lib/notes': SECRET,
   '~/Downloads/tax.pdf': SECRET,
@@ -131,6 +142,7 @@ describe('toolchains', () => {
     ['~/.local/bin', '~/.local/share/uv/python/3.12/bin/python'],
     ['~/.local/bin', '~/.local/lib/python3.12/site-packages/pytest.py'],
     ['~/bin', '~/bin/mine'],
+    ['~/.claude/bin', '~/.claude/bin/hook'],
     ['~/go/bin', '~/go/bin/lint'],
     ['~/sdk/go/bin', '~/sdk/go/pkg/tool/compile'],
     ['~/conda/bin', '~/conda/conda-meta/history'],
