@@ -97,3 +97,8 @@ test('any command is read back as it was', () => {
     { seed: 1, numRuns: 100 },
   );
 });
+
+test('a gate that was given more time keeps it', async () => {
+  const text = textOf({ ...plan, gates: [{ ...gate('test', 'npm test'), timeout_ms: 1_800_000 }] }, null, []);
+  expect((await read(text)).gates).toMatchObject([{ name: 'test', timeout_ms: 1_800_000 }]);
+});

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { isMapping } from '@zombie/bundle';
 import { oneLine, type Inferred, type Plan } from '@zombie/contracts';
 import { capitalised, inferredLines } from '@zombie/narrate';
-import { HOOKS_GATE, outOfFolder } from '@zombie/plan';
+import { DEFAULT_TIMEOUT_MS, HOOKS_GATE, outOfFolder } from '@zombie/plan';
 import { parse, stringify } from 'yaml';
 
 const COLUMNS = 100;
@@ -52,10 +52,11 @@ function gateLines(plan: Plan, namesHooks: boolean): string[] {
   const hooks = inferredFor(plan, HOOKS_GATE);
   const gates = plan.gates
     .filter(({ name }) => name !== hooks?.what)
-    .flatMap(({ name, command }) => [
+    .flatMap(({ name, command, timeout_ms }) => [
       comment(`From ${inferredFor(plan, name)?.from ?? 'the Makefile'}`),
       `- ${entry('name', name).join()}`,
       ...indent(entry('command', asWritten(plan, command))),
+      ...indent(timeout_ms > DEFAULT_TIMEOUT_MS ? entry('timeout', `${Math.ceil(timeout_ms / 60_000)}m`) : []),
     ]);
   return [
     ...(hooks && !namesHooks ? [comment(`Runs those of ${hooks.from} first`), 'hooks: true'] : []),

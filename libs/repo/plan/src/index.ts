@@ -1,5 +1,5 @@
 export { isManifest } from './manifests';
-export { confinementOf } from './plan-repo';
+export { confinementOf, DEFAULT_TIMEOUT_MS } from './plan-repo';
 export { outOfFolder, pathIn, upFrom } from './folders';
 export { shellWord } from './shell-word';
 export { HOOKS_GATE } from './infer/hooks';

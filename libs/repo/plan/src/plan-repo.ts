@@ -7,7 +7,7 @@ import { nothingTests } from './proposal';
 import type { RepoFiles } from './repo-files';
 
 const DEFAULT_REPAIRS = 3;
-const DEFAULT_TIMEOUT_MS = 10 * 60_000;
+export const DEFAULT_TIMEOUT_MS = 10 * 60_000;
 const DEFAULT_MEMORY_BYTES = 4 * 1024 ** 3;
 
 export interface PlanInput {

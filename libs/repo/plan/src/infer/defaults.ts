@@ -1,5 +1,6 @@
 import type { Inferred, RepoFlags, RepoSettings } from '@zombie/contracts';
 import { makefileOf } from '../makefile';
+import { isManifest } from '../manifests';
 import type { RepoFiles } from '../repo-files';
 import { inferGates } from './gates';
 import { HOOKS_GATE, inferHooks } from './hooks';
@@ -10,6 +11,8 @@ import { targetsIn } from './tasks';
 
 export const MAKE_GATES = ['lint', 'test', 'build'];
 const MAX_LEFT_OUT = 40;
+/** CI may spread a workspace's checks over many machines, and nobody has said how long they take on one. */
+const WORKSPACE_TIMEOUT_MS = 30 * 60_000;
 
 type WrittenGate = NonNullable<RepoSettings['gates']>[number];
 
@@ -32,6 +35,8 @@ interface Named {
   hooks?: boolean;
   flags: RepoFlags['gates'];
 }
+
+const isLarge = ({ paths }: RepoFiles): boolean => paths.filter(isManifest).length > 10;
 
 const clipped = (text: string): string => (text.length > 200 ? `${text.slice(0, 199)}…` : text);
 
@@ -57,7 +62,8 @@ export async function defaultsOf(files: RepoFiles, named: Named): Promise<Defaul
     [...flagged].some(
       ([name, command]) => name === 'test' || (command && !makefileOf(repo) && !MAKE_GATES.includes(name)),
     );
-  const gates = isOpen && isTested ? found.gates : undefined;
+  const timeout_ms = isOpen && isLarge(repo) ? WORKSPACE_TIMEOUT_MS : undefined;
+  const gates = isOpen && isTested ? found.gates.map((gate) => ({ ...gate, timeout_ms })) : undefined;
 
   const hasRule = byName.has('setup');
   const served = (gates ?? []).filter(

@@ -87,6 +87,12 @@ describe('from manifests', () => {
     expect(inferred).toContainEqual(expect.objectContaining({ what: 'all of it', from: 'pyproject.toml' }));
   });
 
+  test('the gates of a repo with many packages get more time', async () => {
+    const packages = Object.fromEntries([...'abcdefghij'].map((name) => [`packages/${name}/package.json`, '{}']));
+    const plans = [await planOf(node), await planOf({ ...node, ...packages })];
+    expect(plans.map(({ gates }) => gates[0]?.timeout_ms)).toEqual([600_000, 1_800_000]);
+  });
+
   test("CMake's switch for the tests is turned on", async () => {
     const lists = 'option(A_BUILD_TESTS "Tests" OFF)\noption(A_FUZZ_TESTS "" OFF)\nenable_testing()';
     expect(await testOf({ 'CMakeLists.txt': lists })).toContain('-B build -DA_BUILD_TESTS=ON &&');
