@@ -65,18 +65,15 @@ export class BaseLayer {
     const { plan, signal } = job;
     const none = async (): Promise<BaseSetup> => ({ layer: await emptyLayer(this.store, signal), verdict: null });
     if (!plan.setup && plan.gates.length === 0) return none();
-    const { description, showsReads } = await this.store.withScratch((folder) =>
+    const examined = this.store.withScratch((folder) =>
       examineToolchain(job.sandbox, configOf(this.store, new Checkout(this.store, folder), plan), {
         setup: plan.setup ?? '',
         signal,
       }),
     );
-    const cache = (this.cache ??= await RunCache.open(
-      this.shared,
-      this.store,
-      { plan, toolchain: description },
-      signal,
-    ));
+    const toolchain = examined.then(({ description }) => description);
+    const cache = (this.cache ??= await RunCache.open(this.shared, this.store, { plan, toolchain }, signal));
+    const [{ showsReads }] = await Promise.all([examined, toolchain]);
     using _ = await cache.turn(signal);
     if (!plan.setup) return await none();
     const found = await cache.findSetup();

@@ -2,7 +2,7 @@ import { findRepo } from '@zombie/checkout';
 import { BadInput, messageOf, type RunRecord } from '@zombie/contracts';
 import { deliverBranch, deliverOwed } from '@zombie/hosting/client/local-repo';
 import type { Settings } from '@zombie/hosting/settings';
-import { failureKindOf } from '@zombie/log';
+import { failureKindOf, type RunEvent } from '@zombie/log';
 import { EXIT, note, progress } from '@zombie/terminal';
 import type { Api } from '../client/api';
 import { DelayNotices } from '../client/delay-notices';
@@ -25,11 +25,17 @@ export interface FollowResult {
 }
 
 /** Creates an ended run's branch in its local repo, or in `repo` if the user named another clone. */
-export async function collect(settings: Settings, api: Api, record: RunRecord, repo?: string): Promise<FollowResult> {
+export async function collect(
+  settings: Settings,
+  api: Api,
+  record: RunRecord,
+  repo?: string,
+  seen?: RunEvent[],
+): Promise<FollowResult> {
   if (record.repo?.kind !== 'local') return { record };
   try {
     const path = repo ?? record.repo.location;
-    await deliverBranch(settings, api, record, record.branch ? await findRepo(path) : path);
+    await deliverBranch(settings, api, record, record.branch ? await findRepo(path) : path, seen);
     return { record: await withBaseAsItIs(record, path) };
   } catch (error) {
     return { record, undelivered: messageOf(error) };
@@ -45,10 +51,12 @@ export async function follow(
   timeline = new Timeline('live'),
 ): Promise<FollowResult> {
   const holdUps = new DelayNotices(api, run);
+  const seen: RunEvent[] = [];
   const record = await api
     .follow(run, (event) => {
       progress(timeline.tell(event));
       holdUps.saw(event);
+      seen.push(event);
     })
     .finally(() => holdUps.stop())
     .then(() => api.record(run))
@@ -56,7 +64,7 @@ export async function follow(
       if (cause instanceof BadInput) throw cause;
       throw new Error(`${messageOf(cause)}\nThe run is kept: "zombiectl run wait ${run}" follows it again.`, { cause });
     });
-  const outcome = await collect(settings, api, record, repo);
+  const outcome = await collect(settings, api, record, repo, seen);
   // While it hosted, this command may have finished runs whose own commands are gone.
   if (api.link.isHost) await deliverOwed(settings, api, { except: run });
   note('');

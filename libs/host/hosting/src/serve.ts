@@ -19,7 +19,8 @@ async function keepDelivering(settings: Settings, remote: Host, stopping: AbortS
   const api = new RunClient(connection, { ...settings, isImpatient: true });
   while (!stopping.aborted) {
     await sleep(DELIVERY_MS, undefined, { signal: stopping }).catch(() => undefined);
-    await deliverOwed(settings, api, { givenUp });
+    // A command that follows the run is doing the same just then.
+    await deliverOwed(settings, api, { givenUp, afterMs: stopping.aborted ? 0 : DELIVERY_MS });
   }
 }
 

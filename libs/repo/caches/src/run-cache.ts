@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { captureBuilds, DamagedLayer, NO_LAYER, readLayer, spaceOf, writeLayer } from '@zombie/checkout';
+import { allDone, captureBuilds, DamagedLayer, NO_LAYER, readLayer, spaceOf, writeLayer } from '@zombie/checkout';
 import type { Checkout, GitStore, Layer } from '@zombie/checkout';
 import type { Gate, Plan } from '@zombie/contracts';
 import type { Cache, Description, Entry, History } from './cache';
@@ -38,17 +38,19 @@ export class RunCache {
   static async open(
     cache: Cache,
     store: GitStore,
-    { plan, toolchain }: { plan: Plan; toolchain: string },
+    { plan, toolchain }: { plan: Plan; toolchain: Promise<string> },
     signal: AbortSignal,
   ): Promise<RunCache> {
     // A merged branch may have had code that it dropped again.
-    const commits = cache.isOn
-      ? await store.git(signal).lines(['rev-list', '--first-parent', store.base.commit, '--'])
-      : [];
-    const forms = await store.forms.causesOf(store.baseEntries, signal);
+    const history = ['rev-list', '--first-parent', store.base.commit, '--'];
+    const [tools, commits, forms] = await allDone([
+      toolchain,
+      cache.isOn ? store.git(signal).lines(history) : Promise.resolve([]),
+      store.forms.causesOf(store.baseEntries, signal),
+    ]);
     const settings = { ...plan, gates: undefined, guard: undefined, inferred: undefined };
     // A submodule that could not be fetched is an empty folder in set-up's layer.
-    const key = hashOf([settings, toolchain, forms, store.submodules.notes(NO_LAYER)]);
+    const key = hashOf([settings, tools, forms, store.submodules.notes(NO_LAYER)]);
     return new RunCache(cache, store, new Map(commits.map((commit, index) => [commit, index])), key);
   }
 

@@ -106,14 +106,17 @@ async function addFetchedBase(api: RunClient, events: RunEvent[], repo: string):
   await addHead(git, file.path, api.download.bind(api));
 }
 
-/** Creates an ended run's branch in `repo`, if the run has one. */
+/** Creates an ended run's branch in `repo`, if the run has one. `seen` saves fetching its log again. */
 export async function deliverBranch(
   settings: Settings,
   api: RunClient,
   record: RunRecord,
   repo: string,
+  seen: RunEvent[] = [],
 ): Promise<void> {
-  const events = record.branch ? await api.events(record.id) : [];
+  // The run may have been resumed since.
+  const isWhole = seen.at(-1)?.type === 'run_ended' && seen.at(-1)?.at === record.ended_at;
+  const events = !record.branch ? [] : isWhole ? seen : await api.events(record.id);
   const recorded = events
     .filter((event) => event.type === 'commit_recorded')
     .find(({ data }) => data.commit === record.commit);
@@ -132,11 +135,11 @@ export async function deliverBranch(
   await owedIn(settings).settle(record);
 }
 
-/** Creates the branches that are owed for runs which have ended. `givenUp` keeps those that are not to be tried again. */
+/** Creates the branches that are owed for runs which ended `afterMs` ago. `givenUp` keeps those that are not to be tried again. */
 export async function deliverOwed(
   settings: Settings,
   api: RunClient,
-  { except, givenUp = new Set() }: { except?: string; givenUp?: Set<string> },
+  { except, givenUp = new Set(), afterMs }: { except?: string; givenUp?: Set<string>; afterMs?: number },
 ): Promise<void> {
   for (const { id, resumes, repo, notedAt } of await owedIn(settings).list()) {
     const key = `${id} ${resumes} ${notedAt}`;
@@ -147,7 +150,7 @@ export async function deliverOwed(
       });
       if (!record || record.resumes < resumes) {
         if (Date.now() - notedAt > ORDER_MS) givenUp.add(key);
-      } else if (record.ended_at)
+      } else if (record.ended_at && (!afterMs || Math.abs(Date.now() - Date.parse(record.ended_at)) >= afterMs))
         await deliverBranch(settings, api, record, record.branch ? await findRepo(repo) : repo);
     } catch (error) {
       if (error instanceof Stalled) return;
