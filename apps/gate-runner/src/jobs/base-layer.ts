@@ -7,7 +7,7 @@ import type { BuiltLayer, SetupJob, SetupRunner } from './setup-runner';
 
 /** Their compilers keep caches that a run on the base can fill for all later ones. */
 const COMPILED = /^(go\.mod|go\.work|Cargo\.toml|(build|settings)\.gradle(\.kts)?)$/;
-const COMPILER = /(^|[\s/])(go|cargo|gradlew?) /;
+const COMPILER = /(^|[\s/])((go|cargo|gradlew?) |mypy( |$))/;
 
 /** With `cachedAt`, set-up did not run, and what it left on that commit is used. Or it ran again `because` of that path. */
 export type BaseSetup = BuiltLayer & { cachedAt?: string; because?: string };

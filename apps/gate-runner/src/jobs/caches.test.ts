@@ -178,6 +178,13 @@ test("of the base's build, only caches that check themselves are kept", async ()
   expect(await second.see('ls -d out src/*/* ~/.cache/ok 2>/dev/null')).toBe('src/__pycache__/a');
 });
 
+test.each([
+  ['uv run mypy && pyright', true],
+  ['cat mypy.ini', undefined],
+])('with the gate "%s", empty caches are to be filled first: %s', async (gate, isCold) => {
+  expect((await (await installation()).start(makeRepo(FILES), '', [gate])).is_cold).toBe(isCold);
+});
+
 test("a base's pass is reused on the same files, and stands in while the tests are the same", async () => {
   const { start } = await installation();
   const repo = makeRepo({ 'a.rs': '', 'tests/t.rs': '' });
