@@ -11,6 +11,7 @@ import { readSettings } from '@zombie/hosting/settings';
 import { startScriptedModel, type Quirks, type Script, type ScriptedModelOptions } from '@zombie/scripted-model';
 import { expect, onTestFinished, vi } from 'vitest';
 import { localKeys } from '../../apps/zombiectl/src/replay/key';
+import { withoutOwnAgents } from './own-agents';
 import { eventually } from './processes';
 import { scenarioProvider } from './providers';
 import { scratch, writeFiles } from './repo';
@@ -118,8 +119,11 @@ export class Installation {
   }
 
   start(args: string[], { env, cwd = this.home.replace(/\/data$/, ''), stdin = '' }: Options = {}) {
-    this.noteKeys({ ...this.env, ...env });
-    const child = spawn(process.execPath, [this.program, ...args], { env: { ...this.env, ...env }, cwd });
+    const all = { ...this.env, ...env };
+    this.noteKeys(all);
+    // It runs each agent that it finds.
+    if (args.includes('doctor')) all.PATH = withoutOwnAgents(all.PATH);
+    const child = spawn(process.execPath, [this.program, ...args], { env: all, cwd });
     child.stdin.on('error', () => {}).end(stdin);
     const seen = { stdout: '', stderr: '' };
     child.stdout.setEncoding('utf8').on('data', (text: string) => (seen.stdout += text));

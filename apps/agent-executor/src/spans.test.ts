@@ -1,5 +1,6 @@
 import type { EventBody } from '@zombie/log';
 import { expect, test } from 'vitest';
+import { turnWithSubagents } from '../../../libs/core/narrate/src/test-support';
 import { runRequest } from '../../../libs/core/run/src/test-support';
 import { Spans } from './spans';
 
@@ -54,5 +55,47 @@ test('calls that run at once have spans side by side', () => {
   expect(tools.map(({ key, parent, attributes }) => [key, parent, attributes['gen_ai.tool.call.id']])).toEqual([
     ['tool-6', 'stage-3', 'a'],
     ['tool-7', 'stage-3', 'b'],
+  ]);
+});
+
+function spansOf(events: readonly EventBody[]) {
+  const spans = new Spans();
+  events.forEach((event, second) => spans.add(event, new Date(second * 1000).toISOString()));
+  const second = (time: string) => Date.parse(time) / 1000;
+  return spans
+    .take()
+    .map(({ name, parent, began, ended, error }) => [name, parent, second(began), second(ended), error]);
+}
+
+test("an outside agent's requests and calls lie side by side in its turn, each with its own end", () => {
+  expect(spansOf(turnWithSubagents).slice(1)).toEqual([
+    ['chat test-model', 'turn-4', 4, 5, undefined],
+    ['chat small-model', 'turn-4', 8, 9, undefined],
+    ['chat small-model', 'turn-4', 7, 11, undefined],
+    ['execute_tool Bash', 'turn-4', 12, 13, 'tool_error'],
+    ['chat small-model', 'turn-4', 14, 15, 'transient'],
+    ['chat small-model', 'turn-4', 16, 17, 'transient'],
+    ['execute_tool unknown', 'turn-4', 10, 18, 'interrupted'],
+    ['execute_tool Agent', 'turn-4', 6, 18, 'interrupted'],
+    ['invoke_agent claude-code', 'stage-3', 3, 18, 'lost'],
+  ]);
+});
+
+test("a wait for money ends no call of an outside agent's, and a wait for approval outlasts its turn", () => {
+  const approval = { id: 'one', call_id: 'call-2', tool: 'memory_store', input: {}, timeout_ms: 1000 };
+  const events: EventBody[] = [
+    ...turnWithSubagents.slice(0, 6),
+    awaited,
+    turnWithSubagents[6]!,
+    { type: 'allowance_held', data: { nanos: 1 } },
+    { type: 'call_received', data: { call_id: 'call-2', name: 'memory_store', input: '{}' } },
+    { type: 'approval_requested', data: approval },
+    { type: 'tool_finished', data: { call_id: 'a', name: 'Agent', text: '', is_error: false } },
+    { type: 'agent_ended', data: { how: 'stopped', exit_code: 1, output: '' } },
+  ];
+  expect(spansOf(events).slice(2)).toEqual([
+    ['wait for budget', 'turn-4', 6, 8, undefined],
+    ['execute_tool Agent', 'turn-4', 7, 11, undefined],
+    ['invoke_agent claude-code', 'stage-3', 3, 12, undefined],
   ]);
 });

@@ -1,10 +1,13 @@
 import { promptTokens, toDollars } from '@zombie/budget';
 import type { EventBody, EventData } from '@zombie/log';
 import { providerOf } from '@zombie/models';
-import { decisionOf, evolve, modelOf, present, type RunState } from '@zombie/run';
+import { decisionOf, evolve, modelOf, openCall, present, type RunState } from '@zombie/run';
 import type { Attributes } from '@zombie/telemetry';
+import { OfferedTools } from './offered-tools';
 
-type Part = 'run' | 'line' | 'setup' | 'stage' | 'side' | 'budget' | 'approval' | 'chat' | 'tool' | 'gate' | 'delivery';
+type Part =
+  | ('run' | 'stage' | 'side' | 'turn' | 'delivery')
+  | ('line' | 'setup' | 'budget' | 'approval' | 'chat' | 'tool' | 'gate');
 
 interface OpenSpan {
   part: Part;
@@ -17,14 +20,19 @@ interface OpenSpan {
   began: string;
   attributes: Attributes;
   error?: string;
-  /** The id of a tool's call. */
-  call?: string;
+  /** The id of a tool's call, or the number of a request. */
+  id?: string | number;
+  /** An outside agent's own work, which the runtime only sees go by. */
+  isRelayed?: boolean;
 }
 
 export type EndedSpan = OpenSpan & { ended: string };
 
 /** These have not failed if what is around them ends first. */
 const ENDS_QUIETLY: readonly Part[] = ['line', 'budget', 'delivery'];
+
+/** Requests, calls and waits for money lie side by side, in the innermost of these. */
+const HOLDS_STEPS: readonly Part[] = ['run', 'stage', 'side', 'turn', 'delivery'];
 
 const usageOf = ({ usage }: EventData<'model_replied'>): Attributes => ({
   'gen_ai.usage.input_tokens': promptTokens(usage),
@@ -38,17 +46,18 @@ const usageOf = ({ usage }: EventData<'model_replied'>): Attributes => ({
  * and outcomes from events, and never their text.
  */
 export class Spans {
-  /** Each is inside the one before it, apart from calls that run at once. */
+  /** In the order in which they began. */
   private readonly open: OpenSpan[] = [];
+  private readonly offered = new OfferedTools();
   private readonly ended: EndedSpan[] = [];
   private folded: RunState | undefined;
   private previous: EventBody['type'] | undefined;
   private seq = 0;
   private at = '';
 
-  /** The key of the innermost open span. */
+  /** The key of the innermost open span of the runtime's own. */
   get current(): string | undefined {
-    return this.open.at(-1)?.key;
+    return this.innermost?.key;
   }
 
   /** Those that have ended since the last call. */
@@ -70,9 +79,17 @@ export class Spans {
     return present(this.folded, 'beginning');
   }
 
-  private get genAi(): Attributes {
+  private get innermost(): OpenSpan | undefined {
+    return this.open.findLast(({ isRelayed }) => !isRelayed);
+  }
+
+  private get holder(): string | undefined {
+    return this.open.findLast(({ part }) => HOLDS_STEPS.includes(part))?.key;
+  }
+
+  private genAi(asked?: string): Attributes {
     const { run, agent } = this.state.request;
-    const model = agent ? modelOf(this.state).id : undefined;
+    const model = asked ?? (agent ? modelOf(this.state).id : undefined);
     return {
       'gen_ai.provider.name': model && providerOf(model),
       'gen_ai.request.model': model,
@@ -108,52 +125,65 @@ export class Spans {
       }
       case 'side_started': {
         const attributes = { 'gen_ai.operation.name': 'invoke_agent', 'gen_ai.agent.name': data.role };
-        return this.begin('side', `invoke_agent ${data.role}`, { ...this.genAi, ...attributes });
+        return this.begin('side', `invoke_agent ${data.role}`, { ...this.genAi(), ...attributes });
       }
       case 'side_ended':
         return this.end('side', data.problem ? 'no_result' : null);
+      case 'agent_started': {
+        const name = profile.agent?.name;
+        const attributes = { 'gen_ai.operation.name': 'invoke_agent', 'gen_ai.agent.name': name };
+        return this.begin('turn', `invoke_agent ${name}`, { ...this.genAi(), ...attributes, 'zombie.turn': data.turn });
+      }
+      case 'agent_ended': {
+        const isQuiet = data.how === 'stopped' || this.state.conversation.stage?.answered;
+        const attributes = { 'zombie.turn.ended': data.how, 'process.exit.code': data.exit_code ?? undefined };
+        return this.end('turn', isQuiet ? null : data.how === 'lost' ? 'lost' : 'no_answer', attributes);
+      }
       case 'allowance_awaited':
-        return this.open.at(-1)?.part === 'budget' ? undefined : this.begin('budget', 'wait for budget');
+        return this.isOpen('budget') ? undefined : this.begin('budget', 'wait for budget', {}, { parent: this.holder });
       case 'allowance_held':
       case 'allowance_returned':
       case 'budget_breach':
         return this.end('budget');
 
       case 'model_requested': {
+        const { request, relayed, max_tokens } = data;
+        const model = relayed?.model ?? modelOf(this.state).id;
         const attributes = {
-          ...this.genAi,
           'gen_ai.operation.name': 'chat',
-          'gen_ai.request.max_tokens': data.max_tokens,
+          'gen_ai.request.max_tokens': max_tokens,
+          'zombie.request.by': relayed?.by,
         };
-        return this.begin('chat', `chat ${modelOf(this.state).id}`, attributes, 'CLIENT');
+        if (relayed) this.offered.add(relayed);
+        const place = { kind: 'CLIENT', id: request, parent: this.holder, isRelayed: relayed !== undefined } as const;
+        return this.begin('chat', `chat ${model}`, { ...this.genAi(model), ...attributes }, place);
       }
       case 'model_replied':
-        return this.end('chat', null, {
+        return this.close(this.find('chat', data.request), null, {
           ...usageOf(data),
           'gen_ai.response.finish_reasons': [data.provider_stop],
           'zombie.cost_estimated': data.estimated,
           'zombie.cost_dollars': toDollars(data.cost_nanos),
         });
       case 'model_failed':
-        return this.end('chat', String(data.status ?? data.cause), {
+        return this.close(this.find('chat', data.request), String(data.status ?? data.cause), {
           'zombie.cost_dollars': toDollars(data.cost_nanos),
           'zombie.cost_estimated': data.estimated,
         });
 
-      case 'approval_requested':
-        return this.begin('approval', 'wait for approval', {
-          'zombie.approval': data.id,
-          'gen_ai.tool.name': data.tool,
-        });
+      case 'approval_requested': {
+        const attributes = { 'zombie.approval': data.id, 'gen_ai.tool.name': data.tool };
+        // It outlasts an outside agent's turn.
+        const parent = this.open.findLast(({ part }) => part === 'stage')?.key;
+        return this.begin('approval', 'wait for approval', attributes, { parent });
+      }
       case 'tool_started':
-        return this.beginTool(data.name, data.call_id);
+        return this.beginTool(data.name, data.call_id, openCall(this.state, data.call_id).isOwn);
       case 'tool_finished': {
-        // A call that was refused has no start.
-        if (this.open.at(-1)?.part !== 'tool') this.beginTool(data.name);
-        const last = this.open.findLastIndex(({ part }) => part !== 'tool');
-        const own = this.open.findIndex(({ call }, index) => index > last && call === data.call_id);
-        this.open.push(...this.open.splice(own, 1));
-        return this.end('tool', data.is_error ? 'tool_error' : null, { 'gen_ai.tool.call.id': data.call_id });
+        const started = (): OpenSpan | undefined => this.find('tool', data.call_id) ?? this.find('tool', undefined);
+        // A call that was refused has no start, and that of `run_gate` has no id.
+        if (!started()) this.beginTool(data.name);
+        return this.close(started(), data.is_error ? 'tool_error' : null, { 'gen_ai.tool.call.id': data.call_id });
       }
       case 'gate_started':
         if (data.purpose === 'agent') this.beginTool('run_gate');
@@ -173,7 +203,7 @@ export class Spans {
 
       case 'push_finished':
       case 'pull_request_finished': {
-        const delivery = this.open.at(-1);
+        const delivery = this.innermost;
         if (delivery && data.problem) delivery.error = type === 'push_finished' ? 'push_failed' : 'pull_request_failed';
         return;
       }
@@ -181,9 +211,23 @@ export class Spans {
     }
   }
 
-  private begin(part: Part, name: string, more: Attributes = {}, kind?: 'CLIENT'): void {
+  private begin(part: Part, name: string, more: Attributes = {}, place: Partial<OpenSpan> = {}): void {
     const attributes = { 'zombie.run': this.state.request.run, ...more };
-    this.open.push({ part, key: `${part}-${this.seq}`, parent: this.current, name, kind, began: this.at, attributes });
+    this.open.push({
+      part,
+      key: `${part}-${this.seq}`,
+      parent: this.current,
+      name,
+      began: this.at,
+      attributes,
+      ...place,
+    });
+  }
+
+  /** Some servers give several calls one id. Those are taken in order. */
+  private find(part: 'chat' | 'tool', id: OpenSpan['id']): OpenSpan | undefined {
+    const { holder } = this;
+    return this.open.find((span) => span.part === part && span.id === id && span.parent === holder);
   }
 
   /** No holder writes a decision, so the wait for it is ended by the next claim, whose worker exports it. */
@@ -204,30 +248,39 @@ export class Spans {
   private beginStage(number: number): void {
     const { name } = this.state.request.profile;
     const attributes = { 'gen_ai.operation.name': 'invoke_agent', 'gen_ai.agent.name': name, 'zombie.stage': number };
-    this.begin('stage', `invoke_agent ${name}`, { ...this.genAi, ...attributes });
+    this.begin('stage', `invoke_agent ${name}`, { ...this.genAi(), ...attributes });
   }
 
   /** A name that is no tool's is the model's own text. */
-  private beginTool(given: string, call?: string): void {
-    const parent = this.open.findLast(({ part }) => part !== 'tool')?.key;
-    const name = this.state.transcript.prompt?.tools.some((tool) => tool.name === given) ? given : 'unknown';
-    this.begin('tool', `execute_tool ${name}`, { 'gen_ai.operation.name': 'execute_tool', 'gen_ai.tool.name': name });
-    Object.assign(present(this.open.at(-1), 'span'), { parent, call });
+  private beginTool(given: string, id?: string, isRelayed = false): void {
+    const isOffered = isRelayed
+      ? this.offered.has(given)
+      : this.state.transcript.prompt?.tools.some((tool) => tool.name === given);
+    const name = isOffered ? given : 'unknown';
+    const attributes = { 'gen_ai.operation.name': 'execute_tool', 'gen_ai.tool.name': name };
+    this.begin('tool', `execute_tool ${name}`, attributes, { parent: this.holder, id, isRelayed });
   }
 
   private count(attribute: string): void {
-    const attributes = this.open.at(-1)?.attributes;
+    const attributes = this.innermost?.attributes;
     if (attributes) attributes[attribute] = Number(attributes[attribute] ?? 0) + 1;
   }
 
+  private end(part: Part, error?: string | null, more?: Attributes): void {
+    this.close(
+      this.open.findLast((span) => span.part === part),
+      error,
+      more,
+    );
+  }
+
   /** Also ends what is still open inside it, as after a cancel. */
-  private end(part: Part, error?: string | null, more: Attributes = {}): void {
-    const index = this.open.findLastIndex((span) => span.part === part);
-    const [span, ...inside] = index < 0 ? [] : this.open.splice(index);
+  private close(span: OpenSpan | undefined, error?: string | null, more: Attributes = {}): void {
     if (!span) return;
-    for (const cut of inside.reverse()) {
-      this.ended.push({ ...cut, ...(!ENDS_QUIETLY.includes(cut.part) && { error: 'interrupted' }), ended: this.at });
+    for (const cut of this.open.filter(({ parent }) => parent === span.key).reverse()) {
+      this.close(cut, ENDS_QUIETLY.includes(cut.part) ? cut.error : 'interrupted');
     }
+    this.open.splice(this.open.indexOf(span), 1);
     this.ended.push({
       ...span,
       attributes: { ...span.attributes, ...more },

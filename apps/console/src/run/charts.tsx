@@ -122,7 +122,7 @@ export function Charts({ log: { state, points }, onPick }: { log: LogView; onPic
         valueOf={tokensOf}
         format={compact}
         caption={(tokens) => `of ${compact(cap)} tokens, ${Math.round((tokens / cap) * 100)}% full`}
-        limit={{ value: threshold, label: `Checkpoint at ${compact(threshold)}` }}
+        limit={profile.agent ? undefined : { value: threshold, label: `Checkpoint at ${compact(threshold)}` }}
       />
       <Chart
         {...{ points, onPick }}

@@ -1,7 +1,7 @@
 import { promptTokens } from '@zombie/budget';
 import type { Execution } from '@zombie/contracts';
 import type { EventData } from '@zombie/log';
-import { duration, number, roundedMoney, short } from '@zombie/narrate';
+import { duration, number, roundedMoney, short, targetOf } from '@zombie/narrate';
 import { describeBase } from '@zombie/run';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
@@ -46,10 +46,17 @@ function comparisonAfter({ events }: LogView, seq: number): EventData<'base_comp
   return next?.type === 'base_compared' ? next.data : undefined;
 }
 
-const Reply = ({ reply }: { reply: EventData<'model_replied'> }): ReactNode => (
+const ownCallsAt = (log: LogView, seq: number): string =>
+  log
+    .stateAt(seq)
+    .calls.open.flatMap(({ isOwn, name, input }) => (isOwn ? `${name} ${targetOf(input)}` : []))
+    .join('\n');
+
+const Reply = ({ reply, model }: { reply: EventData<'model_replied'>; model?: string | false }): ReactNode => (
   <>
     <Facts
       of={{
+        Model: model,
         'Tokens in': `${number(promptTokens(reply.usage))} (${number(reply.usage.cache_read_tokens)} cached)`,
         'Tokens out': number(reply.usage.output_tokens),
         Cost: roundedMoney(reply.cost_nanos),
@@ -61,7 +68,7 @@ const Reply = ({ reply }: { reply: EventData<'model_replied'> }): ReactNode => (
 );
 
 function Tool({ entry: { call }, result }: { entry: TimelineEntry; result?: EventData<'tool_finished'> }): ReactNode {
-  const look = call?.name === 'shell' || call?.name === 'run_gate' ? 'terminal' : 'code';
+  const look = /^(shell|run_gate|bash|exec)$/i.test(call?.name ?? '') ? 'terminal' : 'code';
   return (
     <>
       <Part title="Input">
@@ -126,8 +133,13 @@ export function EntryDetail({ log, entry }: { log: LogView; entry: TimelineEntry
         </>
       );
     }
+    case 'model_requested': {
+      const { relayed, max_tokens, worst_case_nanos } = data;
+      const worst = roundedMoney(worst_case_nanos);
+      return <Facts of={{ Model: relayed?.model, 'Most tokens out': number(max_tokens), 'Worst case': worst }} />;
+    }
     case 'model_replied':
-      return <Reply reply={data} />;
+      return <Reply reply={data} model={entry.start.type === 'model_requested' && entry.start.data.relayed?.model} />;
     case 'tool_started':
       return <Tool entry={entry} />;
     case 'tool_finished':
@@ -161,6 +173,23 @@ export function EntryDetail({ log, entry }: { log: LogView; entry: TimelineEntry
     case 'guard_raised':
     case 'check_raised':
       return said('What the agent was told', data.text, 'code');
+    case 'agent_started':
+      return (
+        <>
+          <Facts of={{ Turn: data.turn, Conversation: <code>{data.session_id}</code> }} />
+          {said('What it was told', log.stateAt(seq).outside.untold.join('\n\n'), 'code')}
+        </>
+      );
+    case 'agent_ended':
+      return (
+        <>
+          <Facts of={{ Ended: data.how, 'Exit code': data.exit_code?.toString() }} />
+          {data.output && <Output title="The end of what it printed" of={{ text: data.output }} look="terminal" />}
+          {said('Calls with no result', ownCallsAt(log, seq - 1), 'code')}
+        </>
+      );
+    case 'request_refused':
+      return said('Why', data.message);
     case 'steer_received':
       return said('Message', data.text);
     case 'deliveries_joined':

@@ -1,6 +1,7 @@
 import type { RunEvent } from '@zombie/log';
 import { stateAt } from '@zombie/run';
 import { expect, test } from 'vitest';
+import { turnWithSubagents } from '../../../../libs/core/narrate/src/test-support';
 import stored from '../../../../test/fixtures/signed/repaired.jsonl?raw';
 import { LogCollector, recordOf } from './log';
 import { rowText } from './row-text';
@@ -68,4 +69,14 @@ test('a run that needs review names the gate that fails with the judge files as 
   const raised = { ...failed, type: 'guard_raised', data: { gate: 'test', text: 'Say why.' } } as RunEvent;
   expect(recordOf(view(events)).review).toBeNull();
   expect(recordOf(view(events.toSpliced(at, 0, guardPass, raised, guardPass))).review).toMatchObject({ gate: 'test' });
+});
+
+test("the context is an outside agent's own, and the spend is its sub-agents' too", () => {
+  const log = view(turnWithSubagents);
+  expect(log.points.map(({ tokens, spentNanos }) => [tokens, spentNanos])).toEqual([
+    [1000, 1],
+    [1000, 2],
+    [1000, 3],
+  ]);
+  expect([recordOf(log).agent, recordOf(view(events)).agent]).toEqual(['claude-code', 'builtin']);
 });

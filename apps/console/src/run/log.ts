@@ -3,7 +3,7 @@ import type { RunRecord, ToolCall } from '@zombie/contracts';
 import type { RunEvent } from '@zombie/log';
 import { joined, Narrator, type EventInContext, type Narration } from '@zombie/narrate';
 import { toRecord } from '@zombie/record';
-import { evolve, openCall, present, type RunState } from '@zombie/run';
+import { evolve, openCall, openRequest, present, type RunState } from '@zombie/run';
 
 /** One row of the timeline: an event, or something's start together with its end. */
 export interface TimelineEntry {
@@ -20,6 +20,7 @@ export interface TimelineEntry {
 export interface ChartPoint {
   seq: number;
   stage: number;
+  /** The agent's own context. A reviewer, a sub-agent or a side call leaves it as it was. */
   tokens: number;
   spentNanos: number;
 }
@@ -57,8 +58,9 @@ export class LogCollector {
     if (after.workspace.snapshot?.tree !== before.workspace.snapshot?.tree) this.changedAt = event.seq;
     this.addEntry(told);
     if (event.type === 'model_replied' || (event.type === 'model_failed' && event.data.cost_nanos > 0)) {
+      const { by = 'agent' } = openRequest(before, event.data.request);
       const tokens =
-        event.type === 'model_replied' && !after.side.open
+        event.type === 'model_replied' && !after.side.open && by === 'agent'
           ? promptTokens(event.data.usage)
           : (this.points.at(-1)?.tokens ?? 0);
       this.points.push({

@@ -1,5 +1,5 @@
-import { counted } from '@zombie/narrate';
-import { rebuildRequest } from '@zombie/transcript';
+import { counted, piecesOf, requestBehind, type RequestEvent } from '@zombie/narrate';
+import { bodyOf, rebuildRequest } from '@zombie/transcript';
 import { Download, Sparkles } from 'lucide-react';
 import { useMemo, useState, type ReactNode } from 'react';
 import { download } from '../ui/download';
@@ -9,18 +9,25 @@ import { Empty } from '../ui/states';
 import { Folded, Text } from '../ui/text';
 import { Blocks } from './blocks';
 import type { LogView } from './log';
+import { readableRequest, type ReadableRequest } from './readable-request';
 
-/** The last request that was sent by step `seq`, rebuilt with the transcript version that built it. */
+const ROLES = { user: 'To the model', assistant: 'From the model', system: 'Instructions' };
+
+/** `body` gives what is downloaded, which for an outside agent is exactly what was sent. */
+function rebuilt(events: LogView['events'], sent: RequestEvent): ReadableRequest & { body: () => string } {
+  const pieces = piecesOf(events, sent);
+  if (pieces) return { ...readableRequest(pieces), body: () => bodyOf(pieces, sent.data.max_tokens) };
+  const { request } = rebuildRequest(events.slice(0, sent.seq - 1), sent.data);
+  return { ...request, body: () => json(request) };
+}
+
+/** The request behind step `seq`, rebuilt from the log. */
 export function ModelInput({ log: { events }, seq }: { log: LogView; seq: number }): ReactNode {
   const [shown, setShown] = useState(3);
-  const sent = events.findLast((event) => event.seq <= seq && event.type === 'model_requested');
-  const request = useMemo(
-    () =>
-      sent?.type === 'model_requested' ? rebuildRequest(events.slice(0, sent.seq - 1), sent.data).request : undefined,
-    [sent, events],
-  );
+  const sent = requestBehind(events, seq);
+  const request = useMemo(() => sent && rebuilt(events, sent), [sent, events]);
   if (!sent || !request) return <Empty icon={Sparkles} title="Nothing had been sent to the model by this step" />;
-  const { model, system, tools, messages } = request;
+  const { model, system, tools, messages, body } = request;
   const first = Math.max(0, messages.length - shown);
   return (
     <>
@@ -32,7 +39,7 @@ export function ModelInput({ log: { events }, seq }: { log: LogView; seq: number
           className="icon-button small"
           aria-label="Download the request"
           title="Download"
-          onClick={() => download(`request-${sent.seq}.json`, json(request))}
+          onClick={() => download(`request-${sent.seq}.json`, body())}
         >
           <Download />
         </button>
@@ -42,7 +49,11 @@ export function ModelInput({ log: { events }, seq }: { log: LogView; seq: number
           <Text text={system} />
         </Folded>
         <Folded summary={counted(tools.length, 'tool')}>
-          <Text text={json(tools)} />
+          {tools.map(({ name, description, input_schema }, index) => (
+            <Folded key={index} summary={<code>{name}</code>}>
+              <Text text={`${description}\n\n${json(input_schema)}`} />
+            </Folded>
+          ))}
         </Folded>
       </div>
       {first > 0 && (
@@ -51,11 +62,8 @@ export function ModelInput({ log: { events }, seq }: { log: LogView; seq: number
         </button>
       )}
       {messages.slice(first).map(({ role, blocks }, index) => (
-        <Part
-          key={first + index}
-          title={`${first + index + 1}. ${role === 'user' ? 'To the model' : 'From the model'}`}
-        >
-          <Blocks blocks={blocks} look={role === 'user' ? 'code' : 'prose'} />
+        <Part key={first + index} title={`${first + index + 1}. ${ROLES[role]}`}>
+          <Blocks blocks={blocks} look={role === 'assistant' ? 'prose' : 'code'} />
         </Part>
       ))}
     </>

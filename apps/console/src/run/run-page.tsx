@@ -1,4 +1,5 @@
 import { describeOutage, WAITS_FOR_DISK } from '@zombie/contracts';
+import { agentOnModel } from '@zombie/narrate';
 import { resumeProblem } from '@zombie/run';
 import { flaggedFiles } from '@zombie/verify';
 import { useMemo, useState, type ReactNode } from 'react';
@@ -70,7 +71,7 @@ function Run({ log, error }: { log: LogView; error: Error | undefined }): ReactN
         <span className="dotted">
           <Link href={zombie_version ? `/zombies/${zombie}` : `/runs?zombie=${zombie}`}>{zombie}</Link>
           <span>{actor}</span>
-          {model && <span>{model}</span>}
+          {model && <span>{agentOnModel(record)}</span>}
           <When at={created_at} />
           <span>
             {ended_at ? 'took ' : ''}

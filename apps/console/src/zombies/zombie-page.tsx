@@ -1,5 +1,5 @@
 import { ZombieStatus } from '@zombie/api';
-import { roundedDollars } from '@zombie/narrate';
+import { agentOnModel, roundedDollars } from '@zombie/narrate';
 import { MessageSquare, Pause, Play } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
@@ -94,7 +94,7 @@ export function ZombiePage({ name }: { name: string }): ReactNode {
     <>
       <p>{data.description}</p>
       <span className="dotted">
-        <span>{data.model}</span>
+        <span>{agentOnModel(data)}</span>
         {data.repo && <span>{data.repo.url}</span>}
         <span>
           version {data.version}, installed <When at={data.installed_at} />

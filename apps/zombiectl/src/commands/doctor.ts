@@ -1,6 +1,8 @@
 import { execFile } from 'node:child_process';
+import { mkdir } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { promisify } from 'node:util';
-import { describeOutage, messageOf } from '@zombie/contracts';
+import { BadInput, describeOutage, messageOf } from '@zombie/contracts';
 import { ensureProgram } from '@zombie/embedded';
 import { readHost } from '@zombie/hosting/host-file';
 import { examineSandbox } from '@zombie/hosting/sandbox';
@@ -12,6 +14,7 @@ import { missingServices } from '../client/delay-notices';
 import { IngressLink } from '../client/link';
 import { allSetAside } from '../operator/set-aside.command';
 import type { CommonOptions } from './common';
+import { agentFindings } from './doctor-agents';
 import type { DoctorFinding } from './doctor-finding';
 import { gitFinding } from './doctor-git';
 import { refuseRemoteAcknowledgement, storeFindings } from './doctor-store';
@@ -60,15 +63,20 @@ async function networkFindings({ env, github }: Settings): Promise<DoctorFinding
   }
 }
 
-const sandboxFinding = (settings: Settings): Promise<DoctorFinding> =>
-  examineSandbox(settings).then(
-    ({ summary, warnings }) => ({
-      name: 'sandbox',
-      status: warnings.length > 0 ? 'warning' : 'ok',
-      detail: [summary, ...warnings].join('\n'),
-    }),
-    (error: unknown) => ({ name: 'sandbox', status: 'problem', detail: messageOf(error) }),
-  );
+async function sandboxFindings(settings: Settings, image?: string): Promise<DoctorFinding[]> {
+  try {
+    const { summary, warnings, sandbox, hasRun } = await examineSandbox(settings);
+    // An engine may not share the temporary folder.
+    const folder = settings.sandbox === 'docker' ? settings.home : tmpdir();
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    return [
+      { name: 'sandbox', status: warnings.length > 0 ? 'warning' : 'ok', detail: [summary, ...warnings].join('\n') },
+      ...(hasRun || image ? await agentFindings(sandbox, folder, image) : []),
+    ];
+  } catch (error) {
+    return [{ name: 'sandbox', status: 'problem', detail: messageOf(error) }];
+  }
+}
 
 async function examineRuntime(settings: Settings, api: Api): Promise<string> {
   const missing = !api.link.isHost && (await api.link.isServer()) && (await missingServices(api));
@@ -118,13 +126,13 @@ const kurrentFinding = (settings: Settings, url: string): Promise<DoctorFinding>
     );
 
 /** What the services need of the machine that they run on. */
-const machineFindings = async (settings: Settings): Promise<DoctorFinding[]> => [
+const machineFindings = async (settings: Settings, image?: string): Promise<DoctorFinding[]> => [
   // A container has its image's make.
   ...(settings.sandbox === 'local' ? [await check('make', () => versionOf('make'))] : []),
   ...(settings.natsUrl
     ? []
     : [await check('nats-server', async () => versionOf(await ensureProgram('nats-server', settings.env, note)))]),
-  await sandboxFinding(settings),
+  ...(await sandboxFindings(settings, image)),
   await check('model', async () => {
     const { id, prices } = await loadModel(settings.defaultModel ?? DEFAULT_MODEL, inHome(settings, 'models.yaml'));
     return `${id}, $${prices.input} in and $${prices.output} out per million tokens`;
@@ -135,16 +143,20 @@ const machineFindings = async (settings: Settings): Promise<DoctorFinding[]> => 
 
 export async function doctor(
   settings: Settings,
-  { json, acknowledge = false }: CommonOptions & { acknowledge?: boolean },
+  { json, acknowledge = false, image }: CommonOptions & { acknowledge?: boolean; image?: string },
 ): Promise<number> {
   if (acknowledge) refuseRemoteAcknowledgement(settings);
+  if (image !== undefined && (settings.sandbox !== 'docker' || settings.remote))
+    throw new BadInput(
+      '--image is for the Docker sandbox of this machine. Set ZOMBIE_SANDBOX=docker, or leave it out.',
+    );
   const checks = [
     await versionOf('git').then(gitFinding, (error: unknown) => ({
       name: 'git',
       status: 'problem' as const,
       detail: messageOf(error),
     })),
-    ...(settings.remote ? [] : await machineFindings(settings)),
+    ...(settings.remote ? [] : await machineFindings(settings, image)),
     ...(await runtimeFindings(settings, acknowledge)),
     ...(settings.kurrentUrl ? [await kurrentFinding(settings, settings.kurrentUrl)] : []),
   ];

@@ -98,6 +98,7 @@ function recordLines(record: RunRecord): Line[] {
         ? ''
         : stages.map(({ ended }) => ended ?? (status === 'RUNNING' ? 'running' : 'open')).join(', '),
     ],
+    ['Agent', record.agent === 'builtin' ? '' : (record.agent ?? '')],
     ['Cost', record.model ? `${costWithReview(record)}${estimated} on ${record.model}` : ''],
   ].filter(([, value]) => value);
   return [

@@ -54,8 +54,8 @@ async function show(settings: Settings, source: LogSource, options: ReplayOption
     const { seq, body } = await withLog(settings, source, async (log) =>
       requestAt(log, request, await picturesAt(log, request)),
     );
-    if (seq !== request) note(`The last request by then is that of step ${seq}.`);
-    return printJson(body, 2);
+    if (seq !== request) note(`This is the request of step ${seq}.`);
+    return typeof body === 'string' ? printOutput(body) : printJson(body, 2);
   }
   if (output) {
     const found = await withLog(settings, source, (log) => outputAt(log, output));

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
@@ -7,49 +8,62 @@ import { BadInput, textOf, thinkingOf, type Blobs, type ModelRequest } from '@zo
 import { RequestHashes } from '@zombie/event-store';
 import type { RunEvent } from '@zombie/log';
 import { wireRequest } from '@zombie/models';
+import { piecesOf, requestBehind, type RequestEvent } from '@zombie/narrate';
 import { PictureLoader } from '@zombie/pictures';
 import { checkSeq, stateAt, workspaceOf } from '@zombie/run';
-import { rebuildRequest } from '@zombie/transcript';
+import { bodyOf, rebuildRequest } from '@zombie/transcript';
 import { eventsOf, textIn } from './reading';
 
 // What one step of a log holds in full.
 
-/** The last request that was sent by step `seq`. It is given only if it has the hash that was recorded. */
-function rebuiltAt(log: RunLog, seq: number): { seq: number; request: ModelRequest } {
+/** The request behind step `seq`, or an outside agent's body. It is given only if it has the hash that was recorded. */
+function rebuiltAt(log: RunLog, seq: number): { seq: number; request: ModelRequest | string } {
   const events = eventsOf(log);
   checkSeq(events, seq);
-  const event = events.slice(0, seq).findLast((each) => each.type === 'model_requested');
+  const event = requestBehind(events, seq);
   if (!event) {
     const first = events.find(({ type }) => type === 'model_requested');
     throw new BadInput(`No request was sent by step ${seq}.${first ? ` The first is step ${first.seq}.` : ''}`);
   }
-  const { hashed, request } = rebuildRequest(events.slice(0, event.seq - 1), event.data);
-  if (new RequestHashes().of(hashed) !== event.data.request_hash) {
+  const { hash, request } = rebuilt(events, event);
+  if (hash !== event.data.request_hash) {
     throw new Error(`The request of step ${event.seq} does not rebuild to its recorded hash. Run --verify.`);
   }
   return { seq: event.seq, request };
 }
 
+function rebuilt(events: readonly RunEvent[], event: RequestEvent): { hash: string; request: ModelRequest | string } {
+  const pieces = piecesOf(events, event);
+  if (pieces) {
+    const body = bodyOf(pieces, event.data.max_tokens);
+    return { hash: createHash('sha256').update(body).digest('hex'), request: body };
+  }
+  const { hashed, request } = rebuildRequest(events.slice(0, event.seq - 1), event.data);
+  return { hash: new RequestHashes().of(hashed), request };
+}
+
 /** What `requestAt` needs for a request that has pictures. */
 export async function picturesAt(log: RunLog, seq: number): Promise<PictureLoader> {
   const pictures = new PictureLoader(async (ref) => buffer(await log.blobs.open(ref)));
-  await pictures.load(rebuiltAt(log, seq).request);
+  const { request } = rebuiltAt(log, seq);
+  if (typeof request !== 'string') await pictures.load(request);
   return pictures;
 }
 
-/** That request's body. */
-export function requestAt(log: RunLog, step: number, pictures?: PictureLoader): { seq: number; body: object } {
+/** That request's body. An outside agent's is the text that was sent. */
+export function requestAt(log: RunLog, step: number, pictures?: PictureLoader): { seq: number; body: object | string } {
   const { seq, request } = rebuiltAt(log, step);
-  return { seq, body: wireRequest(pictures?.fill(request) ?? request) };
+  return { seq, body: typeof request === 'string' ? request : wireRequest(pictures?.fill(request) ?? request) };
 }
 
 const STARTS: Partial<Record<RunEvent['type'], RunEvent['type']>> = {
   setup_started: 'setup_finished',
   gate_started: 'gate_finished',
   tool_started: 'tool_finished',
+  agent_started: 'agent_ended',
 };
 
-/** The whole output of the reply, set-up, gate or tool call that starts or ends at step `seq`. */
+/** The whole output of the reply, set-up, gate, tool call or turn that starts or ends at step `seq`. */
 export async function outputAt(log: RunLog, seq: number): Promise<{ stdout: string; stderr: string }> {
   const events = eventsOf(log);
   checkSeq(events, seq);
@@ -66,6 +80,7 @@ export async function outputAt(log: RunLog, seq: number): Promise<{ stdout: stri
       stderr: '',
     };
   }
+  if (event?.type === 'agent_ended') return { stdout: event.data.output, stderr: '' };
   if (event?.type === 'tool_finished') {
     return { stdout: await textIn(log, event.data.output ?? { text: event.data.text }), stderr: '' };
   }

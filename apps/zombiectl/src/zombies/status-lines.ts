@@ -56,6 +56,7 @@ export function statusLines(zombie: ZombieStatus, server: string | undefined): L
     ...rowLines([
       ['About', oneLine(zombie.description, 200)],
       ['Version', `${zombie.version}, installed ${timeOf(zombie.installed_at)}`],
+      ...(zombie.agent === 'builtin' ? [] : [['Agent', zombie.agent]]),
       ['Model', zombie.model],
       ...(repo ? [['Repo', repo.url]] : []),
       ['Runs', `${zombie.running} running, ${zombie.waiting} waiting`],

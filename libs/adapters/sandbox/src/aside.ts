@@ -7,7 +7,7 @@ export async function runAside(
   sandbox: Sandbox,
   prefix: string,
   script: string,
-  settings: Pick<SandboxConfig, 'image'> = {},
+  settings: Pick<SandboxConfig, 'image' | 'readOnly'> = {},
 ): Promise<Finished> {
   const folder = await mkdtemp(prefix);
   const folders = { checkout: join(folder, 'repo'), home: join(folder, 'home'), gitDir: join(folder, 'git') };

@@ -4,6 +4,7 @@ export { examineDocker } from './docker/examine';
 export { localSandbox } from './local/local-sandbox';
 export { runCommand, type CommandResult } from './network/run-command';
 export { LastingSandbox } from './session/lasting-sandbox';
+export { programVersion } from './program-version';
 export { quote } from './quote';
 export { toolVersions } from './tool-versions';
 export { OWN_BIN } from './ripgrep';

@@ -11,7 +11,7 @@ export function defaultModelFor({ agent }: Profile, usual: string): string {
 /** Why the profile's outside agent cannot take this run, if it cannot. */
 export function agentProblem(
   { agent, approvals = [] }: Profile,
-  model: ModelSpec,
+  model: Pick<ModelSpec, 'id'>,
   { attachments = [] }: { attachments?: readonly unknown[] } = {},
 ): string | undefined {
   if (!agent) return undefined;

@@ -34,6 +34,7 @@ export const ZombieStatus = Zombie.pick({
   repo: true,
   unfilled: true,
 }).extend({
+  agent: z.string().default('builtin').describe("`builtin`, or an outside agent's name."),
   model: z.string().describe('Its model.'),
   running: z.int().describe('Runs in progress.'),
   waiting: z.int().describe('Runs in line.'),

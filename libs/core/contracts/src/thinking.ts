@@ -1,18 +1,18 @@
 import { z } from 'zod';
 import type { ReplyBlock } from './model';
 
-const Texts = z.array(z.object({ text: z.string().optional(), summary: z.string().optional() }));
-const joined = (parts: z.infer<typeof Texts> = []): string =>
-  parts.flatMap(({ text, summary }) => text || summary || []).join('\n\n');
+const Texts = z.array(z.object({ text: z.string().nullish(), summary: z.string().nullish() }));
+const joined = (parts?: z.infer<typeof Texts> | null): string =>
+  (parts ?? []).flatMap(({ text, summary }) => text || summary || []).join('\n\n');
 
 /** Where the Messages API, the Responses API and the servers of Chat Completions put what a person can read. */
 const Readable = z.object({
-  thinking: z.string().optional(),
-  summary: Texts.optional(),
-  content: Texts.optional(),
-  reasoning: z.string().optional(),
-  reasoning_content: z.string().optional(),
-  reasoning_details: Texts.optional(),
+  thinking: z.string().nullish(),
+  summary: Texts.nullish(),
+  content: Texts.nullish(),
+  reasoning: z.string().nullish(),
+  reasoning_content: z.string().nullish(),
+  reasoning_details: Texts.nullish(),
 });
 
 function readable(block: unknown): string {

@@ -7,3 +7,4 @@ export { inferredLines } from './inferred';
 export { isWithin, lineOf, type Level, type Narration, type Tone, type Topic } from './narration';
 export { joined, Narrator, type EventInContext } from './narrator';
 export * from './record';
+export { piecesOf, requestBehind, type RequestEvent } from './requests';

@@ -40,6 +40,8 @@ export interface Narration {
   /** The id of the work that it starts or ends, by which the two are paired. */
   starts?: string;
   ends?: string;
+  /** The ids of work that will never have an end. */
+  abandons?: string[];
 }
 
 export const lineOf = ({ line, headline, subject }: Narration): string =>
@@ -51,7 +53,12 @@ export interface SurroundingState {
   after: RunState;
 }
 
-export type Wording<Type extends EventType> = (data: EventData<Type>, around: SurroundingState) => Narration;
+export interface Surroundings extends SurroundingState {
+  /** The outside agent's sub-agent whose request or call it is: `sub-agent 2`. */
+  subagent?: string;
+}
+
+export type Wording<Type extends EventType> = (data: EventData<Type>, around: Surroundings) => Narration;
 
 /** One wording for each event of a group, so a new event does not compile until it has words. */
 export type Wordings<Group extends keyof typeof eventGroups> = {

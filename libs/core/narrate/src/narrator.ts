@@ -13,7 +13,8 @@ import { update } from './events/update';
 import { verification } from './events/verification';
 import { workspace } from './events/workspace';
 import { between, duration } from './format';
-import { isWithin, type Narration, type SurroundingState, type Wording } from './narration';
+import { isWithin, type Narration, type Surroundings, type SurroundingState, type Wording } from './narration';
+import { Subagents } from './subagents';
 
 const wordings: { [Type in EventType]: Wording<Type> } = {
   ...lifecycle,
@@ -29,8 +30,8 @@ const wordings: { [Type in EventType]: Wording<Type> } = {
   ...update,
 };
 
-function narrate({ type, data }: RunEvent, around: SurroundingState): Narration {
-  const wording = wordings[type] as ((data: unknown, around: SurroundingState) => Narration) | undefined;
+function narrate({ type, data }: RunEvent, around: Surroundings): Narration {
+  const wording = wordings[type] as ((data: unknown, around: Surroundings) => Narration) | undefined;
   if (wording) return wording(data, around);
   // An event of a later release.
   const subject = oneLine(JSON.stringify(data) ?? '', 200).replace(/^{}$/, '');
@@ -53,15 +54,17 @@ export interface EventInContext extends NarratedEvent, SurroundingState {
 export class Narrator {
   private state: RunState | undefined;
   private readonly started = new Map<string, NarratedEvent>();
+  private readonly subagents = new Subagents();
 
   tell(event: RunEvent): EventInContext {
     const after = evolve(this.state, event);
     const before = this.state ?? after;
     this.state = after;
-    const narration = narrate(event, { before, after });
-    const { starts, ends = '' } = narration;
+    const number = this.subagents.of(event);
+    const narration = narrate(event, { before, after, subagent: number ? `sub-agent ${number}` : undefined });
+    const { starts, ends = '', abandons = [] } = narration;
     const start = this.started.get(ends);
-    this.started.delete(ends);
+    for (const id of [ends, ...abandons]) this.started.delete(id);
     // Work that is started again takes the place of the attempt that was cut short.
     if (starts) this.started.set(starts, { event, narration });
     if (event.type === 'stage_ended' || event.type === 'run_ended') this.started.clear();

@@ -17,6 +17,10 @@ export const STATUS_TONES: Readonly<Record<RunStatus, Tone>> = {
 export const statusWithLabel = ({ status, failure_label }: { status: string; failure_label: string | null }): string =>
   failure_label ? `${status} (${failure_label})` : status;
 
+/** `codex on openai/gpt-6.2-sol`. The built-in agent goes without saying. */
+export const agentOnModel = ({ agent, model }: Pick<RunRecord, 'agent' | 'model'>): string =>
+  agent && agent !== 'builtin' ? `${agent} on ${model}` : (model ?? '');
+
 export const APPROVAL_TONES: Readonly<Record<Approval['status'], Tone>> = {
   pending: 'warning',
   approved: 'good',

@@ -104,6 +104,7 @@ export function toRecord(state: RunState, failureOutput = NO_OUTPUT, reviewOutpu
     failure_message: ending?.message ?? null,
     result: explanationOf({ ...state, conversation: agentsConversation(state) }),
     unread_messages: inbox.steers.slice(inbox.answeredSteers).map(({ actor, text }) => ({ actor, text })),
+    agent: request.agent && (request.profile.agent?.name ?? 'builtin'),
     model: request.agent?.model.id ?? null,
     cost_dollars: toDollars(money.costNanos),
     estimated_dollars: toDollars(money.estimatedNanos),

@@ -1,5 +1,6 @@
 import { oneLine, type Profile, type RawCall } from '@zombie/contracts';
 import { z } from 'zod';
+import { scriptGist } from './script-gist';
 import type { EffectKind, ToolLocation } from './tool';
 import { isMcpTool, toolNamed, type McpToolName, type ToolName, type tools } from './tools';
 
@@ -110,11 +111,12 @@ export function gistOf(call: RawCall, length: number): string {
     'key',
     'id',
     'task',
+    'task_name',
     'verdict',
     'outcome',
     'description',
   ]
-    .map((key) => input[key])
+    .map((key) => (key === 'script' && typeof input.script === 'string' ? scriptGist(input.script) : input[key]))
     .find((each) => typeof each === 'string');
   return oneLine(`${call.name} ${typeof input.method === 'string' ? input.method : ''} ${gist ?? ''}`, length);
 }

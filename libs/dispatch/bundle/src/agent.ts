@@ -1,8 +1,14 @@
 import { AgentApi } from '@zombie/contracts';
 import { z } from 'zod';
-import { list, matching, oneOf, optional, scalar, section, text } from './fields';
+import { isMapping, list, matching, oneOf, optional, scalar, section, text } from './fields';
 
 const NAME = /^[a-z][\w.-]{0,59}$/i;
+
+const NAMES = ['builtin', 'claude-code', 'codex'];
+
+/** A skill that was written for Claude Code may have an `agent` of its own, such as `Explore`. */
+export const namesAgent = (value: unknown): boolean =>
+  isMapping(value) || (typeof value === 'string' && NAMES.includes(value.trim().toLowerCase()));
 
 export const agent = z
   .preprocess(
@@ -11,7 +17,7 @@ export const agent = z
       name: scalar("an agent's name, such as claude-code", (typed) => NAME.exec(typed.trim())?.[0].toLowerCase(), {
         name: 'name',
         pattern: NAME,
-        choices: ['builtin', 'claude-code', 'codex'],
+        choices: NAMES,
       }).meta({
         description: '`builtin`, `claude-code`, `codex`, or your name for another. `agent: codex` stands for this.',
       }),

@@ -26,6 +26,7 @@ export const RepoFile = section(
       "a repo cannot grant network, tools, credentials or money. Set this in a profile's TRIGGER.md.",
     ),
     ...sameHint(['repo', 'x-usezombie'], 'this file has no such level. Put setup, env and gate_loop at the top.'),
+    agent: 'a repo cannot choose the agent. Give --agent, or set this under "x-usezombie" in a profile\'s TRIGGER.md.',
     timeout: "a gate's limit goes in its entry under gate_loop.gates. A run's goes in TRIGGER.md, or in --timeout.",
     ...belongsUnder('gate_loop', Object.keys(gateLoop.shape)),
     ...belongsUnder('sandbox', Object.keys(sandbox.shape)),

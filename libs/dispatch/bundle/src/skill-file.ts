@@ -1,5 +1,6 @@
 import { parseDocument } from 'yaml';
 import { z } from 'zod';
+import { namesAgent } from './agent';
 import { SettingsDocument, splitFrontMatter } from './document';
 import { expected, optional, refused, scalar, text } from './fields';
 import { checkOwnKeys } from './stray-rules';
@@ -31,6 +32,8 @@ export function openSkillFile(source: string, file: string): { document: Setting
   const { yaml, body } = splitFrontMatter(settingsText(source, file), file);
   const document = new SettingsDocument(quoteDescription(yaml), file);
   checkOwnKeys(document);
+  if (namesAgent(document.peek('agent')))
+    document.complain(['agent'], 'this is not read here. Move it under "x-usezombie" in TRIGGER.md.');
   return { document, instructions: body.trim() };
 }
 

@@ -20,7 +20,8 @@ interface OpenRun {
   /** When it joined its line, and when it left it. */
   queuedAt: number;
   claimedAt?: number;
-  requestedAt?: number;
+  /** Those that are open, by their numbers. An outside agent has several at once, to any model. */
+  requests: Map<number, { at: number; model: string }>;
   isParked?: boolean;
   /** How long it ran before it was last parked. */
   ranSeconds?: number;
@@ -88,15 +89,16 @@ export class EventMetrics {
     const model = agent ? this.label.model(agent.model.id) : '';
     // Prometheus sees no increase in a series' first value.
     if (agent) this.spend.inc({ zombie, model }, 0);
-    this.runs.set(run, { zombie, model, queuedAt });
+    this.runs.set(run, { zombie, model, queuedAt, requests: new Map() });
   }
 
   add(id: string, { type, data }: EventBody, at: number): void {
     const run = this.runs.get(id);
     if (type === 'run_requested' || type === 'run_rebound') return this.open(id, data, run?.queuedAt ?? at);
     if (!run) return;
-    const { zombie, sideModel, model: own } = run;
-    const model = sideModel ?? own;
+    const { zombie, sideModel, model: own, requests } = run;
+    const request = 'request' in data ? requests.get(data.request) : undefined;
+    const model = request?.model ?? sideModel ?? own;
     // The clocks of two machines may differ.
     const since = (start = at): number => Math.max(0, at - start) / 1000;
     switch (type) {
@@ -120,12 +122,13 @@ export class EventMetrics {
           zombie,
           model: own,
           sideModel,
+          requests,
           queuedAt: at,
           ranSeconds: (run.ranSeconds ?? 0) + since(run.claimedAt),
         });
         return;
       case 'approval_decided':
-        this.runs.set(id, { zombie, model, queuedAt: at, ranSeconds: run.ranSeconds });
+        this.runs.set(id, { zombie, model, requests, queuedAt: at, ranSeconds: run.ranSeconds });
         return this.decisions.inc({ zombie, status: data.status });
       case 'stage_ended':
         return this.stages.inc({ zombie, ended: data.ended });
@@ -133,17 +136,21 @@ export class EventMetrics {
       case 'side_ended':
         run.sideModel = type === 'side_started' ? this.label.model(data.model.id) : undefined;
         return;
-      case 'model_requested':
-        run.requestedAt = at;
-        return;
+      case 'model_requested': {
+        const asked = data.relayed ? this.label.model(data.relayed.model) : model;
+        requests.set(data.request, { at, model: asked });
+        return this.spend.inc({ zombie, model: asked }, 0);
+      }
       case 'model_replied':
-        this.modelTime.observe({ model }, since(run.requestedAt));
+        requests.delete(data.request);
+        this.modelTime.observe({ model }, since(request?.at));
         for (const kind of ['input', 'cache_read', 'cache_write', 'output'] as const) {
           this.tokens.inc({ zombie, model, type: kind }, data.usage[`${kind}_tokens`]);
         }
         this.spend.inc({ zombie, model }, toDollars(data.cost_nanos));
         return this.calls.inc({ zombie, model, outcome: 'replied' });
       case 'model_failed':
+        requests.delete(data.request);
         this.spend.inc({ zombie, model }, toDollars(data.cost_nanos));
         return this.calls.inc({ zombie, model, outcome: data.cause });
       case 'tool_finished':

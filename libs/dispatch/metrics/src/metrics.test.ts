@@ -4,6 +4,7 @@ import { SetAside } from '@zombie/messaging';
 import type { DiskCheck } from '@zombie/views';
 import { expect, test } from 'vitest';
 import { testBus } from '../../../adapters/messaging/src/test-support';
+import { turnWithSubagents } from '../../../core/narrate/src/test-support';
 import { runId, runRequest } from '../../../core/run/src/test-support';
 import { EventMetrics } from './event-metrics';
 import { Metrics } from './metrics';
@@ -53,4 +54,16 @@ test('names past the limit share one series', async () => {
   expect(text.match(/^zombie_runs_waiting/gm)).toHaveLength(201);
   expect(text).toContain('zombie_runs_waiting{zombie="(other)"} 50\n');
   expect(text).toContain('zombie_line_oldest_wait_seconds{zombie="zombie-0"} 3\n');
+});
+
+test('requests that are open at once each count under their own model, for their own time', async () => {
+  const eventMetrics = new EventMetrics();
+  for (const event of turnWithSubagents) eventMetrics.add(runId(1), event, Date.parse(event.at));
+  expect((await eventMetrics.text(0)).match(/^zombie_model_call(s_total|_duration_seconds_sum).*/gm)).toEqual([
+    'zombie_model_calls_total{zombie="coder",model="test-model",outcome="replied"} 1',
+    'zombie_model_calls_total{zombie="coder",model="small-model",outcome="replied"} 2',
+    'zombie_model_calls_total{zombie="coder",model="small-model",outcome="transient"} 2',
+    'zombie_model_call_duration_seconds_sum{model="test-model"} 1',
+    'zombie_model_call_duration_seconds_sum{model="small-model"} 5',
+  ]);
 });

@@ -55,6 +55,7 @@ export class Statuses {
     const lacks = vault instanceof WrongKey ? [vault.message] : warningsFor(zombie, vault.credentials);
     return {
       ...{ name, state, version, installed_at, description, model: zombie.model.id, triggers, repo, unfilled },
+      agent: zombie.profile.agent?.name ?? 'builtin',
       ...counts,
       last_run,
       schedules: schedules?.items ?? null,

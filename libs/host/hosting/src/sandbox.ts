@@ -7,9 +7,12 @@ import type { Settings } from './settings';
 /** A cloud's keys for a model may lie where a sandbox can read, such as under /usr/local. */
 const KEY_FILES = ['GOOGLE_APPLICATION_CREDENTIALS', 'AWS_SHARED_CREDENTIALS_FILE', 'AWS_WEB_IDENTITY_TOKEN_FILE'];
 
+/** `hasRun` is false if a command would first have to pull an image. */
+type Examined = { summary: string; warnings: string[]; hasRun: boolean };
+
 interface Opened {
   sandbox: Sandbox;
-  examine(): Promise<{ summary: string; warnings: string[] }>;
+  examine(): Promise<Examined>;
 }
 
 async function openLocal({ env, home }: Settings): Promise<Opened> {
@@ -23,7 +26,10 @@ async function openLocal({ env, home }: Settings): Promise<Opened> {
   });
   const problem = await checkSandbox(sandbox);
   if (problem) throw new Error(problem);
-  return { sandbox, examine: () => Promise.resolve({ summary: 'bubblewrap runs a command', warnings: [] }) };
+  return {
+    sandbox,
+    examine: () => Promise.resolve({ summary: 'bubblewrap runs a command', warnings: [], hasRun: true }),
+  };
 }
 
 async function openDocker({ env, home }: Settings): Promise<Opened> {
@@ -48,8 +54,8 @@ async function withOpened<T>(settings: Settings, use: (opened: Opened) => T | Pr
 /** Rejects with the fix if the chosen sandbox cannot start here. */
 export const openSandbox = (settings: Settings): Promise<Sandbox> => withOpened(settings, ({ sandbox }) => sandbox);
 
-export const examineSandbox = (settings: Settings): ReturnType<Opened['examine']> =>
-  withOpened(settings, (opened) => opened.examine());
+export const examineSandbox = (settings: Settings): Promise<Examined & { sandbox: Sandbox }> =>
+  withOpened(settings, async (opened) => ({ ...(await opened.examine()), sandbox: opened.sandbox }));
 
 /** Opens it on first use, and again after a failure, so that a server need not restart once the machine is mended. */
 export function lazySandbox(settings: Settings): () => Promise<Sandbox> {

@@ -8,12 +8,13 @@ export async function examineDocker(
   sandbox: Sandbox,
   { docker, info }: Engine,
   folder: string,
-): Promise<{ summary: string; warnings: string[] }> {
+): Promise<{ summary: string; warnings: string[]; hasRun: boolean }> {
   const hasImage = (await findImage(docker, DEFAULT_IMAGE)) !== undefined;
   if (hasImage) await tryCommand(sandbox, folder);
   const untried = `No command was tried: the default image is not here yet. Run: docker pull ${DEFAULT_IMAGE}`;
   return {
     summary: `Docker ${info.ServerVersion} ${hasImage ? `runs a command in ${DEFAULT_IMAGE}` : 'answers.'}`,
+    hasRun: hasImage,
     warnings: [
       ...(hasImage ? [] : [untried]),
       ...(info.SwapLimit ? [] : ['It cannot limit swap. Boot with swapaccount=1, or turn swap off.']),

@@ -8,16 +8,18 @@ import { approvalOutcome } from '../record';
 export const targetOf = (input: unknown): string =>
   gistOf({ name: '', input }, 200) || oneLine(JSON.stringify(input) ?? '', 200);
 
-const callWords = ({ name, input }: OpenCall): Omit<Narration, 'level'> => ({
+const by = (subagent?: string): string => (subagent ? `${subagent}: ` : '');
+
+const callWords = ({ name, input }: OpenCall, subagent?: string): Omit<Narration, 'level'> => ({
   // An MCP tool is `server__tool`.
-  headline: name.replace('__', ' › '),
+  headline: by(subagent) + name.replace('__', ' › '),
   subject: targetOf(input),
   isCode: true,
   topic: 'tool',
 });
 
 // Some servers give several calls one id, so calls are paired by their numbers.
-const idOf = ({ number }: OpenCall): string => `call ${number}`;
+export const idOf = ({ number }: OpenCall): string => `call ${number}`;
 
 export const calls: Wordings<'calls'> = {
   approval_requested: ({ id, tool, input }) => ({
@@ -33,19 +35,27 @@ export const calls: Wordings<'calls'> = {
     const { text, tone } = approvalOutcome(decision);
     return { headline: text, detail: oneLine(decision.reason ?? '', 300), topic: 'approval', tone, level: 'outline' };
   },
-  tool_started({ call_id }, { before }) {
+  tool_started({ call_id }, { before, subagent }) {
     const call = openCall(before, call_id);
     // The checkpoint that follows has the same words.
     const level = call.name === 'stage_checkpoint' ? 'bookkeeping' : 'steps';
-    return { ...callWords(call), line: `tool ${gistOf(call, 140)}`, level, starts: idOf(call) };
+    return {
+      ...callWords(call, subagent),
+      line: `${by(subagent)}tool ${gistOf(call, 140)}`,
+      level,
+      starts: idOf(call),
+    };
   },
-  tool_finished({ call_id, name, text, is_error }, { before }) {
+  tool_finished({ call_id, name, text, is_error }, { before, subagent }) {
     const call = openCall(before, call_id);
     const wasStarted = call.progress !== 'waiting';
     // With several under way, the line above may be another call's.
+    const isLast = call.number === before.calls.closed + before.calls.open.length;
     const isAlone = before.calls.open.every((each) => each === call || each.progress === 'waiting');
-    const line = `  ${wasStarted && isAlone ? '' : `${name}: `}${oneLine(text, 140)}`;
-    const words = { ...callWords(call), line, ends: idOf(call) };
+    const isPlain = wasStarted && isAlone && (isLast || !call.isOwn);
+    const named = call.isOwn ? by(subagent) + gistOf(call, 50) : name;
+    const line = `  ${isPlain ? '' : `${named}: `}${oneLine(text, 140)}`;
+    const words = { ...callWords(call, subagent), line, ends: idOf(call) };
     return is_error
       ? { ...words, verdict: 'error', tone: 'warning', level: 'steps' }
       : { ...words, tone: 'quiet', level: wasStarted ? 'bookkeeping' : 'steps', isForLater: true };

@@ -1,9 +1,9 @@
 import { promptTokens } from '@zombie/budget';
 import { oneLine, textOf, thinkingOf } from '@zombie/contracts';
-import { openRequest, type RunState } from '@zombie/run';
+import { modelOf, openRequest } from '@zombie/run';
 import { gistOf } from '@zombie/tools';
 import { counted, exactMoney, roundedMoney } from '../format';
-import type { Wording, Wordings } from '../narration';
+import type { Surroundings, Wording, Wordings } from '../narration';
 
 const ABANDONED = { unknown: 'started, and may have had its effect', not_sent: 'not started' };
 
@@ -13,13 +13,13 @@ const SWITCHED = {
   return: 'which is the first choice',
 };
 
-const ASKERS = { agent: undefined, subagent: 'sub-agent', aside: 'side call' };
-
 /** Who made a request, if not the agent itself. */
-const askerOf = ({ side }: RunState, by: keyof typeof ASKERS = 'agent'): string | undefined =>
-  side.open?.role ?? ASKERS[by];
+const askerOf = ({ after, subagent }: Surroundings, { by }: { by?: string } = {}): string | undefined =>
+  after.side.open?.role ?? subagent ?? (by === 'aside' ? 'side call' : undefined);
 
-const replied: Wording<'model_replied'> = (reply, { before, after }) => {
+const replied: Wording<'model_replied'> = (reply, around) => {
+  const { before, after } = around;
+  const request = openRequest(before, reply.request);
   const { blocks, usage, stop, cost_nanos, overrun_nanos } = reply;
   const isCutShort = stop !== 'finished' && stop !== 'tool_calls';
   const facts = [
@@ -29,8 +29,9 @@ const replied: Wording<'model_replied'> = (reply, { before, after }) => {
     `${exactMoney(cost_nanos)}, spent ${exactMoney(after.money.costNanos)}`,
     ...(isCutShort ? [`stopped: ${reply.provider_stop}`] : []),
     ...(overrun_nanos > 0 ? [`${exactMoney(overrun_nanos)} over its hold`] : []),
+    ...(request.model && request.model !== modelOf(before).id ? [`on ${request.model}`] : []),
   ];
-  const asker = askerOf(after, openRequest(before, reply.request).by);
+  const asker = askerOf(around, request);
   const said = oneLine(textOf(blocks), 300);
   const thought = oneLine(thinkingOf(blocks), 300);
   const called = blocks.flatMap((block) => (block.type === 'tool_call' ? [block.name] : []));
@@ -96,16 +97,16 @@ export const conversation: Wordings<'conversation'> = {
       isForLater: isRoutine,
     };
   },
-  model_requested: ({ request, relayed }, { after }) => ({
-    headline: askerOf(after, relayed?.by) ?? 'agent',
+  model_requested: ({ request, relayed }, around) => ({
+    headline: askerOf(around, relayed) ?? 'agent',
     subject: `Request ${request}`,
     topic: 'model',
     level: 'everything',
     starts: `request ${request}`,
   }),
   model_replied: replied,
-  model_failed: ({ request, message, estimated, cost_nanos }) => ({
-    headline: 'model failed',
+  model_failed: ({ request, message, estimated, cost_nanos }, { subagent }) => ({
+    headline: subagent ? `model failed for ${subagent}` : 'model failed',
     subject: oneLine(message, 200) + (estimated ? ` (charged its worst case, ${exactMoney(cost_nanos)})` : ''),
     topic: 'model',
     tone: 'warning',

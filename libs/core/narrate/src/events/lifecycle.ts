@@ -7,7 +7,7 @@ import { messageLine, STATUS_TONES, statusWithLabel } from '../record';
 export const lifecycle: Wordings<'lifecycle'> = {
   run_requested(request, { after }) {
     const { run, profile, agent, actor, trigger } = request;
-    const on = agent ? ` on ${agent.model.id}` : '';
+    const on = agent ? `${profile.agent ? ` with ${profile.agent.name}` : ''} on ${agent.model.id}` : '';
     return {
       headline: `started by ${actor}`,
       subject: trigger?.event ?? titleOf(request),

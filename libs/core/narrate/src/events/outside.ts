@@ -1,6 +1,8 @@
 import { oneLine } from '@zombie/contracts';
 import type { RunState } from '@zombie/run';
+import { gistOf } from '@zombie/tools';
 import type { Narration, Wordings } from '../narration';
+import { idOf } from './calls';
 
 const nameOf = ({ request }: RunState): string => request.profile.agent?.name ?? 'agent';
 
@@ -33,11 +35,15 @@ export const outside: Wordings<'outside'> = {
   call_received: ({ name }) => unseen('call received', oneLine(name, 80)),
   agent_saved: ({ snapshot, session }) =>
     unseen('saved', [snapshot && 'the code', session && 'the conversation'].filter(Boolean).join(' and ')),
-  agent_ended({ how, output }, { after }) {
-    const words = { headline: `${nameOf(after)} ${ENDED[how]}`, topic: 'stage' } as const;
-    if (after.conversation.stage?.answered) return { ...words, tone: 'quiet', level: 'bookkeeping', isForLater: true };
-    if (how === 'stopped') return { ...words, tone: 'quiet', level: 'steps' };
-    const subject = how === 'exited' ? 'no answer' : undefined;
-    return { ...words, subject, detail: oneLine(output, 300), tone: 'warning', level: 'steps' };
+  agent_ended({ how, output }, { before, after }) {
+    const left = before.calls.open.filter(({ isOwn }) => isOwn);
+    const lines = left.map((call) => `No result: ${gistOf(call, 140)}`);
+    const headline = `${nameOf(after)} ${ENDED[how]}`;
+    const words = { headline, detail: lines.join('\n'), topic: 'stage', abandons: left.map(idOf) } as const;
+    const isAnswered = after.conversation.stage?.answered;
+    if (isAnswered && left.length === 0) return { ...words, tone: 'quiet', level: 'bookkeeping', isForLater: true };
+    if (isAnswered || how === 'stopped') return { ...words, tone: 'quiet', level: 'steps' };
+    const detail = [oneLine(output, 300), ...lines].filter(Boolean).join('\n');
+    return { ...words, subject: how === 'exited' ? 'no answer' : undefined, detail, tone: 'warning', level: 'steps' };
   },
 };
