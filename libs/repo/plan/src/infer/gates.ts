@@ -58,8 +58,9 @@ function testsOf({ ci, runners, manifests }: Candidates): Choice {
       sure.some((each) => each.kind === kind) &&
       !sure.some((each) => each.kind === kind && !each.command.folder),
   );
+  const rest = sure.filter(({ command }) => !top.some(({ tested }) => tested?.includes(command.folder)));
   const checks =
-    [[...top, ...sure], ...runners.map((offer) => offered([offer], 'test', false)), usual, ofCi].find(
+    [[...top, ...rest], ...runners.map((offer) => offered([offer], 'test', false)), usual, ofCi].find(
       (each) => each.length > 0,
     ) ?? [];
   return { checks, leftOut: [] };

@@ -332,6 +332,23 @@ describe('from a workflow', () => {
     expect(await testOf({ ...npm({ test: 'jest', 'test:edge': 'jest edge' }), ...workflow(jobs) })).toBe('npm test');
   });
 
+  test("a package's tests do not run a second time, after the workspace's", async () => {
+    const files = {
+      ...npm({ test: 'npm test --workspaces' }, { workspaces: ['a'] }),
+      'a/package.json': npm({ test: 'jest' })['package.json'],
+    };
+    expect(await testOf({ ...files, ...steps({ run: 'npm test', 'working-directory': 'a' }) })).toBe('npm run test');
+  });
+
+  test.each(['template-oss-check', 'git ls-remote origin'])(
+    "%s asks the clone's remote, and is no gate",
+    async (postlint) => {
+      const ci = steps('npm run lint --ignore-scripts', 'npm run postlint', 'npm test');
+      const plan = await planOf({ ...npm({ lint: 'eslint .', postlint, test: 'tap' }), ...ci });
+      expect(commands(plan).lint).toBe('npm run lint --ignore-scripts');
+    },
+  );
+
   test("npm's -w names a workspace", async () => {
     const plan = await planOf({
       ...npm({ test: 'jest' }, { workspaces: ['packages/*'] }),

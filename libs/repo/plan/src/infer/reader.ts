@@ -33,7 +33,7 @@ const BARS: [Skipped['kind'], string, RegExp][] = [
   [
     'cannot run',
     'it needs the network',
-    /^(curl|wget|(python[\d.]* -m|uv|flit|poetry) build|govulncheck|pip-audit|git (clone|fetch|pull|submodule)|\S+ (audit|outdated|dlx))( |$)/,
+    /^(curl|wget|(python[\d.]* -m|uv|flit|poetry) build|govulncheck|pip-audit|template-oss-check|git (clone|fetch|pull|ls-remote|submodule)|\S+ (audit|outdated|dlx))( |$)/,
   ],
   ['cannot run', 'it never ends', /^(nodemon |.* --watch(All)?( |$))/],
   ['cannot run', 'it checks only a part', / (--affected|--changed|--onlyChanged|--since|--shard)([ =]|$)/],

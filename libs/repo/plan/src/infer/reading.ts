@@ -18,6 +18,8 @@ export interface Check {
   role: Role;
   /** The roles of all that it runs. */
   covers: Role[];
+  /** For a script: the folders in which it runs tests. */
+  tested?: string[];
   /** The toolchain's name. */
   kind: string;
   command: Command;
@@ -129,5 +131,6 @@ export function wrapping(
   const kind = own?.kind ?? checks[0]?.kind ?? 'script';
   const via = checks.find((part) => part.via)?.via;
   const all = [...(own?.needs ?? []), ...inside.needs, ...checks.flatMap((part) => part.needs)];
-  return merged({ checks: [{ role, covers: [role, ...covers], kind, command, needs: all, via }] });
+  const tested = checks.flatMap((part) => part.tested ?? (part.role === 'test' ? part.command.folder : []));
+  return merged({ checks: [{ role, covers: [role, ...covers], tested, kind, command, needs: all, via }] });
 }
