@@ -16,8 +16,10 @@ export async function keptResult(
   const { workspace, cached } = input;
   // What an allowed host answers can change at any time, though hardly how many tests there are.
   if (!cached || workspace.snapshot || (cached === 'same_files' && workspace.plan.allow?.length)) return undefined;
-  const found = await cache?.findResult(upTo(input), { mayStandIn: cached === 'same_tests' }, signal);
+  const found = await cache?.lastResult(upTo(input));
   if (!found) return undefined;
+  if (cached === 'same_files' ? found.tree !== store.base.tree : !(await cache?.standsIn(found, signal)))
+    return undefined;
   const { commit, tree, tests, duration_ms } = found;
   const stands_in = tree !== store.base.tree || !!workspace.plan.allow?.length;
   const [stdout, stderr] = stands_in ? ['', ''] : [found.stdout, found.stderr];
@@ -28,7 +30,7 @@ export async function keptResult(
 }
 
 export async function keepResult(
-  { cache, store }: RunFolders,
+  { cache, store, traceless }: RunFolders,
   input: JobInput<'gate'>,
   blobs: Blobs,
   { outcome, stdout, stderr, duration_ms, tests }: Execution,
@@ -36,5 +38,5 @@ export async function keepResult(
   if (input.workspace.snapshot || !cache?.isOn) return;
   if (outcome !== 'PASS') return cache.keepResult(upTo(input), undefined);
   const output = { stdout: await readPayload(blobs, stdout), stderr: await readPayload(blobs, stderr) };
-  await cache.keepResult(upTo(input), { tree: store.base.tree, ...output, duration_ms, tests });
+  await cache.keepResult(upTo(input), { tree: store.base.tree, ...output, duration_ms, tests, traceless });
 }

@@ -49,7 +49,7 @@ async function installation({ cacheBytes = 2 ** 30, PATH = cleanEnv.PATH } = {})
       return readPayload(blobs, done.output);
     };
     const see = async (command: string) => (await gate(command)).text.trim();
-    return { ...result, gate, shell, see, end: () => runner.discard(run) };
+    return { ...result, workspace, gate, shell, see, end: () => runner.discard(run) };
   }
   const restart = async () => {
     await runner.close();
@@ -202,6 +202,28 @@ test("a base's pass is reused on the same files, and stands in while the tests a
   expect(await after('echo t >tests/t.rs', 'same_tests')).toBe('PASS');
   expect(await after('echo "#[test]" >a.rs', 'same_tests')).toBe('PASS');
   expect([await after('touch broken', 'same_files'), await after('', 'same_tests')]).toEqual(['FAIL', 'FAIL']);
+});
+
+test("after a commit that changed a test, the base's tests run while the agent works, and see none of its work", async () => {
+  const { start, root } = await installation();
+  const repo = makeRepo({ 'tests/a.tap': 'TAP version 13\n1..1\nok 1 - a\n', '.gitignore': 'out\n' });
+  const gates = ['true', 'cp tests/a.tap out', 'cat out; git log -1 --format="# %s"; touch ~/tested'];
+  const baseline = async (run: Awaited<ReturnType<typeof start>>) => {
+    for (const gate of gates) await run.gate(gate);
+    return run.gate(gates[2], { cached: 'same_tests', workspace: { ...run.workspace, snapshot: null } });
+  };
+  const first = await start(repo, '', gates);
+  await baseline(first);
+  await first.end();
+  commit(repo, 'sed -i s/1..1/1..2/ tests/a.tap; echo "ok 2 - b" >>tests/a.tap');
+
+  const second = await start(repo, '', gates);
+  await second.shell('echo >tests/a.tap');
+  const early = () => sh(root, 'ls -d run_*/base/home/tested 2>/dev/null || true');
+  await expect.poll(early, { timeout: 60_000 }).not.toBe('');
+  expect(await baseline(second)).toMatchObject({ tests: { ran: 2 }, text: expect.stringContaining('# next') });
+  // The gates' own checkout was not taken back to the base.
+  expect(sh(root, 'cat run_*/gates/repo/out')).toBe('');
 });
 
 test('runs at once set up once, and none sees what another does', async () => {

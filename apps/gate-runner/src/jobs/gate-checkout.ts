@@ -12,7 +12,7 @@ import { withLine } from './notes';
 import { committedConfig, presentedConfig } from './sandbox-config';
 
 const LISTED_FILES = 100;
-const GATE_TERMS: DiskGuardOptions = { share: 1 / 2, isRepeatable: true };
+export const GATE_TERMS: DiskGuardOptions = { share: 1 / 2, isRepeatable: true };
 /** A look at every file is worth it while it takes a tenth of the gate's own time. */
 const LOOK = { files: 2000, filesPerMs: 20 };
 
@@ -34,7 +34,7 @@ export class GateCheckout {
   private ran: string[] | undefined;
   private isNews = false;
   /** The gates that were seen to leave nothing for later ones, which can then run without them. */
-  private readonly traceless = new Set<string>();
+  readonly traceless = new Set<string>();
 
   constructor(
     private readonly store: GitStore,

@@ -1,30 +1,25 @@
 import { toText, type GitStore } from '@zombie/checkout';
 import type { RepoRules } from '@zombie/contracts';
 import { readRules, readSkills, type RepoTree } from '@zombie/plan';
-import { readerOf } from './guard-blobs';
 import type { JobSecrets } from './secrets';
 
 const FILE_BYTES = 2 ** 20;
 /** Of one batch. A few links to one large file must not fill the memory. */
 const BATCH_BYTES = 32 * FILE_BYTES;
 
-async function readAll(store: GitStore, all: readonly string[], signal: AbortSignal): Promise<Map<string, Uint8Array>> {
-  const paths = all.filter((path) => !/[\r\n\0]/.test(path));
-  // Git's answer for a link that leads nowhere has lines of its own, so a question with a known answer parts them.
-  const input = paths.map((path) => `${store.base.tree}:${path}\n?\n`).join('');
-  const answers = await store.git(signal).text(['cat-file', '--batch-check', '--follow-symlinks'], { input });
-  const read = readerOf(store, signal);
+async function readAll(
+  store: GitStore,
+  paths: readonly string[],
+  signal: AbortSignal,
+): Promise<Map<string, Uint8Array>> {
+  const files = new Map<string, Uint8Array>();
   let left = BATCH_BYTES;
-  const files = answers.split('\n? missing\n').map(async (answer, at): Promise<[string, Uint8Array][]> => {
-    const [path, [, id, size] = []] = [paths[at], /^([0-9a-f]+) blob (\d+)/.exec(answer) ?? undefined];
-    if (!path || !id || (left -= Math.min(Number(size), FILE_BYTES)) < 0) return [];
-    const bytes =
-      Number(size) > FILE_BYTES
-        ? await store.read(store.base.tree, path, FILE_BYTES, signal)
-        : Buffer.from((await read(id)) ?? '', 'latin1');
-    return bytes ? [[path, bytes]] : [];
-  });
-  return new Map((await Promise.all(files)).flat());
+  for (const path of paths) {
+    const bytes = await store.read(store.base.tree, path, FILE_BYTES, signal);
+    if ((left -= bytes?.length ?? 0) < 0) break;
+    if (bytes) files.set(path, bytes);
+  }
+  return files;
 }
 
 export async function repoRules(store: GitStore, secrets: JobSecrets, signal: AbortSignal): Promise<RepoRules> {

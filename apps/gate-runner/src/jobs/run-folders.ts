@@ -7,6 +7,7 @@ import { AgentWorkspace, type Shared, type ToolJob, type ToolOutcome, type Watch
 import { BaseLayer } from './base-layer';
 import { ChangeLayer } from './change-layer';
 import type { DiskGuard } from './disk/guard';
+import { EarlyBaseline } from './early-baseline';
 import { GateCheckout, type GateVerdict } from './gate-checkout';
 import { withLine } from './notes';
 import { ReviewCopy } from './review-copy';
@@ -29,6 +30,7 @@ export class RunFolders {
   private readonly base: BaseLayer;
   private readonly changed: ChangeLayer;
   private readonly disk: DiskGuard;
+  private readonly early: EarlyBaseline;
   private readonly gates: GateCheckout;
   private readonly review: ReviewCopy;
   /** As in the last gate's job. */
@@ -47,6 +49,7 @@ export class RunFolders {
     this.changed = new ChangeLayer(store, folder, runner);
     this.agent = new AgentWorkspace(store, checkout('agent'), shared);
     this.gates = new GateCheckout(store, checkout('gates'), disk);
+    this.early = new EarlyBaseline(store, checkout('base'), disk);
     this.review = new ReviewCopy(store, checkout('review'), shared, async (tree, job) => {
       const base = await this.baseLayer(job);
       return (await this.changed.ofTree(tree, base, job)).layer ?? base;
@@ -58,15 +61,19 @@ export class RunFolders {
     return this.base.cache;
   }
 
+  get traceless(): string[] {
+    return [...this.gates.traceless];
+  }
+
   /** Ends every process of the run. Its files stay. */
   async rest(): Promise<void> {
-    await Promise.all([this.agent.rest(), this.review.sandbox.rest()]);
+    await Promise.all([this.agent.rest(), this.review.sandbox.rest(), this.early.rest()]);
   }
 
   /** With `isDone`, what later runs can use goes to the cache. */
   async close({ isDone = false } = {}): Promise<void> {
     using _ = isDone ? this.cache?.announce() : undefined;
-    await Promise.all([this.agent.close(), this.review.close()]);
+    await Promise.all([this.agent.close(), this.review.close(), this.early.rest()]);
     this.disk.forget(this.gates.checkout);
     // The run is over, and a later one can do without.
     if (isDone) await this.leaveToCache().catch(() => undefined);
@@ -77,21 +84,23 @@ export class RunFolders {
     const { plan, signal } = job;
     const { tree } = this.store.base;
     await this.rest();
-    let early: Promise<unknown> | undefined;
+    let laying: Promise<unknown> | undefined;
     // Both checkouts get their tracked files while set-up runs. If that fails, so will the next reset.
     const meanwhile = (): void => {
-      early = Promise.allSettled(
+      laying = Promise.allSettled(
         [this.agent, this.gates].map(({ checkout }) => checkout.reset(tree, NO_LAYER, signal)),
       );
     };
-    const { layer, verdict, cachedAt, because } = await this.base.get(job, meanwhile).finally(() => early);
+    const { layer, verdict, cachedAt, because } = await this.base.get(job, meanwhile).finally(() => laying);
     if (!layer) {
       const message = `Set-up (${plan.setup}) failed on the base commit. ${failureOf(verdict)} Make it pass in a fresh clone, or name another command with --setup or with "setup" in .zombie.yaml.`;
       return { verdict, refusal: { label: 'setup_failed', message: this.withSubmoduleNotes(message, NO_LAYER) } };
     }
     const isCold = this.base.isCold(plan);
+    // A kept checkout takes no more room, and its first gate looks at every file of it anyway.
+    const canWait = (this.cache?.spares ?? 0) > 1 && !plan.gates.some(({ command }) => command.includes('make'));
     const [message] = await allDone([
-      this.gates.check({ ...job, tree, layer }),
+      canWait ? Promise.resolve(undefined) : this.gates.check({ ...job, tree, layer }),
       // It is better laid out once the gates have filled the build caches.
       isCold ? Promise.resolve() : this.agent.prepare(tree, layer, signal),
     ]);
@@ -102,7 +111,11 @@ export class RunFolders {
   async tool(input: ToolJob, job: WatchedJob): Promise<ToolOutcome> {
     if (input.copy) return { ...(await this.review.tool(input, job)), snapshot: null };
     await this.review.sandbox.rest();
-    return this.agent.tool(input, job, () => this.keepBuilds(job.signal).then(() => this.baseLayer(job)));
+    const outcome = await this.agent.tool(input, job, () =>
+      this.keepBuilds(job.signal).then(() => this.baseLayer(job)),
+    );
+    if (outcome.snapshot && this.cache && this.base.current) await this.early.start(this.cache, this.base.current, job);
+    return outcome;
   }
 
   async prepareGuest(workspace: Workspace, job: SetupJob): Promise<void> {
@@ -113,6 +126,8 @@ export class RunFolders {
 
   async gate(input: JobInput<'gate'>, job: SetupJob): Promise<GateVerdict> {
     const { snapshot } = input.workspace;
+    const pass = !snapshot && input.cached && (await this.early.passOf(input.gate, this.traceless, job));
+    if (pass) return pass;
     const tree = await this.store.load(snapshot, job.signal);
     this.plan = job.plan;
     if (tree !== this.store.base.tree) await this.keepBuilds(job.signal);
@@ -132,8 +147,10 @@ export class RunFolders {
 
   private async leaveToCache(): Promise<void> {
     const { signal } = new AbortController();
+    const { checkout, commands } = this.early;
+    if (commands.length > 0) await this.base.keepBuilds(checkout, commands, signal);
     await this.keepBuilds(signal);
-    for (const { checkout } of [this.agent, this.gates, this.review]) {
+    for (const { checkout } of [this.agent, this.gates, this.early, this.review]) {
       if (this.base.current) await this.cache?.keepSpare(checkout, this.base.current, signal);
     }
   }

@@ -12,6 +12,8 @@ const KeptResult = z.object({
   stderr: z.string(),
   duration_ms: z.int(),
   tests: TestReport.optional(),
+  /** The gates that were seen to leave nothing for later ones. A hint, which each run checks for itself. */
+  traceless: z.array(z.string()).optional(),
 });
 /** A gate's pass on a base, with its secrets masked. */
 export type KeptResult = z.infer<typeof KeptResult>;
@@ -25,8 +27,8 @@ export const readResult = (file: string): Promise<KeptResult | undefined> =>
 /** A line that adds, removes or turns off a test beside the code, or in its documentation. */
 const INLINE_TEST = '#\\[.*(test|ignore|cfg)|```|>>>|import\\.meta\\.vitest|^[[:space:]]*(pub )?mod ';
 
-/** Whether the base has the same tests as the tree of `result`, so that it can be expected to run as many. */
-export async function standsIn(store: GitStore, { tree }: KeptResult, signal: AbortSignal): Promise<boolean> {
+/** Whether the base has the same tests as `tree`, so that it can be expected to run as many. */
+export async function hasSameTests(store: GitStore, tree: string, signal: AbortSignal): Promise<boolean> {
   const changed = async (...options: string[]): Promise<string[] | undefined> => {
     const args = ['diff-tree', '-r', '-z', '--name-only', ...options, tree, store.base.tree];
     const { code, stdout } = await store.git(signal).attempt(args);

@@ -6,7 +6,7 @@ import { allDone, captureBuilds, DamagedLayer, NO_LAYER, readLayer, spaceOf, wri
 import type { Checkout, GitStore, Layer } from '@zombie/checkout';
 import type { Gate, Plan } from '@zombie/contracts';
 import type { Cache, Description, Entry, History } from './cache';
-import { readResult, standsIn, type KeptResult } from './results';
+import { hasSameTests, readResult, type KeptResult } from './results';
 import { changedSince } from './setup-inputs';
 
 /** How many of a kind stay along one history, for runs on older commits and other branches. */
@@ -23,6 +23,7 @@ export type Builds = { layer: Layer; commands: string[] };
 /** What one run takes from the cache and leaves in it. Only what ran on the run's base may be left. */
 export class RunCache {
   private readonly holds: { entry: Entry; hold: Disposable }[] = [];
+  private readonly sameTests = new Map<string, boolean>();
   /** The run's set-up, on which all else stands. */
   private setup: Entry | undefined;
   private seed: Entry | undefined;
@@ -124,18 +125,19 @@ export class RunCache {
     return { layer, commands };
   }
 
-  /** A pass of the last of `gates` on the base's files or, with `mayStandIn`, on an ancestor with the same tests. */
-  async findResult(
-    gates: readonly Gate[],
-    { mayStandIn }: { mayStandIn: boolean },
-    signal: AbortSignal,
-  ): Promise<(KeptResult & { commit: string }) | undefined> {
+  /** The pass of the last of `gates` on the nearest base that has one. */
+  async lastResult(gates: readonly Gate[]): Promise<(KeptResult & { commit: string }) | undefined> {
     const [entry] = this.onSetup('result', gates);
     const result = entry && (await readResult(join(entry.folder, 'result.json')));
-    if (!entry || !result) return undefined;
-    const isUsable =
-      result.tree === this.store.base.tree || (mayStandIn && (await standsIn(this.store, result, signal)));
-    return isUsable ? { ...result, commit: entry.commit } : undefined;
+    return result && { ...result, commit: entry.commit };
+  }
+
+  /** Whether this base can be expected to run as many tests as that one. */
+  async standsIn({ tree }: KeptResult, signal: AbortSignal): Promise<boolean> {
+    const isSame =
+      tree === this.store.base.tree || (this.sameTests.get(tree) ?? (await hasSameTests(this.store, tree, signal)));
+    this.sameTests.set(tree, isSame);
+    return isSame;
   }
 
   /** With no result, the gate has failed on the base, and its earlier passes say nothing. */
@@ -148,6 +150,11 @@ export class RunCache {
       await writeFile(join(folder, 'result.json'), text);
       return { bytes: text.length, files: 3 };
     });
+  }
+
+  /** How many checkouts earlier runs have left. */
+  get spares(): number {
+    return this.onSetup('checkout').length;
   }
 
   /** Moves a checkout that an earlier run has left to `path`, if there is one. */

@@ -196,6 +196,11 @@ export class Checkout {
     await this.store.show('index', laid.index.bytes);
   }
 
+  /** Gives a presented checkout a .git folder, which stays as it is whatever is presented later. */
+  copyGit(): Promise<void> {
+    return copyGitFolder(this.store, join(this.repo, '.git'));
+  }
+
   /** Readies a presented checkout for set-up. It gets a .git folder to write, as for hooks, which the host never reads. */
   async openForSetup(signal: AbortSignal): Promise<void> {
     await copyGitFolder(this.store, join(this.repo, '.git'), { isForSetup: true });
@@ -205,7 +210,7 @@ export class Checkout {
   /** Readies a checkout that has just been reset for an agent: it gets git of its own, and its changes are watched. */
   async openForAgent(signal: AbortSignal): Promise<void> {
     await this.present(this.store.base, signal);
-    await copyGitFolder(this.store, join(this.repo, '.git'));
+    await this.copyGit();
     await asClone(this.store, join(this.repo, '.git'));
     const { entries, layout } = this.current.laid;
     await this.store.forms.keepObjects(entries, this.repo, signal);

@@ -5,7 +5,8 @@ import { promisify } from 'node:util';
 import { bytesOf, parentOf, toRaw, type RawPath } from './tree';
 
 const run = promisify(execFile);
-const SLICE_MS = 10;
+/** A request takes a dozen turns of the event loop, and waits for a slice in each. */
+const SLICE_MS = 1;
 /** Other paths need no Buffer, which takes as long to make as a file takes to look at. */
 const NOT_ASCII = /[\x80-\xff]/;
 

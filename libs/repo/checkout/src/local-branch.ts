@@ -1,4 +1,5 @@
 import { BadInput } from '@zombie/contracts';
+import { allDone } from './all-done';
 import type { Git } from './git';
 import { addHead } from './head-objects';
 import { addLfsObjects, type Download } from './lfs-delivery';
@@ -32,10 +33,10 @@ export async function createBranch(
 ): Promise<void> {
   const git = offlineGitIn(repo);
   const [ref, short] = [`refs/heads/${branch}`, commit.slice(0, 12)];
-  if (branch.startsWith('-') || (await git.attempt(['check-ref-format', ref])).code !== 0) {
+  const [format, at] = await allDone([git.attempt(['check-ref-format', ref]), commitAt(git, ref)]);
+  if (branch.startsWith('-') || format.code !== 0) {
     throw new BadInput(`${JSON.stringify(branch)} is not a valid branch name.`);
   }
-  const at = await commitAt(git, ref);
   if (at && (await contains(git, at, commit))) return;
   if (at && !headFile) {
     throw new Error(

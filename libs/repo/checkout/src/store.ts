@@ -5,6 +5,7 @@ import { BadInput, type BaseCommit, type BlobRef, type Blobs, type Snapshot } fr
 import { addParts, fillWithParts, type PartsTarget } from './add-parts';
 import { allDone } from './all-done';
 import { Attributes } from './attributes';
+import { BlobReader } from './blob-reader';
 import { Forms } from './forms';
 import { Git, GitError } from './git';
 import { createGitFolder } from './git-folder';
@@ -42,6 +43,7 @@ export class GitStore {
   readonly attributes: Attributes;
   readonly lfs: LfsStore;
   readonly forms: Forms;
+  readonly reader: BlobReader;
   /** The branch that the base was taken from, if its pack says. */
   branch: string | undefined;
   private readonly blobs: Blobs;
@@ -73,6 +75,7 @@ export class GitStore {
     this.attributes = new Attributes(this.plainGit, { objects: join(this.gitDir, 'objects'), scratch: this.scratch });
     this.lfs = new LfsStore(join(this.gitDir, 'lfs'), blobs);
     this.forms = new Forms(this.plainGit, this.attributes, this.lfs);
+    this.reader = new BlobReader(this.plainGit);
     this.draft = new GitIndex(this.plainGit, join(folder, 'draft-index'));
   }
 
@@ -192,20 +195,8 @@ export class GitStore {
 
   /** Up to `maxBytes` of a file, through symlinks that stay in the tree. */
   async read(tree: string, path: string, maxBytes: number, signal: AbortSignal): Promise<Buffer | undefined> {
-    if (/[\r\n\0]/.test(path)) return undefined;
     if (tree === this.base.tree && /^\.?[\w-][\w.-]*$/.test(path) && !this.knownBaseEntries.has(path)) return undefined;
-    const git = this.git(signal);
-    const found = await git.attempt(['cat-file', '--batch-check', '--follow-symlinks'], { input: `${tree}:${path}\n` });
-    const [, id, size] = /^([0-9a-f]+) blob (\d+)\n/.exec(found.stdout.toString()) ?? [];
-    if (!id) return undefined;
-    const content = Buffer.alloc(Math.min(Number(size), maxBytes));
-    let filled = 0;
-    await git.bytes(['cat-file', 'blob', id], {
-      sink: async (chunks) => {
-        for await (const chunk of chunks) filled += chunk.copy(content, filled);
-      },
-    });
-    return content;
+    return (await this.reader.read(`${tree}:${path}`, maxBytes, signal))?.bytes;
   }
 
   /** Stores what a repo that has `parent` lacks of `commit`. */
@@ -299,14 +290,15 @@ export class GitStore {
     if (history) await this.withBlob(history.pack, (file) => readPack(git, file, 'history'));
     if (shallow.length > 0) await write('shallow', shallow.map((id) => `${id}\n`).join(''));
     await write('packed-refs', tags.map(({ name, id }) => `${id} refs/tags/${name}\n`).join(''));
-    const packed = await git.attempt(['rev-parse', `${commit}^{tree}`]);
-    if (packed.stdout.toString().trim() !== tree) throw new BadInput(`The base pack does not hold commit ${commit}.`);
+    const found = git.attempt(['rev-parse', `${commit}^{tree}`]).then(({ stdout }) => {
+      if (stdout.toString().trim() !== tree) throw new BadInput(`The base pack does not hold commit ${commit}.`);
+    });
     // Git refuses paths such as "../x" and ".git/config" here.
     const held = this.draft.hold(tree, signal).catch((error: unknown) => {
       if (!(error instanceof GitError)) throw error;
       throw new BadInput(`The base commit cannot be checked out (${error.reason}). Remove that path from the repo.`);
     });
-    [, this.knownBaseEntries] = await allDone([held, listTree(git, tree)]);
+    [, , this.knownBaseEntries] = await allDone([found, held, listTree(git, tree)]);
     this.knownBaseFiles = withoutFolders(this.knownBaseEntries);
     await this.submodules.add(git, submodules, signal);
   }
