@@ -16,6 +16,7 @@ test("an export gives a sub-agent's request as it was sent, and its timeline tel
   const { zr, model } = await withAgent('codex', (turn) => (isSubagent(turn) ? helper : main)(turn));
   const { record } = await zr.run(createRepo(), ['--agent', 'codex']);
   expect(record).toMatchObject({ status: 'COMPLETED', agent: 'codex' });
+  expect((await zr.cli(['run', 'status', record.id])).stdout).toMatch(/^Agent +codex$/m);
   const file = join(scratch(), 'run.jsonl');
   expect((await zr.cli(['replay', record.id, '--export', file, '--verify'])).code).toBe(0);
   const replay = async (...args: string[]) => (await zr.cli(['replay', '--from', file, ...args])).stdout;

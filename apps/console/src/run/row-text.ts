@@ -6,7 +6,7 @@ import type { TimelineEntry } from './log';
 export function rowText({ narration }: TimelineEntry): { label: string; detail: string; verdict?: string } {
   const { headline, subject, detail = '', verdict, topic } = narration;
   return {
-    label: oneLine(topic === 'tool' ? headline : capitalised(headline), 100),
+    label: oneLine(topic === 'tool' && !headline.startsWith('sub-agent ') ? headline : capitalised(headline), 100),
     detail: oneLine(subject ?? detail, 200),
     verdict: verdict && capitalised(verdict),
   };

@@ -63,7 +63,7 @@ export const RunRecord = z.object({
     .describe(
       "Operators' messages that the run took in and its agent has not replied to. A resume passes on each that started no run of its own.",
     ),
-  agent: z.string().nullable().default(null).describe("`builtin`, or an outside agent's name. Null for a check."),
+  agent: z.string().nullable().describe("`builtin`, or an outside agent's name. Null for a check."),
   model: z.string().nullable().describe("The model's id. Null for a check."),
   cost_dollars: z.number().describe('What it has spent.'),
   estimated_dollars: z

@@ -56,6 +56,8 @@ export interface SurroundingState {
 export interface Surroundings extends SurroundingState {
   /** The outside agent's sub-agent whose request or call it is: `sub-agent 2`. */
   subagent?: string;
+  /** The id of the work that the last line began, if it began any. */
+  follows?: string;
 }
 
 export type Wording<Type extends EventType> = (data: EventData<Type>, around: Surroundings) => Narration;

@@ -55,13 +55,16 @@ export class Narrator {
   private state: RunState | undefined;
   private readonly started = new Map<string, NarratedEvent>();
   private readonly subagents = new Subagents();
+  private follows: string | undefined;
 
   tell(event: RunEvent): EventInContext {
     const after = evolve(this.state, event);
     const before = this.state ?? after;
     this.state = after;
     const number = this.subagents.of(event);
-    const narration = narrate(event, { before, after, subagent: number ? `sub-agent ${number}` : undefined });
+    const subagent = number ? `sub-agent ${number}` : undefined;
+    const narration = narrate(event, { before, after, subagent, follows: this.follows });
+    if (narration.level !== 'everything') this.follows = narration.starts;
     const { starts, ends = '', abandons = [] } = narration;
     const start = this.started.get(ends);
     for (const id of [ends, ...abandons]) this.started.delete(id);

@@ -16,15 +16,23 @@ test("each sub-agent's requests and calls have its number, and nothing is under 
     'sub-agent 2: tool Made up make two',
     'sub-agent 1: … on small-model',
     'sub-agent 1: tool Bash make one',
-    '  sub-agent 1: Bash make one: No rule',
+    '  No rule',
     'sub-agent 1: Request 4',
     'model failed for sub-agent 1: Overloaded',
     'sub-agent 1: Request 5',
     'model failed for sub-agent 1: Overloaded',
-    'claude-code was lost with its gate-runner',
+    'turn 1 was lost with its gate-runner',
   ]);
   expect(told.at(-1)?.detail).toBe('No result: Agent Help\nNo result: Made up make two');
   expect(narrator.underWay()).toEqual([]);
+});
+
+test('a result that does not follow its call names it', () => {
+  const narrator = new Narrator();
+  for (const event of events.slice(0, 13)) narrator.tell(event);
+  const data = { call_id: 'b', name: 'Made up', text: 'Made', is_error: false };
+  const { narration } = narrator.tell({ ...events[13]!, type: 'tool_finished', data });
+  expect(lineOf(narration)).toBe('  sub-agent 2: Made up make two: Made');
 });
 
 test('a reply or a call goes with its own request, and any other step with the last', () => {

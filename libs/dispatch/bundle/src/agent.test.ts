@@ -20,3 +20,11 @@ test('an agent that is named in the wrong place gets the right one', async () =>
 test("a Claude Code skill's own agent key is left alone", () => {
   expect(parse('agent: Explore').profile.agent).toBeUndefined();
 });
+
+test("spaces at the ends of a command's lines do not keep a here-document open", () => {
+  const { profile } = parse(
+    '',
+    '  agent:\n    name: pi\n    command: |\n      cat <<END \n       a\n      END \n      pi',
+  );
+  expect(profile.agent?.command).toBe('cat <<END\n a\nEND\npi');
+});

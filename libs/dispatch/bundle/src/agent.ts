@@ -1,6 +1,6 @@
 import { AgentApi } from '@zombie/contracts';
 import { z } from 'zod';
-import { isMapping, list, matching, oneOf, optional, scalar, section, text } from './fields';
+import { isMapping, list, matching, oneOf, optional, scalar, section, straightQuotes, text } from './fields';
 
 const NAME = /^[a-z][\w.-]{0,59}$/i;
 
@@ -9,6 +9,12 @@ const NAMES = ['builtin', 'claude-code', 'codex'];
 /** A skill that was written for Claude Code may have an `agent` of its own, such as `Explore`. */
 export const namesAgent = (value: unknown): boolean =>
   isMapping(value) || (typeof value === 'string' && NAMES.includes(value.trim().toLowerCase()));
+
+/** A space at the end of a line cannot be seen, and would undo a backslash or the end of a here-document. */
+const script = scalar('a shell script', (typed) => {
+  const lines = straightQuotes(typed.trim()).split('\n');
+  return lines.map((line) => line.trimEnd()).join('\n') || undefined;
+});
 
 export const agent = z
   .preprocess(
@@ -27,7 +33,7 @@ export const agent = z
       program: optional(text("a program's name or path")).describe(
         'What to look for on `PATH` or in the image, or a whole path. For another agent, the default is its name.',
       ),
-      command: optional(text('a shell script')).describe(
+      command: optional(script).describe(
         'For another agent: the shell script that runs one turn, with the prompt on its standard input.',
       ),
       sessions: optional(

@@ -46,13 +46,12 @@ export const calls: Wordings<'calls'> = {
       starts: idOf(call),
     };
   },
-  tool_finished({ call_id, name, text, is_error }, { before, subagent }) {
+  tool_finished({ call_id, name, text, is_error }, { before, subagent, follows }) {
     const call = openCall(before, call_id);
     const wasStarted = call.progress !== 'waiting';
     // With several under way, the line above may be another call's.
-    const isLast = call.number === before.calls.closed + before.calls.open.length;
     const isAlone = before.calls.open.every((each) => each === call || each.progress === 'waiting');
-    const isPlain = wasStarted && isAlone && (isLast || !call.isOwn);
+    const isPlain = call.isOwn ? follows === idOf(call) : wasStarted && isAlone;
     const named = call.isOwn ? by(subagent) + gistOf(call, 50) : name;
     const line = `  ${isPlain ? '' : `${named}: `}${oneLine(text, 140)}`;
     const words = { ...callWords(call, subagent), line, ends: idOf(call) };

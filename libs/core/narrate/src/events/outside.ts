@@ -18,8 +18,8 @@ const ENDED = { exited: 'ended', stopped: 'was stopped', lost: 'was lost with it
 export const outside: Wordings<'outside'> = {
   agent_prepared: () => unseen('checkout ready'),
   agent_started: ({ turn }, { after }) => ({
-    headline: nameOf(after),
-    subject: `turn ${turn}`,
+    headline: `turn ${turn}`,
+    subject: nameOf(after),
     line: `${nameOf(after)} begins turn ${turn}`,
     topic: 'stage',
     tone: 'busy',
@@ -38,7 +38,7 @@ export const outside: Wordings<'outside'> = {
   agent_ended({ how, output }, { before, after }) {
     const left = before.calls.open.filter(({ isOwn }) => isOwn);
     const lines = left.map((call) => `No result: ${gistOf(call, 140)}`);
-    const headline = `${nameOf(after)} ${ENDED[how]}`;
+    const headline = `turn ${after.outside.turns} ${ENDED[how]}`;
     const words = { headline, detail: lines.join('\n'), topic: 'stage', abandons: left.map(idOf) } as const;
     const isAnswered = after.conversation.stage?.answered;
     if (isAnswered && left.length === 0) return { ...words, tone: 'quiet', level: 'bookkeeping', isForLater: true };
