@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { call, inOrder, say } from '@zombie/scripted-model';
 import { describe, expect, test } from 'vitest';
@@ -49,6 +49,15 @@ describe.skipIf(withoutDocker)('with an engine', () => {
       status: 'ok',
       detail: expect.stringMatching(/^Docker .* runs a command/),
     });
+  });
+
+  test('doctor looks for the agents in the image that it is given', async () => {
+    const codex = join(scratch(), 'codex');
+    // Any program that has a version will do.
+    symlinkSync('/usr/bin/bash', codex);
+    await docker.engine().addImage('agents', { programs: [codex] });
+    const { stdout } = await docker.installation().cli(['doctor', '--image', 'agents']);
+    expect(stdout).toMatch(/ok +claude-code +not in agents\nwarning +codex +\d\S+ has not been tested/);
   });
 });
 

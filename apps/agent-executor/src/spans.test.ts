@@ -1,6 +1,6 @@
 import type { EventBody } from '@zombie/log';
 import { expect, test } from 'vitest';
-import { turnWithSubagents } from '../../../libs/core/narrate/src/test-support';
+import { turnWithSubagents } from '../../../libs/core/run/src/outside/test-support';
 import { runRequest } from '../../../libs/core/run/src/test-support';
 import { Spans } from './spans';
 

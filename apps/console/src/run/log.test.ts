@@ -1,7 +1,7 @@
 import type { RunEvent } from '@zombie/log';
 import { stateAt } from '@zombie/run';
 import { expect, test } from 'vitest';
-import { turnWithSubagents } from '../../../../libs/core/narrate/src/test-support';
+import { turnWithSubagents } from '../../../../libs/core/run/src/outside/test-support';
 import stored from '../../../../test/fixtures/signed/repaired.jsonl?raw';
 import { LogCollector, recordOf } from './log';
 import { rowText } from './row-text';

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { lineOf } from './narration';
 import { Narrator } from './narrator';
 import { requestBehind } from './requests';
-import { turnWithSubagents as events } from './test-support';
+import { turnWithSubagents as events } from '../../run/src/outside/test-support';
 
 test("each sub-agent's requests and calls have its number, and nothing is under way after the turn", () => {
   const narrator = new Narrator();

@@ -4,7 +4,7 @@ import { SetAside } from '@zombie/messaging';
 import type { DiskCheck } from '@zombie/views';
 import { expect, test } from 'vitest';
 import { testBus } from '../../../adapters/messaging/src/test-support';
-import { turnWithSubagents } from '../../../core/narrate/src/test-support';
+import { turnWithSubagents } from '../../../core/run/src/outside/test-support';
 import { runId, runRequest } from '../../../core/run/src/test-support';
 import { EventMetrics } from './event-metrics';
 import { Metrics } from './metrics';

@@ -1,5 +1,5 @@
 import type { EventBody, Relayed, RunEvent } from '@zombie/log';
-import { blob, model, runRequest } from '../../run/src/test-support';
+import { blob, model, runRequest } from '../test-support';
 
 const TOOLS = JSON.stringify([{ name: 'Agent' }, { name: 'Bash' }]);
 
