@@ -114,7 +114,7 @@ export class RunFolders {
     const outcome = await this.agent.tool(input, job, () =>
       this.keepBuilds(job.signal).then(() => this.baseLayer(job)),
     );
-    if (outcome.snapshot && this.cache && this.base.current) await this.early.start(this.cache, this.base.current, job);
+    if (outcome.snapshot) await this.startBaseline(job);
     return outcome;
   }
 
@@ -122,6 +122,7 @@ export class RunFolders {
     await this.review.sandbox.rest();
     await this.keepBuilds(job.signal);
     await this.agent.prepareGuest(workspace, job, await this.baseLayer(job));
+    await this.startBaseline(job);
   }
 
   async gate(input: JobInput<'gate'>, job: SetupJob): Promise<GateVerdict> {
@@ -136,6 +137,10 @@ export class RunFolders {
     const rewritable = (input.takes_rewrites && snapshot) || undefined;
     const judged = await this.gates.run({ gate: input.gate, rewritable }, { ...job, tree, layer });
     return judged.passed ? judged : { ...judged, stderr: this.withSubmoduleNotes(judged.stderr, layer) };
+  }
+
+  private async startBaseline(job: SetupJob): Promise<void> {
+    if (this.cache && this.base.current) await this.early.start(this.cache, this.base.current, job);
   }
 
   /** Takes what gates have built on the base, before their checkout is used for anything else. */
