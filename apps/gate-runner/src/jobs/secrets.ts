@@ -1,4 +1,4 @@
-import { byteLength, httpOrigin, limits, type GitLogin } from '@zombie/contracts';
+import { byteLength, httpOrigin, limits, SECRET_MARKS, type GitLogin } from '@zombie/contracts';
 import { toolNamed, type SandboxCall } from '@zombie/tools';
 import { OVERLAP, spansByPieces, withMarks, type Findings, type LoginRequest, type SecretSpan } from '@zombie/vault';
 
@@ -13,7 +13,6 @@ export interface SecretSource {
 }
 
 const OUTPUT_CUT = /\n\[\.\.\. (\d+) bytes of output cut \.\.\.\]\n/;
-const MARKS = /\[masked [\w.-]{1,129}\]/g;
 /** A hunk of no file, which git refuses with these words. */
 const NOT_A_PATCH = '@@ -0,0 +0,0 @@ Secrets are masked below, so this patch cannot be applied.\n';
 
@@ -52,7 +51,7 @@ export class JobSecrets {
 
   /** Why a call is not made: it would put a mark where the file has the secret. */
   async refusalOf({ name, input }: SandboxCall, signal: AbortSignal): Promise<string | undefined> {
-    const marks = toolNamed(name).onlyReads ? [] : (JSON.stringify(input).match(MARKS) ?? []);
+    const marks = toolNamed(name).onlyReads ? [] : (JSON.stringify(input).match(SECRET_MARKS) ?? []);
     for (const mark of new Set(marks)) {
       if (!(await this.keys?.find(mark, signal))?.isMark) continue;
       return (

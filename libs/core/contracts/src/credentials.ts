@@ -72,3 +72,6 @@ export function readCredentialFields(data: unknown): Record<string, string> {
     }),
   );
 }
+
+/** What stands in a text in place of a secret. */
+export const SECRET_MARKS = /\[masked [\w.-]{1,129}\]/g;

@@ -142,3 +142,11 @@ test('any text gives a valid report', async () => {
   });
   await fc.assert(property, { seed: 1, numRuns: 200 });
 });
+
+test('a mark that has taken the place of a secret is flagged, and one that is only text is not', async () => {
+  const mask = (text: string) => Promise.resolve(text.replace('hunter2', '[masked db.word]'));
+  const base = { 'a.conf': 'port 1\nword hunter2\n', 'b.md': 'A secret is hidden.\n' };
+  const change = { 'a.conf': 'port 2\nword [masked db.word]\n', 'b.md': 'It shows as [masked db.word].\n' };
+  const { findings } = await checkFiles(base, change, mask);
+  expect(findings).toMatchObject([{ check: 'masked_secret', level: 'flag', path: 'a.conf', line: 2 }]);
+});

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { differences, toText, type TreeEntries, type TreeEntry } from '@zombie/checkout';
-import { LISTED_IN_REPORT, oneLine, type ChangeReport, type Finding } from '@zombie/contracts';
+import { LISTED_IN_REPORT, oneLine, SECRET_MARKS, type ChangeReport, type Finding } from '@zombie/contracts';
 import { isCode, isFile, isTest, kindOf, type Read } from '@zombie/judges';
 import type { ChangedPath } from './changed-path';
 import { examine, type CodeFile, type FileAnswers } from './code';
@@ -75,6 +75,7 @@ class Examination {
     if (rawAfter === undefined) return void this.unchecked.unread.push(path);
     const [before, after] = [toText(rawBefore ?? ''), toText(rawAfter)];
     if (!isKeyStore(path, rawAfter)) await this.addSecrets(path, before, after);
+    await this.addMarks(path, before, after);
     if (!isJunk && !before && isTable(path, after)) return this.addTable(path, after);
     if (isJunk || !(isCode(path) || grammarOf(path)) || GENERATED.test(path)) return;
     const size = Math.max(before.length, after.length);
@@ -113,6 +114,18 @@ class Examination {
           ),
         );
     }
+  }
+
+  /** An agent is shown a mark in place of a secret, and one that writes a whole file puts the mark there. */
+  private async addMarks(path: string, before: string, after: string): Promise<void> {
+    const marks = [...after.matchAll(SECRET_MARKS)].filter(([mark]) => !before.includes(mark));
+    const shown = marks.length > 0 && (await this.change.mask?.(before));
+    const { 0: mark, index = 0 } = marks.find(([each]) => shown && shown.includes(each)) ?? {};
+    if (!mark) return;
+    const problem = `has ${mark}, which is only what the agent was shown of a secret there. Restore that line with git.`;
+    this.findings.push(
+      finding('masked_secret', 'flag', { path, line: lineFinder(after)(index), cause: mark }, problem),
+    );
   }
 
   private async addCode(file: CodeFile): Promise<void> {

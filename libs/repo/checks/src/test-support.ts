@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { MODE, toRaw, type TreeEntries } from '@zombie/checkout';
-import { checkChange, type Checked } from './check-change';
+import { checkChange, type Change, type Checked } from './check-change';
 
 export type Files = Record<string, string | null>;
 
 /** Checks `change` on top of `base`, in memory. Null removes a file. */
-export function checkFiles(base: Files, change: Files): Promise<Checked> {
+export function checkFiles(base: Files, change: Files, mask?: Change['mask']): Promise<Checked> {
   const blobs = new Map<string, string>();
   const treeOf = (files: Files): TreeEntries =>
     new Map(
@@ -19,6 +19,7 @@ export function checkFiles(base: Files, change: Files): Promise<Checked> {
   return checkChange({
     base: treeOf(base),
     work: treeOf({ ...base, ...change }),
+    mask,
     read: (id) => Promise.resolve(blobs.get(id)),
   });
 }
