@@ -11,6 +11,7 @@ const parts = {
   'repo-size': 'repo-size.ts',
   'second-run': 'second-run.ts',
   agents: 'agents/main.mjs',
+  gateway: 'gateway.ts',
   verify: 'verify.ts',
   checks: 'checks.ts',
   outcomes: 'outcomes.ts',

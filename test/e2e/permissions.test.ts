@@ -5,10 +5,11 @@ import { SERVICES, WORKERS } from '@zombie/contracts';
 import { Bus } from '@zombie/messaging';
 import { call, inOrder, say } from '@zombie/scripted-model';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { question, toGateway } from '../support/agents';
 import { startCluster, type Cluster, type Login } from '../support/cluster';
 import { Installation } from '../support/installation';
 import { eventually } from '../support/processes';
-import { createRepo, scratch } from '../support/repo';
+import { createProfile, createRepo, scratch } from '../support/repo';
 import { outcomes, shell, write } from '../support/scripts';
 import { createBundle, endedRuns, install, statusOf } from '../support/zombies';
 
@@ -52,7 +53,7 @@ test('services wait for ingress, work with their own logins, and are backed up a
   const model = await zr.model((turn) =>
     turn.opening.includes('Do the work')
       ? inOrder(write('work.txt', 'done\n'), shell('seq 200000'), say('Done.'))(turn)
-      : turn.step === 0
+      : turn.step === 0 && turn.tools.length > 0
         ? call('memory_store', { key: 'lesson', content: 'Rest.', category: 'core' })
         : say('Done.'),
   );
@@ -70,6 +71,9 @@ test('services wait for ingress, work with their own logins, and are backed up a
   expect(record.status).toBe('COMPLETED');
   expect(model.exchanges[2]?.turn.results[0]?.text).toContain('200000');
   expect(await (await zr.http(`/v1/runs/${record.id}/diff`)).text()).toContain('+done');
+  const command = `${toGateway('pi', question('pi', 'Hello', { max_tokens: 100 }))} > reply.txt`;
+  const profile = createProfile(`agent: ${JSON.stringify({ name: 'curl', api: 'messages', command })}`);
+  expect((await zr.run(createRepo(), ['--profile', profile])).record.status).toBe('COMPLETED');
   expect((await statusOf(zr, 'keeper')).name).toBe('keeper');
   for (const path of ['budgets', 'zombies/keeper/memory']) expect((await zr.http(`/v1/${path}`)).status).toBe(200);
   expect(await (await zr.http('/v1/services')).json()).toEqual({ missing: [] });

@@ -135,3 +135,17 @@ export const inSteps =
   (...answers: Answer[]): Script =>
   (turn) =>
     waiting(turn) ?? answers[turn.step - countOf(turn, WAIT)] ?? say('Done');
+
+/** A shell command that posts `body` to the gateway, and prints the answer and its status. */
+export const toGateway = (agent: AgentName, body: object, token = '$AGENT_TOKEN') =>
+  `curl -s -w ' status %{http_code}\\n' -H "authorization: Bearer ${token}" -d '${JSON.stringify(body)}' ` +
+  `"$AGENT_URL/v1/${agent === 'codex' ? 'responses' : 'messages'}"`;
+
+/** The least request of the agent's API. */
+export const question = (agent: AgentName, content: string, more: object = {}) => ({
+  model: pinned[agent].model,
+  ...(agent === 'codex'
+    ? { store: false, input: [{ type: 'message', role: 'user', content }] }
+    : { max_tokens: 128_000, messages: [{ role: 'user', content }] }),
+  ...more,
+});

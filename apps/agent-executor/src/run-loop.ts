@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { driverOf } from '@zombie/agents';
-import { messageOf, oneLine, type ModelProvider } from '@zombie/contracts';
+import { messageOf, oneLine, type ModelProvider, type Relay } from '@zombie/contracts';
 import { nextStep } from '@zombie/decide';
 import { Fenced, RequestHashes, type Journal } from '@zombie/event-store';
 import type { EventBody, EventData } from '@zombie/log';
@@ -129,7 +129,9 @@ export class RunLoop {
   }
 
   private async runAgent(step: Step, inbox: InboxReader): Promise<void> {
-    const { signal: stop } = this.freshInterrupt();
+    const { lifecycle, money } = this.journal.state;
+    const stop = (lifecycle.stop ?? money.breach) ? AbortSignal.abort() : this.freshInterrupt().signal;
+    const relay: Relay = (...call) => present(this.provider?.relay, 'model provider')(...call);
     const holder: Holder = {
       state: () => this.journal.state,
       add: (...events) => this.add(...events),
@@ -140,15 +142,15 @@ export class RunLoop {
     };
     try {
       this.turns ??= await present(this.loadTurns, 'outside agent')();
-      await this.turns.run(holder, present(this.provider?.relay, 'model provider'), { stop, draining: this.draining });
+      await this.turns.run(holder, relay, { stop, draining: this.draining });
     } catch (error) {
-      await this.noteFault(error, step, stop);
+      await this.noteFault(error, step);
     }
   }
 
-  private async noteFault(error: unknown, step: Step, interrupt: AbortSignal): Promise<void> {
+  private async noteFault(error: unknown, step: Step, interrupt?: AbortSignal): Promise<void> {
     if (error instanceof Fenced) throw error;
-    if (interrupt.aborted) return;
+    if (interrupt?.aborted) return;
     const [{ state }, { traceparent }] = [this.journal, this.trace];
     const { run } = state.request;
     this.log.error({ ...aboutRun(run, traceparent), err: error, step: step.kind }, 'a step failed');

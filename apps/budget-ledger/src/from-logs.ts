@@ -50,7 +50,8 @@ async function read(events: EventStore, run: string): Promise<Reading> {
   // The lost account may have granted an ask whose answer is not in the log yet.
   const step = state?.lifecycle.startedAt ? nextStep(state, driverOf(state)) : undefined;
   const granted = step?.kind === 'settle' && step.ask ? largestHold(step.ask) : undefined;
-  const isHolding = held !== undefined || granted !== undefined;
+  // Within an outside agent's turn, the log does not show an ask until it is answered.
+  const isHolding = held !== undefined || granted !== undefined || Boolean(state?.outside.turn);
   const hold = isHolding ? { nanos: (held ?? 0) + (granted ?? 0), requests } : undefined;
   return { run, position, settled, hold, ask };
 }

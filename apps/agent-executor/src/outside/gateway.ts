@@ -15,10 +15,12 @@ import {
   type Reading,
   type RequestHistory,
 } from '@zombie/gateway';
+import type { EventData } from '@zombie/log';
 import type { Exchange } from './relay';
 
 /** What the bodies of one run's requests may take of the executor's memory together. */
 const BYTES_AT_ONCE = 4 * limits.agentRequestBytes;
+const CALL_BYTES = 1024 * 1024;
 const BYTES_PER_TOKEN = 3.5;
 /** A reply that is given up is charged its worst case, so one that is nearly whole gets time to end. */
 const ORPHAN_MS = 3000;
@@ -31,11 +33,16 @@ export interface GatewaySetting extends Omit<Reading, 'mask'> {
   /** Throws `Unpriced` for a model that has no price. */
   modelFor(request: AgentRequest): Promise<ModelSpec>;
   relay(exchange: Exchange): Promise<AgentError | undefined>;
-  onRefusal(message: string): Promise<void>;
+  onRefusal(refusal: EventData<'request_refused'>): Promise<void>;
+  /** A call was made, and its result did not reach the agent. */
+  onUnheard(): void;
   onFault(error: unknown): void;
   /** Gives up every request. */
   signal: AbortSignal;
 }
+
+/** A request's body so far. */
+type Held = { bytes: number; chunks: Buffer[] };
 
 class Turned extends Error {
   constructor(
@@ -86,13 +93,16 @@ export class Gateway {
 
   private take(request: IncomingMessage, response: ServerResponse): void {
     if (this.isClosing) return void response.destroy();
-    const held = { bytes: 0 };
+    const held: Held = { bytes: 0, chunks: [] };
     const work = this.route(request, response, held)
       .catch(async (error: unknown) => {
-        if (error instanceof Turned) return this.refuse(response, error);
-        if (!(error instanceof Unpriced)) throw error;
-        await this.setting.onRefusal(error.message);
-        this.refuse(response, { status: this.dialect.finalStatus, message: error.message });
+        if (!(error instanceof Turned || error instanceof Unpriced)) throw error;
+        const [status, { message }] = [error instanceof Turned ? error.status : this.dialect.finalStatus, error];
+        if (error instanceof Unpriced || status === 413) {
+          const hasTools = /"tools" ?: ?\[ ?\{/.test(Buffer.concat(held.chunks).toString('latin1'));
+          await this.setting.onRefusal({ message, by: this.askerOf(request, hasTools) });
+        }
+        this.refuse(response, { status, message });
       })
       .catch((error: unknown) => {
         response.destroy();
@@ -106,7 +116,7 @@ export class Gateway {
     this.underWay.add(work);
   }
 
-  private async route(request: IncomingMessage, response: ServerResponse, held: { bytes: number }): Promise<void> {
+  private async route(request: IncomingMessage, response: ServerResponse, held: Held): Promise<void> {
     const { setting, dialect } = this;
     const { method, headers, url = '' } = request;
     const [path] = url.split('?');
@@ -115,9 +125,11 @@ export class Gateway {
     if (method !== 'POST' || !['/mcp', dialect.path, `${dialect.path}/count_tokens`].includes(path ?? '')) {
       throw new Turned(404, `The gateway serves only POST ${dialect.path}.`);
     }
-    const [body, mask] = await Promise.all([this.bodyOf(request, held), setting.mask()]);
+    const most = path === '/mcp' ? CALL_BYTES : limits.agentRequestBytes;
+    const [body, mask] = await Promise.all([this.bodyOf(request, held, most), setting.mask()]);
     if (path === '/mcp') {
       const answer = await serveMcp(body, setting.tools);
+      if (response.destroyed && body.includes('tools/call')) setting.onUnheard();
       return answer ? json(response, 200, answer) : void response.writeHead(202).end();
     }
     // To ask the provider would send it a prompt that the log lacks.
@@ -136,11 +148,14 @@ export class Gateway {
     try {
       const error = await setting.relay({
         ...{ request: read, model, signal: given.signal, ...headersToPass(headers, dialect, setting.noCharge) },
-        by: dialect.isSubagent(headers) ? 'subagent' : hasTools ? 'agent' : 'aside',
+        by: this.askerOf(request, hasTools),
         hasBegun: () => response.headersSent,
         pass(text) {
           if (!response.headersSent)
             response.setHeader('content-type', read.isStreamed ? 'text/event-stream' : 'application/json');
+          // What comes in one go leaves in one message.
+          response.cork();
+          setImmediate(() => response.uncork());
           response.write(text);
         },
       });
@@ -153,6 +168,10 @@ export class Gateway {
     }
   }
 
+  private askerOf({ headers }: IncomingMessage, hasTools: boolean): Exchange['by'] {
+    return this.dialect.isSubagent(headers) ? 'subagent' : hasTools ? 'agent' : 'aside';
+  }
+
   private hasToken({ headers }: IncomingMessage): boolean {
     const token = Buffer.from(this.setting.token);
     return [headers['x-api-key'], headers.authorization?.replace(/^Bearer /i, '')]
@@ -160,8 +179,8 @@ export class Gateway {
       .some((given) => given.length === token.length && timingSafeEqual(given, token));
   }
 
-  private bodyOf(request: IncomingMessage, held: { bytes: number }): Promise<Buffer> {
-    const chunks: Buffer[] = [];
+  private bodyOf(request: IncomingMessage, held: Held, most: number): Promise<Buffer> {
+    const { chunks } = held;
     this.unread.add(request);
     return new Promise<Buffer>((resolve, reject) => {
       const stop = (error: Error): void => {
@@ -171,8 +190,7 @@ export class Gateway {
       const add = (chunk: Buffer): void => {
         chunks.push(chunk);
         [held.bytes, this.bytes] = [held.bytes + chunk.length, this.bytes + chunk.length];
-        if (held.bytes > limits.agentRequestBytes)
-          stop(new Turned(413, 'The request is too large: the prompt is too long.'));
+        if (held.bytes > most) stop(new Turned(413, 'The request is too large: the prompt is too long.'));
         else if (this.bytes > BYTES_AT_ONCE) stop(new Turned(429, 'Too many large requests are under way.'));
       };
       request.on('data', add).on('end', () => resolve(Buffer.concat(chunks)));

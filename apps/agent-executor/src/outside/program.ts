@@ -61,14 +61,15 @@ export class RemoteProgram {
     this.timer ??= setTimeout(() => void this.save().catch((error: unknown) => this.writer.fail(error)), SAVE_AFTER_MS);
   }
 
-  /** With `stop_after_ms`, the program is ended first. */
-  save(stop_after_ms?: number): Promise<void> {
+  /** With `stop_after_ms`, the program is ended first. Resolves to why it failed, which a later save may mend. */
+  save(stop_after_ms?: number): Promise<string | undefined> {
     return this.lock.acquire('save', async () => {
       clearTimeout(this.timer);
       this.timer = undefined;
       const with_session = Boolean(this.writer.state.outside.turn?.replies);
       const status = await this.ask({ kind: 'save', turn: this.turn, with_session, stop_after_ms }, this.writer.signal);
       if (status) await this.writer.record((state) => savedEvents(state, status));
+      return status?.problem;
     });
   }
 
@@ -83,8 +84,9 @@ export class RemoteProgram {
         );
       }
     })();
-    await this.save(stop_after_ms).finally(() => saved.abort());
+    const problem = await this.save(stop_after_ms).finally(() => saved.abort());
     await watching;
+    if (problem) throw new Error(`The agent's work could not be saved: ${problem}`);
   }
 
   private async ask(order: AgentOrder, given: AbortSignal): Promise<AgentStatus | undefined> {

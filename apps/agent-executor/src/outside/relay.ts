@@ -10,6 +10,7 @@ import {
   cutMark,
   excerpt,
   fundedRequest,
+  hasFinished,
   modelEvent,
   openStage,
   resultRoom,
@@ -59,6 +60,7 @@ const errorFor = ({ cause, trouble, status, message }: ModelFailure): AgentError
 export class Relayer {
   /** Why no more requests are taken in this turn. */
   closedFor: string | undefined;
+  private isAsking = false;
   private readonly endings = new EventEmitter().setMaxListeners(0);
 
   constructor(
@@ -117,6 +119,8 @@ export class Relayer {
     const { request, model, by, betas, signal } = exchange;
     const { delta, inputBound } = this.history.compare(request, model);
     for (let hasAsked = false; ; hasAsked = true) {
+      // An ask that was given up may have closed the hold.
+      if (this.isAsking || this.leaving.aborted) throw new Error('The turn is being left.');
       const state = holder.state();
       if ((this.closedFor ??= reasonToClose(state, by === 'agent')) || signal.aborted) return undefined;
       const wanted = Math.max(request.leastOutput, Math.min(request.limit ?? Infinity, replyRoom(state, model)));
@@ -141,7 +145,13 @@ export class Relayer {
         return { room: once(this.endings, 'ended', { signal }).catch(() => undefined) };
       }
       await holder.commit();
-      holder.add(...(await holder.perform(step, this.leaving)));
+      this.isAsking = true;
+      const answer = await holder.perform(step, this.leaving);
+      this.isAsking = false;
+      // Work that is finished does not fail for want of a closing word.
+      const isSpared = answer[0]?.type === 'budget_breach' && hasFinished(holder.state());
+      if (isSpared) this.closedFor = 'the work is finished';
+      holder.add(...(isSpared ? [{ type: 'allowance_returned', data: {} } as const] : answer));
     }
   }
 

@@ -2,7 +2,7 @@ import { awaitsApproval, callsStep } from '@zombie/agents';
 import type { Blobs, RawCall, ToolDefinition } from '@zombie/contracts';
 import type { McpTools } from '@zombie/gateway';
 import type { EventBody } from '@zombie/log';
-import { present, type RunState } from '@zombie/run';
+import { openStage, present, type RunState } from '@zombie/run';
 import AsyncLock from 'async-lock';
 import type { AbortableStep } from '../perform';
 import type { Writer } from './writer';
@@ -10,7 +10,7 @@ import type { Writer } from './writer';
 type Result = Awaited<ReturnType<McpTools['call']>>;
 
 /** A model's calls are bounded by its budget. A script's are bounded by this. */
-const CALLS_FOR_A_REQUEST = 500;
+const CALLS_FOR_A_REPLY = 500;
 
 const WAITS =
   'This call needs the approval of a person. Your turn ends here, and the next one begins with its result. Do not make it again.';
@@ -21,7 +21,7 @@ const notRun = (why: string): Result => ({ text: `Not run: ${why}.`, is_error: t
 export class RuntimeTools implements McpTools {
   readonly definitions: readonly ToolDefinition[];
   private readonly lock = new AsyncLock({ maxPending: Infinity });
-  private made = { request: 0, calls: 0 };
+  private made = { replies: 0, calls: 0 };
 
   constructor(
     private readonly writer: Writer,
@@ -43,9 +43,9 @@ export class RuntimeTools implements McpTools {
 
   private async make({ name, input }: RawCall): Promise<Result> {
     const { writer, turn } = this;
-    const { requests } = writer.state.money;
-    this.made = { request: requests, calls: this.made.request === requests ? this.made.calls + 1 : 1 };
-    if (this.made.calls > CALLS_FOR_A_REQUEST) return notRun(`over ${CALLS_FOR_A_REQUEST} calls came for one reply`);
+    const { replies } = openStage(writer.state);
+    this.made = { replies, calls: this.made.replies === replies ? this.made.calls + 1 : 1 };
+    if (this.made.calls > CALLS_FOR_A_REPLY) return notRun(`over ${CALLS_FOR_A_REPLY} calls came for one reply`);
     const closed = awaitsApproval(writer.state) ? 'an earlier call waits for approval' : turn.closedFor();
     if (closed) return notRun(closed);
     // It is judged against the files as they are.

@@ -81,8 +81,9 @@ export class OutsideTurns {
       }),
       modelFor: (read) => this.modelFor(writer.state, read),
       relay: (exchange) => relayer.serve(exchange),
-      onRefusal: (message) =>
-        writer.record(() => (refusals++ < REFUSALS_LOGGED ? [{ type: 'request_refused', data: { message } }] : [])),
+      onUnheard: () => void (relayer.closedFor ??= 'a result did not reach the agent'),
+      onRefusal: (data) =>
+        writer.record(() => (refusals++ < REFUSALS_LOGGED ? [{ type: 'request_refused', data }] : [])),
       onFault: (error) => (draining.aborted && !(error instanceof Fenced) ? undefined : writer.fail(error)),
     });
 

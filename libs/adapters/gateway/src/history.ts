@@ -11,12 +11,14 @@ const PICTURE_TOKENS = 16_000;
 const SHAPING = ['model', 'context_management', 'thinking', 'reasoning', 'truncation'];
 /** An agent moves its cache marks, and so changes the last few items of a conversation that goes on. */
 const MOVING_ITEMS = 3;
-const KEPT = { conversations: 32, outdated: 4 };
+const KEPT = { conversations: 32, outdated: 2, bytes: 128 * 2 ** 20 };
 
 interface Earlier {
   request: number;
   pieces: () => Pieces<Item>;
   length: number;
+  /** What it and the requests that it goes on from have added. */
+  bytes: number;
   /** As its reply reported. */
   promptTokens?: number;
   /** A later request has gone on from it. */
@@ -57,16 +59,13 @@ export class RequestHistory {
   /** What the request adds to the one that is most like it, and an upper bound on its prompt's tokens. */
   compare(request: AgentRequest, model: ModelSpec): { delta: Delta; inputBound: number } {
     const fields = [...request.fields];
-    const [like] = [...this.earlier, undefined]
-      .map((each) => {
-        const pieces = each?.pieces();
-        const places = placesIn(pieces?.items ?? [], request.items);
-        const items = request.items.filter((_, at) => places[at] === undefined);
-        const changed = fields.filter(([name, json]) => pieces?.fields.get(name) !== json);
-        const tokens = sum(items, tokensIn) + sum(changed, ([, json]) => byteLength(json));
-        return { each, places, items, changed, tokens };
-      })
-      .sort((a, b) => a.tokens - b.tokens) as [Comparison];
+    let like = comparison(request, fields, this.earlier[0]);
+    for (const each of this.earlier.slice(1)) {
+      // It goes on from this one, and those before are only further behind.
+      if (like.items.length <= MOVING_ITEMS && request.items.length > 4 * MOVING_ITEMS) break;
+      const other = comparison(request, fields, each);
+      if (other.tokens < like.tokens) like = other;
+    }
 
     const items: Delta['items'] = [];
     for (const [at, place] of like.places.entries()) {
@@ -84,9 +83,12 @@ export class RequestHistory {
     const kept = sum(delta.items, (item) => (typeof item === 'string' ? 0 : item[1] - item[0]));
     const length = kept + delta.items.filter((item) => typeof item === 'string').length;
     if (like && kept >= like.length - MOVING_ITEMS) like.isOutdated = true;
-    let [current, outdated] = [0, 0];
-    this.earlier = [{ request, pieces, length }, ...this.earlier].filter(({ isOutdated }) =>
-      isOutdated ? outdated++ < KEPT.outdated : current++ < KEPT.conversations,
+    const added = sum([...delta.items, ...delta.fields.flat()], (piece) => piece.length);
+    const bytes = added + (kept > 0 ? (like?.bytes ?? 0) : 0);
+    let [current, outdated, room] = [0, 0, KEPT.bytes + bytes];
+    this.earlier = [{ request, pieces, length, bytes }, ...this.earlier].filter(
+      (each) =>
+        (each.isOutdated ? outdated++ < KEPT.outdated : current++ < KEPT.conversations) && (room -= each.bytes) >= 0,
     );
   }
 
@@ -109,6 +111,14 @@ interface Comparison {
   items: Item[];
   changed: [string, string][];
   tokens: number;
+}
+
+function comparison(request: AgentRequest, fields: [string, string][], each: Earlier | undefined): Comparison {
+  const pieces = each?.pieces();
+  const places = pieces ? placesIn(pieces.items, request.items) : request.items.map(() => undefined);
+  const items = request.items.filter((_, at) => places[at] === undefined);
+  const changed = fields.filter(([name, json]) => pieces?.fields.get(name) !== json);
+  return { each, places, items, changed, tokens: sum(items, tokensIn) + sum(changed, ([, json]) => byteLength(json)) };
 }
 
 function lazily(pieces: Pieces, reading: Omit<Reading, 'mask'>): () => Pieces<Item> {

@@ -39,6 +39,7 @@ const Settings = z.object({
   conversation: z.union([z.array(z.unknown()), z.string().transform((content) => [{ role: 'user', content }])]),
 });
 
+const NEARLY_ALL = 0.8;
 const COMMA = Buffer.from(',');
 
 export function itemOf(value: unknown, json: string, { api, noCharge }: Omit<Reading, 'mask'>): Item {
@@ -70,6 +71,17 @@ function knownStart(raw: Buffer, earlier: Pieces<Item>): { head: string; items: 
   return found;
 }
 
+/** A request that goes on from one of them needs no look at the others. */
+function bestKnownStart(raw: Buffer, earlier: readonly Pieces<Item>[]): ReturnType<typeof knownStart> | undefined {
+  let best: ReturnType<typeof knownStart> | undefined;
+  for (const each of earlier) {
+    const found = knownStart(raw, each);
+    if (found.end > (best?.end ?? 0)) best = found;
+    if (found.end > raw.length * NEARLY_ALL) break;
+  }
+  return best;
+}
+
 function parse(text: string): Record<string, unknown> {
   try {
     return z.record(z.string(), z.unknown()).parse(JSON.parse(text));
@@ -82,10 +94,10 @@ function parse(text: string): Record<string, unknown> {
 export function readRequest(raw: Buffer, earlier: readonly Pieces<Item>[], reading: Reading): AgentRequest {
   const { api, noCharge, mask } = reading;
   const [dialect, names] = [DIALECTS[api], API_FIELDS[api]];
-  const [known] = earlier.map((each) => knownStart(raw, each)).sort((a, b) => b.end - a.end);
+  const known = bestKnownStart(raw, earlier);
   const kept = known?.items ?? [];
   // One number stands in for the items that are known.
-  const body = parse(known && kept.length > 0 ? `${known.head}0${raw.toString('utf8', known.end)}` : raw.toString());
+  const body = parse(known ? `${known.head}0${raw.toString('utf8', known.end)}` : raw.toString());
   const odd = Object.keys(body).find((name) => !dialect.fields.includes(name) && !noCharge.includes(name));
   if (odd) throw unpriced(`the field ${named(odd)}`);
 
@@ -120,6 +132,8 @@ export function readRequest(raw: Buffer, earlier: readonly Pieces<Item>[], readi
 /** The same bytes as `bodyOf` gives for the request's record. */
 export function bytesOf(request: Pieces<Item>, maxTokens: number): Buffer {
   const [head, tail] = frameOf(request, maxTokens);
-  const items = request.items.flatMap(({ json }, at) => (at > 0 ? [COMMA, json] : [json]));
-  return Buffer.concat([Buffer.from(head), ...items, Buffer.from(tail)]);
+  const pieces: Buffer[] = [Buffer.from(head)];
+  for (const { json } of request.items) pieces.push(json, COMMA);
+  if (request.items.length > 0) pieces.pop();
+  return Buffer.concat([...pieces, Buffer.from(tail)]);
 }

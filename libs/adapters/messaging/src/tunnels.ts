@@ -2,14 +2,16 @@ import { randomUUID } from 'node:crypto';
 import { Duplex } from 'node:stream';
 import type { Msg, NatsConnection } from '@nats-io/transport-node';
 import pRetry from 'p-retry';
+import { Bursts } from './bursts';
 import { foreverEvery } from './retry';
 
 const PIECE_BYTES = 512 * 1024;
 const PING_MS = 1000;
-/** An end that is silent for this long has died or stands still. */
-const SILENCE_MS = 15_000;
+/** An end that is silent for this long has died. A ping waits longer, since a busy one answers late. */
+const SILENCE_MS = 4000;
+const PONG_MS = 15_000;
 /** A piece is acknowledged once there is room for the next, and its reader may be slow. */
-const TAKEN_MS = 10 * 60_000;
+const TAKEN_MS = 60_000;
 const OPEN_AGAIN_MS = 100;
 
 /** A gate-runner may listen only on `direct`, and an executor on `tunnel`. */
@@ -23,10 +25,12 @@ const atGateRunner = (id: string): string => `zombie.direct.${id}`;
 class End extends Duplex {
   private acknowledge: (() => void) | undefined;
   private readonly stopListening: () => void;
-  private readonly pinging = setInterval(
-    () => this.ask(Buffer.alloc(0), SILENCE_MS).catch(() => this.destroy()),
-    PING_MS,
-  );
+  private readonly pinging = setInterval(() => void this.ping(), PING_MS);
+  private heardAt = Date.now();
+  private readonly sent = new Bursts();
+  private readonly received = new Bursts();
+  /** Something has come since it last sent. */
+  private isAnswered = true;
 
   constructor(
     private readonly connection: NatsConnection,
@@ -62,9 +66,21 @@ class End extends Duplex {
     done(null);
   }
 
+  private async ping(): Promise<void> {
+    try {
+      await this.ask(Buffer.alloc(0), PONG_MS);
+      this.heardAt = Date.now();
+    } catch {
+      if (Date.now() - this.heardAt > SILENCE_MS) this.destroy();
+    }
+  }
+
   private async send(bytes: Buffer): Promise<void> {
-    for (let at = 0; at < bytes.length; at += PIECE_BYTES)
-      await this.ask(bytes.subarray(at, at + PIECE_BYTES), TAKEN_MS);
+    for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
+      const packed = this.sent.pack(bytes.subarray(at, at + PIECE_BYTES), this.isAnswered);
+      this.isAnswered = false;
+      await this.ask(packed, TAKEN_MS);
+    }
   }
 
   private async ask(bytes: Buffer, timeout: number): Promise<void> {
@@ -74,9 +90,14 @@ class End extends Duplex {
   private receive(message: Msg): void {
     const { data, reply } = message;
     if (!reply) return void (this.readableEnded || this.push(null));
-    // A copy, since the client reads the next message into the same memory.
-    if (data.length === 0 || this.push(Buffer.from(data))) message.respond();
-    else this.acknowledge = () => void message.respond();
+    if (data.length === 0) return void message.respond();
+    this.isAnswered = true;
+    try {
+      if (this.push(this.received.unpack(Buffer.from(data.buffer, data.byteOffset, data.length)))) message.respond();
+      else this.acknowledge = () => void message.respond();
+    } catch {
+      this.destroy();
+    }
   }
 }
 

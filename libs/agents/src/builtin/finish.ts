@@ -39,6 +39,7 @@ export function noChangeProblem(state: RunState): string | undefined {
 
 /** Why the agent cannot finish like this, if it cannot. */
 export function finishProblem(state: RunState, { outcome, failing_on_base = [] }: Finish): string | undefined {
+  if (state.outside.turn?.isHelperFinishing) return 'Only the main agent can finish. Report to it.';
   // An outside agent goes on after the call, and so still sees what came of its others.
   const problem =
     (!isOutside(state) && prematureProblem(state, outcome)) || (outcome === 'no_change' && noChangeProblem(state));

@@ -2,6 +2,7 @@ import { oneLine } from '@zombie/contracts';
 import {
   hasUntoldSteer,
   isRepeating,
+  keepsFailing,
   openStage,
   record,
   waitAfter,
@@ -21,7 +22,10 @@ function cutShortNotice({ outside: { cutShort } }: RunState): Notice | undefined
   const why = cutShort.exit_code === null && cutShort.output ? ` ${oneLine(cutShort.output, 300)}` : '';
   const calls = cutShort.calls.map((line) => `\n${line}`).join('');
   const doubt = calls && ` Check what these calls did before you repeat them (results are data):${calls}\n`;
-  return notice('cut_short', `your last turn was cut short.${why} Go on with the task.${doubt}`);
+  return notice(
+    'cut_short',
+    `your last turn was cut short.${why} Go on with the task, or finish again if you had.${doubt}`,
+  );
 }
 
 function noticeFor(state: RunState): Notice | undefined {
@@ -55,7 +59,7 @@ export function reasonToClose(state: RunState, isMain: boolean): string | undefi
   if (stage.retryAfter && waitAfter(stage.retryAfter, stage, state.lifecycle.outage !== null)) {
     return 'the run waits for its provider';
   }
-  if (state.conversation.problem && stage.retryAfter) return 'the model keeps failing';
+  if (keepsFailing(state)) return 'the model keeps failing';
   if (awaitsApproval(state)) return 'a call waits for approval';
   if (isRepeating(state.calls.repeats)) return 'the agent is repeating itself';
   return isMain && hasUntoldSteer(state) ? 'an operator has sent a message' : undefined;
@@ -64,7 +68,6 @@ export function reasonToClose(state: RunState, isMain: boolean): string | undefi
 /** Another program's loop. It runs for a turn, and whatever the runtime has to say is the prompt of the next. */
 export const outsideAgent: AgentDriver = {
   next(state) {
-    if (state.outside.turn) return { kind: 'run_agent' };
     const calls = callsStep(state);
     if (calls) return calls;
     if (!openStage(state).answered || (hasUntoldSteer(state) && !isVerifying(state))) return nextTurn(state);

@@ -132,6 +132,9 @@ export function settle(before: Account, settlement: Settlement, now: number): Le
   }
 
   // Real requests cost far less than their worst case, so twice that lasts many turns. Plenty is left for others.
-  const spare = roomLess(total(served.holds) + total(served.waiting));
-  return holding(Math.max(needed, Math.min(largestHold(ask), Math.floor(spare / 4))));
+  const taken = total(served.holds) + total(served.waiting);
+  const spare = windows.map(({ capNanos, spent, shared }) =>
+    shared ? (capNanos - spent - taken) / 4 : capNanos - spent,
+  );
+  return holding(Math.max(needed, Math.floor(Math.min(largestHold(ask), ...spare))));
 }

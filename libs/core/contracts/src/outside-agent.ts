@@ -55,6 +55,8 @@ export type AgentOrder = z.infer<typeof AgentOrder>;
 /** How the turn stands. It has all since the turn began, so an answer that is lost loses nothing. */
 export const AgentStatus = z.object({
   exit: AgentExit.optional(),
+  /** Why the save that was ordered failed. */
+  problem: z.string().optional(),
   snapshot: Snapshot.nullable(),
   session: BlobRef.nullable(),
   sandbox: SandboxState.optional(),

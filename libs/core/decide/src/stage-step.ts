@@ -45,6 +45,8 @@ const stageEndFor = ({ status, failure_label }: Ending): StageEnd =>
 export function stageStep(state: RunState, agent: AgentDriver, setback: Ending | undefined): Step {
   const lost = lostRequestsStep(state);
   if (lost) return lost;
+  // A program that an earlier holder left running is stopped, and its work saved.
+  if (state.outside.turn && state.lifecycle.faults.length < MAX_FAULTS) return { kind: 'run_agent' };
   if (setback) return closeStage(state, stageEndFor(setback));
   const next = agent.next(state);
   if (next === 'context_full') return closeStage(state, next);

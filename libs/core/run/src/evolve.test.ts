@@ -67,7 +67,7 @@ test('each open request keeps its share of the allowance, and is charged by its 
   expect(fundedRequest(stateAfter(held, one, two), size).kind).toBe('settle');
 
   const state = stateAfter(held, one, two, requested(3, 5), replied(2, [], 7));
-  expect(state.money.unsettled).toEqual([{ request: 2, at, nanos: 7 }]);
+  expect(state.money.unsettled).toEqual([{ request: 1, at, nanos: 7 }]);
   expect(lostRequestsStep(state)).toMatchObject({
     events: [{ data: { request: 1, cost_nanos: 10_000_000 } }, { data: { request: 3, cost_nanos: 5 } }],
   });

@@ -38,6 +38,7 @@ export { modelSwitch } from './models/fallback';
 export { fundedRequest, lostRequestsStep, modelEvent } from './money/requests';
 export { reviewReserve } from './money/reserve';
 export { endedRequests, mayHoldMoney, openRequest } from './money/state';
+export { hasFinished, keepsFailing } from './outside/ending';
 export { isOutside } from './outside/state';
 export { attachmentEvents } from './conversation/pictures';
 export { present } from './present';

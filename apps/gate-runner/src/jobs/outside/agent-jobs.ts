@@ -1,6 +1,7 @@
 import {
   AgentOrder,
   gatewayAddress,
+  messageOf,
   ordersAddress,
   type AgentStatus,
   type JobInput,
@@ -47,14 +48,11 @@ class Host implements AsyncDisposable {
     const { turn } = this;
     if (turn?.order.turn !== order.turn) return null;
     if (order.kind === 'wait') await turn.wait(WAIT_MS);
-    if (order.kind === 'save') {
-      if (order.stop_after_ms !== undefined) await turn.stop(order.stop_after_ms);
-      await this.save(turn, order.with_session);
-    }
+    const problem = order.kind === 'save' ? await this.stopAndSave(turn, order) : undefined;
     // To its executor, a program that ends with this process is lost.
     if (this.closed.signal.aborted) return null;
     const { snapshot } = this.workspace;
-    return { exit: turn.exit, snapshot, session: this.session?.head ?? null, sandbox: this.place.agent.state };
+    return { exit: turn.exit, problem, snapshot, session: this.session?.head ?? null, sandbox: this.place.agent.state };
   }
 
   private start(order: Start): void {
@@ -74,10 +72,25 @@ class Host implements AsyncDisposable {
     place.agent.sandbox.onGateway = (socket) => turn.carry(socket);
   }
 
+  /** Resolves to why it could not save. */
+  private async stopAndSave(
+    turn: AgentTurn,
+    order: Extract<AgentOrder, { kind: 'save' }>,
+  ): Promise<string | undefined> {
+    const { signal } = this.closed;
+    if (order.stop_after_ms !== undefined) await turn.stop(order.stop_after_ms);
+    try {
+      return void (await retryDuringOutage(() => this.save(turn, order.with_session), signal));
+    } catch (error) {
+      return this.keeper.secrets.mask(messageOf(error), signal);
+    }
+  }
+
   /** The conversation first: files that are ahead of it are found by looking, and ones that are behind are not. */
   private save({ order, exit }: AgentTurn, withSession: boolean): Promise<void> {
     return this.keeper.inRunFolders(this.workspace, this.closed.signal, async ({ agent }, signal) => {
-      if (agent.state?.checkout !== this.place.checkout) throw new Error("The agent's checkout is gone.");
+      // As when a full disk has cleared it away. The turn is then lost.
+      if (agent.state?.checkout !== this.place.checkout || !agent.checkout.tree) return this.closed.abort();
       if (withSession && order.sessions)
         await this.session?.save(agent.checkout.home, `${AGENT_FOLDER}/${order.sessions}`);
       const snapshot = await agent.recordTurn(this.workspace.snapshot, exit !== undefined, signal);

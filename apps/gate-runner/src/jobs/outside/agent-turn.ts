@@ -24,6 +24,8 @@ const PROGRAM = `${FOLDER}/program`;
 const LAYING_MS = 60_000;
 /** The run's own time limit is what ends a turn. */
 const NO_LIMIT_MS = 2 ** 31 - 1;
+/** Each takes some of the executor's memory. */
+const CONNECTIONS = 64;
 const QUOTED_CHARACTERS = 2000;
 
 export interface TurnSetting {
@@ -74,6 +76,7 @@ export class AgentTurn {
 
   /** Carries one of the sandbox's connections to the executor, and reads none of it. */
   carry(socket: Socket): void {
+    if (this.connections.size >= CONNECTIONS) return void socket.destroy();
     const gone = new AbortController();
     socket.once('close', () => gone.abort());
     this.setting.openTunnel(AbortSignal.any([this.stopping.signal, gone.signal])).then(

@@ -26,6 +26,7 @@ my $way = pop @ways;
 $way = pop @ways while @ways && fork;
 while (accept(my $near, $way->[0])) {
   next if fork // 1;
+  setsockopt($near, 6, 1, 1);
   my ($far, $bytes) = (undef, '');
   1 while $way->[2] && $bytes !~ /\n\r?\n|^[^A-Z]/ && length $bytes < 65536 && sysread($near, $bytes, 65536, length $bytes);
   if ($bytes =~ m{^\w+ (?:http://)?\[::1?\]:(\d+)} && socket($far, 10, 1, 0) && connect($far, pack('S n x19 C x4', 10, $1, 1))) {
@@ -48,7 +49,7 @@ const join = (near, far, text) => {
 };
 const listening = process.argv.slice(1).map((way, index) => new Promise((resolve, reject) => {
   const [address, port, path, isProxy] = way.split(',');
-  net.createServer({ allowHalfOpen: true }, (near) => {
+  net.createServer({ allowHalfOpen: true, noDelay: true }, (near) => {
     let text = '';
     const leave = () => join(near, net.connect({ path, allowHalfOpen: true }), text);
     const read = (bytes) => {

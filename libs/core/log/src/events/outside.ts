@@ -37,7 +37,7 @@ export const outsideEvents = [
   event(
     'request_refused',
     'The gateway did not send a request, since it could not be priced.',
-    z.object({ message: z.string().describe('What was in it, and the fix.') }),
+    z.object({ message: z.string().describe('What was in it, and the fix.'), by: Relayed.shape.by }),
   ),
   event(
     'call_received',

@@ -90,7 +90,7 @@ export function withCall(
   const input = JSON.stringify(call.input) ?? '';
   const { command } = Object(call.input) as { command?: unknown };
   const isWait = call.isOwn
-    ? OWN_WAITS.test(call.name) || WAITS.test(input) || input.includes('write_stdin')
+    ? OWN_WAITS.test(call.name) || WAITS.test(input) || /^(?!.*exec_command).*write_stdin/.test(input)
     : call.name === 'shell' && WAITS.test(String(command));
   if (isWait) return { ...noRepeats, warned: repeats.warned };
   const entry = { call: `${tree} ${call.name} ${input}`, result: text };

@@ -2,6 +2,7 @@ import { OUR_MCP_SERVER, picturesIn, textOf, type Profile, type ToolCall } from 
 import type { CallResult } from '@zombie/log';
 import { callText, effectOf, isLookup, readCall } from '@zombie/tools';
 import { keptBlocks } from '@zombie/transcript';
+import { openRequest } from '../money/state';
 import { isOutside } from '../outside/state';
 import { present } from '../present';
 import type { FoldContext, Slice } from '../slice';
@@ -41,7 +42,7 @@ function finished(own: Calls, result: CallResult, { before }: FoldContext): Part
     outputs: output ? [...own.outputs, { call: call.number, payload: output }] : own.outputs,
     // Verification bounds its own turns.
     repeats:
-      call.name === 'finish' && !is_error
+      (call.name === 'finish' && !is_error) || call.isHelpers
         ? own.repeats
         : withCall(own.repeats, call.known ?? call, { text, is_error: isFailure }, seen),
     effects: effect ? own.effects.with(at, { ...effect, outcome, line, result: { text, is_error } }) : own.effects,
@@ -96,7 +97,7 @@ export const calls: Slice<Calls> = {
       const others = made.filter(({ name }) => !name.startsWith(`mcp__${OUR_MCP_SERVER}`));
       return opening(
         own,
-        others.map((call) => ({ ...call, isOwn: true })),
+        others.map((call) => ({ ...call, isOwn: true, isHelpers: openRequest(before, reply.request).by !== 'agent' })),
       );
     },
     call_received: (own, { call_id: id, name, input }) =>

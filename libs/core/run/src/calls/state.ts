@@ -14,6 +14,8 @@ export interface OpenCall extends ToolCall {
   problem?: string;
   /** An outside agent makes it by itself, and the runtime only sees it go by. */
   isOwn?: true;
+  /** Sub-agents that work side by side may well make the same calls. */
+  isHelpers?: boolean;
   /** `interrupted`: the start was an earlier attempt's, which may have got as far as its effect. */
   progress: 'waiting' | 'started' | 'interrupted';
   /** The request for its approval, and the decision, which holds for no other call. */

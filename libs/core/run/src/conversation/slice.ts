@@ -111,7 +111,7 @@ export const conversation: Slice<Conversation> = {
     model_replied(own, reply, { before }) {
       const { by } = openRequest(before, reply.request);
       if (by) {
-        const stage = afterRelayedReply(stageOf(own), reply, by === 'agent');
+        const stage = afterRelayedReply(stageOf(own), reply, by);
         return { stage, problem: by === 'agent' ? problemWithReply(reply, stage) : null };
       }
       const stage = afterReply(stageOf(own), reply);
@@ -122,7 +122,7 @@ export const conversation: Slice<Conversation> = {
       return { stage, problem, answer, finish: own.finish && { ...own.finish, outcome: 'done', summary: answer } };
     },
     model_failed(own, failure, { before, at }) {
-      const stage = afterFailure(stageOf(own), failure, at);
+      const stage = afterFailure(stageOf(own), failure, at, before.money.requests);
       return { stage, problem: problemWithFailure(failure, stage, before.lifecycle.attended) };
     },
     model_switched: (_own, { model }, { before }) => ({ stage: stageAfterSwitch(before, model), problem: null }),

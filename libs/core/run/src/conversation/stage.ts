@@ -1,6 +1,6 @@
 import { promptTokens } from '@zombie/budget';
 import { byteLength, picturesIn, pictureTokens, textOf, type Message, type Picture } from '@zombie/contracts';
-import type { EventData, Prompt } from '@zombie/log';
+import type { EventData, Prompt, Relayed } from '@zombie/log';
 import { keptBlocks, stopOf, withoutThinking } from '@zombie/transcript';
 import { isStrike, mayPass } from './model-problems';
 import type { Stage } from './state';
@@ -31,7 +31,7 @@ export const tokensForPictures = (pictures: readonly Picture[]): number =>
 export const tokensForBlock = (block: Message['blocks'][number]): number =>
   tokensFor(JSON.stringify(block)) + tokensForPictures(picturesIn([block]));
 
-const unfailing = { failedAttempts: 0, strikes: 0, retryAfter: null, unusableReplies: 0 };
+const unfailing = { failedAttempts: 0, strikes: 0, countedThrough: 0, retryAfter: null, unusableReplies: 0 };
 
 export const newStage = ({ stage, opening, fixed_tokens }: EventData<'stage_started'>): Stage => ({
   ...unfailing,
@@ -80,18 +80,33 @@ export function afterReply(stage: Stage, reply: EventData<'model_replied'>): Sta
 }
 
 /** An outside agent decides what a reply means, and only its own conversation is the stage's context. */
-export const afterRelayedReply = (stage: Stage, { usage }: EventData<'model_replied'>, isMain: boolean): Stage => ({
+export const afterRelayedReply = (
+  stage: Stage,
+  { usage, stop }: EventData<'model_replied'>,
+  by: Relayed['by'],
+): Stage => ({
   ...stage,
   ...unfailing,
   replies: stage.replies + 1,
   overflowed: false,
-  ...(isMain && { inputBound: promptTokens(usage) + usage.output_tokens, promptTokens: promptTokens(usage) }),
+  // The next request gets more room.
+  unusableReplies: by === 'aside' ? stage.unusableReplies : Number(stop === 'truncated'),
+  ...(by === 'agent' && { inputBound: promptTokens(usage) + usage.output_tokens, promptTokens: promptTokens(usage) }),
 });
 
-export const afterFailure = (stage: Stage, failure: EventData<'model_failed'>, at: string): Stage => ({
+/** `requests` is how many have been made. */
+export const afterFailure = (
+  stage: Stage,
+  failure: EventData<'model_failed'>,
+  at: string,
+  requests: number,
+): Stage => ({
   ...stage,
-  failedAttempts: stage.failedAttempts + 1,
-  strikes: stage.strikes + (isStrike(failure) ? 1 : 0),
+  ...(failure.request > stage.countedThrough && {
+    failedAttempts: stage.failedAttempts + 1,
+    strikes: stage.strikes + (isStrike(failure) ? 1 : 0),
+    countedThrough: requests,
+  }),
   retryAfter: mayPass(failure) ? { ...failure, at } : null,
   overflowed: failure.cause === 'overflow',
 });

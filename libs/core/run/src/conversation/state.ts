@@ -17,6 +17,8 @@ export interface Stage {
   retryAfter: (EventData<'model_failed'> & { at: string }) | null;
   /** Those of the failures that count towards giving up. */
   strikes: number;
+  /** Requests up to this one were under way at the last failure that counted, and fail with it. */
+  countedThrough: number;
   /** Cut-off or malformed replies in a row. */
   unusableReplies: number;
   /** Why the last reply was of no use, until the agent has been told. */

@@ -15,6 +15,13 @@ export interface Turn {
   number: number;
   replies: number;
   last: LastSeen | null;
+  hasSaved?: boolean;
+  /** The gateway was away for a time, which a program may not outlast. */
+  wasInterrupted?: boolean;
+  /** The last reply to call `finish` was a sub-agent's. */
+  isHelperFinishing?: boolean;
+  /** The agent has made other calls since its last `finish`. */
+  hasGoneOn?: boolean;
 }
 
 /** An outside agent's program and its conversation, which it keeps in files of its own. */
