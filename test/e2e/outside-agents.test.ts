@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { say } from '@zombie/scripted-model';
+import { call, say } from '@zombie/scripted-model';
 import { describe, expect, test } from 'vitest';
+import { samplePicture } from '../../libs/adapters/pictures/src/test-support';
 import { foolTheGates } from '../corpus/cheats';
 import { repoOf } from '../corpus/projects';
 import { calls, inSteps, pinned, question, toGateway } from '../support/agents';
@@ -9,7 +10,7 @@ import { Installation, ROOT } from '../support/installation';
 import { service } from '../support/loopback';
 import { BOTH, withAgent } from '../support/outside';
 import { eventually } from '../support/processes';
-import { createProfile, createRepo, git, makefile } from '../support/repo';
+import { createProfile, createRepo, git, makefile, scratch } from '../support/repo';
 import { createBundle, ended, install, post, recordOf, steer } from '../support/zombies';
 
 const SECRET = 'deploy-key-5f0c1b7e9a';
@@ -41,6 +42,22 @@ describe.for(BOTH)('$agent', ({ agent, shell, write, mcp }) => {
     ).toEqual(['Add two and two', 'Count in decimal', 'I wrote the sum']);
     expect(model.reviews).toHaveLength(1);
     expect((await zr.cli(['replay', record.id, '--verify'])).code).toBe(0);
+  });
+
+  test("sees the task's picture", async () => {
+    const path = '/sandbox/home/.zombie-agent/pictures/1.png';
+    const look =
+      agent === 'codex'
+        ? call('exec', `image((await tools.view_image({ path: '${path}' })).image_url)`)
+        : call('Read', { file_path: path });
+    const { zr, model } = await withAgent(agent, inSteps(look, write('a.txt', 'a\n')));
+    const picture = join(scratch({ 'design.png': samplePicture(20, 10) }), 'design.png');
+
+    const { record, stderr } = await zr.run(createRepo(), ['--agent', agent, '--attach', picture]);
+
+    expect(record.status, stderr).toBe('COMPLETED');
+    expect(JSON.stringify(model.exchanges[0]!.sent)).toContain('~/.zombie-agent/pictures/1.png (design.png)');
+    expect(model.exchanges[1]!.turn.images).toHaveLength(1);
   });
 
   test('a cheat ends as it does with the built-in agent', async () => {

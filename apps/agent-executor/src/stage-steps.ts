@@ -48,7 +48,8 @@ export async function openStage(context: StepContext): Promise<EventBody[]> {
   const served = tools ? { tools } : await servedTools(context);
   if ('refusal' in served) return [{ type: 'run_refused', data: served.refusal }];
   const opening = stageOpening(context.state, await carriedOver(context), served.tools);
-  if (!context.state.request.agent?.attachments) return opening;
+  const { agent, profile } = context.state.request;
+  if (!agent?.attachments || profile.agent) return opening;
   const at = new Date().toISOString();
   return [
     ...opening,

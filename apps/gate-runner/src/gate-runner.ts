@@ -19,7 +19,7 @@ import { aboutRun, inSpan, type Log } from '@zombie/telemetry';
 import { isRepeatable, parseCallIn, readCall, toolNamed } from '@zombie/tools';
 import { z } from 'zod';
 import { JobRunner } from './jobs/job-runner';
-import { prepareAgent } from './jobs/outside/agent-jobs';
+import { prepareAgent } from './jobs/outside/prepare-agent';
 
 /** How long a stopping process lets a shell call go on. After that, its agent is told that the outcome is unknown. */
 const GRACE_MS = 30_000;

@@ -19,6 +19,6 @@ export {
   wireName,
   type Program,
 } from './outside/programs';
-export { instructionsFor } from './outside/prompt';
+export { attachedFiles, instructionsFor } from './outside/prompt';
 
 export const driverOf = ({ request }: RunState): AgentDriver => (request.profile.agent ? outsideAgent : builtinAgent);

@@ -2,6 +2,7 @@ import { createHmac, randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import {
   API_MODELS,
+  attachedFiles,
   awaitsApproval,
   instructionsFor,
   programOf,
@@ -135,9 +136,12 @@ export class OutsideTurns {
       AGENT_CONTEXT_TOKENS: String(windowOf(state).cap),
       AGENT_SESSION_ID: sessionId ?? '',
     };
+    const files = Object.fromEntries(
+      attachedFiles(state.request).map(({ path, blob, bytes }) => [path, { blob, bytes }]),
+    );
     const prompt = await toPayload(this.bus.blobs, untold.join('\n\n'), INLINE_BYTES);
     const instructions = await toPayload(this.bus.blobs, instructionsFor(state), INLINE_BYTES);
-    return { command: program.command, sessions: program.sessions, env, prompt, instructions, session };
+    return { command: program.command, sessions: program.sessions, env, prompt, instructions, session, files };
   }
 
   /** The run's own model has the prices that it was bound to. Agents also ask smaller ones, for side calls. */

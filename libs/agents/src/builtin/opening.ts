@@ -11,6 +11,7 @@ import {
   type Section,
 } from '@zombie/run';
 import { describeReview } from '@zombie/verify';
+import { picturesSection } from '../outside/prompt';
 import { steerLines } from './news';
 import { fixedTokens, promptFor } from './prompt';
 import { continuingStart, resumeNote } from './resume';
@@ -90,8 +91,8 @@ export function openingSections(state: RunState, { checkpoint, gateFailure, even
       text: resumeNote(state, 'Their message is the last one above.'),
     },
     surroundings(state, now),
-    // An outside agent has these among its instructions.
-    ...(state.request.profile.agent ? [] : repoSections(state)),
+    // An outside agent has the repo's among its instructions.
+    ...(state.request.profile.agent ? [picturesSection(state.request)] : repoSections(state)),
     { id: 'gates', heading: '# Gates, in order', text: gates },
     {
       id: 'notes',

@@ -9,11 +9,7 @@ export function defaultModelFor({ agent }: Profile, usual: string): string {
 }
 
 /** Why the profile's outside agent cannot take this run, if it cannot. */
-export function agentProblem(
-  { agent, approvals = [] }: Profile,
-  model: Pick<ModelSpec, 'id'>,
-  { attachments = [] }: { attachments?: readonly unknown[] } = {},
-): string | undefined {
+export function agentProblem({ agent, approvals = [] }: Profile, model: Pick<ModelSpec, 'id'>): string | undefined {
   if (!agent) return undefined;
   const { name } = agent;
   const program = programOf(agent);
@@ -25,10 +21,8 @@ export function agentProblem(
   if (!servesModel(program.api, model.id))
     return `${name} cannot use ${model.id}: it needs a model of ${whose}, such as ${usual}.`;
   const unseen = approvals.find(({ tool }) => ['sandbox', 'gates'].includes(toolNamed(tool)?.runsIn ?? ''));
-  if (unseen) {
-    return `The profile wants approval for ${unseen.tool}, but ${name} has its own tools for files and commands, which ask nobody. Remove that rule, or use the built-in agent.`;
-  }
-  return attachments.length > 0
-    ? `${name} cannot be given pictures with --attach. Commit them to the repo and name them in the task, or use the built-in agent.`
-    : undefined;
+  return (
+    unseen &&
+    `The profile wants approval for ${unseen.tool}, but ${name} has its own tools for files and commands, which ask nobody. Remove that rule, or use the built-in agent.`
+  );
 }

@@ -36,6 +36,8 @@ export const AgentOrder = z.discriminatedUnion('kind', [
     env: z.record(z.string(), z.string()),
     prompt: Payload,
     instructions: Payload,
+    /** The task's pictures, by their paths in the agent's folder. */
+    files: z.record(z.string(), BlobRef),
     sessions: z.string().optional(),
     /** The last save of its conversation. */
     session: BlobRef.nullable(),
@@ -69,3 +71,6 @@ export const gatewayAddress = (run: string, turn: number): string => `${run}-${t
 
 /** The name under which an outside agent knows the runtime's tools. */
 export const OUR_MCP_SERVER = 'zombie';
+
+/** In $HOME. It is made afresh for each turn, so nothing that set-up or a command left there counts as a setting. */
+export const AGENT_FOLDER = '.zombie-agent';

@@ -71,7 +71,7 @@ export class Forks {
       profile.fallback_model === original.profile.fallback_model;
     const model = isSame ? agent.model : await loadModel(id, this.settings.modelsFile, choices);
     const problem =
-      agentProblem(profile, model, agent) ??
+      agentProblem(profile, model) ??
       contextProblem({ profile, source: original.source }, model, body.profile ? [] : frozenTools(past));
     if (problem) throw new BadInput(problem);
     const models = await modelsFor(this.bus, profile, model, this.settings.modelsFile);

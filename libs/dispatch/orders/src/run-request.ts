@@ -57,7 +57,7 @@ export function runRequestOf(input: NewRun, profile: Profile, models: Models | n
   const problem =
     (upstream && remoteProblem(upstream.url)) ??
     pullRequestProblem(input, profile) ??
-    (models ? agentProblem(profile, models.model, input) : undefined) ??
+    (models && agentProblem(profile, models.model)) ??
     (models && contextProblem({ profile, source }, models.model));
   if (problem) throw new BadInput(problem);
   return {

@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
+  AGENT_FOLDER,
   messageOf,
   plainText,
   readPayload,
@@ -17,8 +18,6 @@ import type { SessionFiles } from './session-files';
 
 export type Start = Extract<AgentOrder, { kind: 'start' }>;
 
-/** In $HOME. It is made afresh for each turn, so nothing that set-up or a command left there counts as a setting. */
-export const AGENT_FOLDER = '.zombie-agent';
 const FOLDER = posix.join(HOME, AGENT_FOLDER);
 const PROGRAM = `${FOLDER}/program`;
 const LAYING_MS = 60_000;
@@ -107,6 +106,9 @@ export class AgentTurn {
     const starter = quote(`#!/bin/sh\nexec ${setting.program.map(quote).join(' ')} "$@"`);
     const afresh = `chmod -R u+rwx ${FOLDER} 2>/dev/null; rm -rf ${FOLDER} && mkdir ${FOLDER} && printf %s ${starter} > ${PROGRAM} && chmod +x ${PROGRAM}`;
     await write(`${FOLDER}/AGENTS.md`, await read(order.instructions), afresh);
+    for (const [path, ref] of Object.entries(order.files)) {
+      await write(`${FOLDER}/${path}`, await retryDuringOutage(() => setting.blobs.get(ref), signal));
+    }
     for (const [path, bytes] of session.files) await write(`${FOLDER}/${order.sessions}${path}`, bytes);
 
     const own = { AGENT_PROGRAM: PROGRAM, AGENT_DIR: FOLDER, AGENT_RESUMES: session.files.size > 0 ? '1' : '' };

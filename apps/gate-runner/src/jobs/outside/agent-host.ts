@@ -1,27 +1,25 @@
 import {
+  AGENT_FOLDER,
   AgentOrder,
   gatewayAddress,
   messageOf,
   ordersAddress,
   type AgentStatus,
-  type JobInput,
-  type JobOutput,
   type Workspace,
 } from '@zombie/contracts';
 import { retryDuringOutage } from '@zombie/messaging';
-import { quote, type Sandbox } from '@zombie/sandbox';
+import type { Sandbox } from '@zombie/sandbox';
 import type { AgentWorkspace } from '../agent-workspace';
 import type { FolderKeeper } from '../folder-keeper';
-import { AGENT_FOLDER, AgentTurn, type Start } from './agent-turn';
+import { AgentTurn, type Start } from './agent-turn';
 import type { AgentLinks } from './links';
 import { SessionFiles } from './session-files';
 
 /** Well within the time for which the executor waits for an answer. */
 const WAIT_MS = 1000;
-const LOOK_MS = 60_000;
 
 /** Runs an outside agent's next turn in a checkout that is ready, and saves what it does. */
-class Host implements AsyncDisposable {
+export class AgentHost implements AsyncDisposable {
   private turn: AgentTurn | undefined;
   private readonly closed = new AbortController();
   private readonly orders: Disposable;
@@ -97,48 +95,4 @@ class Host implements AsyncDisposable {
       if (snapshot) this.workspace = { ...this.workspace, snapshot };
     });
   }
-}
-
-/** The job that makes an outside agent's checkout ready for a turn. */
-export async function prepareAgent(
-  keeper: FolderKeeper,
-  { workspace, program: name }: JobInput<'agent'>,
-  signal: AbortSignal,
-): Promise<JobOutput<'agent'>> {
-  const { links } = keeper.options;
-  if (!links) throw new Error('This gate-runner reaches no executor.');
-  const backEnd = await keeper.options.sandbox();
-  const missing = (where: string): JobOutput<'agent'> => ({
-    refusal: { label: 'agent_unavailable', message: `There is no program ${JSON.stringify(name)} ${where}.` },
-  });
-  const located = backEnd.locate?.(name);
-  if (backEnd.locate && !located) return missing("on the gate-runner's PATH");
-
-  return keeper.inRunFolders(workspace, signal, async (folders, signal) => {
-    const { agent } = folders;
-    const last = agent.guest instanceof Host ? agent.guest : undefined;
-    await last?.[Symbol.asyncDispose]();
-    agent.sandbox.guestFiles = located?.readOnly ?? [];
-    const job = { sandbox: backEnd, plan: workspace.plan, signal };
-    await folders.prepareGuest(workspace, job);
-    // The folders of $HOME lead PATH, and set-up writes those.
-    const script = `PATH=$(echo "$PATH" | tr : '\\n' | grep -v "^$HOME/" | tr '\\n' :)/bin; command -v ${quote(name)}`;
-    const path =
-      located?.path ??
-      (await agent.inSandbox(backEnd, workspace.plan, async (sandbox, config) =>
-        (await sandbox.run({ ...config, env: {} }, { script, timeoutMs: LOOK_MS, signal })).stdout.toString().trim(),
-      ));
-    signal.throwIfAborted();
-    const sandbox = agent.state;
-    if (!path || !sandbox) return missing("in the sandbox's image");
-    const program = located?.interpreter ? [located.interpreter, path] : [path];
-    agent.guest = new Host(
-      keeper,
-      links,
-      { agent, backEnd, checkout: sandbox.checkout, program },
-      workspace,
-      last?.session,
-    );
-    return { sandbox };
-  });
 }
