@@ -120,6 +120,9 @@ class World {
     switch (step.kind) {
       case 'inherit':
         throw new Error('No run here is a fork.');
+      case 'prepare_agent':
+      case 'run_agent':
+        throw new Error('No run here has an outside agent.');
       case 'inspect': {
         const gates = GATES.map((name) => ({ name, command: name, max_repair_loops: this.repairs, timeout_ms: 1 }));
         const plan = { setup: null, env: {}, memory_bytes: 1, gates, guard: { judge_files: [] } };

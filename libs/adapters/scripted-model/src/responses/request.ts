@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Arguments, Name, Parameters } from '../chat/request';
-import { ImageUrl } from '../image';
+import { type ImageSource, ImageUrl } from '../image';
 import { digest } from '../prompt';
 import { Rejection } from '../rejection';
 import { MAX_OUTPUT_TOKENS } from '../request';
@@ -22,16 +22,15 @@ const Sealed = z
   .strictObject({ type: z.literal('encrypted_content'), encrypted_content: z.string() })
   .transform(({ encrypted_content }) => ({ type: 'text' as const, text: encrypted_content }));
 
-const InputPart = z.union([
-  InputText,
-  z
-    .strictObject({
-      type: z.literal('input_image'),
-      image_url: ImageUrl,
-      detail: z.enum(['low', 'high', 'auto', 'original']),
-    })
-    .transform(({ image_url }) => ({ type: 'image' as const, source: image_url })),
-]);
+const Detail = z.enum(['low', 'high', 'auto', 'original']);
+const Picture = z.strictObject({ type: z.literal('input_image'), image_url: ImageUrl, detail: Detail });
+const asImage = ({ image_url }: { image_url: ImageSource }): { type: 'image'; source: ImageSource } => ({
+  type: 'image',
+  source: image_url,
+});
+const InputPart = z.union([InputText, Picture.transform(asImage)]);
+/** A call's picture, unlike a message's, need not say its detail. */
+const ResultPart = z.union([InputText, Picture.extend({ detail: Detail.nullish() }).transform(asImage)]);
 
 const described = { name: Name.max(64), description: z.string().optional(), defer_loading: z.boolean().optional() };
 const Callable = z.discriminatedUnion('type', [
@@ -58,7 +57,7 @@ export type Tool = z.infer<typeof Tool>;
 
 const Status = z.enum(['completed', 'incomplete']).optional();
 const called = { call_id: CallId, name: Name, namespace: Name.optional() };
-const answered = { call_id: CallId, output: z.union([z.string(), z.array(InputPart)]) };
+const answered = { call_id: CallId, output: z.union([z.string(), z.array(ResultPart)]) };
 const searched = { call_id: CallId, status: Status, execution: z.literal('client') };
 
 const Item = z.discriminatedUnion('type', [
