@@ -38,14 +38,16 @@ const anthropic = [
   model('claude-haiku-4-5', { context_tokens: 200_000, max_output_tokens: 64_000 }, [1, 5, 0.1, 1.25, 2]),
 ];
 
-/** Several take longer prompts, at higher prices. A window of this size is true of all, and stays below those. */
+/** A window of this size is true of all. Several take longer prompts at a premium, and an outside agent may send one. */
 const GPT_WINDOW = 272_000;
+const withPremium = ([input, output, read, write = input]: Row): Row => [input * 2, output * 1.5, read * 2, write * 2];
 
 const gpt = (name: string, efforts: Effort[], row: Row): ModelSpec =>
   model(
     `openai/${name}`,
     { context_tokens: GPT_WINDOW, max_output_tokens: 128_000, efforts, thinking_summary: true },
     row,
+    [GPT_WINDOW, withPremium(row)],
   );
 
 const openAi = [

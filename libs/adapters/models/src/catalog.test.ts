@@ -1,4 +1,5 @@
 import { parseModels } from '@zombie/bundle';
+import { costOf, worstCase } from '@zombie/budget';
 import { BadInput, ModelSpec } from '@zombie/contracts';
 import { expect, test } from 'vitest';
 import { builtInModels } from './built-in';
@@ -30,7 +31,9 @@ test("every built-in model is valid, and Anthropic's write their cache at its tw
     }
   }
   expect(findModel(DEFAULT_MODEL, [], FILE).prices).toMatchObject({ input: 2, output: 10, cache_read: 0.1 });
-  expect(builtInModels.filter((model) => model.long_context).map(({ id }) => id)).toEqual(['claude-haiku-5-5']);
+  expect(
+    builtInModels.filter(({ id, long_context }) => long_context && id.startsWith('claude')).map(({ id }) => id),
+  ).toEqual(['claude-haiku-5-5']);
 });
 
 test('an override wins, and keeps what the built-in model can do', () => {
@@ -102,4 +105,14 @@ test('a level of effort is refused where the model lacks it, but a fallback does
   expect(choose(DEFAULT_MODEL, { fallback_model: 'claude-haiku-4-5' }).fallback).not.toHaveProperty('effort');
   expect(choose(DEFAULT_MODEL, { fallback_model: DEFAULT_MODEL })).not.toHaveProperty('fallback');
   expect(() => choose(DEFAULT_MODEL, { fallback_model: 'claude-next' })).toThrow('no known price');
+});
+
+test("a prompt beyond a GPT model's window is held and charged at OpenAI's premium", () => {
+  const model = findModel('openai/gpt-6-sol', [], FILE);
+  const cost = (input_tokens: number) =>
+    costOf(model, { input_tokens, output_tokens: 1000, cache_read_tokens: 0, cache_write_tokens: 0 }) / 1e9;
+
+  expect(cost(272_000)).toBe(0.554);
+  expect(cost(500_000)).toBe(2.015);
+  expect(worstCase(model, 500_000, 1000) / 1e9).toBe(2.515);
 });
