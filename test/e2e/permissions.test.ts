@@ -89,7 +89,7 @@ test('services wait for ingress, work with their own logins, and are backed up a
   const restored = await new Installation().json(['restore', backup], {
     env: { ...first.envFor('admin'), NATS_URL },
   });
-  expect(restored).toMatchObject({ runs: 1, missing_keys: [] });
+  expect(restored).toMatchObject({ runs: 2, missing_keys: [] });
   expect(await replicasOf(await login('admin', second))).toEqual(new Set([3]));
   await second.stop();
 
