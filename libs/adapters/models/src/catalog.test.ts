@@ -57,6 +57,7 @@ test('a later version does not take the price of an id that it starts with', () 
 
 test('a slip gets the nearest id, overrides included', () => {
   expect(refusal('claude-sonet-5-6')).toContain('Did you mean claude-sonnet-5-6?');
+  expect(refusal('sonnet')).toContain('Did you mean claude-sonnet-5-6?');
   expect(refusal('house-modl')).toContain('Did you mean house-model?');
 });
 

@@ -18,7 +18,9 @@ function lineToAdd(id: string): string {
 }
 
 function hintFor(id: string, known: readonly string[]): string {
-  const guess = known.find((each) => each === adapterOf(each).prefix + id) ?? nearest(id, known);
+  const guess =
+    known.find((each) => each === adapterOf(each).prefix + id || each.startsWith(`claude-${id}-`)) ??
+    nearest(id, known);
   const hint = guess ? `Did you mean ${guess}?` : adapterOf(id).unpriced.hint(id);
   return hint && ` ${hint}`;
 }
