@@ -44,6 +44,19 @@ describe.for(BOTH)('$agent', ({ agent, shell, write, mcp }) => {
     expect((await zr.cli(['replay', record.id, '--verify'])).code).toBe(0);
   });
 
+  test('is done at its finish, though a server of its own runs on', async () => {
+    const serve =
+      agent === 'codex'
+        ? shell('sleep 3000 > /dev/null 2>&1 &')
+        : call('Bash', { command: 'sleep 3000', run_in_background: true });
+    const finish = mcp('finish', { outcome: 'done', summary: 'I wrote it.' });
+    const { zr } = await withAgent(agent, inSteps(write('a.txt', 'a\n'), serve, finish));
+
+    const { record, stderr } = await zr.run(createRepo(), ['--agent', agent]);
+
+    expect(record, stderr).toMatchObject({ status: 'COMPLETED', result: 'I wrote it.' });
+  });
+
   test("sees the task's picture", async () => {
     const path = '/sandbox/home/.zombie-agent/pictures/1.png';
     const look =

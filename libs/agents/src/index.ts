@@ -9,7 +9,7 @@ export { openingSections, stageOpening, type CarryOver } from './builtin/opening
 export { contextProblem, frozenTools } from './builtin/prompt';
 export { finishProblem } from './builtin/finish';
 export { agentProblem, defaultModelFor } from './outside/binding';
-export { awaitsApproval, reasonToClose } from './outside/driver';
+export { awaitsApproval, longestSilenceMs, reasonToClose } from './outside/driver';
 export {
   API_MODELS,
   KNOWN_PROGRAMS,

@@ -5,6 +5,7 @@ import {
   attachedFiles,
   awaitsApproval,
   instructionsFor,
+  longestSilenceMs,
   programOf,
   servesModel,
   wireName,
@@ -26,8 +27,6 @@ import { Writer, type Holder } from './writer';
 
 /** An agent whose requests are turned away ends by itself well within this. */
 const GRACE_MS = 3000;
-/** With no request for this long, it hangs, or waits for a command that will never end. */
-const SILENT_HOURS = 3;
 const REFUSALS_LOGGED = 20;
 const INLINE_BYTES = 64 * 1024;
 
@@ -93,7 +92,7 @@ export class OutsideTurns {
       await remote.start(await this.startOrder(holder.state(), program, token), leaving);
       while (!remote.exit && !remote.isLost && !leaving.aborted) {
         if (awaitsApproval(writer.state)) relayer.closedFor ??= 'a call waits for approval';
-        if (gateway.isIdle && Date.now() - gateway.lastHeardAt > SILENT_HOURS * 3_600_000)
+        if (gateway.isIdle && Date.now() - gateway.lastHeardAt > longestSilenceMs(writer.state))
           relayer.closedFor ??= 'it is silent';
         if (relayer.closedFor && gateway.isIdle) await remote.saveLast(GRACE_MS);
         else await remote.wait(leaving);

@@ -1,5 +1,6 @@
 import { oneLine } from '@zombie/contracts';
 import {
+  hasFinished,
   hasUntoldSteer,
   isRepeating,
   keepsFailing,
@@ -16,6 +17,8 @@ import { builtinAgent, failureOf, isVerifying, retryStep } from '../builtin/driv
 import { noChangeProblem } from '../builtin/finish';
 import { newsFor } from '../builtin/news';
 import { notice, stuckWarning, type Notice } from '../builtin/notices';
+
+const SILENCE_MS = { atWork: 3 * 3_600_000, answered: 10 * 60_000, finished: 5000 };
 
 function cutShortNotice({ outside: { cutShort } }: RunState): Notice | undefined {
   if (!cutShort) return undefined;
@@ -63,6 +66,16 @@ export function reasonToClose(state: RunState, isMain: boolean): string | undefi
   if (awaitsApproval(state)) return 'a call waits for approval';
   if (isRepeating(state.calls.repeats)) return 'the agent is repeating itself';
   return isMain && hasUntoldSteer(state) ? 'an operator has sent a message' : undefined;
+}
+
+/**
+ * How long the program may make no request before its turn is ended. After an answer, some wait for their background
+ * commands: a test may still bring news, but a server never ends.
+ */
+export function longestSilenceMs(state: RunState): number {
+  const last = state.outside.turn?.last;
+  if (last?.kind !== 'answer' || last.isAside) return SILENCE_MS.atWork;
+  return hasFinished(state) ? SILENCE_MS.finished : SILENCE_MS.answered;
 }
 
 /** Another program's loop. It runs for a turn, and whatever the runtime has to say is the prompt of the next. */

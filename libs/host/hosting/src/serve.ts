@@ -66,7 +66,7 @@ export async function serve(plan: ServerPlan, options: ServeOptions): Promise<nu
     stopped,
     hosting.host && plan.lock && keepDelivering(plan.settings, hosting.host, stopping.signal),
   ]);
-  note('Stopping, once the model calls and commands under way have finished. Ctrl-C again stops at once.');
+  note("Stopping, once the model calls and the built-in agent's commands have finished. Ctrl-C again stops at once.");
   await hosting.stop();
   return EXIT.success;
 }

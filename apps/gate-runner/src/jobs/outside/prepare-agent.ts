@@ -18,7 +18,7 @@ export async function prepareAgent(
     refusal: { label: 'agent_unavailable', message: `There is no program ${JSON.stringify(name)} ${where}.` },
   });
   const located = backEnd.locate?.(name);
-  if (backEnd.locate && !located) return missing("on the gate-runner's PATH");
+  if (backEnd.locate && !located) return missing("on the runtime's PATH");
 
   return keeper.inRunFolders(workspace, signal, async (folders, signal) => {
     const { agent } = folders;
