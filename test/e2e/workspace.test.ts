@@ -70,6 +70,19 @@ test.each(['git stash -qu', 'git add -A; git commit -qm Mine; git checkout -q ma
   },
 );
 
+test('an agent that finishes with its work on another branch is told how to bring it back', async () => {
+  const zr = new Installation();
+  const aside = shell('git add -A; git commit -qm Mine; git checkout -q main');
+  const script = inOrder(shell('echo work > a.txt'), aside);
+  await zr.model((turn) => {
+    const command = /"(git restore [^"]+)"/.exec(turn.results[0]?.text ?? '')?.[1];
+    return command ? shell(command) : turn.index < 2 ? script(turn) : finish('done', 'Done.');
+  });
+  const repo = createRepo({ Makefile: makefile(), 'a.txt': 'base\n' });
+  const { status, branch } = (await zr.run(repo)).record;
+  expect([status, git(repo, 'show', `${branch}:a.txt`)]).toEqual(['COMPLETED', 'work']);
+});
+
 test('calls go to the gate-runner that has the sandbox, which dies with it', { tags: ['long'] }, async () => {
   const zr = new Installation();
   await zr.externalNats();

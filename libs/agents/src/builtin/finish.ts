@@ -4,6 +4,7 @@ import {
   gatesOf,
   hasRepo,
   isOutside,
+  needsCommit,
   openStage,
   treeOf,
   untoldFolders,
@@ -37,12 +38,24 @@ export function noChangeProblem(state: RunState): string | undefined {
   return hasChanged(state) ? `Files have changed: ${files}. Undo that, or finish with "done".` : undefined;
 }
 
+/** Its files had changed and now have not, as when it has left its work on a branch. A stash has a check of its own. */
+function setAsideProblem(state: RunState): string | undefined {
+  const { setAside, snapshot } = state.workspace;
+  if (!setAside || snapshot?.unrecorded?.length || needsCommit(state)) return undefined;
+  return (
+    'No file differs from the base, and only the files are delivered, not your commits or branches. ' +
+    `"git restore --source=${setAside} ." brings back your earlier work. If none is needed, finish with "no_change".`
+  );
+}
+
 /** Why the agent cannot finish like this, if it cannot. */
 export function finishProblem(state: RunState, { outcome, failing_on_base = [] }: Finish): string | undefined {
   if (state.outside.turn?.isHelperFinishing) return 'Only the main agent can finish. Report to it.';
   // An outside agent goes on after the call, and so still sees what came of its others.
   const problem =
-    (!isOutside(state) && prematureProblem(state, outcome)) || (outcome === 'no_change' && noChangeProblem(state));
+    (!isOutside(state) && prematureProblem(state, outcome)) ||
+    (outcome === 'no_change' && noChangeProblem(state)) ||
+    (outcome === 'done' && setAsideProblem(state));
   if (problem) return problem;
   const gates = gatesOf(state).map(({ name }) => name);
   if (failing_on_base.every((name) => gates.includes(name))) return undefined;
