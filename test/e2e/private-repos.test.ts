@@ -182,7 +182,8 @@ test('secrets that a repo holds or prints are masked before they are cut or stor
   const stored = Buffer.concat(filesIn(zr.home));
   // The search would find a secret, since it finds what stands in its place.
   expect(stored.includes('Log in with [masked git.token].')).toBe(true);
-  for (const content of [JSON.stringify([turns, output, logs, patch]), stored]) {
+  const sent = turns.map((turn) => ({ ...turn, headers: { ...turn.headers, authorization: 'its own key' } }));
+  for (const content of [JSON.stringify([sent, output, logs, patch]), stored]) {
     expect(tracesIn(content, TOKEN, ENV_TOKEN, apiKey)).toEqual([]);
   }
 });
