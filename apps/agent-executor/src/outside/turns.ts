@@ -11,7 +11,7 @@ import {
   wireName,
   type Program,
 } from '@zombie/agents';
-import { promptTokens } from '@zombie/budget';
+import { hasHourCachePrice, promptTokens } from '@zombie/budget';
 import { BadInput, gatewayAddress, toPayload, type AgentApi, type ModelSpec, type Relay } from '@zombie/contracts';
 import { Fenced, type EventStore } from '@zombie/event-store';
 import { RequestHistory, Unpriced, type AgentRequest, type Reading } from '@zombie/gateway';
@@ -148,10 +148,7 @@ export class OutsideTurns {
     const own = modelOf(state);
     const model = name === wireName(api, own) ? own : (this.models.get(name) ?? (await this.load(api, name)));
     if (![traits, ...items].some(({ asksForAnHour }) => asksForAnHour)) return model;
-    const { prices, long_context } = model;
-    if ([prices, long_context?.prices ?? prices].every((each) => each.cache_write_1h !== undefined)) {
-      return { ...model, cache_ttl: '1h' };
-    }
+    if (hasHourCachePrice(model)) return { ...model, cache_ttl: '1h' };
     throw new Unpriced(
       `The request has a cache lifetime of "1h", and ${model.id} has no cache_write_1h in models.yaml.`,
     );

@@ -1,6 +1,6 @@
 export { Account, emptyAccount, largestHold, settle, withHoldsSpent } from './account';
 export { formatDollars, toDollars, toNanos } from './money';
-export { affordableTokens, costOf, promptTokens, worstCase } from './pricing';
+export { affordableTokens, costOf, hasHourCachePrice, promptTokens, worstCase } from './pricing';
 export { statementOf } from './statement';
 export { countsSince } from './spend';
 export { withLoggedMoney, type LoggedMoney } from './logged-money';

@@ -24,6 +24,9 @@ export function costOf(model: ModelSpec, usage: Usage): number {
   );
 }
 
+export const hasHourCachePrice = ({ prices, long_context }: ModelSpec): boolean =>
+  [prices, long_context?.prices ?? prices].every((each) => each.cache_write_1h !== undefined);
+
 const dearestInput = ({ cache_ttl }: ModelSpec, prices: Prices): number =>
   Math.max(prices.input, prices.cache_write, prices.cache_read, (cache_ttl && prices.cache_write_1h) ?? 0);
 

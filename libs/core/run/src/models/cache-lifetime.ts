@@ -1,3 +1,4 @@
+import { hasHourCachePrice } from '@zombie/budget';
 import type { EventBody } from '@zombie/log';
 import { modelOf } from '../conversation/state';
 import type { RunState } from '../state';
@@ -24,7 +25,8 @@ export function afterPause({ asked, pauses }: Models, at: string, willRecur: boo
 export function cacheExtension(state: RunState): EventBody | undefined {
   const { willRecur, lastMs } = state.models.pauses;
   if (!willRecur) return undefined;
-  const { cache_ttl, prices, long_context } = modelOf(state);
-  const isPriced = [prices, long_context?.prices ?? prices].every((each) => each.cache_write_1h !== undefined);
-  return isPriced && !cache_ttl ? { type: 'cache_extended', data: { pause_ms: lastMs } } : undefined;
+  const model = modelOf(state);
+  return hasHourCachePrice(model) && !model.cache_ttl
+    ? { type: 'cache_extended', data: { pause_ms: lastMs } }
+    : undefined;
 }
