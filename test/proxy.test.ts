@@ -5,7 +5,7 @@ import { createServer, type Server } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import { connect, type AddressInfo, type Socket } from 'node:net';
 import { join } from 'node:path';
-import { GitHub } from '@zombie/github';
+import { GitHub } from '@zombie/forges';
 import { modelAccessIn, modelProviders } from '@zombie/models';
 import { sendNotification, testNotification } from '@zombie/notify';
 import { describeRoutes } from '@zombie/proxy';

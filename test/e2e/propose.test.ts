@@ -1,4 +1,4 @@
-import { deadEndOf, GitHub, propose } from '@zombie/github';
+import { deadEndOf, GitHub, propose } from '@zombie/forges';
 import { expect, test } from 'vitest';
 import { startGitHub, TOKEN, type Reply } from '../support/github';
 import { createRepo, git } from '../support/repo';

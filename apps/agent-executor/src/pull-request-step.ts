@@ -9,7 +9,7 @@ import {
   propose,
   repoAt,
   type PullRequestFacts,
-} from '@zombie/github';
+} from '@zombie/forges';
 import type { EventBody, EventData } from '@zombie/log';
 import { loadRecord } from '@zombie/record';
 import { baseRefOf, branchEvidence, deliveredBy, outcomeOf, present, subjectOf, type RunState } from '@zombie/run';

@@ -23,6 +23,8 @@ const SOURCES = {
   grpc: 'A gRPC call',
   cron: 'A schedule',
   steer: 'A message',
+  forge: 'A message',
+  slack: 'A message',
 };
 
 const FIRST_LINE = "If you change files, begin your last reply with a line that can be the commit's title.";
@@ -77,8 +79,12 @@ export class TriggerBinder {
 
   private async sourceOf(
     { repo }: Zombie,
-    { payload }: Pick<Trigger, 'payload'>,
+    { payload, thread }: Pick<Trigger, 'payload' | 'thread'>,
   ): Promise<{ source: Source; problem?: string }> {
+    if (thread?.repo) {
+      const ref = thread.base ?? (isTemplate(repo?.base) ? undefined : repo?.base);
+      return { source: { kind: 'remote', url: thread.repo, ref } };
+    }
     if (!repo) return { source: { kind: 'scratch' } };
     const { url, base } = repo;
     if (!isTemplate(base)) return { source: { kind: 'remote', url, ref: base } };

@@ -1,7 +1,7 @@
 import { HttpException, Inject, Injectable } from '@nestjs/common';
 import { BadInput, RunId, upstreamOf, type Zombie } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
-import { GitHub, GitHubError, mayWrite, messageOfReview, NO_TOKEN, remarksOf, repoAt } from '@zombie/github';
+import { GitHub, GitHubError, mayWrite, messageOfReview, NO_TOKEN, remarksOf, repoAt } from '@zombie/forges';
 import { OwnPosts, type IntakeResult } from '@zombie/intake';
 import { WaitingReviews } from '@zombie/orders';
 import { deliveredBy, type RunState } from '@zombie/run';

@@ -1,6 +1,6 @@
 import { HttpException, Inject, Injectable } from '@nestjs/common';
 import { httpOrigin, messageOf, type Zombie } from '@zombie/contracts';
-import { GitHub, mayWrite, repoAt } from '@zombie/github';
+import { GitHub, mayWrite, repoAt } from '@zombie/forges';
 import { gitLoginFor, Vault, type Credential } from '@zombie/vault';
 import type { Person } from '@zombie/webhooks';
 import { SETTINGS, type IngressSettings } from '../settings';

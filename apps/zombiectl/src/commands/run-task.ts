@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { nearest, parseSpec } from '@zombie/bundle';
 import { BadInput, oneLine, type GitHubAccess } from '@zombie/contracts';
-import { describeIssue, issueAt, issueTitle, readIssue, type IssueLink } from '@zombie/github';
+import { describeIssue, issueAt, issueTitle, readIssue, type IssueLink } from '@zombie/forges';
 import { note } from '@zombie/terminal';
 
 const LINKS = /https?:\/\/[^\s<>()"'`]*[^\s<>()"'`.,;:!?]/gi;

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { parseBundle } from '@zombie/bundle';
 import { allDone, findRepo, gitIn, hookNotes, isRemote, ownCommitSettings } from '@zombie/checkout';
 import { BadInput, type CommitSettings, type Source } from '@zombie/contracts';
-import { NO_TOKEN, repoAt } from '@zombie/github';
+import { NO_TOKEN, repoAt } from '@zombie/forges';
 import { promiseBranch, uploadBase } from '@zombie/hosting/client/local-repo';
 import { findUpstream } from '@zombie/hosting/client/upstream';
 import { inHome, type Settings } from '@zombie/hosting/settings';

@@ -22,6 +22,10 @@ const streams = {
   receipts: { newest: 10_000 },
   /** `.<run>.<message>` */
   inbox: { announced: true },
+  /** `.<zombie>.<thread>.<entry>` */
+  threads: {},
+  /** `.<zombie>.<thread>.<task>`, for ingress. */
+  thread_work: { queue: true },
   /** `.<run>.<job>`: kept until the run ends. */
   results: { announced: true },
   /** `.<run or zombie>`, for the scheduler. */

@@ -41,3 +41,4 @@ export * from './trigger';
 export * from './unrecorded';
 export * from './zombie';
 export * from './repo-rules';
+export * from './thread';

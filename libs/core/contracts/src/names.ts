@@ -11,10 +11,14 @@ export const ZombieName = z
 
 export const RunId = z.string().regex(/^run_[0-9a-z]{20}$/, 'a run id is "run_" and 20 letters or digits');
 
+export const ThreadId = z.string().regex(/^thr_[0-9a-z]{20}$/, 'a thread id is "thr_" and 20 letters or digits');
+
 /** The run's id without its prefix, and the approval's place among that run's. */
 export const ApprovalId = z
   .string()
   .regex(/^apr_[0-9a-z]{20}_[1-9]\d{0,8}$/, 'an approval id is "apr_", 20 letters or digits, "_" and a number');
+
+export const runOfApproval = (id: string): string => `run_${id.split('_')[1]}`;
 
 export const GateName = z
   .string()

@@ -27,10 +27,16 @@ export const Caps = z.object({
 });
 export type Caps = z.infer<typeof Caps>;
 
+/** Forgejo counts as Gitea. */
+export const ForgeKind = z.enum(['github', 'gitea']);
+export type ForgeKind = z.infer<typeof ForgeKind>;
+
 /** How a run reaches its remote, and what it does there beyond the push. */
 export const DeliverySettings = z.object({
   /** The vault's credential for git and for GitHub's API. */
   credential: z.string().optional(),
+  /** Without it, only GitHub's URLs are known to have an API. */
+  forge: ForgeKind.optional(),
   pull_request: z.boolean().optional(),
   /** Whether a review of the pull request, by someone with write access, resumes the run. */
   follow_reviews: z.boolean().optional(),

@@ -8,8 +8,9 @@ import { Payload } from './payload';
 import { Attachment } from './picture';
 import { Caps, Profile } from './profile';
 import { BaseCommit, RepoFlags, Source } from './repo';
+import { ThreadHead } from './thread';
 
-export const TriggerSource = z.enum(['webhook', 'cron', 'steer', 'nats', 'grpc']);
+export const TriggerSource = z.enum(['webhook', 'cron', 'steer', 'nats', 'grpc', 'forge', 'slack']);
 export type TriggerSource = z.infer<typeof TriggerSource>;
 
 /** Someone watches it start, so an account error before the first reply ends the run instead of holding it. */
@@ -34,6 +35,8 @@ export const Trigger = z.object({
   payload: Payload.nullable(),
   /** A group's run waits until then for more deliveries. */
   not_before: z.iso.datetime().nullable(),
+  /** The conversation that the run belongs to, and speaks in. */
+  thread: ThreadHead.omit({ zombie: true, title: true }).optional(),
   attended: Attended,
 });
 export type Trigger = z.infer<typeof Trigger>;
@@ -101,6 +104,10 @@ export const Resumption = z.object({
     .describe('Set by `--update`.'),
   key_id: z.string().optional().describe("Tells the sender's model key from others."),
   attended: Attended,
+  install: z
+    .object({ zombie_version: z.int().positive(), profile: Profile })
+    .optional()
+    .describe("Set when a thread goes on after its zombie was installed anew: the run's settings from here on."),
   accepted: z
     .object({
       findings: z.array(Finding).describe('What they accepted.'),

@@ -26,9 +26,42 @@ export const WebhookTrigger = z.object({
 });
 export type WebhookTrigger = z.infer<typeof WebhookTrigger>;
 
+/** Issues and pull requests are threads. The profile's `delivery` says which forge it is, and has the credential. */
+export const ForgeTrigger = z.object({
+  type: z.literal('forge'),
+  /** HTTP URLs, without ".git". */
+  repos: z.array(z.string()),
+  /** These two are in lower case, and the mention has no "@". */
+  label: z.string(),
+  mention: z.string(),
+  /** Whose words are orders, beside those with write access. Logins are in lower case. */
+  from: z.array(z.string()),
+  approvers: z.array(z.string()),
+  poll_ms: z.int().positive(),
+  /** How often in a row red CI goes back to the agent. */
+  ci_repairs: z.int().nonnegative(),
+  /** For a webhook, which only makes it look sooner. */
+  secret_ref: z.string().optional(),
+});
+export type ForgeTrigger = z.infer<typeof ForgeTrigger>;
+
+/** Slack's threads, over Socket Mode. People and channels are named by their ids, and an empty list is no limit. */
+export const SlackTrigger = z.object({
+  type: z.literal('slack'),
+  /** It has the `app_token` and the `bot_token`. */
+  credential: z.string(),
+  channels: z.array(z.string()),
+  from: z.array(z.string()),
+  /** With none, nobody decides an approval in Slack. */
+  approvers: z.array(z.string()),
+});
+export type SlackTrigger = z.infer<typeof SlackTrigger>;
+
 /** A trigger as a bundle declares it. */
 export const DeclaredTrigger = z.discriminatedUnion('type', [
   WebhookTrigger,
+  ForgeTrigger,
+  SlackTrigger,
   z.object({ type: z.literal('cron'), schedule: z.string(), timezone: z.string(), message: z.string().optional() }),
   z.object({ type: z.literal('api') }),
 ]);

@@ -67,7 +67,9 @@ export function capsAfterResume(state: RunState, current: Caps, added: number | 
 }
 
 export function requestAfterResume(request: RunRequest, order: EventData<'run_resumed'>): RunRequest {
-  const { key_id, budget, timeout_ms, allow_hosts = [] } = order;
-  const allow = [...new Set([...request.profile.allow, ...allow_hosts])];
-  return { ...request, key_id, profile: { ...request.profile, allow, budget, timeout_ms } };
+  const { key_id, budget, timeout_ms, allow_hosts = [], install } = order;
+  const { profile } = install ?? request;
+  const allow = [...new Set([...profile.allow, ...allow_hosts])];
+  const trigger = request.trigger && install && { ...request.trigger, zombie_version: install.zombie_version };
+  return { ...request, ...(trigger && { trigger }), key_id, profile: { ...profile, allow, budget, timeout_ms } };
 }

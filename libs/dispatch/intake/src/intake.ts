@@ -27,6 +27,7 @@ export interface IncomingTrigger {
   title?: string;
   payload?: string;
   group?: TriggerGroup;
+  thread?: Trigger['thread'];
   attended?: boolean;
   /** For its receipt. */
   remark?: string;
@@ -51,11 +52,7 @@ export class Intake {
   async accept(zombie: Zombie, offer: IncomingTrigger): Promise<IntakeResult> {
     const { streams, blobs } = this.bus;
     const about = { source: offer.source, actor: offer.actor, event: offer.event };
-    if (zombie.state === 'killed') {
-      const reason = `The zombie "${zombie.name}" was killed and takes no triggers. Install it again to revive it.`;
-      await recordReceipt(streams, zombie.name, { ...about, outcome: 'rejected', reason });
-      throw new Conflict(reason);
-    }
+    await this.refuseIfKilled(zombie, about);
     const template = zombie.repo?.base;
     const base = isTemplate(template) && offer.payload !== undefined ? baseFrom(template, offer.payload) : undefined;
     if (base && 'problem' in base) {
@@ -71,6 +68,13 @@ export class Intake {
     return taken;
   }
 
+  async refuseIfKilled(zombie: Zombie, about: Pick<IncomingTrigger, 'source' | 'actor' | 'event'>): Promise<void> {
+    if (zombie.state !== 'killed') return;
+    const reason = `The zombie "${zombie.name}" was killed and takes no triggers. Install it again to revive it.`;
+    await recordReceipt(this.bus.streams, zombie.name, { ...about, outcome: 'rejected', reason });
+    throw new Conflict(reason);
+  }
+
   private async take(zombie: string, offer: IncomingTrigger, payload: Payload | null): Promise<IntakeResult> {
     const { streams, tracer } = this.bus;
     const id = runIdFor(zombie, offer.source, offer.identity);
@@ -84,6 +88,7 @@ export class Intake {
       message: offer.message ?? null,
       title: offer.title,
       attended: offer.attended,
+      thread: offer.thread,
       payload,
       not_before: group ? new Date(group.starts).toISOString() : null,
     };

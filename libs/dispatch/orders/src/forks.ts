@@ -83,7 +83,7 @@ export class Forks {
       ...original,
       ...{ run, actor: `fork:${body.actor}`, profile, key_id: body.key_id, attended: body.attended ?? false },
       agent: { task: agent.task, attachments: agent.attachments, ...models },
-      trigger: trigger && { ...trigger, not_before: null },
+      trigger: trigger && { ...trigger, not_before: null, thread: undefined },
       fork: { run: from, seq, message, own_profile: body.profile !== undefined },
     };
     const key = `${profile.name}.${run}`;

@@ -8,5 +8,6 @@ export * from './refusals';
 export * from './resumes';
 export * from './settings';
 export * from './submissions';
+export * from './thread-messages';
 export * from './triggers';
 export * from './waiting-reviews';

@@ -3,7 +3,7 @@ import { defaultModelFor } from '@zombie/agents';
 import type { NewRun } from '@zombie/api';
 import { OwedBranches } from '@zombie/checkout';
 import { BadInput, rpc, upstreamOf, type Arrival, type Profile, type RunRequest } from '@zombie/contracts';
-import { repoAt } from '@zombie/github';
+import { repoAt } from '@zombie/forges';
 import { postCancel, wakeInboxReader } from '@zombie/inbox';
 import { Bus } from '@zombie/messaging';
 import { DEFAULT_MODEL, loadModel } from '@zombie/models';

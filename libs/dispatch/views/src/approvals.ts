@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { ApprovalPage, ApprovalQuery } from '@zombie/api';
-import { Arrival, NotFound, type Approval } from '@zombie/contracts';
+import { runOfApproval, Arrival, NotFound, type Approval } from '@zombie/contracts';
 import { EventStore, type Journal } from '@zombie/event-store';
 import { Listing } from '@zombie/listing';
 import { Bus } from '@zombie/messaging';
@@ -12,8 +12,6 @@ interface Listed {
   cursor: string;
   approval: Approval;
 }
-
-const runOfApproval = (id: string): string => `run_${id.split('_')[1]}`;
 
 /** Reads approvals from the logs of their runs. */
 @Injectable()

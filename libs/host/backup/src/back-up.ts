@@ -2,7 +2,19 @@ import type { StreamInfo } from '@nats-io/jetstream';
 import type { Bus } from '@zombie/messaging';
 import { arrivalsOf } from '@zombie/slots';
 import { archived, type BackupHeader, type Frame } from './archive';
-import { ARRIVALS, BLOBS, BUCKETS, EVENTS, INBOX, isBackedUp, isQueue, RawStore, RECEIPTS, ZOMBIES } from './store';
+import {
+  ARRIVALS,
+  BLOBS,
+  BUCKETS,
+  EVENTS,
+  INBOX,
+  isBackedUp,
+  isQueue,
+  RawStore,
+  RECEIPTS,
+  THREADS,
+  ZOMBIES,
+} from './store';
 
 const ATTEMPTS = 20;
 
@@ -36,7 +48,7 @@ async function wasResumed(bus: Bus, after: number, through: number): Promise<boo
 
 /**
  * NATS has no snapshot across streams, so the order makes it whole. A queue is read before what its messages turn into,
- * and everything else after what refers to it: the logs, then buckets, inboxes and receipts, then arrivals, then blobs.
+ * and everything else after what refers to it: the logs, then buckets, threads, inboxes and receipts, then arrivals, then blobs.
  */
 async function* frames(bus: Bus, header: BackupHeader): AsyncGenerator<Frame> {
   await using store = await RawStore.open(bus);
@@ -54,7 +66,7 @@ async function* frames(bus: Bus, header: BackupHeader): AsyncGenerator<Frame> {
     const [arrived, installed] = [await endOf(ARRIVALS), await endOf(ZOMBIES)];
     const cut = [await store.info(EVENTS)];
     yield* buckets();
-    for (const name of [INBOX, RECEIPTS]) cut.push(await store.info(name));
+    for (const name of [THREADS, INBOX, RECEIPTS]) cut.push(await store.info(name));
     const arrivals = await store.info(ARRIVALS);
     // These two go against that order: an arrival refers to its zombie, and a later leg to the end of the last.
     if (installed !== (await endOf(ZOMBIES)) || (await wasResumed(bus, arrived, arrivals.state.last_seq))) continue;

@@ -5,10 +5,10 @@ import { BadInput } from '@zombie/contracts';
 import { runIdFor } from '@zombie/intake';
 import type { Bus } from '@zombie/messaging';
 import type { ArchivedMessage, Frame } from './archive';
-import { ARRIVALS, EVENTS, INBOX, isBackedUp, TRIGGERS, type RawStore } from './store';
+import { ARRIVALS, EVENTS, INBOX, isBackedUp, TRIGGERS, type RawStore, THREADS } from './store';
 
 /** Logs, zombies and cursors hold positions in these, so each message goes back to its own. */
-export const POSITIONED = [EVENTS, ARRIVALS, INBOX];
+export const POSITIONED = [EVENTS, ARRIVALS, INBOX, THREADS];
 const [WINDOW, WINDOW_BYTES] = [256, 4 * 1024 * 1024];
 const REPEAT_MS = 150;
 

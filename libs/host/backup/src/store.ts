@@ -6,7 +6,7 @@ import type { ArchivedMessage, Frame } from './archive';
 
 export const [EVENTS, ARRIVALS, INBOX] = ['ZOMBIE_EVENTS', 'ZOMBIE_ARRIVALS', 'ZOMBIE_INBOX'];
 export const [RECEIPTS, BLOBS, ZOMBIES] = ['ZOMBIE_RECEIPTS', 'OBJ_zombie_blobs', 'KV_zombie_zombies'];
-export const MEMORY = 'KV_zombie_memory';
+export const [MEMORY, THREADS] = ['KV_zombie_memory', 'ZOMBIE_THREADS'];
 export const [TRIGGERS, BUCKETS, MARK] = ['ZOMBIE_TRIGGER_', 'KV_zombie_', 'KV_zombie_restore'];
 
 /** A restored installation makes these again from the logs. */

@@ -4,3 +4,4 @@ export { closedPullOf, deadEndOf, propose } from './propose';
 export { NO_TOKEN, repoAt, type Repo } from './repo';
 export { mayWrite, messageOfReview, remarksOf } from './review';
 export { describeIssue, issueAt, issueTitle, readIssue, type IssueLink } from './issue';
+export type * from './forge';

@@ -1,0 +1,133 @@
+import { Place, RunId, ThreadEntry, ThreadHead, ThreadId, ZombieName } from '@zombie/contracts';
+import { digestOf, idFor } from '@zombie/intake';
+import type { Bucket, Bus, Stored } from '@zombie/messaging';
+import { z } from 'zod';
+import { ask, type Task } from './tasks';
+
+/** How far a thread's entries have been dealt with. */
+export const Thread = ThreadHead.extend({
+  /** Its last run. */
+  run: RunId.nullable(),
+  /** The entries up to these places have reached a run, and have been posted. */
+  taken: z.int(),
+  spoken: z.int(),
+  /** Where the last message that was spoken for came from. */
+  reply_to: Place,
+  /** Its status comment, and a digest of what that says. */
+  status: z.object({ id: z.string(), digest: z.string() }).nullable(),
+  /** Why it cannot post, if it cannot. */
+  problem: z.string().nullable(),
+});
+export type Thread = z.infer<typeof Thread>;
+
+export const ThreadRef = z.object({ zombie: ZombieName, id: ThreadId });
+export type ThreadRef = z.infer<typeof ThreadRef>;
+
+export interface StoredEntry {
+  position: number;
+  /** The same for the same entry, and fit for a subject. */
+  id: string;
+  at: Date;
+  entry: ThreadEntry;
+}
+
+/** A forge takes a repo's name in any case. */
+function identityOf(place: Place): string {
+  if (place.kind === 'forge') return `${place.repo.toLowerCase()} ${place.number}`;
+  return place.kind === 'slack' ? `${place.channel} ${place.ts}` : place.name;
+}
+
+export const threadAt = (zombie: string, place: Place): ThreadRef => ({
+  zombie,
+  id: idFor('thr', zombie, place.kind, identityOf(place)),
+});
+
+const keyOf = ({ zombie, id }: ThreadRef): string => `${zombie}.${id}`;
+const entryKey = (thread: ThreadRef, identity: string): string => `${keyOf(thread)}.${digestOf(identity).slice(0, 24)}`;
+
+const read = async (stored: Stored): Promise<StoredEntry> => ({
+  position: stored.position,
+  id: stored.key.slice(stored.key.lastIndexOf('.') + 1),
+  at: stored.storedAt,
+  entry: await stored.read(ThreadEntry),
+});
+
+/**
+ * Puts an entry at the end of a thread, unless one of this `identity` is there, and has it dealt with. Resolves to the
+ * place of a new one. Safe to repeat.
+ */
+export async function addEntry(
+  { streams }: Pick<Bus, 'streams'>,
+  thread: ThreadRef,
+  identity: string,
+  entry: ThreadEntry,
+): Promise<number | undefined> {
+  const position = await streams.addAfter('threads', entryKey(thread, identity), 0, entry);
+  await ask(streams, thread, 'take');
+  return position;
+}
+
+/** Conversations. Each is a list of entries, in the one order in which they reach its run and are answered. */
+export class Threads {
+  private constructor(
+    private readonly bus: Bus,
+    private readonly bucket: Bucket<Thread>,
+  ) {}
+
+  static async open(bus: Bus): Promise<Threads> {
+    return new Threads(bus, await bus.bucket('threads', Thread));
+  }
+
+  find(thread: ThreadRef): Promise<Thread | undefined> {
+    return this.bucket.get(keyOf(thread));
+  }
+
+  /** A thread that is there stays as it is. */
+  begin(head: ThreadHead): Promise<Thread> {
+    const value = { ...head, run: null, taken: 0, spoken: 0, reply_to: head.place, status: null, problem: null };
+    return this.bucket.update(keyOf(head), (known) =>
+      Promise.resolve(known ? { result: known } : { value, result: value }),
+    );
+  }
+
+  change(thread: ThreadRef, change: Partial<Thread>): Promise<Thread> {
+    return this.bucket.update(keyOf(thread), (known) => {
+      if (!known) throw new Error(`The thread ${thread.id} is not in the store.`);
+      const value = { ...known, ...change };
+      return Promise.resolve({ value, result: value });
+    });
+  }
+
+  add(thread: ThreadRef, identity: string, entry: ThreadEntry): Promise<number | undefined> {
+    return addEntry(this.bus, thread, identity, entry);
+  }
+
+  async entry(thread: ThreadRef, identity: string): Promise<StoredEntry | undefined> {
+    const stored = await this.bus.streams.last('threads', entryKey(thread, identity));
+    return stored && read(stored);
+  }
+
+  /** Whether the entry is there. Whoever added it may have died before it could ask for that to be dealt with. */
+  async has(thread: Thread, identity: string): Promise<boolean> {
+    const stored = await this.bus.streams.last('threads', entryKey(thread, identity));
+    if (stored && stored.position > thread.taken) await this.ask(thread, 'take');
+    return stored !== undefined;
+  }
+
+  /** Oldest first. */
+  async *after(thread: ThreadRef, position: number): AsyncGenerator<StoredEntry> {
+    const next = (after: number): Promise<Stored | undefined> =>
+      this.bus.streams.after('threads', `${keyOf(thread)}.*`, after);
+    for (let stored = await next(position); stored; stored = await next(stored.position)) yield await read(stored);
+  }
+
+  /** Newest first. */
+  async *before(thread: ThreadRef, before = Infinity): AsyncGenerator<StoredEntry> {
+    for await (const stored of this.bus.streams.scan('threads', `${keyOf(thread)}.*`, { before }))
+      yield await read(stored);
+  }
+
+  ask(thread: ThreadRef, task: Task): Promise<void> {
+    return ask(this.bus.streams, thread, task);
+  }
+}
