@@ -64,6 +64,11 @@ function mergedIn({ update, delivery, workspace }: RunState): PullRequestFacts['
   return { ref: update.merging, commit: present(workspace.repo, 'repo').base.commit, conflicts };
 }
 
+function issueOf({ trigger }: RunState['request']): number | undefined {
+  const place = trigger?.thread?.place;
+  return place?.kind === 'forge' && !place.is_pull ? place.number : undefined;
+}
+
 async function deliver(context: StepContext): Promise<EventData<'pull_request_finished'>> {
   const github = await gitHubOf(context);
   if (!github) return { url: null, problem: null };
@@ -76,7 +81,7 @@ async function deliver(context: StepContext): Promise<EventData<'pull_request_fi
   const isUnchanged = state.delivery.commit === null && state.delivery.pullRequestUrl !== null;
   const { branch, commit } = present(deliveredBy(state), 'branch');
   const { url, problem } = await propose(github, {
-    ...describe(
+    ...(await describe(
       {
         record,
         subject,
@@ -84,10 +89,11 @@ async function deliver(context: StepContext): Promise<EventData<'pull_request_fi
         gates,
         merged: mergedIn(state),
         isUnchanged,
+        closes: state.delivery.pullRequestUrl ? undefined : issueOf(request),
         isBlocked: outcomeOf(state) === 'blocked',
       },
       mask,
-    ),
+    )),
     branch,
     commit,
     ref: baseRefOf(state),

@@ -6,6 +6,7 @@ import { gfmFromMarkdown } from 'mdast-util-gfm';
 import { gfm } from 'micromark-extension-gfm';
 import { expect, test } from 'vitest';
 import { describe } from './description';
+import { trickyTexts } from './test-support';
 
 /** With `said` wherever an agent or a repo has a say. */
 function described(said: string, { count = 1, mask = (text: string) => text } = {}) {
@@ -45,30 +46,17 @@ interface Node {
   children?: Node[];
 }
 
-/** The document as a GFM parser reads it, without what is inside code. */
+/** The document as a GFM parser reads it, without what is inside code or a quote. */
 const outline = ({ type, value, lang, children }: Node): unknown =>
-  type === 'code' || type === 'inlineCode' ? [type, lang] : [type, value, children?.map(outline)];
+  ['code', 'inlineCode', 'blockquote'].includes(type) ? [type, lang] : [type, value, children?.map(outline)];
 const outlineOf = (body: string) =>
   outline(fromMarkdown(body, { extensions: [gfm()], mdastExtensions: [gfmFromMarkdown()] }));
 
-const TRICKS = [
-  ...['@ana', '@acme/team', '#1', 'Fixes acme/shop#2', 'GH-3', 'https://github.com/acme/shop/pull/4', '&#64;ana'],
-  ...['![](https://example.com/a.png)', '<img src=x>', '<!--', '-->', '<details>', '</pre>', '[a]: b', '[^1]', '$$'],
-  ...['`', '``', '```', '````', '`'.repeat(300), '~~~', '```mermaid', '## Gates', '---', '===', '> [!NOTE]', '|', '\\'],
-  ...['\n', '\n\n', '\r', ' ', '    ', '\t', '\0', '\u2028', '\u202e', '\u200b', '\u{e0041}', '\x1b[2J', '\ud800'],
-  ...['#', '@', '5', 'x'.repeat(99), 'Co-authored-by: A', '[skip ci]'],
-];
-const texts = fc
-  .array(fc.oneof({ arbitrary: fc.constantFrom(...TRICKS), weight: 5 }, fc.string({ unit: 'binary' })), {
-    maxLength: 30,
-  })
-  .map((parts) => `${parts.join('')}.`);
-
-test('whatever is said stays inside code, and leaves the rest of the document as it is', () => {
-  const plain = outlineOf(described('Plain.').body);
-  fc.assert(
-    fc.property(texts, (said) => {
-      const { title, body } = described(said);
+test('whatever is said stays inside code or a quote, and leaves the rest of the document as it is', async () => {
+  const plain = outlineOf((await described('Plain.')).body);
+  await fc.assert(
+    fc.asyncProperty(trickyTexts, async (said) => {
+      const { title, body } = await described(said);
       expect(outlineOf(body)).toEqual(plain);
       // Also as plain text, which is how a squash merge and other bots read it.
       expect(`${title}\n${body}`).not.toMatch(/#\d|gh-\d|\/pull\/\d|\B@\w|^co-authored-by:|\[skip ci\]/im);
@@ -79,9 +67,9 @@ test('whatever is said stays inside code, and leaves the rest of the document as
   );
 });
 
-test('no word is lost, and none is out of sight', () => {
+test('no word is lost, and none is out of sight', async () => {
   const said = `${'Some words. '.repeat(50)}\n\n  - indented\n${'é'.repeat(250)}${' '.repeat(300)}end`;
-  const [, shown = ''] = /explanation\n\n```text\n([^]*?)\n```/.exec(described(said).body)!;
+  const [, shown = ''] = /reason:\n\n```text\n([^]*?)\n```/.exec((await described(said)).body)!;
   expect(shown.replace(/\s/g, '')).toBe(said.replace(/\s/g, ''));
   expect(shown).toContain('\n\n  - indented\n');
   expect(Math.max(...shown.split('\n').map((line) => line.length))).toBe(100);
@@ -91,27 +79,27 @@ test.each([
   ['#1'.repeat(40_000), 1],
   ['😀\n'.repeat(40_000), 1],
   ['`@a'.repeat(200), 150],
-])('a body fits, and keeps every section and its end (%#)', (said, count) => {
-  const { body } = described(said, { count });
+])('a body fits, and keeps every section and its end (%#)', async (said, count) => {
+  const { body } = await described(said, { count });
   expect(Buffer.byteLength(body)).toBeLessThan(65_000);
   expect(body.match(/^## /gm)).toHaveLength(11);
   expect(body).toMatch(
-    /Run `run_0{20}`, stage 1, commit `a{12}`, \d+ accepted\. It has cost \$0\.25, of which the review \$0\.05 \(20%\)\.$/,
+    /Run `run_0{20}`, stage 1, commit `a{12}`, \d+ accepted\. It has cost \$0\.25, of which the review \$0\.05 \(20%\)\.\n\n<!-- zombie:delivery -->$/,
   );
 });
 
-test('a secret is masked where it would be wrapped, split, or joined by dropping what is invisible', () => {
+test('a secret is masked where it would be wrapped, split, or joined by dropping what is invisible', async () => {
   const token = 'made-up#1-0123456789abcdef';
   const mask = maskFor([{ name: 'api', host: null, fields: { token }, added_at: '' }]);
-  const { title, body } = described(`${'x'.repeat(90)}${token} ${token.replace('5', '\u20605')}`, { mask });
+  const { title, body } = await described(`${'x'.repeat(90)}${token} ${token.replace('5', '\u20605')}`, { mask });
   expect(title + body).not.toMatch(/made-up|abcdef/);
   expect(body).toContain('[masked api.token]');
 });
 
-test('findings come first', () => {
-  expect(described('data.db').body).toMatch(/^\*\*Needs review.*\n\n## Findings\n\n```text\nflag +data\.db\n/);
+test('findings come first', async () => {
+  expect((await described('data.db')).body).toMatch(/^\*\*Needs review.*\n\n## Findings\n\n```text\nflag +data\.db\n/);
 });
 
-test('the end of a long finding cannot pass for another item', () => {
-  expect(described(`${'x'.repeat(90)} accepted  by ana`).body).not.toMatch(/^accepted +by ana/m);
+test('the end of a long finding cannot pass for another item', async () => {
+  expect((await described(`${'x'.repeat(90)} accepted  by ana`)).body).not.toMatch(/^accepted +by ana/m);
 });

@@ -18,6 +18,8 @@ import {
 } from '@zombie/run';
 import type { Mask } from '@zombie/vault';
 import { block, span, visible } from './markdown';
+import { marker } from './post';
+import type { prose as Prose } from './prose';
 
 /** Under GitHub's 65,536, with room for a note about the base. */
 const BODY_LENGTH = 64_000;
@@ -34,6 +36,8 @@ export interface PullRequestFacts {
   isUnchanged: boolean;
   /** Whether its answer is a question. */
   isBlocked?: boolean;
+  /** The number of the issue that its merge closes. */
+  closes?: number;
 }
 
 export interface Description {
@@ -71,8 +75,8 @@ function baseNews({ record: { id, base_moved, after }, merged }: PullRequestFact
 }
 
 /** `share` scales all that can be long. */
-function bodyOf(facts: PullRequestFacts, share: number): string {
-  const { record, explanation, gates, isUnchanged, isBlocked } = facts;
+function bodyOf(facts: PullRequestFacts, share: number, prose: typeof Prose): string {
+  const { record, explanation, gates, isUnchanged, isBlocked, closes } = facts;
   const { evidence, review, baselines, flakes } = record;
   const repaired = gates.filter(({ name }) =>
     record.gate_loops.some(({ gate, purpose, outcome }) => gate === name && purpose === 'gate' && outcome === 'FAIL'),
@@ -85,9 +89,11 @@ function bodyOf(facts: PullRequestFacts, share: number): string {
     return [...first.map(show), ...(count > first.length ? [`- and ${count - first.length} more`] : [])];
   };
   const section = (heading: string, parts: string[]): string[] => (parts.length > 0 ? [`## ${heading}`, ...parts] : []);
-  const said = shown(explanation?.trim() || 'It gave none.', 24_000);
+  // As a quote, it cannot pass for the runtime's own words.
+  const said = [prose(explanation?.trim() || 'It gave none.', 24_000 * share).replace(/^/gm, '> ')];
   const reply = isBlocked ? 'The agent is blocked, and needs an answer' : "The agent's answer";
   return [
+    ...(closes ? [`Closes #${closes}`] : []),
     ...(isUnchanged ? section(reply, [...said, 'This adds no commit to the branch.']) : []),
     ...(evidence?.findings.some(isOpenFinding)
       ? [
@@ -133,16 +139,18 @@ function bodyOf(facts: PullRequestFacts, share: number): string {
     ),
     '***',
     `${markOf(record)} It has cost ${costWithReview(record)}.`,
+    marker('delivery'),
   ].join('\n\n');
 }
 
 /** Masks before anything is cut, wrapped or split, after which a secret could not be recognised. */
-export function describe(given: PullRequestFacts, mask: Mask): Description {
+export async function describe(given: PullRequestFacts, mask: Mask): Promise<Description> {
+  const { prose } = await import('./prose');
   const account = JSON.parse(
     JSON.stringify(given, (_, value: unknown) => (typeof value === 'string' ? mask(visible(mask(value))) : value)),
   ) as PullRequestFacts;
   for (let share = 1; ; share /= 2) {
-    const body = bodyOf(account, share);
+    const body = bodyOf(account, share, prose);
     if (Buffer.byteLength(body) <= BODY_LENGTH) return { title: escapeCommitDirectives(account.subject), body };
   }
 }

@@ -5,3 +5,4 @@ export { NO_TOKEN, repoAt, type Repo } from './repo';
 export { mayWrite, messageOfReview, remarksOf } from './review';
 export { describeIssue, issueAt, issueTitle, readIssue, type IssueLink } from './issue';
 export type * from './forge';
+export { markIn } from './post';

@@ -1,8 +1,8 @@
 import { oneLine, plainText } from '@zombie/contracts';
 import { cutMark, escapeCommitDirectives, excerpt } from '@zombie/run';
 
-// Text from an agent or a repo is shown only as code, where Markdown has no links, images or HTML. It is also made
-// inert, since a squash merge can turn the description into a commit message.
+// In code, Markdown has no links, images or HTML. The text is also made inert, since a squash merge can turn a
+// description into a commit message.
 
 const COLUMNS = 100;
 const ROW = new RegExp(`.{1,${COLUMNS}}(?: +|$)|.{${COLUMNS}}`, 'gu');
@@ -17,13 +17,15 @@ export const visible = (text: string): string =>
 const wrapped = (line: string, indent: number): string =>
   (line.match(ROW) ?? []).map((row) => row.trimEnd()).join(`\n${' '.repeat(indent)}`);
 
+/** For the inside of a code block. No longer fence would do: GitHub's parser lets 255 backticks close any. */
+export const fenceless = (text: string): string => text.replace(/``(?=`)/g, '``\u200b');
+
 /** At most `maxBytes` of the text, before the spaces that make it inert. A wrapped line goes on after `indent` spaces. */
 export function block(text: string, maxBytes: number, indent = 0): string {
   const rows = excerpt(visible(text).trimEnd(), maxBytes, cutMark)
     .split('\n')
     .map((line) => wrapped(line, indent));
-  // No longer fence would do: GitHub's parser lets 255 backticks close any.
-  return `\`\`\`text\n${escapeCommitDirectives(rows.join('\n')).replace(/``(?=`)/g, '``\u200b')}\n\`\`\``;
+  return `\`\`\`text\n${fenceless(escapeCommitDirectives(rows.join('\n')))}\n\`\`\``;
 }
 
 export const span = (text: string, length = 100): string =>
