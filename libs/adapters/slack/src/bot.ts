@@ -1,0 +1,75 @@
+import type { Credential } from '@zombie/vault';
+import { z } from 'zod';
+import { callsWith, unless, type Call } from './api';
+import { Message, Person, Self } from './shapes';
+import { tokensOf, type Tokens } from './tokens';
+
+const PAGE = 200;
+
+const More = z.object({ response_metadata: z.object({ next_cursor: z.string().optional() }) });
+const Messages = More.extend({ messages: z.array(Message) });
+const Channels = More.extend({ channels: z.array(z.object({ id: z.string() })) });
+
+/** Between these timestamps, and with neither. */
+interface Span {
+  oldest?: string;
+  latest?: string;
+}
+
+/** A Slack app's bot user, and what it can read. */
+export class Bot {
+  private static readonly known = new WeakMap<readonly Credential[], Map<string, Bot>>();
+  readonly call: Call;
+  private identity: Self | undefined;
+
+  private constructor(readonly tokens: Tokens) {
+    this.call = callsWith(tokens.apiUrl, tokens.bot);
+  }
+
+  /** The same one until the vault changes. Throws a `PlaceError` if the credential is unfit. */
+  static of(name: string, credentials: readonly Credential[]): Bot {
+    const bots = Bot.known.get(credentials) ?? new Map<string, Bot>();
+    const bot = bots.get(name) ?? new Bot(tokensOf(name, credentials));
+    Bot.known.set(credentials, bots.set(name, bot));
+    return bot;
+  }
+
+  async self(): Promise<Self> {
+    return (this.identity ??= await this.call('auth.test', {}, Self));
+  }
+
+  async person(user: string): Promise<Person | undefined> {
+    const asked = this.call('users.info', { user }, z.object({ user: Person }));
+    return (await asked.catch(unless('user_not_found', 'user_not_visible')))?.user;
+  }
+
+  /** A thread's messages. Slack may give its first one too, whatever the span. */
+  async *replies(channel: string, ts: string, span: Span): AsyncGenerator<Message> {
+    for await (const page of this.pages('conversations.replies', { channel, ts, ...span }, Messages))
+      yield* page.messages;
+  }
+
+  /** A channel's messages, without the replies in their threads. */
+  async *history(channel: string, span: Span): AsyncGenerator<Message> {
+    for await (const page of this.pages('conversations.history', { channel, ...span }, Messages)) yield* page.messages;
+  }
+
+  /** The ids of the channels of one type that it is in. */
+  async *channels(types: 'public_channel' | 'private_channel' | 'im'): AsyncGenerator<string> {
+    for await (const page of this.pages('users.conversations', { types, exclude_archived: true }, Channels))
+      yield* page.channels.map(({ id }) => id);
+  }
+
+  private async *pages<Page extends z.infer<typeof More>>(
+    method: string,
+    args: Record<string, unknown>,
+    shape: z.ZodType<Page>,
+  ): AsyncGenerator<Page> {
+    let cursor: string | undefined;
+    do {
+      const page = await this.call(method, { ...args, limit: PAGE, cursor }, shape);
+      yield page;
+      cursor = page.response_metadata.next_cursor;
+    } while (cursor);
+  }
+}

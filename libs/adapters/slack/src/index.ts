@@ -1,0 +1,2 @@
+export { slackProblems, type SlackProblem } from './problems';
+export { slackVoice } from './voice';

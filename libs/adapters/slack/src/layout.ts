@@ -1,0 +1,64 @@
+import type { KnownBlock } from '@slack/web-api';
+import { oneLine, type Post, type PostPart } from '@zombie/contracts';
+import { fromProse, literal, preformatted, section, spaced, webUrl, type Element } from './rich-text';
+
+/** Slack publishes no limit for all of a message's blocks, and is seen to refuse them from about 13,000 characters. */
+const MOST_BYTES = 12_000;
+const NOTIFICATION_LENGTH = 300;
+const SHRINK = 0.85;
+const CUT = 'This is cut to fit Slack. The console and zombiectl have all of it.';
+
+export interface Layout {
+  /** For notifications. */
+  text: string;
+  blocks: KnownBlock[];
+}
+
+function elementsOf(part: PostPart): Element[] {
+  if (part.kind === 'prose') return fromProse(part.text);
+  if (part.kind === 'code') return preformatted(part.text);
+  const url = part.kind === 'link' && webUrl(part.url);
+  return section(url ? [{ type: 'link', url, text: part.text || url }] : literal(part.text));
+}
+
+const buttons = (approval: string, canApprove: boolean): KnownBlock => ({
+  type: 'actions',
+  elements: [
+    { action_id: 'approved', label: 'Approve', style: 'primary' as const },
+    { action_id: 'denied', label: 'Deny', style: 'danger' as const },
+  ]
+    .slice(canApprove ? 0 : 1)
+    .map(({ label, ...button }) => ({
+      type: 'button',
+      text: { type: 'plain_text', text: label },
+      value: approval,
+      ...button,
+    })),
+});
+
+const whole = (text: string): string => text.replace(/\p{Cs}/gu, '\uFFFD');
+
+/** Slack does read markup in a message's `text`, and in some modes a bare "@here" too. */
+export const inertText = (text: string): string =>
+  whole(oneLine(text, NOTIFICATION_LENGTH))
+    .replaceAll('&', '&amp;')
+    .replaceAll('<', '&lt;')
+    .replaceAll('>', '&gt;')
+    .replaceAll('@', '@\u2060');
+
+/** The mark is the id of the first block. The longest parts are cut until all fits. */
+export function layOut({ mark, parts, approval }: Post): Layout {
+  const text = inertText(parts.map((part) => part.text.slice(0, NOTIFICATION_LENGTH)).join(' ')) || '…';
+  const longest = Math.max(0, ...parts.map((part) => part.text.length));
+  for (let length = Math.min(longest, MOST_BYTES); ; length = Math.floor(length * SHRINK)) {
+    const cut = parts.filter((part) => part.text.length > length);
+    const shown = length === 0 ? [] : parts.map((part) => ({ ...part, text: whole(part.text.slice(0, length)) }));
+    const all = spaced([...shown.flatMap(elementsOf), ...section(literal(cut.length ? CUT : '', { italic: true }))]);
+    const blocks: KnownBlock[] = [
+      { type: 'rich_text', block_id: mark, elements: all.length > 0 ? all : section(literal('…')) },
+      // Nobody is asked to approve a call of which they see only the start.
+      ...(approval ? [buttons(approval, !cut.some(({ kind }) => kind === 'code'))] : []),
+    ];
+    if (length === 0 || Buffer.byteLength(JSON.stringify(blocks)) <= MOST_BYTES) return { text, blocks };
+  }
+}
