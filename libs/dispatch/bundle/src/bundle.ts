@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { BadInput, DEFAULT_TOOL_WINDOW, type DeclaredTrigger, type Profile } from '@zombie/contracts';
 import type { z } from 'zod';
 import { toRepoSettings } from './build-settings';
+import { isForge, kindOf, toForgeTrigger } from './forge-trigger';
 import { attempt } from './problems';
 import { openSkillFile, SkillSettings } from './skill-file';
 import { offeredName, toolsCovered, toolsOf } from './tools';
@@ -29,7 +30,11 @@ const serversOf = ({ mcp, tools }: TriggerSettings): Profile['mcp'] =>
 
 function assemble(skill: z.infer<typeof SkillSettings>, instructions: string, settings: TriggerSettings): Bundle {
   const { name, description, version, model, ...metadata } = skill;
-  const { url, base, package: folder, setup, env, services, ...delivery } = settings.repo ?? {};
+  const { url, base, package: folder, setup, env, services, forge: named, ...delivery } = settings.repo ?? {};
+  const written = settings.triggers ?? settings.trigger ?? [];
+  const triggers = written.map((each) => (isForge(each) ? toForgeTrigger(each, name, { url }) : each));
+  const forge = written.find(isForge)?.type ?? named;
+  const watched = triggers.find((each) => each.type === 'forge')?.repos[0];
   const { context, sandbox, gate_loop } = settings;
   return {
     profile: {
@@ -55,7 +60,11 @@ function assemble(skill: z.infer<typeof SkillSettings>, instructions: string, se
       },
       repo: { ...toRepoSettings({ setup, env, services, sandbox, gate_loop }), package: folder },
       review: gate_loop?.review,
-      delivery,
+      delivery: {
+        ...delivery,
+        ...(forge && { forge: kindOf(forge) }),
+        ...(watched && { pull_request: delivery.pull_request ?? true }),
+      },
       approvals: settings.approvals?.flatMap(({ tool: named, method, timeout }) =>
         toolsCovered(named, settings.tools).map((tool) => ({ tool, method, timeout_ms: timeout })),
       ),
@@ -64,8 +73,8 @@ function assemble(skill: z.infer<typeof SkillSettings>, instructions: string, se
     },
     description,
     metadata,
-    triggers: settings.triggers ?? settings.trigger ?? [],
-    repo: settings.repo && { url, base },
+    triggers,
+    repo: (settings.repo ?? watched) ? { url: url ?? watched, base } : undefined,
   };
 }
 

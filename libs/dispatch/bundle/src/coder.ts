@@ -1,4 +1,3 @@
-import { toolsOffered } from '@zombie/tools';
 import type { BundleFiles } from './bundle';
 
 /** The profile of a run that names none. */
@@ -25,7 +24,7 @@ name: coder
 x-usezombie:
   trigger: { type: api }
   concurrency: 4
-  tools: [${toolsOffered('coding').join(', ')}]
+  tools: coder
   # The work is in its files, so a coder needs few reminders to write things down.
   context: { memory_checkpoint_every: 200, tool_window: 300 }
   budget: { run_dollars: 5, daily_dollars: 50 }

@@ -188,7 +188,7 @@ export const sameHint = (keys: readonly string[], hint: string): Record<string, 
 export const belongsUnder = (parent: string, keys: readonly string[]): Record<string, string> =>
   sameHint(keys, `this key belongs under "${parent}". Move it there.`);
 
-type Complain = (path: PropertyKey[], message: string) => void;
+export type Complain = (path: PropertyKey[], message: string) => void;
 
 /** A rule across fields. It runs even when some field is wrong, so that all problems are reported at once. */
 export const across = (rule: (value: unknown, complain: Complain) => void): z.core.$ZodCheck<unknown> =>

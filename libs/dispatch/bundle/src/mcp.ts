@@ -1,7 +1,7 @@
 import { BadInput, type McpServer } from '@zombie/contracts';
 import { mapping, matching, optional, scalar, section, straightQuotes } from './fields';
 import { quoted } from './problems';
-import { credentialName, TOKEN } from './triggers';
+import { credentialName, TOKEN } from './credential-name';
 import { A_DURATION, parseDuration } from './units';
 
 // A profile is in every run's log, so it may hold no secret.

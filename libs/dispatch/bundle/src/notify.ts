@@ -2,7 +2,7 @@ import { BadInput, NotifyTopic, type NotifyTarget } from '@zombie/contracts';
 import { z } from 'zod';
 import { accept, list, optional, scalar, section } from './fields';
 import { quoted, suggestion } from './problems';
-import { credentialName } from './triggers';
+import { credentialName } from './credential-name';
 
 const MAX_TARGETS = 10;
 const TYPES = ['slack', 'webhook'] as const;

@@ -1,17 +1,20 @@
 import { BadInput } from '@zombie/contracts';
 import { isMcpTool, TOOL_NAMES, toolsOffered } from '@zombie/tools';
 import type { z } from 'zod';
-import { across, isMapping, scalar } from './fields';
+import { across, isMapping, list, scalar } from './fields';
 import { quoted, suggestion } from './problems';
 
 const LISTABLE: string[] = TOOL_NAMES.filter((name) => !toolsOffered('reviewer').includes(name));
 
+const CODER = 'coder';
+
 /** A built-in tool, or `<server>__<tool>` for one of `servers`. An approval rule may have `<server>__*`. */
-export const toolName = (servers: readonly string[], inRule = false): z.ZodType<string> =>
-  scalar(
+export const toolName = (servers: readonly string[], inRule = false): z.ZodType<string> => {
+  const choices = inRule ? LISTABLE : [...LISTABLE, CODER];
+  return scalar(
     'the name of a tool',
     (name) => {
-      if (LISTABLE.includes(name)) return name;
+      if (choices.includes(name)) return name;
       const server = /^([\w-]{1,64}?)__[\w.:/-]{1,128}$/.exec(inRule ? name.replace(/__\*$/, '__any') : name)?.[1];
       if (server !== undefined && servers.includes(server)) return name;
       if (server !== undefined) {
@@ -28,9 +31,15 @@ export const toolName = (servers: readonly string[], inRule = false): z.ZodType<
       const [, first = '', rest] = /^([\w-]+)[.:/](\S+)$/.exec(name) ?? [];
       if (servers.includes(first)) throw new BadInput(`write ${quoted(name)} as ${quoted(`${first}__${rest}`)}.`);
       if (/[\s,]/.test(name.trim())) throw new BadInput(`${quoted(name)} is not one tool. Write a list, as in [a, b].`);
-      throw new BadInput(`unknown tool ${quoted(name)}. ${suggestion(name === 'bash' ? 'shell' : name, LISTABLE)}`);
+      throw new BadInput(`unknown tool ${quoted(name)}. ${suggestion(name === 'bash' ? 'shell' : name, choices)}`);
     },
-    { name: 'tool', choices: LISTABLE, pattern: new RegExp(`^(${LISTABLE.join('|')}|[\\w-]+__\\S+)$`) },
+    { name: 'tool', choices, pattern: new RegExp(`^(${choices.join('|')}|[\\w-]+__\\S+)$`) },
+  );
+};
+
+export const toolList = (servers: readonly string[]): z.ZodType<string[]> =>
+  list('a list of tools, which may be [] or coder', toolName(servers)).transform((names) =>
+    names.flatMap((name) => (name === CODER ? toolsOffered('coding') : name)),
   );
 
 /** With the built-in ones, this stays under the 128 tools that OpenAI takes. */

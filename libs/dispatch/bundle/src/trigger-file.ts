@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { agent } from './agent';
 import { env, profileGateLoop, sandbox, services, setup } from './build-settings';
 import { commit } from './commit-settings';
+import { credentialName } from './credential-name';
 import { SettingsDocument, splitFrontMatter } from './document';
 import { checkEventReferences } from './event-references';
 import {
@@ -27,14 +28,15 @@ import {
   whole,
   yesOrNo,
 } from './fields';
+import { FORGES } from './forge-trigger';
 import { A_HOST, HOST, readHost } from './hosts';
 import { MAX_SERVERS, mcp } from './mcp';
 import { notify } from './notify';
 import { nearest, quoted, suggestion } from './problems';
 import { checkBody, checkOwnKeys } from './stray-rules';
 import { settingsText } from './text';
-import { mcpToolsFit, rulesCanMatch, toolName } from './tools';
-import { credentialName, triggers } from './triggers';
+import { mcpToolsFit, rulesCanMatch, toolList, toolName } from './tools';
+import { threadTriggersFit, triggers } from './triggers';
 import { A_DURATION, parseDuration } from './units';
 
 const BLOCK = 'x-usezombie';
@@ -92,17 +94,21 @@ const host = scalar(A_HOST, readHost, { name: 'host', pattern: new RegExp(HOST.s
 
 const repo = section(
   {
-    url: optional(text('a git URL')).describe('The repo. `run --profile` uses it when `--repo` is not given.'),
+    url: optional(text('a git URL')).describe(
+      "The repo. `run --profile` uses it when `--repo` is not given. The default is the first of a forge trigger's `repos`.",
+    ),
     base: optional(text('a branch, tag or commit')).describe(
       "The ref to start from. For a zombie it may hold `${event.a.b}`, which every other key refuses. A run with no event starts from the remote's default.",
     ),
     credential: optional(credentialName).describe(
       'The credential for a private repo and its pull requests. On GitHub, the default is `GITHUB_TOKEN`.',
     ),
-    pull_request: optional(yesOrNo).meta({
-      description: 'Whether to open a pull request for the branch.',
-      default: false,
-    }),
+    forge: optional(oneOf(FORGES)).describe(
+      "What serves the repo, for its pull requests. A forge's trigger sets it. Otherwise only GitHub is known by its URL.",
+    ),
+    pull_request: optional(yesOrNo).describe(
+      "Whether to open a pull request for the branch. The default is true with a forge's trigger, and otherwise false.",
+    ),
     follow_reviews: optional(yesOrNo).meta({
       description: 'Whether each review of that pull request resumes the run.',
       default: false,
@@ -137,7 +143,6 @@ const hasTrigger = across((value, complain) => {
 
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- the schema is its own type
 export function triggerSchema(servers: readonly string[]) {
-  const tool = toolName(servers);
   const block = section(
     {
       agent: optional(agent).describe(
@@ -158,8 +163,8 @@ export function triggerSchema(servers: readonly string[]) {
       ),
       trigger: optional(triggers).meta({ description: 'Another spelling of `triggers`.', sameAs: 'triggers' }),
       concurrency: optional(whole(1, 10_000)).meta({ description: 'Runs at once.', default: 1 }),
-      tools: list('a list of tools, which may be []', tool).describe(
-        "The agent's tools, beside those that every agent has. It may be `[]`.",
+      tools: toolList(servers).describe(
+        "The agent's tools, beside those that every agent has. It may be `[]`. The word `coder` stands for all of the built-in coder's.",
       ),
       credentials: optional(list('a list of credential names', credentialName)).describe(
         'The credentials that `http_request` and `web_fetch` may use.',
@@ -206,7 +211,7 @@ export function triggerSchema(servers: readonly string[]) {
       ...belongsUnder('gate_loop', Object.keys(profileGateLoop.shape)),
     },
   )
-    .check(eitherKey('trigger', 'triggers'), hasTrigger, mcpToolsFit, rulesCanMatch)
+    .check(eitherKey('trigger', 'triggers'), hasTrigger, mcpToolsFit, rulesCanMatch, threadTriggersFit)
     .meta({ description: 'All of the settings.', needsOneOf: ['triggers', 'trigger'] });
 
   // Other top-level keys are free, but one of these would be a setting that is silently ignored.

@@ -2,6 +2,7 @@ import { BadInput, messageOf, type DeclaredTrigger } from '@zombie/contracts';
 import { signatureProblem } from '@zombie/webhooks';
 import { Cron } from 'croner';
 import { z } from 'zod';
+import { credentialName } from './credential-name';
 import {
   eitherKey,
   expected,
@@ -15,20 +16,12 @@ import {
   text,
   textOrEmpty,
   yesOrNo,
+  type Complain,
 } from './fields';
+import { A_CROWD, checkForge, FORGES, forgeTrigger, isForge, type RepoKeys, type WrittenForge } from './forge-trigger';
 import { nearest, quoted, shown, suggestion } from './problems';
+import { slackTrigger } from './slack-trigger';
 import { A_DURATION, parseDelay } from './units';
-
-export const TOKEN = /^(gh[pousr]_\w{20}|github_pat_|glpat-|xox[abp]-|whsec_)/;
-
-export const credentialName = scalar('the name of a credential (letters, digits, "-" and "_")', (typed) => {
-  // A webhook's URL is its secret, so it is not quoted back.
-  if (TOKEN.test(typed) || typed.includes('://'))
-    throw new BadInput(
-      'this looks like a token or a URL. Store it with "zombiectl credential add NAME", and write the name here.',
-    );
-  return /^[\w-]{1,64}$/.test(typed) ? typed : undefined;
-});
 
 const payloadPath = matching('a dotted path into the payload, such as workflow_run.conclusion', /^\S+$/);
 const lowerCased = (what: string, pattern: RegExp): z.ZodType<string> =>
@@ -44,8 +37,7 @@ const events = list('a list of event names', matching('one event name, such as p
 
 const login = scalar('a user name on GitHub or GitLab, or anyone', (typed) => {
   const name = typed.toLowerCase().replace(/^@/, '');
-  // Each of these could be a stranger's account.
-  if (/^(all|any|anybody|every(one|body)|public|true|false|none|nobody|writers|members|collaborators)$/i.test(typed)) {
+  if (A_CROWD.test(typed)) {
     throw new BadInput(`write "anyone", or list user names. Without this key, only those with write access count.`);
   }
   return /^\w[\w.-]*$/.test(name) ? name : undefined;
@@ -161,22 +153,46 @@ const api = section({
 }).transform((): DeclaredTrigger => ({ type: 'api' }));
 
 const MAX_TRIGGERS = 100;
-const TYPES = ['webhook', 'cron', 'api', 'chat'];
+const TYPES = ['webhook', 'cron', 'api', 'chat', ...FORGES, 'slack'];
 
 function badType({ input }: { input?: unknown }): string {
   const type = isMapping(input) ? input.type : input;
   if (typeof type === 'string') return `unknown trigger type ${quoted(type)}. ${suggestion(type, TYPES)}`;
-  return expected('a trigger type (webhook, cron or api)').error({ input: type });
+  return expected('a trigger type (github, gitea, forgejo, slack, webhook, cron or api)').error({ input: type });
 }
 
-export const triggers: z.ZodType<DeclaredTrigger[]> = list(
+type WrittenTrigger = DeclaredTrigger | WrittenForge;
+
+export const triggers: z.ZodType<WrittenTrigger[]> = list(
   'at least one trigger, such as { type: api }',
   z
     .preprocess(
       (value) => (typeof value === 'string' ? { type: value } : value),
-      z.discriminatedUnion('type', [webhook, cron, api], { error: badType }),
+      z.discriminatedUnion('type', [forgeTrigger, slackTrigger, webhook, cron, api], { error: badType }),
     )
     .meta({ shorthand: 'type' }),
   1,
   MAX_TRIGGERS,
+);
+
+/** What the triggers of threads need of each other and of `repo`. It waits until each key is sound by itself. */
+export const threadTriggersFit = z.superRefine<{
+  triggers?: WrittenTrigger[];
+  trigger?: WrittenTrigger[];
+  repo?: RepoKeys;
+}>(
+  (block, context) => {
+    const complain: Complain = (path, message) => context.addIssue({ code: 'custom', path, message });
+    const key = block.triggers ? 'triggers' : 'trigger';
+    const seen = new Set<string>();
+    block[key]?.forEach((trigger, index) => {
+      if (!isForge(trigger) && trigger.type !== 'slack') return;
+      const [kind, merged] = isForge(trigger) ? ['forge', 'repos'] : ['Slack', 'channels'];
+      if (seen.has(kind))
+        complain([key, index], `a zombie has one ${kind} trigger. List all its ${merged} in the first.`);
+      else if (isForge(trigger)) checkForge(trigger, block.repo ?? {}, [key, index], complain);
+      seen.add(kind);
+    });
+  },
+  { when: ({ issues }) => issues.length === 0 },
 );

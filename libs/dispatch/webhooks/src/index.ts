@@ -1,6 +1,7 @@
 export { decideWebhook, ownReason, type WebhookDecision } from './decide';
 export { WebhookDelivery } from './delivery';
 export { baseProblem } from './forks';
+export { mentions } from './mentions';
 export { nestingProblem } from './nesting';
 export type { Person } from './people';
 export { hearsReviews, readReview, type Review, type ReviewReading } from './reviews';
