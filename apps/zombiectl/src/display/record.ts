@@ -79,6 +79,7 @@ function recordLines(record: RunRecord): Line[] {
   const history = (summary: string): string => (judged && !summary.includes('FAIL') ? '' : summary);
   const facts = [
     ['Run', `${record.id}: ${record.title}`],
+    ['Thread', record.thread ? [record.thread.id, record.thread.url].filter(Boolean).join(', ') : ''],
     ['Fork of', record.forked_from ? `${record.forked_from.run}, step ${record.forked_from.seq}` : ''],
     ['After', record.after ?? ''],
     ['Repo', record.repo?.location ?? ''],

@@ -1,6 +1,6 @@
 import { textOf } from '@zombie/contracts';
 import type { RunEvent } from '@zombie/log';
-import { between, isWithin, lineOf, Narrator, type EventInContext, type Narration } from '@zombie/narrate';
+import { isLive, isWithin, Narrator, stepOf, type Narration, type Step } from '@zombie/narrate';
 import { resumesOf } from '@zombie/run';
 import { indented, type Line } from '@zombie/terminal';
 import { exactCall, howToDecide } from './approval';
@@ -8,8 +8,8 @@ import { exactCall, howToDecide } from './approval';
 /** `live` leaves out what only an audit needs, and `every` leaves out nothing. */
 type Detail = 'live' | 'full' | 'every';
 
-const isShown = ({ level, isForLater }: Narration, detail: Detail): boolean =>
-  detail === 'every' || (isWithin(level, 'bookkeeping') && !(isForLater && detail === 'live'));
+const isShown = (narration: Narration, detail: Detail): boolean =>
+  detail === 'live' ? isLive(narration) : detail === 'every' || isWithin(narration.level, 'bookkeeping');
 
 /** Lays out what the narrator says of a run's events as lines for a terminal. */
 export class Timeline {
@@ -24,26 +24,32 @@ export class Timeline {
 
   tell(event: RunEvent): Line[] {
     const told = this.narrator.tell(event);
-    const { narration } = told;
-    if (!isShown(narration, this.detail) || resumesOf(told.after) < this.fromResume) return [];
-    const margin = this.margin(told);
+    if (!isShown(told.narration, this.detail) || resumesOf(told.after) < this.fromResume) return [];
+    const step = stepOf(told, true);
     // Only someone who asked for its type is shown such an event, and so it goes by that name.
-    if (narration.level === 'everything') return [{ text: margin + event.type, tone: 'quiet' }];
-    const { text, tone } = this.beneath(told);
+    if (told.narration.level === 'everything') return [{ text: this.margin(step) + event.type, tone: 'quiet' }];
+    return this.show(step);
+  }
+
+  /** For an event that is in words already. */
+  show(step: Step): Line[] {
+    if (step.line === null) return [];
+    const margin = this.margin(step);
+    const { text, tone } = this.beneath(step);
     const more = text ? [{ text: indented(text, margin.length + 2), tone }] : [];
-    return [{ text: margin + lineOf(narration), tone: narration.tone }, ...more];
+    return [{ text: margin + step.line, tone: step.tone }, ...more];
   }
 
-  private margin({ event, after: { lifecycle }, isInStage }: EventInContext): string {
-    const elapsed = Math.max(0, Math.floor(between(lifecycle.resumed?.at ?? lifecycle.requestedAt, event.at) / 1000));
+  private margin({ event, elapsed_ms, in_stage }: Step): string {
+    const elapsed = Math.floor(elapsed_ms / 1000);
     const clock = `${String(Math.floor(elapsed / 60)).padStart(3)}:${String(elapsed % 60).padStart(2, '0')}`;
-    return `${this.detail === 'live' ? '' : String(event.seq).padStart(4)}${clock}  ${isInStage ? '  ' : ''}`;
+    return `${this.detail === 'live' ? '' : String(event.seq).padStart(4)}${clock}  ${in_stage ? '  ' : ''}`;
   }
 
-  private beneath({ event, narration, after: { calls } }: EventInContext): Line {
-    if (event.type === 'approval_requested' && calls.approval)
-      return { text: `${exactCall(event.data)}\n${howToDecide(calls.approval)}` };
+  private beneath({ event, detail, approval }: Step): Line {
+    if (event.type === 'approval_requested' && approval)
+      return { text: `${exactCall(event.data)}\n${howToDecide(approval)}` };
     const whole = this.words === 'whole' && event.type === 'model_replied' && textOf(event.data.blocks).trim();
-    return { text: whole || (narration.detail ?? ''), tone: 'quiet' };
+    return { text: whole || detail, tone: 'quiet' };
   }
 }

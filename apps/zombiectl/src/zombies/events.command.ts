@@ -1,26 +1,16 @@
 import type { ReceiptView } from '@zombie/api';
-import { BadInput, limits, oneLine } from '@zombie/contracts';
+import { limits, oneLine } from '@zombie/contracts';
 import type { Settings } from '@zombie/hosting/settings';
 import { EXIT, headedTable, note, print, printJson, type Line } from '@zombie/terminal';
 import type { Command } from 'commander';
 import { action } from '../action';
 import { ask } from '../client/ask';
 import type { CommonOptions } from '../commands/common';
-import { timeOf, zombieParams } from './common';
+import { readPages, timeOf, zombieParams, type PageOptions } from './common';
 
-interface EventsOptions extends CommonOptions {
+interface EventsOptions extends CommonOptions, PageOptions {
   actor?: string;
   since?: string;
-  limit?: string;
-  cursor?: string;
-}
-
-const SHOWN = 50;
-
-function limitOf({ limit, json }: EventsOptions): number {
-  if (limit === undefined) return json ? Infinity : SHOWN;
-  if (/^[1-9]\d*$/.test(limit)) return Number(limit);
-  throw new BadInput(`--limit ${limit}: give a whole number from 1 up.`);
 }
 
 async function receiptLines(receipts: readonly ReceiptView[]): Promise<Line[]> {
@@ -40,23 +30,13 @@ async function receiptLines(receipts: readonly ReceiptView[]): Promise<Line[]> {
 
 async function events(settings: Settings, name: string, options: EventsOptions): Promise<number> {
   const params = zombieParams(name);
-  const limit = limitOf(options);
   const { sinceOf } = await import('../commands/since');
   const filter = { actor: options.actor, since: options.since === undefined ? undefined : sinceOf(options.since) };
-  const receipts: ReceiptView[] = [];
-  let cursor = options.cursor ?? null;
-  await ask(settings, async (api) => {
-    do {
-      const query = {
-        ...filter,
-        limit: Math.min(limits.receiptsAPage, limit - receipts.length),
-        cursor: cursor ?? undefined,
-      };
-      const page = await api.call('listReceipts', { params, query });
-      receipts.push(...page.items);
-      cursor = page.next_cursor;
-    } while (cursor !== null && receipts.length < limit);
-  });
+  const { items: receipts, next_cursor: cursor } = await ask(settings, (api) =>
+    readPages(options, limits.receiptsAPage, (page) =>
+      api.call('listReceipts', { params, query: { ...filter, ...page } }),
+    ),
+  );
   if (options.json) for (const receipt of receipts) printJson(receipt);
   else if (receipts.length === 0) note('No events.');
   else print(await receiptLines(receipts));

@@ -10,11 +10,13 @@ import { actorOf, runIdOf, type CommonOptions } from '../commands/common';
 import { follow, type FollowResult } from '../commands/follow';
 import { cancelOnInterrupt, checkDetachable, reportStarted } from '../commands/starting';
 import { Timeline } from '../display/timeline';
-import { zombieParams } from './common';
+import { checkThread, zombieParams } from './common';
 import { warningLines } from './status-lines';
+import { followMessage } from './steer-thread';
 
 export interface SteerOptions extends CommonOptions {
   run?: string;
+  thread?: string;
   detach?: boolean;
 }
 
@@ -36,9 +38,11 @@ async function wasTold(api: Api, run: string, id: string): Promise<boolean> {
 export async function steer(settings: Settings, name: string, message: string, options: SteerOptions): Promise<number> {
   const params = zombieParams(name);
   const into = options.run === undefined ? undefined : runIdOf(options.run);
+  const thread = options.thread === undefined ? undefined : checkThread(options.thread);
+  if (into && thread) throw new BadInput('Give --run or --thread, and not both.');
   const problem = RunMessage.shape.message.safeParse(message).error?.issues[0]?.message;
   if (problem) throw new BadInput(`The message: ${problem}`);
-  const body = { message, actor: actorOf(settings), event_id: randomUUID(), run_id: into };
+  const body = { message, actor: actorOf(settings), event_id: randomUUID(), run_id: into, thread };
 
   // With --detach nothing may start here, not even for the moment that it takes to refuse.
   const need = options.detach ? 'read' : into ? 'progress' : 'model';
@@ -46,8 +50,9 @@ export async function steer(settings: Settings, name: string, message: string, o
     if (options.detach) await checkDetachable(api);
     if (!into) await sayWhatHoldsItUp(settings, api, name);
     const sent = api.call('messageZombie', { params, body: { ...body, attended: api.link.isHost } });
+    if (thread && !options.detach) return followMessage(settings, api, name, await sent, body.actor);
     // Ctrl-C cancels only a run that this command started.
-    using _ = into ? undefined : cancelOnInterrupt(api, async () => (await sent).run_id, body.actor);
+    using _ = (into ?? thread) ? undefined : cancelOnInterrupt(api, async () => (await sent).run_id, body.actor);
     const { run_id } = await sent;
     if (options.detach) return { record: await api.record(run_id) };
     const followed = await follow(settings, api, run_id, undefined, new Timeline('live', 'whole'));

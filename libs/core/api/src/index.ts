@@ -11,6 +11,7 @@ export * from './problem';
 export * from './route';
 export * from './runs';
 export * from './table';
+export * from './threads';
 export * from './tokens';
 export * from './webhooks';
 export * from './zombies';

@@ -131,7 +131,7 @@ const Outcome = RunRecord.pick({
 export type Outcome = z.infer<typeof Outcome>;
 
 const SECONDS = 'must be a number of seconds from 0 to 300';
-const OutcomeQuery = z.strictObject({
+export const OutcomeQuery = z.strictObject({
   wait: z.coerce
     .number(SECONDS)
     .min(0, SECONDS)

@@ -10,6 +10,7 @@ import { outsideRoutes } from './outside';
 import { packRoutes } from './packs';
 import type { ParamsOf } from './route';
 import { runRoutes } from './runs';
+import { threadRoutes } from './threads';
 import { tokenRoutes } from './tokens';
 import { webhookRoutes } from './webhooks';
 import { zombieRoutes } from './zombies';
@@ -22,6 +23,7 @@ export const routes = {
   ...auditRoutes,
   ...operationRoutes,
   ...zombieRoutes,
+  ...threadRoutes,
   ...outsideRoutes,
   ...credentialRoutes,
   ...memoryRoutes,

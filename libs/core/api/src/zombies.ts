@@ -9,6 +9,8 @@ import {
   RunRecord,
   RunStatus,
   ScheduleView,
+  ThreadId,
+  ThreadName,
   Zombie,
 } from '@zombie/contracts';
 import { LogPage } from '@zombie/log';
@@ -99,13 +101,20 @@ export type RunMessage = z.infer<typeof RunMessage>;
 /** With `run_id` it goes into that run, and starts none. */
 export const ZombieMessage = RunMessage.extend({
   run_id: RunId.optional().describe('The message goes into this run, and starts none.'),
+  thread: ThreadName.optional().describe(
+    "The message goes into the thread of this name, which it begins if there is none. Or the id of any of the zombie's threads.",
+  ),
   attended: ResumeRun.shape.attended,
-});
+}).refine(({ run_id, thread }) => !run_id || thread === undefined, 'give "run_id" or "thread", and not both');
 export type ZombieMessage = z.infer<typeof ZombieMessage>;
+
+export const EntryId = z.string().regex(/^[0-9a-f]{24}$/, 'a message id is 24 hexadecimal digits');
 
 export const MessageAccepted = z.object({
   accepted: z.literal(true).describe('It is on disk.'),
   run_id: RunId.describe('The run that gets it.'),
+  thread_id: ThreadId.optional().describe('For a message with a `thread`, its id.'),
+  message_id: EntryId.optional().describe('For such a message, the id by which to ask for its answer.'),
 });
 export type MessageAccepted = z.infer<typeof MessageAccepted>;
 
@@ -181,7 +190,7 @@ export const zombieRoutes = {
     method: 'POST',
     path: '/v1/zombies/:zombie/messages',
     access: 'trigger',
-    summary: 'Wake a zombie with a message, or with run_id send it into that run',
+    summary: 'Wake a zombie with a message, or send it into a run or a thread',
     status: 202,
     body: ZombieMessage,
     response: MessageAccepted,

@@ -4,7 +4,7 @@ import { RunEvidence } from './evidence';
 import { Breach } from './ledger';
 import { BaseMoved } from './merge';
 import { Outage } from './model';
-import { RunId, ZombieName } from './names';
+import { RunId, ThreadId, ZombieName } from './names';
 import { Inferred, JudgeChange } from './repo';
 import { TestReport } from './test-report';
 import { Unrecorded } from './unrecorded';
@@ -43,6 +43,15 @@ export const RunRecord = z.object({
     .nullable()
     .describe('For a fork, where it began.'),
   after: RunId.nullable().default(null).describe('The run whose branch it started from.'),
+  thread: z
+    .object({
+      id: ThreadId.describe("The thread's id."),
+      title: z.string().describe("The issue's title, or the start of the first message."),
+      url: z.string().nullable().describe('Its page on the forge or in Slack.'),
+    })
+    .nullable()
+    .default(null)
+    .describe('The conversation that the run belongs to.'),
   status: RunStatus.describe(
     '`WAITING` is for an approval or a provider. `NEEDS_REVIEW` has findings that a person must look at. With `NEEDS_INPUT`, `result` is the question or the obstacle.',
   ),

@@ -8,3 +8,5 @@ export { isWithin, lineOf, type Level, type Narration, type Tone, type Topic } f
 export { joined, Narrator, type EventInContext } from './narrator';
 export * from './record';
 export { piecesOf, requestBehind, type RequestEvent } from './requests';
+export { isLive, stepOf, type Step } from './step';
+export * from './thread';

@@ -52,10 +52,12 @@ export interface EventInContext extends NarratedEvent, SurroundingState {
 
 /** Puts a run's events into words, in order. It folds them with the function that ran them. */
 export class Narrator {
-  private state: RunState | undefined;
   private readonly started = new Map<string, NarratedEvent>();
   private readonly subagents = new Subagents();
   private follows: string | undefined;
+
+  /** With `state`, it goes on from a point at which no work was under way. */
+  constructor(private state?: RunState) {}
 
   tell(event: RunEvent): EventInContext {
     const after = evolve(this.state, event);

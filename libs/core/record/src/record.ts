@@ -75,7 +75,7 @@ export function toRecord(state: RunState, failureOutput = NO_OUTPUT, reviewOutpu
   const { request, lifecycle, conversation, inbox, money, verification } = state;
   const { ending, outage } = lifecycle;
   const { breach } = money;
-  const { source } = request;
+  const { source, trigger } = request;
   const planned = state.workspace.repo?.plan.inferred;
   const inferred = planned && [...planned, ...verification.loops.flatMap(leftOutBy).slice(-1)];
   const pins = state.workspace.repo?.plan.pins;
@@ -96,6 +96,9 @@ export function toRecord(state: RunState, failureOutput = NO_OUTPUT, reviewOutpu
     title: titleOf(request),
     forked_from: request.fork ? { run: request.fork.run, seq: request.fork.seq } : null,
     after: request.after?.run ?? null,
+    thread: trigger?.thread
+      ? { id: trigger.thread.id, title: trigger.title ?? titleOf(request), url: trigger.thread.url }
+      : null,
     status: ending?.status ?? (isParked(state) ? 'WAITING' : lifecycle.startedAt ? 'RUNNING' : 'QUEUED'),
     approval: state.calls.approval,
     waits_for_disk: false,

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { Injectable } from '@nestjs/common';
+import { ForbiddenException, Injectable } from '@nestjs/common';
 import type { Caller } from '@zombie/access';
 import type { RunMessage } from '@zombie/api';
-import { Conflict, InboxMessage, NotFound, type Arrival } from '@zombie/contracts';
+import { Conflict, InboxMessage, NotFound, type Arrival, type Place } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
 import { wakeInboxReader } from '@zombie/inbox';
 import { digestOf } from '@zombie/intake';
@@ -12,7 +12,13 @@ import { Vault } from '@zombie/vault';
 import { arrivalAt, idReused } from './repeats';
 import { Triggers } from './triggers';
 
-const actorOf = (caller: Caller, { actor }: RunMessage): string => `steer:${caller.name ?? actor}`;
+export const senderOf = (caller: Caller, { actor }: RunMessage): string => `steer:${caller.name ?? actor}`;
+
+/** Who may give orders on a forge or in Slack is decided there, and a token that only triggers is not among them. */
+export function checkMayWrite({ role }: Caller, { kind }: Place): void {
+  if (kind !== 'steer' && role !== 'admin')
+    throw new ForbiddenException("Only an admin's token can write into a thread of a forge or of Slack.");
+}
 
 /** An operator's words, which start a run or go into one. */
 @Injectable()
@@ -35,7 +41,7 @@ export class Messages {
     const zombie = await this.registry.get(name);
     this.triggers.meter(name);
     const { message, event_id: identity, attended } = body;
-    const actor = actorOf(caller, body);
+    const actor = senderOf(caller, body);
     const taken = await this.triggers.offer(zombie, {
       source: 'steer',
       actor,
@@ -63,7 +69,7 @@ export class Messages {
       throw new Conflict(`${run} has ended, so it takes no messages. Start a new run with this one.`);
     }
     const { mask } = await this.vault.read();
-    const entry: InboxMessage = { kind: 'steer', id, actor: actorOf(caller, body), text: mask(body.message) };
+    const entry: InboxMessage = { kind: 'steer', id, actor: senderOf(caller, body), text: mask(body.message) };
     if (!(await streams.addOnce('inbox', key, entry))) {
       const earlier = await (await streams.last('inbox', key))?.read(InboxMessage);
       if (earlier?.kind === 'steer') await this.checkSame(earlier.text, body.message, run);
@@ -86,6 +92,8 @@ export class Messages {
         `There is no run ${run}${zombie ? ` of "${zombie}"` : ''}. "zombiectl runs list" shows the runs.`,
       );
     }
+    const place = 'trigger' in arrival.origin ? arrival.origin.trigger.thread?.place : undefined;
+    if (place) checkMayWrite(caller, place);
     if (request && !request.agent) throw new Conflict(`${run} is a check, which has no agent to read a message.`);
     return arrival;
   }

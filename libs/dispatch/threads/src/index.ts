@@ -1,2 +1,2 @@
 export { ask, askAgain, ThreadWork } from './tasks';
-export { addEntry, Thread, threadAt, ThreadRef, Threads, type StoredEntry } from './threads';
+export { addEntry, entryIdOf, Thread, threadAt, ThreadRef, Threads, type StoredEntry } from './threads';

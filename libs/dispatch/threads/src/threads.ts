@@ -43,7 +43,8 @@ export const threadAt = (zombie: string, place: Place): ThreadRef => ({
 });
 
 const keyOf = ({ zombie, id }: ThreadRef): string => `${zombie}.${id}`;
-const entryKey = (thread: ThreadRef, identity: string): string => `${keyOf(thread)}.${digestOf(identity).slice(0, 24)}`;
+export const entryIdOf = (identity: string): string => digestOf(identity).slice(0, 24);
+const entryKey = (thread: ThreadRef, identity: string): string => `${keyOf(thread)}.${entryIdOf(identity)}`;
 
 const read = async (stored: Stored): Promise<StoredEntry> => ({
   position: stored.position,
@@ -102,9 +103,18 @@ export class Threads {
     return addEntry(this.bus, thread, identity, entry);
   }
 
-  async entry(thread: ThreadRef, identity: string): Promise<StoredEntry | undefined> {
-    const stored = await this.bus.streams.last('threads', entryKey(thread, identity));
+  entry(thread: ThreadRef, identity: string): Promise<StoredEntry | undefined> {
+    return this.entryWithId(thread, entryIdOf(identity));
+  }
+
+  async entryWithId(thread: ThreadRef, id: string): Promise<StoredEntry | undefined> {
+    const stored = await this.bus.streams.last('threads', `${keyOf(thread)}.${id}`);
     return stored && read(stored);
+  }
+
+  /** The place and the time of its last entry. */
+  last(thread: ThreadRef): Promise<Pick<Stored, 'position' | 'storedAt'> | undefined> {
+    return this.bus.streams.last('threads', `${keyOf(thread)}.*`);
   }
 
   /** Whether the entry is there. Whoever added it may have died before it could ask for that to be dealt with. */
@@ -122,8 +132,8 @@ export class Threads {
   }
 
   /** Newest first. */
-  async *before(thread: ThreadRef, before = Infinity): AsyncGenerator<StoredEntry> {
-    for await (const stored of this.bus.streams.scan('threads', `${keyOf(thread)}.*`, { before }))
+  async *before(thread: ThreadRef, before = Infinity, after = 0): AsyncGenerator<StoredEntry> {
+    for await (const stored of this.bus.streams.scan('threads', `${keyOf(thread)}.*`, { before, after }))
       yield await read(stored);
   }
 

@@ -67,6 +67,12 @@ export class Records {
     return this.recordAt(run, head, cached);
   }
 
+  /** Undefined while the run has no log. */
+  async find(run: string): Promise<RunRecord | undefined> {
+    const [cached, head] = await Promise.all([this.cache.get(run), this.events.head(run)]);
+    return head && this.recordAt(run, head, cached);
+  }
+
   private async recordAt(run: string, head: Head, cached: CachedRecord | undefined): Promise<RunRecord> {
     if (cached && cached.position === head.position) return cached.record;
     const { state, position } = await this.folds.of(run);
@@ -107,9 +113,6 @@ export class Records {
   /** With no scheduler running, the newest arrivals are not runs yet. */
   private async at(position: number): Promise<RunRecord | undefined> {
     const arrival = await this.bus.streams.at('arrivals', position);
-    if (!arrival) return undefined;
-    const run = runOf(arrival);
-    const [cached, head] = await Promise.all([this.cache.get(run), this.events.head(run)]);
-    return head && this.recordAt(run, head, cached);
+    return arrival && this.find(runOf(arrival));
   }
 }

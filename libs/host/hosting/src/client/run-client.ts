@@ -3,7 +3,7 @@ import { createReadStream, createWriteStream, openAsBlob } from 'node:fs';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Client } from '@zombie/api';
+import { Client, type InputOf, type RouteName } from '@zombie/api';
 import { NotFound, type BlobRef, type RunRecord } from '@zombie/contracts';
 import { RunEvent } from '@zombie/log';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
@@ -38,6 +38,21 @@ export class RunClient extends Client {
   /** Hands over each event once, from the first, and resolves after the last. */
   async follow(run: string, onEvent: (event: RunEvent) => void): Promise<void> {
     let last: RunEvent | undefined;
+    await this.stream(
+      'listRunEvents',
+      () => ({ params: { run }, headers: { 'last-event-id': String(last?.seq ?? 0) } }),
+      (data) => onEvent((last = RunEvent.parse(data))),
+      () => (last?.type === 'run_ended' ? last : undefined),
+    );
+  }
+
+  /** Reads a route's server-sent events, and opens it again until it has ended in order and there is an `outcome`. */
+  async stream<Name extends RouteName, Outcome>(
+    name: Name,
+    inputOf: () => InputOf<Name>,
+    onData: (data: unknown) => void,
+    outcome: () => Outcome | undefined,
+  ): Promise<Outcome> {
     /** Whether the stream ended, as against broke. The end of a run that has been resumed is not its last event. */
     const read = async (response: Response): Promise<boolean> => {
       const messages = bodyOf(response).pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream());
@@ -46,13 +61,14 @@ export class RunClient extends Client {
       for (;;) {
         const next = await reader.read().catch(() => undefined);
         if (!next?.value) return next !== undefined;
-        onEvent((last = RunEvent.parse(JSON.parse(next.value.data))));
+        onData(JSON.parse(next.value.data));
       }
     };
     for (;;) {
-      const headers = { accept: 'text/event-stream', 'last-event-id': String(last?.seq ?? 0) };
-      const ended = await this.read('listRunEvents', { params: { run }, headers }, read);
-      if (ended && last?.type === 'run_ended') return;
+      const input = inputOf();
+      const headers = { ...input.headers, accept: 'text/event-stream' };
+      const result = (await this.read(name, { ...input, headers }, read)) && outcome();
+      if (result) return result;
       await sleep(RETRY_MS);
       this.connection.forget();
     }
