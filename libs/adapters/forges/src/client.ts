@@ -1,27 +1,68 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf, oneLine, type GitHubAccess } from '@zombie/contracts';
+import { messageOf, oneLine, PlaceError, type ForgeKind } from '@zombie/contracts';
 import { z } from 'zod';
+import { Recent } from './recent';
 import type { Repo } from './repo';
-import { waitAfter, type GitHubFailure } from './waits';
+import { waitAfter, type Failure } from './waits';
 
 const ANSWER_MS = 30_000;
 const WRITE_GAP_MS = 1000;
 const PAGE = 100;
-const MAX_PAGES = 30;
+const MAX_PAGES = 200;
+
+export const FORGE_NAMES = { github: 'GitHub', gitea: 'Gitea' } as const;
 
 const Refusal = z.object({
   response: z.object({ status: z.int(), headers: z.record(z.string(), z.string()) }),
 });
-const GraphAnswer = z.object({ errors: z.array(z.object({ message: z.string() })).default([]) });
+const GraphAnswer = z.object({
+  data: z.unknown().optional(),
+  errors: z.array(z.object({ message: z.string() })).default([]),
+});
 
-export class GitHubError extends Error implements GitHubFailure {
+export class ForgeError extends PlaceError implements Failure {
   constructor(
+    kind: ForgeKind,
     said: string,
     readonly status: number | undefined,
-    readonly headers: GitHubFailure['headers'] = {},
+    readonly headers: Failure['headers'] = {},
   ) {
-    super(`GitHub ${status ? `answered ${status}` : 'did not answer'}: ${oneLine(said, 500).replace(/\.$/, '')}.`);
+    const how = status ? `answered ${status}` : 'did not answer';
+    const message = `${FORGE_NAMES[kind]} ${how}: ${oneLine(said, 500).replace(/\.$/, '')}.`;
+    super(message, waitAfter({ status, headers, message }, 1, Date.now()));
   }
+}
+
+/** For a `catch`: undefined after a lasting refusal with one of these statuses. A rate limit's 403 is none. */
+export const unless =
+  (...statuses: number[]) =>
+  (error: unknown): undefined => {
+    if (error instanceof ForgeError && error.retryMs === undefined && statuses.includes(error.status ?? 0)) return;
+    throw error;
+  };
+
+/** A GitHub App where it is installed on one repo. */
+export interface Installation {
+  /** The same for as long as its key is. */
+  id: string;
+  grant(signal: AbortSignal): Promise<{ token: string; permissions: Record<string, string> }>;
+  /** The account that it writes as. */
+  login(signal: AbortSignal): Promise<string>;
+  /** Drops a token that GitHub no longer takes. */
+  forget(): void;
+}
+
+export interface ApiAccess {
+  /** GitHub, if it is left out. */
+  kind?: ForgeKind;
+  apiUrl: string;
+  token?: string;
+  app?: Installation;
+}
+
+export interface Answered<Body> {
+  body: Body;
+  headers: Failure['headers'];
 }
 
 /** GitHub asks for a second between writes, so all the runs of a process take turns. */
@@ -34,32 +75,88 @@ async function turnToWrite(signal: AbortSignal): Promise<void> {
   await sleep(turn - now, undefined, { signal });
 }
 
-/** The API of one repo. A request fails with a GitHubError, unless `signal` has fired. */
-export class GitHub {
-  constructor(
-    private readonly access: GitHubAccess,
-    readonly repo: Repo,
-    private readonly signal: AbortSignal,
-  ) {}
+/** The last answer to each reading that is repeated, as JSON. */
+const readings = new Recent<{ etag: string; json: string }>(32 * 1024 * 1024, ({ json }) => json.length);
 
-  /** `path` is below the repo's own, with `{names}` from `values`. The other values are the query or the body. */
-  ask<Answer>(method: string, path: string, schema: z.ZodType<Answer>, values: object = {}): Promise<Answer> {
-    return this.send(method, `/repos/{owner}/{repo}${path}`, schema, { ...this.repo, ...values });
+/** The REST API of one repo. A request fails with a ForgeError, unless `signal` has fired. */
+export class ForgeApi {
+  readonly kind: ForgeKind;
+
+  constructor(
+    readonly access: ApiAccess,
+    readonly repo: Repo,
+    readonly signal: AbortSignal,
+  ) {
+    this.kind = access.kind ?? 'github';
   }
 
-  async list<Item>(path: string, schema: z.ZodType<Item>, values: object): Promise<Item[]> {
-    const items: Item[] = [];
-    for (let page = 1; page <= MAX_PAGES && items.length === (page - 1) * PAGE; page++) {
-      items.push(...(await this.ask('GET', path, z.array(schema), { ...values, per_page: PAGE, page })));
+  /** Tells apart what is remembered for different sites, repos and tokens. */
+  keyOf(...what: unknown[]): string {
+    const { apiUrl, token, app } = this.access;
+    return JSON.stringify([apiUrl, app?.id ?? token, this.repo, ...what]);
+  }
+
+  /** `path` is below the repo's own, with `{names}` from `values`. The other values are the query or the body. */
+  async ask<Body>(method: string, path: string, schema: z.ZodType<Body>, values: object = {}): Promise<Body> {
+    if (method !== 'GET') await this.beforeWrite();
+    return (await this.inRepo(method, path, schema, values)).body;
+  }
+
+  get<Body>(path: string, schema: z.ZodType<Body>, values: object = {}): Promise<Answered<Body>> {
+    return this.inRepo('GET', path, schema, values);
+  }
+
+  /** A reading that is repeated. GitHub does not count one whose answer is the same as before. */
+  async watch<Body>(path: string, schema: z.ZodType<Body>, values: object = {}): Promise<Answered<Body>> {
+    const key = this.keyOf(path, values);
+    const known = readings.get(key);
+    try {
+      const conditions = known && { 'if-none-match': known.etag };
+      const { body, headers } = await this.inRepo('GET', path, z.unknown(), values, conditions);
+      const parsed = this.parse(schema, body, 200);
+      if (headers.etag) readings.set(key, { etag: String(headers.etag), json: JSON.stringify(body) });
+      return { body: parsed, headers };
+    } catch (error) {
+      if (!known || !(error instanceof ForgeError) || error.status !== 304) throw error;
+      return { body: schema.parse(JSON.parse(known.json)), headers: error.headers };
     }
+  }
+
+  /** Each page of a list. `read` is given the values that ask for one. */
+  async *pages<Item>(read: (page: object) => Promise<Answered<Item[]>>, size = PAGE): AsyncGenerator<Answered<Item[]>> {
+    for (let page = 1, count = 0; page <= MAX_PAGES; page++) {
+      const answer = await read({ [this.kind === 'github' ? 'per_page' : 'limit']: size, page });
+      yield answer;
+      const { length } = answer.body;
+      count += length;
+      // Gitea's pages are as long as its settings allow, so a short one need not be the last.
+      const isLast = this.kind === 'github' ? length < size : !(count < Number(answer.headers['x-total-count']));
+      if (isLast || length === 0) return;
+    }
+  }
+
+  async all<Item>(read: (page: object) => Promise<Answered<Item[]>>): Promise<Item[]> {
+    const items: Item[] = [];
+    for await (const { body } of this.pages(read)) items.push(...body);
     return items;
+  }
+
+  list<Item>(path: string, schema: z.ZodType<Item>, values: object = {}): Promise<Item[]> {
+    return this.all((page) => this.get(path, z.array(schema), { ...values, ...page }));
   }
 
   /** Whether GitHub did it. */
   async mutate(query: string, variables: object): Promise<boolean> {
-    const baseUrl = this.access.apiUrl.replace(/\/v3$/, '');
-    const { errors } = await this.send('POST', '/graphql', GraphAnswer, { baseUrl, query, variables });
-    return errors.length === 0;
+    await this.beforeWrite();
+    return (await this.graph(query, variables)).body.errors.length === 0;
+  }
+
+  async query<Data>(query: string, schema: z.ZodType<Data>, variables: object): Promise<Data> {
+    const { body, headers } = await this.graph(query, { ...this.repo, ...variables });
+    const said = body.errors.map(({ message }) => message).join(' ');
+    // GraphQL refuses with a 200, also for a rate limit.
+    if (said) throw new ForgeError(this.kind, said, /went wrong|timeout/i.test(said) ? 502 : 403, headers);
+    return this.parse(schema, body.data, 200);
   }
 
   /** Repeats all of `work` while its failure may pass. A write may have happened unanswered, so `work` looks first. */
@@ -69,7 +166,7 @@ export class GitHub {
       try {
         return await work();
       } catch (error) {
-        if (!(error instanceof GitHubError)) throw error;
+        if (!(error instanceof ForgeError)) throw error;
         const wait = waitAfter(error, number, Date.now());
         if (wait === undefined) throw error;
         if (Date.now() + wait > deadline) {
@@ -81,25 +178,65 @@ export class GitHub {
     }
   }
 
-  private async send<Answer>(method: string, url: string, schema: z.ZodType<Answer>, values: object): Promise<Answer> {
+  async token(): Promise<string | undefined> {
+    return (await this.access.app?.grant(this.signal))?.token ?? this.access.token;
+  }
+
+  /** `url` is below the API's root. */
+  async send<Body>(
+    method: string,
+    url: string,
+    schema: z.ZodType<Body>,
+    values: object = {},
+    moreHeaders: object = {},
+  ): Promise<Answered<Body>> {
     const [{ request }, { proxiedFetch }] = await Promise.all([import('@octokit/request'), import('@zombie/proxy')]);
-    if (method !== 'GET') await turnToWrite(this.signal);
-    const { apiUrl, token } = this.access;
+    const token = await this.token();
     const timeout = AbortSignal.timeout(ANSWER_MS);
     const response = await request(`${method} ${url}`, {
-      baseUrl: apiUrl,
-      headers: { ...(token && { authorization: `Bearer ${token}` }), 'user-agent': 'zombie-runtime' },
+      baseUrl: this.access.apiUrl,
+      headers: { ...headersWith(token), ...moreHeaders },
       request: { fetch: proxiedFetch, signal: AbortSignal.any([this.signal, timeout]) },
       ...values,
     }).catch((error: unknown) => {
       this.signal.throwIfAborted();
       const { status, headers } = Refusal.safeParse(error).data?.response ?? {};
+      if (status === 401) this.access.app?.forget();
       const said = timeout.aborted ? `${ANSWER_MS / 1000} s went by` : messageOf(error);
-      throw new GitHubError(token ? said.replaceAll(token, '[masked]') : said, status, headers);
+      throw new ForgeError(this.kind, token ? said.replaceAll(token, '[masked]') : said, status, headers);
     });
     this.signal.throwIfAborted();
-    const answer = schema.safeParse(response.data);
+    return { body: this.parse(schema, response.data, response.status), headers: response.headers };
+  }
+
+  private inRepo<Body>(
+    method: string,
+    path: string,
+    schema: z.ZodType<Body>,
+    values: object,
+    headers?: object,
+  ): Promise<Answered<Body>> {
+    return this.send(method, `/repos/{owner}/{repo}${path}`, schema, { ...this.repo, ...values }, headers);
+  }
+
+  private graph(query: string, variables: object): Promise<Answered<z.infer<typeof GraphAnswer>>> {
+    const baseUrl = this.access.apiUrl.replace(/\/v3$/, '');
+    return this.send('POST', '/graphql', GraphAnswer, { baseUrl, query, variables });
+  }
+
+  private async beforeWrite(): Promise<void> {
+    if (this.kind === 'github') await turnToWrite(this.signal);
+  }
+
+  private parse<Body>(schema: z.ZodType<Body>, data: unknown, status: number): Body {
+    const answer = schema.safeParse(data);
     if (answer.success) return answer.data;
-    throw new GitHubError("the body was cut off, or GITHUB_API_URL is not GitHub's API", response.status);
+    const where = this.kind === 'github' ? "GITHUB_API_URL is not GitHub's" : `${this.access.apiUrl} is not Gitea's`;
+    throw new ForgeError(this.kind, `the body was cut off, or ${where} API`, status);
   }
 }
+
+export const headersWith = (token: string | undefined): Record<string, string> => ({
+  ...(token && { authorization: `Bearer ${token}` }),
+  'user-agent': 'zombie-runtime',
+});

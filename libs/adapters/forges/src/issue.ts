@@ -1,7 +1,7 @@
 import { BadInput, oneLine, type GitHubAccess } from '@zombie/contracts';
 import { cutMark, excerpt, fenced } from '@zombie/run';
 import { z } from 'zod';
-import { GitHub, GitHubError } from './client';
+import { ForgeApi, ForgeError } from './client';
 import { visible } from './markdown';
 import { accessTo, repoAt, type Repo } from './repo';
 import { mayWrite } from './review';
@@ -65,7 +65,7 @@ const matters = (comment: Writing, link: IssueLink): boolean =>
   (comment.user?.type !== 'Bot' && !CHATTER.test(shown(comment)));
 
 /** A member or a collaborator may have read access alone, so GitHub is asked. It tells only those who may write. */
-async function writersAmong(github: GitHub, writings: Writing[], canAsk: boolean): Promise<Set<string>> {
+async function writersAmong(github: ForgeApi, writings: Writing[], canAsk: boolean): Promise<Set<string>> {
   const loginsOf = (...kinds: string[]): string[] =>
     writings.filter(({ author_association = '' }) => kinds.includes(author_association)).map(loginOf);
   const likely = new Set([...loginsOf('MEMBER', 'COLLABORATOR'), ...writings.map(loginOf)]);
@@ -75,7 +75,7 @@ async function writersAmong(github: GitHub, writings: Writing[], canAsk: boolean
   return new Set([...writers, ...asked.filter((_, at) => answers[at])]);
 }
 
-function refusalOf(error: GitHubError, { url }: IssueLink, { token }: GitHubAccess): Error {
+function refusalOf(error: ForgeError, { url }: IssueLink, { token }: GitHubAccess): Error {
   const unseen = token
     ? 'Check the number, and that GITHUB_TOKEN may read the issues of that repo.'
     : 'Check the number. For a private repo, set GITHUB_TOKEN.';
@@ -92,7 +92,7 @@ function refusalOf(error: GitHubError, { url }: IssueLink, { token }: GitHubAcce
 
 export async function readIssue(link: IssueLink, settings: GitHubAccess, signal: AbortSignal): Promise<IssueThread> {
   const access = accessTo(link.url, settings);
-  const github = new GitHub(access, link.repo, signal);
+  const github = new ForgeApi(access, link.repo, signal);
   const { number } = link;
   try {
     const issue = await github.persist(PATIENCE_MS, () => github.ask('GET', '/issues/{number}', Issue, { number }));
@@ -103,7 +103,7 @@ export async function readIssue(link: IssueLink, settings: GitHubAccess, signal:
     const comments = all.filter((comment) => matters(comment, link));
     return { link, issue, comments, writers: await writersAmong(github, [issue, ...comments], !!access.token) };
   } catch (error) {
-    throw error instanceof GitHubError ? refusalOf(error, link, access) : error;
+    throw error instanceof ForgeError ? refusalOf(error, link, access) : error;
   }
 }
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { GitHubError, type GitHub } from './client';
+import { ForgeError, type ForgeApi } from './client';
 import type { Description } from './description';
 import { span } from './markdown';
 
@@ -44,9 +44,9 @@ export interface Proposed {
 }
 
 const isRefusal = (error: unknown, words: RegExp): boolean =>
-  error instanceof GitHubError && error.status === 422 && words.test(error.message);
+  error instanceof ForgeError && error.status === 422 && words.test(error.message);
 
-async function create(github: GitHub, proposal: Proposal, draft = proposal.needsReview): Promise<Pull> {
+async function create(github: ForgeApi, proposal: Proposal, draft = proposal.needsReview): Promise<Pull> {
   const { branch, body, needsReview } = proposal;
   const ref = proposal.ref === 'HEAD' ? undefined : proposal.ref?.replace(/^(refs\/)?heads\//, '');
   const base = ref ?? (await github.ask('GET', '', z.object({ default_branch: z.string() }))).default_branch;
@@ -64,13 +64,13 @@ async function create(github: GitHub, proposal: Proposal, draft = proposal.needs
   }
 }
 
-async function holdBack(github: GitHub, { number, node_id, draft, title }: Pull): Promise<void> {
+async function holdBack(github: ForgeApi, { number, node_id, draft, title }: Pull): Promise<void> {
   if (draft || (await github.mutate(TO_DRAFT, { id: node_id })) || title.includes(FLAG)) return;
   await github.ask('PATCH', '/pulls/{number}', z.unknown(), { number, title: `${FLAG} ${title}`.slice(0, 256) });
 }
 
 /** Resolves to why it is still a draft, if it is. */
-async function release(github: GitHub, { number, node_id, draft, title, html_url }: Pull): Promise<string | null> {
+async function release(github: ForgeApi, { number, node_id, draft, title, html_url }: Pull): Promise<string | null> {
   if (title.startsWith(`${FLAG} `))
     await github.ask('PATCH', '/pulls/{number}', z.unknown(), { number, title: title.slice(FLAG.length + 1) });
   if (!draft || (await github.mutate(TO_READY, { id: node_id }))) return null;
@@ -78,24 +78,24 @@ async function release(github: GitHub, { number, node_id, draft, title, html_url
 }
 
 /** The branch's open pull request, or else its newest. */
-async function pullOf(github: GitHub, branch: string): Promise<Pull | undefined> {
+async function pullOf(github: ForgeApi, branch: string): Promise<Pull | undefined> {
   const pulls = await github.list('/pulls', Pull, { head: `${github.repo.owner}:${branch}`, state: 'all' });
   return pulls.findLast(({ state }) => state === 'open') ?? pulls[0];
 }
 
 /** The branch's pull request, if that is closed or merged and GitHub says so. */
-export async function closedPullOf(github: GitHub, branch: string): Promise<Pull | undefined> {
+export async function closedPullOf(github: ForgeApi, branch: string): Promise<Pull | undefined> {
   const pull = await github
     .persist(LOOK_PATIENCE_MS, () => pullOf(github, branch))
     .catch((error: unknown) => {
-      if (error instanceof GitHubError) return undefined;
+      if (error instanceof ForgeError) return undefined;
       throw error;
     });
   return pull?.state === 'open' ? undefined : pull;
 }
 
 /** Why more work on the branch would reach nobody. If GitHub does not say, the delivery will ask again. */
-export async function deadEndOf(github: GitHub, branch: string): Promise<string | undefined> {
+export async function deadEndOf(github: ForgeApi, branch: string): Promise<string | undefined> {
   const pull = await closedPullOf(github, branch);
   if (!pull) return undefined;
   const [how, fix] = pull.merged_at
@@ -110,7 +110,7 @@ function closedProblem({ html_url, merged_at }: Pull, branch: string): string {
 }
 
 /** The description is a person's to edit from the moment it is there, so later news is a comment. */
-async function update(github: GitHub, pull: Pull, proposal: Proposal): Promise<string | null> {
+async function update(github: ForgeApi, pull: Pull, proposal: Proposal): Promise<string | null> {
   const { number, state, head } = pull;
   const tells = ({ body }: z.infer<typeof Posted>): boolean => body?.includes(proposal.mark) ?? false;
   if (tells(pull) || (await github.list('/issues/{number}/comments', Posted, { number })).some(tells)) return null;
@@ -125,7 +125,7 @@ async function update(github: GitHub, pull: Pull, proposal: Proposal): Promise<s
 }
 
 /** Leaves the branch with one pull request that tells this news once, however often it is called or cut short. */
-export async function propose(github: GitHub, proposal: Proposal): Promise<Proposed> {
+export async function propose(github: ForgeApi, proposal: Proposal): Promise<Proposed> {
   const { owner, repo } = github.repo;
   let pull: Pull | undefined;
   try {
@@ -135,7 +135,7 @@ export async function propose(github: GitHub, proposal: Proposal): Promise<Propo
       return { url: pull.html_url, problem: await update(github, pull, proposal) };
     });
   } catch (error) {
-    if (!(error instanceof GitHubError)) throw error;
+    if (!(error instanceof ForgeError)) throw error;
     const isDenied = [401, 403, 404].includes(error.status ?? 0) && !/rate limit/i.test(error.message);
     const where = error.status === 404 ? ', and check GITHUB_API_URL: for GitHub Enterprise it ends in /api/v3' : '';
     const fix = isDenied ? ` Use a token that may write the pull requests of ${owner}/${repo}${where}.` : '';

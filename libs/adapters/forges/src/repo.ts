@@ -1,4 +1,4 @@
-import { gitHostOf, type GitHubAccess } from '@zombie/contracts';
+import { gitHostOf, httpOrigin, type ForgeKind, type GitHubAccess } from '@zombie/contracts';
 
 export type Repo = { owner: string; repo: string };
 
@@ -28,11 +28,32 @@ function isServed(url: string, host: string, github: GitHubAccess): boolean {
   return !/^https?:/i.test(url) || LOOPBACK.test(own);
 }
 
+/** `above` is what comes before the owner, where a site is served under a path. */
+function repoIn(path: string): { above: string; repo: Repo } | undefined {
+  const [, above = '', owner, repo] = /^(.*\/)?(\w[\w.-]*)\/([\w.-]+)$/.exec(path.replace(/(\/?\.git)?\/*$/, '')) ?? [];
+  return owner && repo && /\w/.test(repo) ? { above, repo: { owner, repo } } : undefined;
+}
+
 /** The repo that a git remote is, if this API serves it. */
 export function repoAt(url: string, github: GitHubAccess): Repo | undefined {
   const { host, path } = partsOf(url);
-  const [, owner, repo] = /(?:^|\/)(\w[\w.-]*)\/([\w.-]+)$/.exec(path.replace(/(\/?\.git)?\/*$/, '')) ?? [];
-  return owner && repo && /\w/.test(repo) && isServed(url, host, github) ? { owner, repo } : undefined;
+  return isServed(url, host, github) ? repoIn(path)?.repo : undefined;
+}
+
+/** The API that serves a git remote. For Gitea over SSH, that is taken to be at the same host's root. */
+export function siteOf(
+  url: string,
+  kind: ForgeKind | undefined,
+  github: GitHubAccess,
+): { kind: ForgeKind; apiUrl: string; repo: Repo } | undefined {
+  const { host, path } = partsOf(url);
+  const found = repoIn(path);
+  if (!found) return undefined;
+  const { above, repo } = found;
+  if (kind !== 'gitea') return isServed(url, host, github) ? { kind: 'github', apiUrl: github.apiUrl, repo } : undefined;
+  const origin = httpOrigin(url);
+  const root = origin ? origin + above : `https://${host}/`;
+  return URL.canParse(root) ? { kind, apiUrl: `${root}api/v1`, repo } : undefined;
 }
 
 /** Who is asked about a page. An Enterprise server knows nothing of github.com's, and its token must stay with it. */

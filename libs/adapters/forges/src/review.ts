@@ -2,7 +2,7 @@ import { oneLine } from '@zombie/contracts';
 import { cutMark, excerpt, fenced } from '@zombie/run';
 import type { Mask } from '@zombie/vault';
 import { z } from 'zod';
-import { GitHubError, type GitHub } from './client';
+import { ForgeError, type ForgeApi } from './client';
 
 const MESSAGE_BYTES = 128 * 1024;
 const HUNK_LINES = 4;
@@ -17,19 +17,19 @@ const Remark = z.object({
 type Remark = z.infer<typeof Remark>;
 
 /** GitHub reports the role "maintain" as write, and "triage" as read. */
-export async function mayWrite(github: GitHub, login: string): Promise<boolean> {
+export async function mayWrite(github: ForgeApi, login: string): Promise<boolean> {
   const path = '/collaborators/{login}/permission';
   try {
     const { permission } = await github.ask('GET', path, z.object({ permission: z.string() }), { login });
-    return permission === 'admin' || permission === 'write';
+    return ['owner', 'admin', 'write'].includes(permission);
   } catch (error) {
-    if (error instanceof GitHubError && error.status === 404) return false;
+    if (error instanceof ForgeError && error.status === 404) return false;
     throw error;
   }
 }
 
 /** A review's inline comments. */
-export const remarksOf = (github: GitHub, number: number, review: number): Promise<Remark[]> =>
+export const remarksOf = (github: ForgeApi, number: number, review: number): Promise<Remark[]> =>
   github.list('/pulls/{number}/reviews/{review}/comments', Remark, { number, review });
 
 function remarkText({ path, line, original_line, diff_hunk, body }: Remark, mask: Mask): string {
