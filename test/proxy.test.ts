@@ -5,7 +5,7 @@ import { createServer, type Server } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import { connect, type AddressInfo, type Socket } from 'node:net';
 import { join } from 'node:path';
-import { GitHub } from '@zombie/forges';
+import { ForgeApi } from '@zombie/forges';
 import { modelAccessIn, modelProviders } from '@zombie/models';
 import { sendNotification, testNotification } from '@zombie/notify';
 import { describeRoutes } from '@zombie/proxy';
@@ -67,7 +67,7 @@ async function office() {
         signal,
       ),
     askGitHub: () =>
-      new GitHub({ apiUrl: url, token: 'test-token' }, { owner: 'a', repo: 'b' }, signal).ask('GET', '', z.unknown()),
+      new ForgeApi({ apiUrl: url, token: 'test-token' }, { owner: 'a', repo: 'b' }, signal).ask('GET', '', z.unknown()),
     notify: () =>
       sendNotification(testNotification('tester', { type: 'slack', credential: 'ops', on: [] }, new Date()), {
         credentials: [{ name: 'ops', fields: { url: `${url}/hook` }, host: null }] as never,
@@ -81,7 +81,7 @@ test.each([
   ['https_proxy', '', 3],
   ['HTTPS_PROXY', '127.0.0.1', 0],
 ])(
-  'with %s and NO_PROXY=%s, models, GitHub and notifications trust SSL_CERT_FILE and make %d tunnels',
+  'with %s and NO_PROXY=%s, models, ForgeApi and notifications trust SSL_CERT_FILE and make %d tunnels',
   async (name, except, tunnels) => {
     const { seen, certificate, proxy, askModel, askGitHub, notify } = await office();
     vi.stubEnv(name, proxy()).stubEnv('NO_PROXY', except).stubEnv('SSL_CERT_FILE', certificate);

@@ -1,4 +1,4 @@
-import { deadEndOf, GitHub, propose } from '@zombie/forges';
+import { deadEndOf, ForgeApi, propose } from '@zombie/forges';
 import { expect, test } from 'vitest';
 import { startGitHub, TOKEN, type Reply } from '../support/github';
 import { createRepo, git } from '../support/repo';
@@ -14,7 +14,7 @@ async function setUp() {
   const hub = await startGitHub(work);
   const stop = new AbortController();
   const access = { apiUrl: hub.env.GITHUB_API_URL, token: TOKEN };
-  const github = new GitHub(access, { owner: 'acme', repo: 'shop' }, stop.signal);
+  const github = new ForgeApi(access, { owner: 'acme', repo: 'shop' }, stop.signal);
   const send = (mark: string, more: object = {}) =>
     propose(github, {
       ...{ title: 'Work', body: `News. ${mark}`, mark, branch: BRANCH, commit: mark, ref: 'main', needsReview: false },

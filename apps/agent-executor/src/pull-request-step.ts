@@ -3,11 +3,9 @@ import {
   closedPullOf,
   deadEndOf,
   describe,
-  GitHub,
   markOf,
-  NO_TOKEN,
   propose,
-  repoAt,
+  type ForgeApi,
   type PullRequestFacts,
 } from '@zombie/forges';
 import type { EventBody, EventData } from '@zombie/log';
@@ -18,16 +16,10 @@ import { verdictOf } from '@zombie/verify';
 import { accountOf, fitToPublish } from './publishing';
 import type { StepContext } from './step-context';
 
-/** Undefined if the remote is not on GitHub. Throws a BadInput if there is no token. */
-async function gitHubOf({ state, secrets, signal }: StepContext): Promise<GitHub | undefined> {
+async function apiOf({ state, secrets, signal }: StepContext): Promise<ForgeApi | undefined> {
   const { source, profile } = state.request;
-  const { apiUrl } = secrets.github;
   const upstream = upstreamOf(source);
-  const repo = upstream && repoAt(upstream.url, secrets.github);
-  if (!repo) return undefined;
-  const login = await secrets.loginAt(new URL(apiUrl).origin, profile);
-  if (!login) throw new BadInput(NO_TOKEN);
-  return new GitHub({ apiUrl, token: login.token }, repo, signal);
+  return upstream && secrets.apiAt(upstream.url, profile, signal);
 }
 
 function problemIn(error: unknown): string {
@@ -40,8 +32,8 @@ export async function pullRequestRefusal(context: StepContext, branch?: string):
   const { agent, profile, after } = context.state.request;
   if (!agent || !profile.delivery?.pull_request) return undefined;
   try {
-    const github = await gitHubOf(context);
-    const earlier = github && !branch && after && (await closedPullOf(github, after.branch));
+    const api = await apiOf(context);
+    const earlier = api && !branch && after && (await closedPullOf(api, after.branch));
     if (earlier) {
       const [how, fix] = earlier.merged_at
         ? ['merged', 'Leave out --after']
@@ -51,7 +43,7 @@ export async function pullRequestRefusal(context: StepContext, branch?: string):
         message: `${earlier.html_url}, the pull request of ${after.run}, is ${how}, so one on top of it would lead nowhere. ${fix}.`,
       };
     }
-    const message = github && branch && (await deadEndOf(github, branch));
+    const message = api && branch && (await deadEndOf(api, branch));
     return message ? { label: 'pull_request_closed', message } : undefined;
   } catch (error) {
     return { label: 'repo_invalid', message: problemIn(error) };
@@ -70,8 +62,8 @@ function issueOf({ trigger }: RunState['request']): number | undefined {
 }
 
 async function deliver(context: StepContext): Promise<EventData<'pull_request_finished'>> {
-  const github = await gitHubOf(context);
-  if (!github) return { url: null, problem: null };
+  const api = await apiOf(context);
+  if (!api) return { url: null, problem: null };
   const { state, bus, secrets, ownPosts } = context;
   const { request } = state;
   const record = await fitToPublish(state, await loadRecord(state, (output) => readPayload(bus.blobs, output)));
@@ -80,7 +72,7 @@ async function deliver(context: StepContext): Promise<EventData<'pull_request_fi
   const { gates } = present(state.workspace.repo, 'repo').plan;
   const isUnchanged = state.delivery.commit === null && state.delivery.pullRequestUrl !== null;
   const { branch, commit } = present(deliveredBy(state), 'branch');
-  const { url, problem } = await propose(github, {
+  const { url, problem } = await propose(api, {
     ...(await describe(
       {
         record,

@@ -11,6 +11,7 @@ import {
 } from '@zombie/contracts';
 import { nextStep } from '@zombie/decide';
 import { EventStore } from '@zombie/event-store';
+import { apiAt, type ForgeApi } from '@zombie/forges';
 import type { Step } from '@zombie/run';
 import { toolNamed } from '@zombie/tools';
 import { gitLoginFor, Vault, type Findings, type LoginAnswer, type LoginRequest, type Mask } from '@zombie/vault';
@@ -33,6 +34,12 @@ export class ExecutorSecrets {
     @Inject(SETTINGS) settings: ExecutorSettings,
   ) {
     this.github = settings.github;
+  }
+
+  /** Undefined if the remote is on no forge that is known. Throws a BadInput if there is no fit token. */
+  async apiAt(url: string, profile: Profile, signal: AbortSignal): Promise<ForgeApi | undefined> {
+    const { credentials } = await this.vault.read();
+    return apiAt(url, { profile, credentials, github: this.github }, signal);
   }
 
   async loginAt(origin: string, profile: Profile): Promise<GitLogin | undefined> {

@@ -1,11 +1,11 @@
 import { HttpException, Inject, Injectable } from '@nestjs/common';
 import { BadInput, RunId, upstreamOf, type Zombie } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
-import { GitHub, GitHubError, mayWrite, messageOfReview, NO_TOKEN, remarksOf, repoAt } from '@zombie/forges';
+import { apiAt, ForgeError, mayWrite, messageOfReview, remarksOf, repoAt } from '@zombie/forges';
 import { OwnPosts, type IntakeResult } from '@zombie/intake';
 import { WaitingReviews } from '@zombie/orders';
 import { deliveredBy, type RunState } from '@zombie/run';
-import { gitLoginFor, Vault } from '@zombie/vault';
+import { Vault } from '@zombie/vault';
 import type { Review, ReviewReading } from '@zombie/webhooks';
 import { SETTINGS, type IngressSettings } from '../settings';
 
@@ -41,7 +41,7 @@ export class Reviews {
       const isNew = await this.waiting.add({ zombie: zombie.name, run, id, login, actor, message: found.message });
       return { outcome: isNew ? 'accepted' : 'duplicate', run_id: run };
     } catch (error) {
-      const isKnown = error instanceof GitHubError || error instanceof BadInput;
+      const isKnown = error instanceof ForgeError || error instanceof BadInput;
       if (!isKnown && !signal.aborted) throw error;
       const why = isKnown ? error.message : 'GitHub did not answer in time.';
       throw new HttpException(`The review could not be checked. ${why} Redeliver it from the webhook's page.`, 503);
@@ -56,18 +56,17 @@ export class Reviews {
   ): Promise<{ message: string } | { reason: string }> {
     const { github: access } = this.settings;
     const { login, number } = review;
-    const repo = repoAt(upstreamOf(state.request.source)?.url ?? '', access);
+    const url = upstreamOf(state.request.source)?.url ?? '';
+    const repo = repoAt(url, access);
     const known = state.delivery.pullRequest?.url ?? state.delivery.pullRequestUrl;
     const isRuns =
       `${repo?.owner}/${repo?.repo}`.toLowerCase() === review.repository.toLowerCase() &&
       deliveredBy(state)?.branch === review.branch &&
       (known?.endsWith(`/${number}`) ?? true);
-    if (!repo || !isRuns) return { reason: `It is not on the pull request of ${state.request.run}.` };
-
     const { credentials, mask } = await this.vault.read();
-    const token = gitLoginFor(zombie.profile, new URL(access.apiUrl).origin, credentials, access)?.token;
-    if (!token) throw new BadInput(NO_TOKEN);
-    const github = new GitHub({ apiUrl: access.apiUrl, token }, repo, signal);
+    const github = isRuns && apiAt(url, { profile: zombie.profile, credentials, github: access }, signal);
+    if (!github) return { reason: `It is not on the pull request of ${state.request.run}.` };
+
     const remarks = await github.persist(ASKING_MS / 2, async () =>
       (await mayWrite(github, login)) ? remarksOf(github, number, review.id) : undefined,
     );

@@ -1,6 +1,6 @@
 import { HttpException, Inject, Injectable } from '@nestjs/common';
 import { httpOrigin, messageOf, type Zombie } from '@zombie/contracts';
-import { GitHub, mayWrite, repoAt } from '@zombie/forges';
+import { apiAt, mayWrite, repoAt } from '@zombie/forges';
 import { gitLoginFor, Vault, type Credential } from '@zombie/vault';
 import type { Person } from '@zombie/webhooks';
 import { SETTINGS, type IngressSettings } from '../settings';
@@ -55,12 +55,10 @@ export class WriteAccess {
       const token = isItsSite && gitLoginFor(profile, site, credentials, github)?.token;
       return token ? isDeveloper(person, token, signal) : undefined;
     }
-    const repo = repoAt(person.url, github);
     const isElsewhere = zombie.repo && !repoAt(zombie.repo.url, github);
-    const asker = isElsewhere ? { ...profile, delivery: undefined } : profile;
-    const token = repo && gitLoginFor(asker, new URL(github.apiUrl).origin, credentials, github)?.token;
-    if (!repo || !token) return undefined;
-    const api = new GitHub({ apiUrl: github.apiUrl, token }, repo, signal);
-    return api.persist(ASKING_MS / 2, () => mayWrite(api, person.login));
+    const asker = { ...profile, delivery: isElsewhere ? undefined : { credential: profile.delivery?.credential } };
+    const canAsk = repoAt(person.url, github) && gitLoginFor(asker, github.apiUrl, credentials, github);
+    const api = canAsk && apiAt(person.url, { profile: asker, credentials, github }, signal);
+    return api?.persist(ASKING_MS / 2, () => mayWrite(api, person.login));
   }
 }

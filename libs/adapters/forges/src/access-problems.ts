@@ -10,7 +10,9 @@ export async function accessProblemsOf(api: ForgeApi): Promise<AccessProblem[]> 
   try {
     const { archived, permissions } = await api.ask('GET', '', Repository);
     if (archived) return fatal(`${name} is archived. Unarchive it in its settings.`);
-    return permissions?.push === false ? fatal(`The token's account may not push to ${name}. Give it write access.`) : [];
+    return permissions?.push === false
+      ? fatal(`The token's account may not push to ${name}. Give it write access.`)
+      : [];
   } catch (error) {
     if (!(error instanceof ForgeError) || error.retryMs !== undefined) throw error;
     return fatal(`The token cannot read ${name}. ${error.message}`);

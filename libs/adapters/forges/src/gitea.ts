@@ -108,7 +108,8 @@ export class GiteaForge extends RestForge {
     const last = lastRemarks.get(key);
     if (review.comments_count === 0 || (since && last && last < since)) return [];
     const path = '/pulls/{number}/reviews/{id}/comments';
-    const inline = (await this.api.ask('GET', path, z.array(Inline), { number, id: review.id }).catch(unless(404))) ?? [];
+    const inline =
+      (await this.api.ask('GET', path, z.array(Inline), { number, id: review.id }).catch(unless(404))) ?? [];
     lastRemarks.set(key, new Date(Math.max(0, ...inline.map(({ created_at }) => +created_at))));
     return inline.sort((a, b) => a.id - b.id);
   }

@@ -47,7 +47,8 @@ function activityOf({ id, event, actor, created_at, label }: Event, isMerged: bo
   const deed = { id: `event-${id}`, at: created_at, by: actor };
   if (event === 'labeled' && label) return [{ ...deed, kind: 'labeled', label: label.name }];
   // A merge is on record as a closing too.
-  if (event === 'merged' || event === 'reopened' || (event === 'closed' && !isMerged)) return [{ ...deed, kind: event }];
+  if (event === 'merged' || event === 'reopened' || (event === 'closed' && !isMerged))
+    return [{ ...deed, kind: event }];
   return [];
 }
 

@@ -1,4 +1,5 @@
-export { GitHub, GitHubError } from './client';
+export { ForgeApi, ForgeError } from './client';
+export { apiAt, forgeAt, type ForgeKeys } from './connect';
 export { describe, markOf, type PullRequestFacts } from './description';
 export { closedPullOf, deadEndOf, propose } from './propose';
 export { NO_TOKEN, repoAt, type Repo } from './repo';

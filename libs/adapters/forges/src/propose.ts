@@ -46,47 +46,47 @@ export interface Proposed {
 const isRefusal = (error: unknown, words: RegExp): boolean =>
   error instanceof ForgeError && error.status === 422 && words.test(error.message);
 
-async function create(github: ForgeApi, proposal: Proposal, draft = proposal.needsReview): Promise<Pull> {
+async function create(api: ForgeApi, proposal: Proposal, draft = proposal.needsReview): Promise<Pull> {
   const { branch, body, needsReview } = proposal;
   const ref = proposal.ref === 'HEAD' ? undefined : proposal.ref?.replace(/^(refs\/)?heads\//, '');
-  const base = ref ?? (await github.ask('GET', '', z.object({ default_branch: z.string() }))).default_branch;
+  const base = ref ?? (await api.ask('GET', '', z.object({ default_branch: z.string() }))).default_branch;
   const title = needsReview && !draft ? `${FLAG} ${proposal.title}` : proposal.title;
   await proposal.beforePost([body]);
   try {
-    return await github.ask('POST', '/pulls', Pull, { title, body, head: branch, base, draft });
+    return await api.ask('POST', '/pulls', Pull, { title, body, head: branch, base, draft });
   } catch (error) {
-    if (draft && isRefusal(error, /draft pull requests are not supported/i)) return create(github, proposal, false);
+    if (draft && isRefusal(error, /draft pull requests are not supported/i)) return create(api, proposal, false);
     if (!ref || !isRefusal(error, /"field":"base"|base ref must be a branch/i)) throw error;
     const note =
       `The run started from ${span(ref)}, which is not a branch here. So this targets the default branch, and may ` +
       "show commits that are not the run's.";
-    return create(github, { ...proposal, ref: undefined, body: `${note}\n\n${body}` }, draft);
+    return create(api, { ...proposal, ref: undefined, body: `${note}\n\n${body}` }, draft);
   }
 }
 
-async function holdBack(github: ForgeApi, { number, node_id, draft, title }: Pull): Promise<void> {
-  if (draft || (await github.mutate(TO_DRAFT, { id: node_id })) || title.includes(FLAG)) return;
-  await github.ask('PATCH', '/pulls/{number}', z.unknown(), { number, title: `${FLAG} ${title}`.slice(0, 256) });
+async function holdBack(api: ForgeApi, { number, node_id, draft, title }: Pull): Promise<void> {
+  if (draft || (await api.mutate(TO_DRAFT, { id: node_id })) || title.includes(FLAG)) return;
+  await api.ask('PATCH', '/pulls/{number}', z.unknown(), { number, title: `${FLAG} ${title}`.slice(0, 256) });
 }
 
 /** Resolves to why it is still a draft, if it is. */
-async function release(github: ForgeApi, { number, node_id, draft, title, html_url }: Pull): Promise<string | null> {
+async function release(api: ForgeApi, { number, node_id, draft, title, html_url }: Pull): Promise<string | null> {
   if (title.startsWith(`${FLAG} `))
-    await github.ask('PATCH', '/pulls/{number}', z.unknown(), { number, title: title.slice(FLAG.length + 1) });
-  if (!draft || (await github.mutate(TO_READY, { id: node_id }))) return null;
+    await api.ask('PATCH', '/pulls/{number}', z.unknown(), { number, title: title.slice(FLAG.length + 1) });
+  if (!draft || (await api.mutate(TO_READY, { id: node_id }))) return null;
   return `GitHub refused to mark ${html_url} as ready. Do that there, or use a token that may.`;
 }
 
 /** The branch's open pull request, or else its newest. */
-async function pullOf(github: ForgeApi, branch: string): Promise<Pull | undefined> {
-  const pulls = await github.list('/pulls', Pull, { head: `${github.repo.owner}:${branch}`, state: 'all' });
+async function pullOf(api: ForgeApi, branch: string): Promise<Pull | undefined> {
+  const pulls = await api.list('/pulls', Pull, { head: `${api.repo.owner}:${branch}`, state: 'all' });
   return pulls.findLast(({ state }) => state === 'open') ?? pulls[0];
 }
 
 /** The branch's pull request, if that is closed or merged and GitHub says so. */
-export async function closedPullOf(github: ForgeApi, branch: string): Promise<Pull | undefined> {
-  const pull = await github
-    .persist(LOOK_PATIENCE_MS, () => pullOf(github, branch))
+export async function closedPullOf(api: ForgeApi, branch: string): Promise<Pull | undefined> {
+  const pull = await api
+    .persist(LOOK_PATIENCE_MS, () => pullOf(api, branch))
     .catch((error: unknown) => {
       if (error instanceof ForgeError) return undefined;
       throw error;
@@ -95,8 +95,8 @@ export async function closedPullOf(github: ForgeApi, branch: string): Promise<Pu
 }
 
 /** Why more work on the branch would reach nobody. If GitHub does not say, the delivery will ask again. */
-export async function deadEndOf(github: ForgeApi, branch: string): Promise<string | undefined> {
-  const pull = await closedPullOf(github, branch);
+export async function deadEndOf(api: ForgeApi, branch: string): Promise<string | undefined> {
+  const pull = await closedPullOf(api, branch);
   if (!pull) return undefined;
   const [how, fix] = pull.merged_at
     ? ['merged', 'Start a new run, or open another from that branch and resume']
@@ -110,29 +110,29 @@ function closedProblem({ html_url, merged_at }: Pull, branch: string): string {
 }
 
 /** The description is a person's to edit from the moment it is there, so later news is a comment. */
-async function update(github: ForgeApi, pull: Pull, proposal: Proposal): Promise<string | null> {
+async function update(api: ForgeApi, pull: Pull, proposal: Proposal): Promise<string | null> {
   const { number, state, head } = pull;
   const tells = ({ body }: z.infer<typeof Posted>): boolean => body?.includes(proposal.mark) ?? false;
-  if (tells(pull) || (await github.list('/issues/{number}/comments', Posted, { number })).some(tells)) return null;
+  if (tells(pull) || (await api.list('/issues/{number}/comments', Posted, { number })).some(tells)) return null;
   if (state !== 'open' && head?.sha !== proposal.commit) return closedProblem(pull, proposal.branch);
   // The comment comes last, since it tells a later try that all is done.
-  if (state === 'open' && proposal.needsReview) await holdBack(github, pull);
-  const problem = state === 'open' && proposal.isAccepted ? await release(github, pull) : null;
+  if (state === 'open' && proposal.needsReview) await holdBack(api, pull);
+  const problem = state === 'open' && proposal.isAccepted ? await release(api, pull) : null;
   if (problem) return problem;
   await proposal.beforePost([proposal.body]);
-  await github.ask('POST', '/issues/{number}/comments', z.unknown(), { number, body: proposal.body });
+  await api.ask('POST', '/issues/{number}/comments', z.unknown(), { number, body: proposal.body });
   return null;
 }
 
 /** Leaves the branch with one pull request that tells this news once, however often it is called or cut short. */
-export async function propose(github: ForgeApi, proposal: Proposal): Promise<Proposed> {
-  const { owner, repo } = github.repo;
+export async function propose(api: ForgeApi, proposal: Proposal): Promise<Proposed> {
+  const { owner, repo } = api.repo;
   let pull: Pull | undefined;
   try {
-    return await github.persist(PATIENCE_MS, async () => {
-      pull = await pullOf(github, proposal.branch);
-      if (!pull) return { url: (await create(github, proposal)).html_url, problem: null };
-      return { url: pull.html_url, problem: await update(github, pull, proposal) };
+    return await api.persist(PATIENCE_MS, async () => {
+      pull = await pullOf(api, proposal.branch);
+      if (!pull) return { url: (await create(api, proposal)).html_url, problem: null };
+      return { url: pull.html_url, problem: await update(api, pull, proposal) };
     });
   } catch (error) {
     if (!(error instanceof ForgeError)) throw error;

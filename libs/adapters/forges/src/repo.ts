@@ -50,7 +50,8 @@ export function siteOf(
   const found = repoIn(path);
   if (!found) return undefined;
   const { above, repo } = found;
-  if (kind !== 'gitea') return isServed(url, host, github) ? { kind: 'github', apiUrl: github.apiUrl, repo } : undefined;
+  if (kind !== 'gitea')
+    return isServed(url, host, github) ? { kind: 'github', apiUrl: github.apiUrl, repo } : undefined;
   const origin = httpOrigin(url);
   const root = origin ? origin + above : `https://${host}/`;
   return URL.canParse(root) ? { kind, apiUrl: `${root}api/v1`, repo } : undefined;

@@ -17,10 +17,10 @@ const Remark = z.object({
 type Remark = z.infer<typeof Remark>;
 
 /** GitHub reports the role "maintain" as write, and "triage" as read. */
-export async function mayWrite(github: ForgeApi, login: string): Promise<boolean> {
+export async function mayWrite(api: ForgeApi, login: string): Promise<boolean> {
   const path = '/collaborators/{login}/permission';
   try {
-    const { permission } = await github.ask('GET', path, z.object({ permission: z.string() }), { login });
+    const { permission } = await api.ask('GET', path, z.object({ permission: z.string() }), { login });
     return ['owner', 'admin', 'write'].includes(permission);
   } catch (error) {
     if (error instanceof ForgeError && error.status === 404) return false;
@@ -29,8 +29,8 @@ export async function mayWrite(github: ForgeApi, login: string): Promise<boolean
 }
 
 /** A review's inline comments. */
-export const remarksOf = (github: ForgeApi, number: number, review: number): Promise<Remark[]> =>
-  github.list('/pulls/{number}/reviews/{review}/comments', Remark, { number, review });
+export const remarksOf = (api: ForgeApi, number: number, review: number): Promise<Remark[]> =>
+  api.list('/pulls/{number}/reviews/{review}/comments', Remark, { number, review });
 
 function remarkText({ path, line, original_line, diff_hunk, body }: Remark, mask: Mask): string {
   const at = line ?? original_line;

@@ -28,20 +28,18 @@ export const Issue = z
     created_at: Time,
     updated_at: Time,
   })
-  .transform(
-    (issue): Item => ({
-      number: issue.number,
-      isPull: Boolean(issue.pull_request),
-      isOpen: issue.state === 'open',
-      title: issue.title,
-      body: issue.body,
-      author: issue.user,
-      labels: issue.labels ?? [],
-      url: issue.html_url,
-      createdAt: issue.created_at,
-      updatedAt: issue.updated_at,
-    }),
-  );
+  .transform((issue): Item => ({
+    number: issue.number,
+    isPull: Boolean(issue.pull_request),
+    isOpen: issue.state === 'open',
+    title: issue.title,
+    body: issue.body,
+    author: issue.user,
+    labels: issue.labels ?? [],
+    url: issue.html_url,
+    createdAt: issue.created_at,
+    updatedAt: issue.updated_at,
+  }));
 
 export const Comment = z.object({ id: z.number(), body: Text, user: User, created_at: Time });
 export type Comment = z.infer<typeof Comment>;

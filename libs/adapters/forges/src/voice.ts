@@ -47,13 +47,13 @@ export function voiceOf(api: ForgeApi, number: number): Voice {
     },
 
     async post(post) {
-      const values = { number, body: renderPost(post) };
+      const values = { number, body: await renderPost(post) };
       return String((await api.ask('POST', '/issues/{number}/comments', z.object({ id: z.number() }), values)).id);
     },
 
     edit: async (id, post) =>
       (await api
-        .ask('PATCH', '/issues/comments/{id}', z.unknown(), { id, body: renderPost(post) })
+        .ask('PATCH', '/issues/comments/{id}', z.unknown(), { id, body: await renderPost(post) })
         .then(() => true, unless(404))) ?? false,
   };
 }
