@@ -3,11 +3,8 @@ import type { Form } from './fields';
 import { quoted } from './problems';
 
 const DAY_MS = 86_400_000;
-const UNIT_MS = [DAY_MS, 3_600_000, 60_000, 1000, 1];
-const DURATION = new RegExp(
-  `^${['d', 'h', 'm', 's', 'ms'].map((unit) => `(?:(\\d+(?:\\.\\d+)?) ?${unit} ?)?`).join('')}$`,
-  'i',
-);
+const UNIT_MS = [DAY_MS, 3_600_000, 60_000, 1000];
+const DURATION = new RegExp(`^${[...'dhms'].map((unit) => `(?:(\\d+(?:\\.\\d+)?) ?${unit} ?)?`).join('')}$`, 'i');
 // A longer delay overflows Node's timers, which then fire at once.
 const MAX_DAYS = 24;
 
