@@ -96,7 +96,7 @@ export function settingsSchema(schema: z.core.$ZodType, style: Style): Json {
   if (!shorthand) return { ...json, ...notes };
   const variants = json.anyOf ?? [json];
   const short = variants
-    .filter(({ required }) => required?.length === 1)
+    .filter(({ required }) => (required?.length ?? 0) <= 1)
     .map(({ properties }) => properties![shorthand]!);
   return { anyOf: [...variants, ...short], ...notes };
 }

@@ -1,5 +1,5 @@
 import { pathOf, type ZombieStatus } from '@zombie/api';
-import type { DeclaredTrigger, ScheduleView } from '@zombie/contracts';
+import { describeWanted, type DeclaredTrigger, type ScheduleView } from '@zombie/contracts';
 import { duration } from '@zombie/narrate';
 import { CalendarClock, MessageSquare, Webhook, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
@@ -76,8 +76,8 @@ function Declared({ zombie, trigger }: { zombie: string; trigger: DeclaredTrigge
       <Facts
         of={{
           Events: events.join(', ') || 'All',
-          'Only if': Object.entries(match)
-            .map(([path, values]) => `${path} is ${values.join(' or ')}`)
+          Filters: Object.entries(match)
+            .map(([path, values]) => `${path} must ${describeWanted(values)}`)
             .join(', and '),
           Groups: group && `By ${group.by.join(', ')}${group.wait_ms ? `, for ${duration(group.wait_ms)}` : ''}`,
           Sender: signature ? `Signs with ${signature.secret_ref}` : 'Brings a trigger token',

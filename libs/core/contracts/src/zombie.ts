@@ -3,13 +3,33 @@ import { ModelSpec } from './model';
 import { Resumes, ZombieName } from './names';
 import { Profile } from './profile';
 
+/** A value as typed, or tests that must all pass. */
+export const Wanted = z.union([
+  z.string(),
+  z.object({ contains: z.string().optional(), mentions: z.string().optional(), glob: z.string().optional() }),
+]);
+export type Wanted = z.infer<typeof Wanted>;
+
+/** What follows "It must". */
+export function describeWanted(wanted: readonly Wanted[]): string {
+  const values = wanted.filter((each) => typeof each === 'string');
+  const tests = wanted
+    .filter((each) => typeof each !== 'string')
+    .map(({ contains, mentions, glob }) =>
+      [contains && `contain "${contains}"`, mentions && `mention @${mentions}`, glob && `fit ${glob}`]
+        .filter(Boolean)
+        .join(' and '),
+    );
+  return [...(values.length > 0 ? [`be ${values.join(' or ')}`] : []), ...tests].join(' or ');
+}
+
 export const WebhookTrigger = z.object({
   type: z.literal('webhook'),
   source: z.string().optional(),
   /** Empty means every event. */
   events: z.array(z.string()),
-  /** Dotted payload paths and the values that each may have, as typed. */
-  match: z.record(z.string(), z.array(z.string())),
+  /** Dotted payload paths and what each may hold. */
+  match: z.record(z.string(), z.array(Wanted)),
   group: z.object({ by: z.array(z.string()), wait_ms: z.int().optional(), cooldown_ms: z.int().optional() }).optional(),
   signature: z
     .object({

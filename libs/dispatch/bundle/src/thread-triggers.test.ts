@@ -100,3 +100,21 @@ test.each([
 ])('%s with the repo %s is refused', (triggers, repo, message) => {
   expect(() => parse(triggers, repo)).toThrow(message);
 });
+
+test('match keeps a value as text, and reads tests', () => {
+  const match = '{ a: [x, { equals: y }, { glob: "r/*" }], b: { mentions: "<@U1>", contains: " go" } }';
+  expect(parse(`{ type: webhook, match: ${match} }`).triggers).toMatchObject([
+    { match: { a: ['x', 'y', { glob: 'r/*' }], b: [{ mentions: 'U1', contains: ' go' }] } },
+  ]);
+});
+
+test.each([
+  ['{}', 'it is empty'],
+  ['{ contains: }', 'contains: has no value'],
+  ['{ mention: a }', 'Did you mean "mentions"?'],
+  ['{ regex: a }', 'Use a glob'],
+  ['{ glob: "{a,b}/*" }', 'only "*" is special'],
+  ['{ equals: a, glob: b }', 'leaves nothing to test'],
+])('match refuses %s', (wanted, message) => {
+  expect(() => parse(`{ type: webhook, match: { a: ${wanted} } }`)).toThrow(message);
+});

@@ -8,22 +8,20 @@ import {
   expected,
   isMapping,
   list,
-  mapping,
   matching,
   optional,
   scalar,
   section,
   text,
-  textOrEmpty,
   yesOrNo,
   type Complain,
 } from './fields';
 import { A_CROWD, checkForge, FORGES, forgeTrigger, isForge, type RepoKeys, type WrittenForge } from './forge-trigger';
+import { match, payloadPath } from './match';
 import { nearest, quoted, shown, suggestion } from './problems';
 import { slackTrigger } from './slack-trigger';
 import { A_DURATION, parseDelay } from './units';
 
-const payloadPath = matching('a dotted path into the payload, such as workflow_run.conclusion', /^\S+$/);
 const lowerCased = (what: string, pattern: RegExp): z.ZodType<string> =>
   matching(what, pattern).transform((typed) => typed.toLowerCase());
 
@@ -55,10 +53,8 @@ const webhook = section({
     'The events to take, by default all. `issues` takes every action, and `issues.opened` only that one. Case does not count.',
   ),
   event: optional(events).meta({ description: 'Another spelling of `events`.', sameAs: 'events' }),
-  match: optional(
-    mapping('"path: values" lines', payloadPath, list('one value or more', textOrEmpty('a value'), 1)),
-  ).describe(
-    'Each dotted path into the payload, such as `alerts.0.labels.severity`, must hold exactly one of its values. Where it holds a list, one item is enough.',
+  match: optional(match).describe(
+    'Each dotted path into the payload, such as `alerts.0.labels.severity`, must hold one of its values, or pass one of its tests. Where it holds a list, one item is enough.',
   ),
   group: optional(
     section({

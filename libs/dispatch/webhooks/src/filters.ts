@@ -9,21 +9,6 @@ export function eventsProblem(events: readonly string[], event: string | undefin
   return `The trigger takes only ${events.join(', ')}, and this event ${event ? `is ${event}` : 'has no name'}.`;
 }
 
-const asTyped = (value: unknown): string | undefined =>
-  typeof value === 'string' ? value : typeof value === 'object' && value !== null ? undefined : JSON.stringify(value);
-
-/** Every path must hold one of its values. A list does if any of its items does. */
-export function matchProblem(match: WebhookTrigger['match'], payload: unknown): string | undefined {
-  for (const [path, wanted] of Object.entries(match)) {
-    const value = valueAt(payload, path);
-    const found = (Array.isArray(value) ? (value as unknown[]) : [value]).map(asTyped);
-    if (found.some((text) => text !== undefined && wanted.includes(text))) continue;
-    const actual = value === undefined ? 'the payload lacks it' : `it is ${asTyped(value) ?? 'a list or an object'}`;
-    return `${path} must be ${wanted.join(' or ')}, and ${actual}.`;
-  }
-  return undefined;
-}
-
 const DEFAULT_WAIT_MS = 30_000;
 
 export interface Grouping {
