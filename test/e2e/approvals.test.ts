@@ -99,16 +99,21 @@ test('an approval survives a crash, and of two people who decide at once one doe
   expect(stdout).toContain(`zombiectl approvals approve ${approval.id}`);
   expect(requests).toEqual([]);
 
-  const approveAs = async (name: string, role: string) => {
+  const approveAs = async (name: string, role: string, person?: string) => {
     const { token } = await (await post(zr, '/v1/tokens', { name, role, request_id: name })).json();
-    const init = { method: 'POST', body: '{"actor":"mallory"}', headers: { authorization: `Bearer ${token}` } };
+    const init = {
+      method: 'POST',
+      body: JSON.stringify({ actor: 'mallory', person }),
+      headers: { authorization: `Bearer ${token}` },
+    };
+    expect((await zr.http(`/v1/approvals/${approval.id}`, { headers: init.headers })).status).toBe(200);
     return () => zr.http(`/v1/approvals/${approval.id}/approve`, init);
   };
   expect((await (await approveAs('viewer', 'read'))()).status).toBe(403);
-  const people = [await approveAs('bea', 'admin'), await approveAs('cy', 'admin')];
+  const people = [await approveAs('bea', 'admin'), await approveAs('bridge', 'approver', 'cy')];
   const answers = await Promise.all(people.map((decide) => decide()));
   expect(answers.map(({ status }) => status).sort()).toEqual([200, 409]);
-  const winner = answers[0]!.ok ? 'bea' : 'cy';
+  const winner = answers[0]!.ok ? 'bea' : 'cy (via bridge)';
   expect((await answers.find(({ ok }) => !ok)!.json()).detail).toContain(`was already approved by ${winner}`);
 
   expect(await ended(zr, run)).toMatchObject({ status: 'COMPLETED', approval: null, resumes: 0 });

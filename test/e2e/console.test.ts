@@ -255,7 +255,7 @@ async function keepsAViewersRole(zr: Installation, page: Page, link: string) {
   await open(page, `/runs/${await steer(zr, 'medic', 'Clean up at last')}`);
   await page.getByLabel('Token').fill(token);
   await click(page, 'Sign in');
-  await shows(page, 'Only an admin can decide this.');
+  await shows(page, 'Only an approver or an admin can decide this.');
   expect(
     await page.getByRole('button', { name: /^(Approve|Deny|Cancel|Steer|Fork|Resume|Verify)/ }).allInnerTexts(),
   ).toEqual(['Verify']);

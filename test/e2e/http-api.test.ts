@@ -78,8 +78,9 @@ test('every operation of the OpenAPI document checks its token, and answers as t
   }
   const issue = async (name: string, role: string, zombie?: string): Promise<string> =>
     (await succeed('POST', '/v1/tokens', { body: { name, role, zombie, request_id: name } })).token;
-  const [read, trigger, revoked] = [
+  const [read, approver, trigger, revoked] = [
     await issue('r', 'read'),
+    await issue('p', 'approver'),
     await issue('t', 'trigger', 'mine'),
     await issue('a', 'admin'),
   ];
@@ -116,7 +117,10 @@ test('every operation of the OpenAPI document checks its token, and answers as t
     for (const token of ['', 'wrong', forged, revoked]) await refuse(token, [401]);
     // A reader signs in to the console too, and stays a reader there.
     const isForReaders = reads || path.startsWith('/v1/console/');
-    if (!isForReaders || !security.some(({ bearer }) => bearer?.includes('read'))) await refuse(read, forbidden);
+    if (!isForReaders || !security.some(({ bearer }) => bearer?.includes('read'))) {
+      await refuse(read, forbidden);
+      if (!/\/(approve|deny)$/.test(path)) await refuse(approver, forbidden);
+    }
     await refuse(trigger, forbidden, 'other');
     if (!isWebhook && path !== MESSAGES) await refuse(trigger, forbidden);
   }

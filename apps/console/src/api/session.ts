@@ -9,3 +9,4 @@ export const signInNotice = createStore<string | null>(null);
 
 /** The server decides. This only keeps buttons that would be refused off the page. */
 export const useMayAct = (): boolean => useStore(session)?.role === 'admin';
+export const useMayDecide = (): boolean => ['admin', 'approver'].includes(useStore(session)?.role ?? '');

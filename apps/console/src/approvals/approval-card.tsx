@@ -6,7 +6,7 @@ import { useEffect, useState, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import { actor, api, ApiError, newEventId, poller } from '../api/client';
 import { POLL_MS, useLive } from '../api/queries';
-import { useMayAct } from '../api/session';
+import { useMayDecide } from '../api/session';
 import { json } from '../ui/format';
 import { countHidden } from '../ui/hidden';
 import { Notice } from '../ui/states';
@@ -82,7 +82,7 @@ export function ApprovalCard({
   onLate?: (decided: Approval) => void;
 }): ReactNode {
   const client = useQueryClient();
-  const mayAct = useMayAct();
+  const mayDecide = useMayDecide();
   const [eventId] = useState(newEventId);
   const decision = useMutation({
     async mutationFn([verb, reason]: [Verb, string]) {
@@ -148,10 +148,10 @@ export function ApprovalCard({
           {outcomeOf(approval)} {decided_at && <When at={decided_at} />}
           {reason ? `: ${reason}` : '.'}
         </Notice>
-      ) : mayAct ? (
+      ) : mayDecide ? (
         <Decide isBusy={decision.isPending} onDecide={(...order) => decision.mutate(order)} />
       ) : (
-        <p className="quiet">Only an admin can decide this.</p>
+        <p className="quiet">Only an approver or an admin can decide this.</p>
       )}
     </article>
   );

@@ -15,6 +15,8 @@ const THEMES: Record<Theme, { icon: LucideIcon; next: Theme }> = {
   dark: { icon: Moon, next: 'system' },
 };
 
+const ROLES = { admin: 'Admin', approver: 'Approver', read: 'Read only' };
+
 function Account(): ReactNode {
   const [pass, chosen] = [useStore(session), useStore(theme)];
   const { icon: Icon, next } = THEMES[chosen];
@@ -23,7 +25,7 @@ function Account(): ReactNode {
     <div className="account">
       <div className="who">
         <strong className="clip">{pass?.name}</strong>
-        <span>{pass?.role === 'admin' ? 'Admin' : 'Read only'}</span>
+        <span>{pass && ROLES[pass.role]}</span>
       </div>
       <button className="icon-button" aria-label={label} title={label} onClick={() => theme.set(next)}>
         <Icon />

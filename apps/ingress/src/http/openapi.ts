@@ -14,7 +14,8 @@ const roles = (...names: string[]): Json[] => names.map((name) => ({ bearer: [na
 const SECURITY: Record<Access, Json[]> = {
   open: [],
   own: [{}, ...roles('trigger', 'admin')],
-  read: roles('read', 'admin'),
+  read: roles('read', 'approver', 'admin'),
+  approver: roles('approver', 'admin'),
   trigger: roles('trigger', 'admin'),
   admin: roles('admin'),
 };

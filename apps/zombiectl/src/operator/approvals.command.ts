@@ -17,6 +17,7 @@ interface ListOptions extends CommonOptions {
 
 interface DecideOptions extends CommonOptions {
   reason?: string;
+  person?: string;
 }
 
 function paramsOf(id: string): { id: string } {
@@ -57,7 +58,7 @@ async function decide(
   options: DecideOptions,
 ): Promise<number> {
   const params = paramsOf(id);
-  const body = { reason: options.reason, actor: actorOf(settings), event_id: randomUUID() };
+  const body = { reason: options.reason, person: options.person, actor: actorOf(settings), event_id: randomUUID() };
   const { approval, idle } = await ask(settings, async (api) => ({
     approval: await api.call(verb, { params, body }),
     idle: api.link.isHost,
@@ -91,7 +92,11 @@ export default function addCommands(program: Command): void {
   ] as const;
   for (const [verb, description, reason] of verbs) {
     action<DecideOptions>(
-      approvals.command(`${verb} <id>`).description(description).option('--reason <text>', reason),
+      approvals
+        .command(`${verb} <id>`)
+        .description(description)
+        .option('--reason <text>', reason)
+        .option('--person <name>', 'who decided, if you pass on their decision'),
       (settings, options, id) => decide(settings, verb, id, options),
     );
   }

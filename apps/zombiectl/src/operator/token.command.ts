@@ -58,7 +58,9 @@ export default function addCommands(program: Command): void {
       .command('add <name>')
       .description('issue a token, which is shown only once')
       .addOption(
-        new Option('--role <role>', 'what it may do').choices(['admin', 'read', 'trigger']).makeOptionMandatory(),
+        new Option('--role <role>', 'what it may do')
+          .choices(['admin', 'approver', 'read', 'trigger'])
+          .makeOptionMandatory(),
       )
       .option('--zombie <name>', 'the one zombie that a trigger token may wake'),
     (settings, options, name) => add(settings, name, options),

@@ -21,6 +21,9 @@ export const DecideApproval = z.strictObject({
     .optional()
     .describe("Why. The agent is told a denial's reason, and an approval's is only logged."),
   actor: Actor.optional().describe("Who decides. It counts only with the server's own token, which has no name."),
+  person: Actor.optional().describe(
+    'For a bridge, such as a chat bot: the person who decided. The log has them and the token, as in `ana (via bridge)`.',
+  ),
   event_id: EventId.optional().describe('Sending the same id again gives the same answer, and no conflict.'),
 });
 export type DecideApproval = z.infer<typeof DecideApproval>;
@@ -30,7 +33,7 @@ export type ApprovalPage = z.infer<typeof ApprovalPage>;
 
 const deciding = {
   method: 'POST',
-  access: 'admin',
+  access: 'approver',
   body: DecideApproval,
   params: { id: ApprovalId },
   response: Approval,

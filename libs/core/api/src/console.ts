@@ -10,7 +10,7 @@ export type NewSignIn = z.infer<typeof NewSignIn>;
 
 export const Session = z.object({
   name: z.string().describe('Who is signed in.'),
-  role: z.enum(['admin', 'read']).describe('What they may do.'),
+  role: z.enum(['admin', 'approver', 'read']).describe('What they may do.'),
   expires_at: z.iso.datetime().describe('When it stops working.'),
 });
 export type Session = z.infer<typeof Session>;

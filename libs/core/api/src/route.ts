@@ -5,7 +5,7 @@ export const BYTES = 'application/octet-stream';
 export const JSON_LINES = 'application/jsonl';
 
 /** `trigger` lets in a token that may trigger the zombie in the path. `own` routes check their callers themselves. */
-export type Access = 'open' | 'own' | 'read' | 'trigger' | 'admin';
+export type Access = 'open' | 'own' | 'read' | 'approver' | 'trigger' | 'admin';
 
 /** A `code` is what a link to the console carries, and a `session` is what the console gets for it. */
 export type BearerKind = 'token' | 'code' | 'session';

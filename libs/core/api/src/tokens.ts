@@ -2,7 +2,7 @@ import { NameQuery, NextCursor, ZombieName } from '@zombie/contracts';
 import { z } from 'zod';
 import type { RouteTable } from './route';
 
-export const TokenRole = z.enum(['admin', 'read', 'trigger']);
+export const TokenRole = z.enum(['admin', 'approver', 'read', 'trigger']);
 
 const TokenName = z
   .string()

@@ -32,6 +32,7 @@ export function watchCaller(identify: () => Promise<Caller | undefined>, cut: ()
 
 export function mayAccess({ role, zombie }: Caller, access: Access, target: string | undefined): boolean {
   if (role === 'admin') return true;
+  if (role === 'approver' && access === 'read') return true;
   return role === access && (role !== 'trigger' || zombie === target);
 }
 

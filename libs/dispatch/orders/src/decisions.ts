@@ -14,8 +14,11 @@ import { Approvals } from '@zombie/views';
 // With no scheduler at work, the log gets the decision later.
 const LOG_WAIT_MS = 500;
 
-/** An issued token's name has no space, so whoever has the server's own token cannot pass for one. */
-const deciderOf = ({ name }: Caller, actor: string | undefined): string => name ?? `${actor ?? 'api'} (server token)`;
+/** An issued token's name has no space, and what a caller claims never comes last. So nobody can pass for another token. */
+function deciderOf({ name }: Caller, { actor, person }: DecideApproval): string {
+  if (name === null) return `${person ?? actor ?? 'api'} (server token)`;
+  return person === undefined ? name : `${person} (via ${name})`;
+}
 
 function conflictOver({ id, status, decided_by, decided_at, reason }: Approval): Conflict {
   const outcomes: Partial<Record<Approval['status'], string>> = {
@@ -40,7 +43,7 @@ export class Decisions {
   async make(id: string, status: 'approved' | 'denied', body: DecideApproval, caller: Caller): Promise<Approval> {
     const { streams } = this.bus;
     const { event_id = randomUUID() } = body;
-    const decided_by = deciderOf(caller, body.actor);
+    const decided_by = deciderOf(caller, body);
     const reason = body.reason?.trim() ? (await this.vault.read()).mask(body.reason.trim()) : null;
     const { approval, journal } = await this.approvals.find(id);
     const own: Decision = { id, status, decided_by, decided_at: new Date().toISOString(), reason };
