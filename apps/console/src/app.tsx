@@ -11,6 +11,8 @@ import { RunsPage } from './runs/runs-page';
 import { Crash } from './shell/crash';
 import { Shell } from './shell/shell';
 import { SignIn } from './shell/sign-in';
+import { ThreadPage } from './threads/thread-page';
+import { ThreadsPage } from './threads/threads-page';
 import { Page } from './ui/page';
 import { Empty } from './ui/states';
 import { ZombiePage } from './zombies/zombie-page';
@@ -30,6 +32,8 @@ function Pages(): ReactNode {
         <Route path="/" component={RunsPage} />
         <Route path="/runs" component={RunsPage} />
         <Route path="/runs/:run">{({ run }) => <RunPage run={run} />}</Route>
+        <Route path="/threads" component={ThreadsPage} />
+        <Route path="/threads/:zombie/:id">{({ zombie, id }) => <ThreadPage zombie={zombie} thread={id} />}</Route>
         <Route path="/approvals" component={ApprovalsPage} />
         <Route path="/approvals/:id">{({ id }) => <ApprovalPage id={id} />}</Route>
         <Route path="/zombies" component={ZombiesPage} />

@@ -6,6 +6,7 @@ import { useMemo, useState, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import { useLive } from '../api/queries';
 import { AskedHere } from '../approvals/approval-card';
+import { threadPath } from '../threads/thread-list';
 import { Choice } from '../ui/choice';
 import { CopyButton } from '../ui/copy';
 import { Page } from '../ui/page';
@@ -31,7 +32,7 @@ const crumbOf = (run: string): { section: string; here: ReactNode } => ({
 });
 
 /** Otherwise the run would seem to be stuck. */
-function HeldUp({ zombie }: { zombie: string }): ReactNode {
+export function HeldUp({ zombie }: { zombie: string }): ReactNode {
   const { data } = useLive('getZombie', { params: { zombie } });
   const outage = useLive('listOutages', {}).data?.items.find(({ zombies }) => zombies.includes(zombie));
   if (outage && data?.state !== 'stopped') return <Notice tone="warning">{describeOutage(outage)}</Notice>;
@@ -71,6 +72,7 @@ function Run({ log, error }: { log: LogView; error: Error | undefined }): ReactN
         <span className="dotted">
           <Link href={zombie_version ? `/zombies/${zombie}` : `/runs?zombie=${zombie}`}>{zombie}</Link>
           <span>{actor}</span>
+          {record.thread && <Link href={threadPath(zombie, record.thread.id)}>Its thread</Link>}
           {model && <span>{agentOnModel(record)}</span>}
           <When at={created_at} />
           <span>

@@ -1,4 +1,15 @@
-import { Activity, Bot, LogOut, Monitor, Moon, ShieldQuestion, Sun, WifiOff, type LucideIcon } from 'lucide-react';
+import {
+  Activity,
+  Bot,
+  LogOut,
+  MessagesSquare,
+  Monitor,
+  Moon,
+  ShieldQuestion,
+  Sun,
+  WifiOff,
+  type LucideIcon,
+} from 'lucide-react';
 import { useEffect, useRef, type ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
 import { isConnected } from '../api/client';
@@ -71,6 +82,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         </Link>
         <nav aria-label="Sections">
           {link('runs', 'Runs', Activity)}
+          {link('threads', 'Threads', MessagesSquare)}
           {link('approvals', 'Approvals', ShieldQuestion, pending)}
           {link('zombies', 'Zombies', Bot)}
         </nav>

@@ -96,8 +96,10 @@ export const Facts = ({ of }: { of: Record<string, ReactNode> }): ReactNode => (
 );
 
 /** An address from outside is a link only if it is a web page's. */
+export const isWebPage = (url: string): boolean => /^https?:\/\//i.test(url);
+
 export const OutsideLink = ({ url }: { url: string }): ReactNode =>
-  /^https?:\/\//i.test(url) ? (
+  isWebPage(url) ? (
     <a href={url} target="_blank" rel="noreferrer">
       {url}
     </a>

@@ -6,6 +6,7 @@ import { Link, useLocation } from 'wouter';
 import { actor, api } from '../api/client';
 import { useLive } from '../api/queries';
 import { useMayAct } from '../api/session';
+import { RecentThreads } from '../threads/threads-page';
 import { MessageField, Order } from '../ui/dialog';
 import { Facts, Page, Section } from '../ui/page';
 import { Loaded, Notice } from '../ui/states';
@@ -120,6 +121,7 @@ export function ZombiePage({ name }: { name: string }): ReactNode {
             ))}
             <div className="columns">
               <div>
+                <RecentThreads zombie={zombie.name} />
                 <Section title="Recent deliveries">
                   <WebhookDeliveries zombie={zombie.name} />
                 </Section>
