@@ -21,7 +21,7 @@ test("a decision in a thread is the person's, and counts only in the thread that
   const [own, other] = ['a', 'b'].map((digit) => ({ zombie: 'coder', id: `thr_${digit.repeat(20)}` }));
   const unset = { event: null, message: null, payload: null, not_before: null };
   const thread = { id: own.id, place, url: null, repo: null };
-  const trigger = { id: 'one', source: 'forge', actor: 'github:bo', zombie_version: 1, thread, ...unset };
+  const trigger = { id: run, source: 'forge', actor: 'github:bo', zombie_version: 1, thread, ...unset };
   const request = runRequest({ trigger });
   await bus.streams.add('arrivals', `coder.${run}`, { run, zombie: 'coder', traceparent: '', origin: { request } });
   await events.begin(request, '');
