@@ -5,6 +5,7 @@ import { notificationsOf, notificationsOfSetAside, type Notification } from '@zo
 import { toRecord } from '@zombie/record';
 import { Registry } from '@zombie/registry';
 import type { RunState } from '@zombie/run';
+import { addEntry, reportIdentity, reportOf } from '@zombie/threads';
 import { fitToPublish } from '../publishing';
 import { Notifier } from './notifier';
 
@@ -21,8 +22,14 @@ export class Outbox implements OnApplicationShutdown {
 
   /** Queues what people should hear of a run that has just ended or been parked. Safe to repeat. */
   async post(state: RunState, traceparent: string): Promise<void> {
-    if (!state.request.profile.notify) return;
-    const all = notificationsOf(state, await fitToPublish(state, toRecord(state)));
+    const { profile, trigger } = state.request;
+    if (!profile.notify && !trigger?.thread) return;
+    const record = await fitToPublish(state, toRecord(state));
+    if (trigger?.thread && (record.ended_at ?? record.approval)) {
+      const thread = { zombie: profile.name, id: trigger.thread.id };
+      await addEntry(this.bus, thread, reportIdentity(state), reportOf(state, record));
+    }
+    const all = notificationsOf(state, record);
     if (all.length > 0) await this.queue(this.bus.within({ run: state.request.run, traceparent }).streams, all);
   }
 

@@ -1,17 +1,8 @@
-import { escapeInvisibles, oneLine, type Approval } from '@zombie/contracts';
-import { approvalOutcome } from '@zombie/narrate';
+import { oneLine, type Approval } from '@zombie/contracts';
+import { approvalOutcome, exactCall } from '@zombie/narrate';
 import { headedTable, indented, table, type Line } from '@zombie/terminal';
 
 const timeOf = (at: string): string => `${at.slice(0, 16).replace('T', ' ')}Z`;
-
-/** Never cut. It is JSON, so that no two calls look alike, and a text goes on in a new line after each `\n`. */
-export function exactCall({ tool, input }: Pick<Approval, 'tool' | 'input'>): string {
-  const broken = (line: string): string => {
-    const margin = ' '.repeat(line.search(/\S/) + 2);
-    return escapeInvisibles(line).replace(/\\./g, (escape) => (escape === '\\n' ? `\\n\n${margin}| ` : escape));
-  };
-  return `${tool} ${JSON.stringify(input, null, 2).split('\n').map(broken).join('\n')}`;
-}
 
 export const howToDecide = ({ id, expires_at }: Approval): string =>
   `Decide by ${timeOf(expires_at)}:\n  zombiectl approvals approve ${id}\n  zombiectl approvals deny ${id} --reason TEXT`;

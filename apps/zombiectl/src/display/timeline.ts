@@ -1,9 +1,9 @@
 import { textOf } from '@zombie/contracts';
 import type { RunEvent } from '@zombie/log';
-import { isLive, isWithin, Narrator, stepOf, type Narration, type Step } from '@zombie/narrate';
+import { exactCall, isLive, isWithin, Narrator, stepOf, type Narration, type Step } from '@zombie/narrate';
 import { resumesOf } from '@zombie/run';
 import { indented, type Line } from '@zombie/terminal';
-import { exactCall, howToDecide } from './approval';
+import { howToDecide } from './approval';
 
 /** `live` leaves out what only an audit needs, and `every` leaves out nothing. */
 type Detail = 'live' | 'full' | 'every';

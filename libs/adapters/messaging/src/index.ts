@@ -5,6 +5,7 @@ export type { BucketStream } from './bucket-stream';
 export { Bus } from './bus';
 export { connectNats } from './connection';
 export { isMalformed, tryAgain, type Disposition, type MessageContext } from './disposition';
+export { unwrap } from './envelope';
 export { Delayed, isOutage, isOutOfSpace, Unanswered } from './outage';
 export { foreverEvery, retryDuringOutage } from './retry';
 export { QueueWorker } from './queue-worker';

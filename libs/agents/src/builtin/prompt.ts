@@ -1,6 +1,6 @@
 import { byteLength, type ModelSpec, type RunRequest, type ToolDefinition } from '@zombie/contracts';
 import type { Prompt } from '@zombie/log';
-import { openingRoom, tokensForOwnPrompt, windowFor, type RunState } from '@zombie/run';
+import { currentStages, openingRoom, tokensForOwnPrompt, windowFor, type RunState } from '@zombie/run';
 import { isMcpTool, toolsFor } from '@zombie/tools';
 import { outsideRules, toolsForOutside } from '../outside/prompt';
 
@@ -36,7 +36,10 @@ export const promptFor = (subject: Subject, served: readonly ToolDefinition[] = 
 });
 
 /** A run keeps the definitions that it began with, so no server can change a tool under it. */
-export function frozenTools({ request, transcript, conversation }: RunState): ToolDefinition[] | undefined {
+export function frozenTools(state: RunState): ToolDefinition[] | undefined {
+  const { request, transcript, conversation, lifecycle } = state;
+  // Its zombie was installed anew, and may list other tools.
+  if (lifecycle.resumed?.install && currentStages(state).length === 0) return undefined;
   // This prompt may still be the original's.
   if (request.fork?.own_profile && conversation.closedStages.length === 0) return undefined;
   return transcript.prompt?.tools.filter(({ name }) => isMcpTool(name));

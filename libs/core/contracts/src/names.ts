@@ -20,6 +20,8 @@ export const ApprovalId = z
 
 export const runOfApproval = (id: string): string => `run_${id.split('_')[1]}`;
 
+export const ordinalOfApproval = (id: string): number => Number(id.split('_')[2]);
+
 export const GateName = z
   .string()
   .regex(

@@ -60,11 +60,16 @@ export const ThreadEntry = z.discriminatedUnion('kind', [
     kind: z.literal('close').describe('Its issue or pull request was closed, which stops the work.'),
     place: Place.describe('What was closed.'),
     actor: z.string().describe('Who closed it.'),
+    run: RunId.optional().describe('The run whose pull request it was.'),
     is_merged: z.boolean().describe('Whether the pull request was merged.'),
   }),
 ]);
 export type ThreadEntry = z.infer<typeof ThreadEntry>;
 export type EntryOf<Kind extends ThreadEntry['kind']> = Extract<ThreadEntry, { kind: Kind }>;
+
+/** The id that a thread's message has in a run's inbox. */
+export const steerIdOf = (entry: string): string => `thread:${entry}`;
+export const entryOfSteer = (steer: string): string | undefined => /^thread:([0-9a-f]{24})$/.exec(steer)?.[1];
 
 /** What a thread is, from its first message on. */
 export const ThreadHead = z.object({

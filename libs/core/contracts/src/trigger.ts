@@ -19,6 +19,8 @@ const Attended = z
   .optional()
   .describe('Someone watches it start, so an account error before the first reply ends the run instead of holding it.');
 
+const OwnThread = ThreadHead.omit({ zombie: true, title: true });
+
 /** What woke an installed zombie, with secrets masked. */
 export const Trigger = z.object({
   /** Derives from the zombie, the source and the event's identity. It is the run's id, unless it joined a group. */
@@ -36,7 +38,7 @@ export const Trigger = z.object({
   /** A group's run waits until then for more deliveries. */
   not_before: z.iso.datetime().nullable(),
   /** The conversation that the run belongs to, and speaks in. */
-  thread: ThreadHead.omit({ zombie: true, title: true }).optional(),
+  thread: OwnThread.optional(),
   attended: Attended,
 });
 export type Trigger = z.infer<typeof Trigger>;
@@ -104,6 +106,7 @@ export const Resumption = z.object({
     .describe('Set by `--update`.'),
   key_id: z.string().optional().describe("Tells the sender's model key from others."),
   attended: Attended,
+  thread: OwnThread.optional().describe('Set when a run that began outside a thread goes on in one.'),
   install: z
     .object({ zombie_version: z.int().positive(), profile: Profile })
     .optional()

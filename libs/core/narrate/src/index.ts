@@ -8,5 +8,6 @@ export { isWithin, lineOf, type Level, type Narration, type Tone, type Topic } f
 export { joined, Narrator, type EventInContext } from './narrator';
 export * from './record';
 export { piecesOf, requestBehind, type RequestEvent } from './requests';
+export { exactCall } from './exact-call';
 export { isLive, stepOf, type Step } from './step';
 export * from './thread';

@@ -25,22 +25,27 @@ export function needsOnlyDelivery(
   return state.lifecycle.ending?.status === 'FAILED' && commit !== null && (hasLanded(state) || !head);
 }
 
+/** Why an ended run can never be resumed, if it cannot. */
+export function refusalToResume({ request, lifecycle: { ending, refusal }, transcript }: RunState): string | undefined {
+  // A server that was down may be back, and the trigger will not come again.
+  const isRefused = refusal && refusal.label !== 'mcp_unavailable';
+  if ((!isRefused || transcript.prompt) && !request.trigger?.base_problem) return undefined;
+  return `${request.run} was refused before its agent began (${ending?.failure_label}). Mend the cause and start a new run.`;
+}
+
 /** Why the run cannot be resumed like this, if it cannot. */
 export function resumeProblem(
   state: RunState,
   { message, budget_dollars, head, update, base }: Order,
 ): string | undefined {
   const { request } = state;
-  const { ending, refusal } = state.lifecycle;
+  const { ending } = state.lifecycle;
   const { breach } = state.money;
   const { run, source } = request;
   if (!ending) return `${run} has not ended. "zombiectl run wait ${run}" follows it.`;
   if (!request.agent) return `${run} is a check, which has no work to go on with. Run it again.`;
-  // A server that was down may be back, and the trigger will not come again.
-  const isRefused = refusal && refusal.label !== 'mcp_unavailable';
-  if ((isRefused && !state.transcript.prompt) || request.trigger?.base_problem) {
-    return `${run} was refused before its agent began (${ending.failure_label}). Mend the cause and start a new run.`;
-  }
+  const refusal = refusalToResume(state);
+  if (refusal) return refusal;
   const isSettled =
     isVerdict(ending) && !(ending.status === 'NEEDS_REVIEW' && state.reviews.done.at(-1)?.verdict === 'failed');
   if (update && source.kind === 'scratch') return `${run} has no repo, so it has no base to merge.`;
@@ -67,9 +72,13 @@ export function capsAfterResume(state: RunState, current: Caps, added: number | 
 }
 
 export function requestAfterResume(request: RunRequest, order: EventData<'run_resumed'>): RunRequest {
-  const { key_id, budget, timeout_ms, allow_hosts = [], install } = order;
+  const { key_id, budget, timeout_ms, allow_hosts = [], install, thread } = order;
   const { profile } = install ?? request;
   const allow = [...new Set([...profile.allow, ...allow_hosts])];
-  const trigger = request.trigger && install && { ...request.trigger, zombie_version: install.zombie_version };
+  const trigger = request.trigger && {
+    ...request.trigger,
+    ...(install && { zombie_version: install.zombie_version }),
+    ...(thread && { thread }),
+  };
   return { ...request, ...(trigger && { trigger }), key_id, profile: { ...profile, allow, budget, timeout_ms } };
 }

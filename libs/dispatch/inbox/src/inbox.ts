@@ -30,6 +30,10 @@ export const postCancel = (streams: Streams, run: string, actor: string): Promis
 export const dropCancel = (streams: Streams, run: string, through: number): Promise<void> =>
   streams.purge('inbox', cancelKey(run), through);
 
+/** Its place in the inbox, or 0 if there is none. */
+export const cancelPosition = async (streams: Streams, run: string): Promise<number> =>
+  (await streams.last('inbox', cancelKey(run)))?.position ?? 0;
+
 export async function cancelOf(
   streams: Streams,
   run: string,

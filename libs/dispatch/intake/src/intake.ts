@@ -5,7 +5,7 @@ import {
   toPayload,
   type InboxMessage,
   type Payload,
-  type Trigger,
+  Trigger,
   type TriggerSource,
   type Zombie,
 } from '@zombie/contracts';
@@ -88,7 +88,7 @@ export class Intake {
       message: offer.message ?? null,
       title: offer.title,
       attended: offer.attended,
-      thread: offer.thread,
+      thread: Trigger.shape.thread.parse(offer.thread),
       payload,
       not_before: group ? new Date(group.starts).toISOString() : null,
     };

@@ -1,3 +1,4 @@
+import { entryOfSteer } from '@zombie/contracts';
 import { inboxAfter, type InboxEntry } from '@zombie/inbox';
 import type { Steer } from '@zombie/log';
 import type { Streams } from '@zombie/messaging';
@@ -38,9 +39,12 @@ async function forward(
 /** A message that came too late for its run starts one of its own, unless the run was cancelled. Safe to repeat. */
 export async function forwardSteers(means: SteerDependencies, state: RunState, through = Infinity): Promise<void> {
   const { streams } = means;
-  const { run } = state.request;
+  const { run, trigger } = state.request;
+  // A thread goes on with the same run.
+  if (trigger?.thread) return;
   for await (const entry of inboxAfter(streams, run, untoldFrom(state))) {
     if (entry.kind === 'cancel' || entry.kind === 'delivery' || entry.position > through) continue;
+    if (entry.kind === 'steer' && entryOfSteer(entry.id)) continue;
     // One token longer than an entry's key, so no reader of entries sees it.
     const mark = `${run}.forwarded.${entry.position}`;
     if (await streams.last('inbox', mark)) continue;

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import { toDollars } from '@zombie/budget';
 import { OwedBranches } from '@zombie/checkout';
 import {
   BadInput,
@@ -7,11 +8,15 @@ import {
   upstreamOf,
   type AcceptRun,
   type Arrival,
+  type Profile,
   type ResumeRun,
   type Resumption,
+  type ThreadHead,
+  type Zombie,
 } from '@zombie/contracts';
 import type { Journal } from '@zombie/event-store';
 import { digestOf } from '@zombie/intake';
+import type { Steer } from '@zombie/log';
 import { Bus } from '@zombie/messaging';
 import { Registry } from '@zombie/registry';
 import { capsAfterResume, deliveredBy, needsOnlyDelivery, resumeProblem, resumesOf, type RunState } from '@zombie/run';
@@ -25,6 +30,14 @@ import { arrivalAt, checkRepeat } from './repeats';
 import { hostOf } from './run-request';
 
 type Said = Pick<Resumption, 'actor' | 'message' | 'accepted'>;
+
+const MAX_DOLLARS = 1_000_000;
+
+/** A run keeps its agent and its models, which its conversation is bound to. */
+function installFor({ agent, model, fallback_model, effort, review }: Profile, zombie: Zombie): Resumption['install'] {
+  const profile = { ...zombie.profile, agent, model, fallback_model, effort, review };
+  return { zombie_version: zombie.version, profile };
+}
 
 /** Puts an ended run back in its zombie's line. The scheduler writes that to the run's log. */
 @Injectable()
@@ -68,6 +81,37 @@ export class Resumes {
     const accepted = { findings: findingsToAccept(state), message };
     // It needs no model, so it does not wait behind runs that wait for one.
     await this.putInLine(journal, { actor, event_id, attended: true }, digest, { actor, message: null, accepted });
+  }
+
+  /**
+   * For the messages of a thread, of which `steer` is the last. They get a `run_dollars` of their own, and the zombie as
+   * it is installed now. Resolves once the run is back in line, whoever has put it there.
+   */
+  async forThread(
+    { state, position, traceparent }: Journal,
+    zombie: Zombie,
+    thread: ThreadHead,
+    { steer, update, attended }: { steer: Steer | undefined; update: boolean; attended?: boolean },
+  ): Promise<void> {
+    const { run, trigger } = state.request;
+    const { budget, timeout_ms } = zombie.profile;
+    const spent = toDollars(state.money.costNanos);
+    const leg = state.lifecycle.leg.number + 1;
+    const resumption: Resumption = {
+      number: resumesOf(state) + 1,
+      id: steer?.id ?? `update-${leg}`,
+      actor: steer?.actor ?? 'runtime',
+      message: steer?.text ?? null,
+      budget: { ...budget, run_dollars: budget.run_dollars && Math.min(MAX_DOLLARS, spent + budget.run_dollars) },
+      timeout_ms,
+      update: update ? {} : undefined,
+      attended,
+      thread: trigger?.thread ? undefined : thread,
+      install: trigger?.zombie_version === zombie.version ? undefined : installFor(state.request.profile, zombie),
+    };
+    const arrival: Arrival = { run, zombie: zombie.name, traceparent, origin: { resumption, leg } };
+    await this.bus.streams.addOnce('arrivals', legKey(zombie.name, run, leg), arrival);
+    await this.records.moved(run, position);
   }
 
   private async putInLine(

@@ -1,2 +1,6 @@
 export { ask, askAgain, ThreadWork } from './tasks';
 export { addEntry, entryIdOf, Thread, threadAt, ThreadRef, Threads, type StoredEntry } from './threads';
+export { audienceAfter } from './audience';
+export { reportIdentity, reportOf } from './report';
+export { asksForBase, HISTORY_BYTES, orderIn, recalled, taskFor, wantsBase } from './task';
+export { reportPost, statusParts } from './wording';

@@ -24,6 +24,8 @@ export async function ask(streams: Streams, { zombie, id }: Ref, task: Task): Pr
   const key = keyOf({ zombie, id }, task);
   const work: ThreadWork = { zombie, id, task };
   while (!(await streams.addOnce('thread_work', key, work))) {
+    // One that is there goes on watching.
+    if (task === 'watch') return;
     const behind = (await streams.last('thread_work', key))?.position;
     if (behind) return void (await streams.addOnce('thread_work', `${key}.${behind}`, { ...work, behind }));
   }

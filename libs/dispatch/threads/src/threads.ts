@@ -1,7 +1,8 @@
-import { Place, RunId, ThreadEntry, ThreadHead, ThreadId, ZombieName } from '@zombie/contracts';
+import { RunId, ThreadEntry, ThreadHead, ThreadId, ZombieName, type EntryOf, type Place } from '@zombie/contracts';
 import { digestOf, idFor } from '@zombie/intake';
 import type { Bucket, Bus, Stored } from '@zombie/messaging';
 import { z } from 'zod';
+import { Audience, identityOf } from './audience';
 import { ask, type Task } from './tasks';
 
 /** How far a thread's entries have been dealt with. */
@@ -11,8 +12,18 @@ export const Thread = ThreadHead.extend({
   /** The entries up to these places have reached a run, and have been posted. */
   taken: z.int(),
   spoken: z.int(),
-  /** Where the last message that was spoken for came from. */
-  reply_to: Place,
+  /** A run that was there before the thread, which began on its pull request. */
+  adopted: RunId.optional(),
+  /** The messages up to this place in the run's inbox came before the work was stopped, and do not resume it. */
+  stopped_at: z.int(),
+  /** Someone has asked for the base to be merged, which only a resume does. */
+  needs_base: z.boolean(),
+  /** How often red CI has come back since a person last wrote. */
+  repairs: z.int(),
+  /** Whether any of its places is one to post in. */
+  has_posts: z.boolean(),
+  audience: Audience,
+  begun_at: z.iso.datetime(),
   /** Its status comment, and a digest of what that says. */
   status: z.object({ id: z.string(), digest: z.string() }).nullable(),
   /** Why it cannot post, if it cannot. */
@@ -29,12 +40,6 @@ export interface StoredEntry {
   id: string;
   at: Date;
   entry: ThreadEntry;
-}
-
-/** A forge takes a repo's name in any case. */
-function identityOf(place: Place): string {
-  if (place.kind === 'forge') return `${place.repo.toLowerCase()} ${place.number}`;
-  return place.kind === 'slack' ? `${place.channel} ${place.ts}` : place.name;
 }
 
 export const threadAt = (zombie: string, place: Place): ThreadRef => ({
@@ -84,8 +89,13 @@ export class Threads {
   }
 
   /** A thread that is there stays as it is. */
-  begin(head: ThreadHead): Promise<Thread> {
-    const value = { ...head, run: null, taken: 0, spoken: 0, reply_to: head.place, status: null, problem: null };
+  begin(head: ThreadHead, adopted?: string): Promise<Thread> {
+    const value: Thread = {
+      ...head,
+      ...{ run: adopted ?? null, adopted, taken: 0, spoken: 0, stopped_at: 0, needs_base: false, repairs: 0 },
+      ...{ has_posts: false, audience: { places: [], is_answered: false }, status: null, problem: null },
+      begun_at: new Date().toISOString(),
+    };
     return this.bucket.update(keyOf(head), (known) =>
       Promise.resolve(known ? { result: known } : { value, result: value }),
     );
@@ -110,6 +120,11 @@ export class Threads {
   async entryWithId(thread: ThreadRef, id: string): Promise<StoredEntry | undefined> {
     const stored = await this.bus.streams.last('threads', `${keyOf(thread)}.${id}`);
     return stored && read(stored);
+  }
+
+  async firstMessage(thread: ThreadRef): Promise<EntryOf<'message'> | undefined> {
+    for await (const { entry } of this.after(thread, 0)) if (entry.kind === 'message') return entry;
+    return undefined;
   }
 
   /** The place and the time of its last entry. */

@@ -8,7 +8,6 @@ import { loadRecord } from '@zombie/record';
 import { present } from '@zombie/run';
 import { runOf, withParkingDecision } from '@zombie/slots';
 import { z } from 'zod';
-import { RunStateCache } from './run-state-cache';
 
 /** An ended run's record, good while its log ends at `position`. The bucket can be dropped at any time. */
 export const CachedRecord = z.object({ position: z.int(), record: RunRecord }).nullable().catch(null);
@@ -20,7 +19,6 @@ const SCHEDULER_WAIT_MS = 10_000;
 @Injectable()
 export class Records {
   private readonly listing: Listing;
-  private readonly folds: RunStateCache;
 
   constructor(
     private readonly bus: Bus,
@@ -29,7 +27,6 @@ export class Records {
   ) {
     asIndex(cache, bus, 'records', CachedRecord);
     this.listing = new Listing(bus);
-    this.folds = new RunStateCache(bus.streams);
   }
 
   /** Resolves once the run has a log. One that was accepted a moment ago is waited for. */
@@ -75,7 +72,7 @@ export class Records {
 
   private async recordAt(run: string, head: Head, cached: CachedRecord | undefined): Promise<RunRecord> {
     if (cached && cached.position === head.position) return cached.record;
-    const { state, position } = await this.folds.of(run);
+    const { state, position } = present(await this.events.load(run), 'beginning');
     const { blobs } = this.bus;
     const record = await loadRecord(await withParkingDecision(this.bus.streams, state), (output) =>
       readPayload(blobs, output),

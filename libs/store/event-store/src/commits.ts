@@ -31,6 +31,12 @@ export async function append(
   return next?.header(HEAD) === last.hash ? next.position : undefined;
 }
 
+/** Whether the run's commit at `position` ends in this event. */
+export async function endsIn(streams: Streams, run: string, position: number, { hash }: RunEvent): Promise<boolean> {
+  const stored = await streams.after('events', run, position - 1);
+  return stored?.position === position && stored.header(HEAD) === hash;
+}
+
 export async function* commitsAfter(
   streams: Streams,
   run: string,

@@ -1,17 +1,21 @@
 import type { RunRequest } from '@zombie/contracts';
 import type { RunEvent } from '@zombie/log';
 import type { Streams } from '@zombie/messaging';
-import { evolve, type RunState } from '@zombie/run';
 import { stringify } from 'safe-stable-stringify';
 import { chain } from './chain';
 import { append, Commit, commitsAfter, ENDED, headOf, type Head } from './commits';
+import { Folds } from './folds';
 import { Journal } from './journal';
 import type { Signer } from './signing';
 
 const RECENT_COMMITS = 500;
 
 export class EventStore {
-  constructor(private readonly streams: Streams) {}
+  private readonly folds: Folds;
+
+  constructor(private readonly streams: Streams) {
+    this.folds = new Folds(streams);
+  }
 
   /** Writes a run's first event. For a run that exists, it does nothing. */
   async begin(request: RunRequest, traceparent: string): Promise<void> {
@@ -61,10 +65,7 @@ export class EventStore {
 
   /** Whoever may end the run brings a `signer`. */
   async load(run: string, signer?: Signer): Promise<Journal | undefined> {
-    let folded: { state: RunState; last: RunEvent; position: number } | undefined;
-    for await (const { position, events } of commitsAfter(this.streams, run, 0)) {
-      for (const event of events) folded = { state: evolve(folded?.state, event), last: event, position };
-    }
+    const folded = await this.folds.of(run);
     return folded && new Journal(this.streams, folded.state, folded.last, folded.position, signer);
   }
 

@@ -30,8 +30,12 @@ export const inbox: Slice<Inbox> = {
     // A later steer has either started a run of its own or comes again in `unread`.
     const owed = steers.filter((steer) => steer.position <= untoldFrom(before));
     const question = before.lifecycle.ending?.status === 'NEEDS_INPUT' && before.conversation.answer;
-    const own = message ? [{ position, id, actor, text: message, ...(question && { answers: question }) }] : [];
-    return { position, steers: [...owed, ...unread, ...own] };
+    const all = [...owed, ...unread];
+    if (!message) return { position, steers: all };
+    // A thread's message is in the inbox already, and keeps its place among the others.
+    const at = all.findLastIndex((steer) => steer.id === id && steer.text === message);
+    const own = { position, id, actor, text: message, ...all[at], ...(question && { answers: question }) };
+    return { position, steers: at < 0 ? [...all, own] : all.with(at, own) };
   },
   fork({ inbox: { steers, joined, told, answeredSteers } }, _data, { before }) {
     const { run, actor, fork } = before.request;

@@ -1,0 +1,131 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { BadInput, PlaceError, type Place, type Post, type Zombie } from '@zombie/contracts';
+import { EventStore } from '@zombie/event-store';
+import { digestOf } from '@zombie/intake';
+import { LOG, type Disposition } from '@zombie/messaging';
+import { Registry } from '@zombie/registry';
+import type { RunState } from '@zombie/run';
+import type { Log } from '@zombie/telemetry';
+import { audienceAfter, reportPost, statusParts, Threads, type StoredEntry, type Thread } from '@zombie/threads';
+import { WrongKey } from '@zombie/vault';
+import { SETTINGS, type IngressSettings } from '../settings';
+import { Voices } from './voices';
+
+const REFUSED_PAUSE_MS = 60_000;
+/** A place that refuses for this long, as a deleted issue does, holds up later posts no more. */
+const GIVE_UP_MS = 24 * 60 * 60_000;
+/** How far a forge's clock may be behind. */
+const SKEW_MS = 10 * 60_000;
+const WATCH_MS = { least: 3000, most: 30_000 };
+
+const isTrouble = (error: unknown): error is Error =>
+  error instanceof PlaceError || error instanceof BadInput || error instanceof WrongKey;
+
+const retryOf = (error: Error): number | undefined => (error instanceof PlaceError ? error.retryMs : undefined);
+
+const isAtRest = (state: RunState | undefined): boolean => Boolean(state?.lifecycle.ending ?? state?.calls.approval);
+
+/** Posts for a thread, in the order of its entries. It looks for each post before it makes it, so a retry doubles none. */
+@Injectable()
+export class Speaker {
+  constructor(
+    private readonly threads: Threads,
+    private readonly registry: Registry,
+    private readonly events: EventStore,
+    private readonly voices: Voices,
+    @Inject(SETTINGS) private readonly settings: IngressSettings,
+    @Inject(LOG) private readonly log: Log,
+  ) {}
+
+  async speak(thread: Thread, signal: AbortSignal): Promise<Disposition> {
+    const zombie = await this.registry.lastKnown(thread.zombie);
+    if (!zombie) return 'done';
+    const entries: StoredEntry[] = [];
+    // A message is acknowledged once it has a run.
+    for await (const each of this.threads.after(thread, thread.spoken)) if (each.position <= thread.taken) entries.push(each);
+    let problem: string | null = null;
+    /** What a place refuses outright is left out. */
+    const optional = (work: Promise<void>): Promise<void> =>
+      work.catch((error: unknown) => {
+        if (!isTrouble(error) || retryOf(error) !== undefined) throw error;
+        problem = error.message;
+      });
+    try {
+      for (const { entry } of entries) {
+        if (entry.kind === 'message' && entry.ref) await optional(this.acknowledge(zombie, entry.place, entry.ref, signal));
+      }
+      await optional(this.showStatus(zombie, thread, signal));
+      let { audience } = thread;
+      for (const each of entries) {
+        const telling = this.tell(zombie, each, audience.places, signal);
+        await (Date.now() - each.at.getTime() > GIVE_UP_MS ? optional(telling) : telling);
+        audience = audienceAfter(audience, each.entry);
+        if (each.entry.kind !== 'message' || each === entries.at(-1))
+          await this.threads.change(thread, { spoken: each.position, audience });
+      }
+      await this.noteProblem(thread, problem);
+      return 'done';
+    } catch (error) {
+      if (!isTrouble(error)) throw error;
+      await this.noteProblem(thread, error.message);
+      return retryOf(error) ?? REFUSED_PAUSE_MS;
+    }
+  }
+
+  /** Comes back, less and less often, for as long as the run is under way. */
+  async watch(thread: Thread): Promise<Disposition> {
+    const zombie = await this.registry.lastKnown(thread.zombie);
+    if (!zombie || !thread.run) return 'done';
+    const { state, digest } = await this.statusOf(zombie, thread, thread.run);
+    if (isAtRest(state)) return 'done';
+    if (digest !== thread.status?.digest) await this.threads.ask(thread, 'speak');
+    const since = Date.parse(state?.lifecycle.resumed?.at ?? state?.lifecycle.requestedAt ?? '') || Date.now();
+    return Math.round(Math.min(WATCH_MS.most, Math.max(WATCH_MS.least, (Date.now() - since) / 4)));
+  }
+
+  private async acknowledge(zombie: Zombie, place: Place, ref: string, signal: AbortSignal): Promise<void> {
+    await (await this.voices.at(zombie, place, signal))?.voice.acknowledge(ref);
+  }
+
+  private async statusOf(
+    { name, state: standing }: Zombie,
+    thread: Thread,
+    run: string,
+  ): Promise<{ state: RunState | undefined; post: Post; digest: string }> {
+    const state = (await this.events.load(run))?.state;
+    const parts = statusParts({ name, isStopped: standing === 'stopped' }, run, state, this.settings.publicUrl);
+    return { state, post: { mark: `${thread.id}-status`, parts }, digest: digestOf(parts) };
+  }
+
+  private async showStatus(zombie: Zombie, thread: Thread, signal: AbortSignal): Promise<void> {
+    const voice = (await this.voices.at(zombie, thread.place, signal))?.voice;
+    if (!voice || !thread.run) return;
+    const { state, post, digest } = await this.statusOf(zombie, thread, thread.run);
+    if (digest !== thread.status?.digest) {
+      const known = thread.status?.id ?? (await voice.find(post.mark, new Date(Date.parse(thread.begun_at) - SKEW_MS)));
+      // One that a person has deleted stays deleted.
+      if (known) await voice.edit(known, post);
+      await this.threads.change(thread, { status: { id: known ?? (await voice.post(post)), digest } });
+    }
+    if (!isAtRest(state)) await this.threads.ask(thread, 'watch');
+  }
+
+  private async tell(zombie: Zombie, { id, at, entry }: StoredEntry, audience: Place[], signal: AbortSignal): Promise<void> {
+    if (entry.kind !== 'note' && entry.kind !== 'report') return;
+    for (const place of entry.kind === 'note' ? [entry.place] : audience) {
+      const { voice, hasApprovers = false } = (await this.voices.at(zombie, place, signal)) ?? {};
+      const post: Omit<Post, 'mark'> | undefined =
+        entry.kind === 'note' ? { parts: [{ kind: 'plain', text: entry.text }] } : reportPost(entry, place, hasApprovers);
+      if (!voice || !post) continue;
+      // Two zombies may have an entry of one id in the same place.
+      const mark = digestOf(zombie.name, id).slice(0, 24);
+      if (!(await voice.find(mark, new Date(at.getTime() - SKEW_MS)))) await voice.post({ ...post, mark });
+    }
+  }
+
+  private async noteProblem(thread: Thread, problem: string | null): Promise<void> {
+    if (problem === thread.problem) return;
+    if (problem) this.log.warn({ zombie: thread.zombie, thread: thread.id, problem }, 'a thread cannot post');
+    await this.threads.change(thread, { problem });
+  }
+}

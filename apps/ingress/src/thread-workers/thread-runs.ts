@@ -1,0 +1,139 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { BadInput, entryOfSteer, upstreamOf, type EntryOf, type Zombie } from '@zombie/contracts';
+import { EventStore, type Journal } from '@zombie/event-store';
+import { deadEndOf, forgeAt } from '@zombie/forges';
+import { cancelPosition } from '@zombie/inbox';
+import { Intake, unreadSteers } from '@zombie/intake';
+import type { Steer } from '@zombie/log';
+import { Bus } from '@zombie/messaging';
+import { Resumes } from '@zombie/orders';
+import { deliveredBy, isVerdict, refusalToResume, type RunState } from '@zombie/run';
+import { legKey } from '@zombie/slots';
+import {
+  HISTORY_BYTES,
+  recalled,
+  reportIdentity,
+  taskFor,
+  Threads,
+  wantsBase,
+  type Thread,
+} from '@zombie/threads';
+import { Vault } from '@zombie/vault';
+import { Records } from '@zombie/views';
+import { SETTINGS, type IngressSettings } from '../settings';
+
+const ASKING_MS = 10_000;
+
+/** Starts a thread's runs, and has one that has ended go on. */
+@Injectable()
+export class ThreadRuns {
+  constructor(
+    private readonly bus: Bus,
+    private readonly threads: Threads,
+    private readonly events: EventStore,
+    private readonly records: Records,
+    private readonly intake: Intake,
+    private readonly resumes: Resumes,
+    private readonly vault: Vault,
+    @Inject(SETTINGS) private readonly settings: IngressSettings,
+  ) {}
+
+  /** Resolves to the run that begins with the message of this id. */
+  async start(zombie: Zombie, thread: Thread, id: string, message: EntryOf<'message'>, task = taskFor(message)): Promise<string> {
+    const { actor, place, attended } = message;
+    const offer = { source: place.kind, actor, identity: `${thread.id} ${id}`, event: 'message', attended };
+    const taken = await this.intake.accept(zombie, { ...offer, message: task, title: thread.title, thread });
+    if (taken.outcome === 'filtered') throw new Error(taken.reason);
+    return taken.run_id;
+  }
+
+  /** The run's log, with any resume that is on its way. A cancel sent before that is in the log would be dropped. */
+  async current({ zombie }: Thread, run: string): Promise<Journal | undefined> {
+    const journal = await this.events.load(run);
+    if (!journal?.state.lifecycle.ending) return journal;
+    const next = legKey(zombie, run, journal.state.lifecycle.leg.number + 1);
+    if (!(await this.bus.streams.last('arrivals', next))) return journal;
+    await this.records.moved(run, journal.position);
+    return this.events.load(run);
+  }
+
+  /** If the run has ended with messages unread, they resume it. Where it cannot go on, they start another. */
+  async goOn(zombie: Zombie, thread: Thread): Promise<Thread> {
+    if (!thread.run || !(await this.events.head(thread.run))?.ended) return thread;
+    const journal = await this.current(thread, thread.run);
+    if (!journal?.state.lifecycle.ending) return thread;
+    const { state } = journal;
+    // The report comes first, and asks for this again.
+    if (state.request.trigger?.thread && !(await this.threads.entry(thread, reportIdentity(state)))) return thread;
+    const unread = await this.unread(thread, state);
+    const last = unread.at(-1);
+    if (!last && !(thread.needs_base && isVerdict(state.lifecycle.ending))) return thread;
+    const deadEnd = refusalToResume(state) ?? (await this.closedPull(zombie, state));
+    if (deadEnd) return this.startAnew(zombie, { ...thread, needs_base: false }, unread, deadEnd);
+    const entry = last && (await this.messageOf(thread, last));
+    const update = wantsBase(state, thread.needs_base);
+    await this.resumes.forThread(journal, zombie, thread, { steer: last, update, attended: entry?.attended });
+    return { ...thread, needs_base: false };
+  }
+
+  /** Without those that were sent before someone stopped the work. A later resume passes them on. */
+  private async unread(thread: Thread, state: RunState): Promise<Steer[]> {
+    const { streams } = this.bus;
+    const { lifecycle, inbox, request } = state;
+    const isCancelled = lifecycle.ending?.status === 'CANCELLED';
+    const after = Math.max(thread.stopped_at, isCancelled ? await cancelPosition(streams, request.run) : 0);
+    // An acceptance takes in what was waiting, and gives the agent no turn.
+    const waiting = lifecycle.resumed?.accepted ? (lifecycle.resumed.unread ?? []) : [];
+    const untold = waiting.filter(({ id }) => inbox.steers.slice(inbox.told.steers).some((each) => each.id === id));
+    return [...untold, ...(await unreadSteers(streams, state, Infinity))].filter(({ position }) => position > after);
+  }
+
+  /** If the forge does not say, the run asks again before it calls a model. */
+  private async closedPull({ profile }: Zombie, state: RunState): Promise<string | undefined> {
+    const [branch, url] = [deliveredBy(state)?.branch, upstreamOf(state.request.source)?.url];
+    if (!branch || !url || !state.request.profile.delivery?.pull_request) return undefined;
+    const signal = AbortSignal.timeout(ASKING_MS);
+    try {
+      const { credentials } = await this.vault.read();
+      const forge = forgeAt(url, { profile, credentials, github: this.settings.github }, signal);
+      return forge && (await deadEndOf(forge, branch));
+    } catch (error) {
+      if (error instanceof BadInput || signal.aborted) return undefined;
+      throw error;
+    }
+  }
+
+  /** An operator's `steer --run` is in no thread's entry. */
+  private async messageOf(thread: Thread, { id, actor, text }: Steer): Promise<EntryOf<'message'> & { position: number }> {
+    const own = entryOfSteer(id);
+    const stored = own ? await this.threads.entryWithId(thread, own) : undefined;
+    if (stored?.entry.kind === 'message') return { ...stored.entry, position: stored.position };
+    return { kind: 'message', place: thread.place, actor, text, position: Infinity };
+  }
+
+  /** What was said on a pull request, or about its CI, ends with it. */
+  private async startAnew(zombie: Zombie, thread: Thread, unread: Steer[], why: string): Promise<Thread> {
+    let run: string | undefined;
+    for (const steer of unread) {
+      const message = await this.messageOf(thread, steer);
+      const { place, cause } = message;
+      if (place.kind === 'forge' && place.is_pull && !thread.base) {
+        if (!cause) await this.threads.add(thread, `dropped ${steer.id}`, { kind: 'note', place, text: why });
+      } else if (run) {
+        await this.bus.streams.addOnce('inbox', `${run}.${entryOfSteer(steer.id) ?? steer.position}`, { ...steer, kind: 'steer' });
+      } else run = await this.start(zombie, thread, steer.id, message, await this.taskWithHistory(thread, message));
+    }
+    const stopped_at = unread.at(-1)?.position ?? thread.stopped_at;
+    return { ...thread, stopped_at, run: run ?? thread.run };
+  }
+
+  private async taskWithHistory(thread: Thread, message: EntryOf<'message'> & { position: number }): Promise<string> {
+    const earlier: string[] = [];
+    let length = 0;
+    for await (const { entry } of this.threads.before(thread, message.position)) {
+      earlier.push(recalled(entry));
+      if ((length += earlier.at(-1)?.length ?? 0) > HISTORY_BYTES) break;
+    }
+    return taskFor(message, earlier, await this.threads.firstMessage(thread));
+  }
+}
