@@ -42,7 +42,8 @@ export class Speaker {
     if (!zombie) return 'done';
     const entries: StoredEntry[] = [];
     // A message is acknowledged once it has a run.
-    for await (const each of this.threads.after(thread, thread.spoken)) if (each.position <= thread.taken) entries.push(each);
+    for await (const each of this.threads.after(thread, thread.spoken))
+      if (each.position <= thread.taken) entries.push(each);
     let problem: string | null = null;
     /** What a place refuses outright is left out. */
     const optional = (work: Promise<void>): Promise<void> =>
@@ -52,7 +53,8 @@ export class Speaker {
       });
     try {
       for (const { entry } of entries) {
-        if (entry.kind === 'message' && entry.ref) await optional(this.acknowledge(zombie, entry.place, entry.ref, signal));
+        if (entry.kind === 'message' && entry.ref)
+          await optional(this.acknowledge(zombie, entry.place, entry.ref, signal));
       }
       await optional(this.showStatus(zombie, thread, signal));
       let { audience } = thread;
@@ -110,12 +112,19 @@ export class Speaker {
     if (!isAtRest(state)) await this.threads.ask(thread, 'watch');
   }
 
-  private async tell(zombie: Zombie, { id, at, entry }: StoredEntry, audience: Place[], signal: AbortSignal): Promise<void> {
+  private async tell(
+    zombie: Zombie,
+    { id, at, entry }: StoredEntry,
+    audience: Place[],
+    signal: AbortSignal,
+  ): Promise<void> {
     if (entry.kind !== 'note' && entry.kind !== 'report') return;
     for (const place of entry.kind === 'note' ? [entry.place] : audience) {
       const { voice, hasApprovers = false } = (await this.voices.at(zombie, place, signal)) ?? {};
       const post: Omit<Post, 'mark'> | undefined =
-        entry.kind === 'note' ? { parts: [{ kind: 'plain', text: entry.text }] } : reportPost(entry, place, hasApprovers);
+        entry.kind === 'note'
+          ? { parts: [{ kind: 'plain', text: entry.text }] }
+          : reportPost(entry, place, hasApprovers);
       if (!voice || !post) continue;
       // Two zombies may have an entry of one id in the same place.
       const mark = digestOf(zombie.name, id).slice(0, 24);

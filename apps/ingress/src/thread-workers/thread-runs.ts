@@ -9,15 +9,7 @@ import { Bus } from '@zombie/messaging';
 import { Resumes } from '@zombie/orders';
 import { deliveredBy, isVerdict, refusalToResume, type RunState } from '@zombie/run';
 import { legKey } from '@zombie/slots';
-import {
-  HISTORY_BYTES,
-  recalled,
-  reportIdentity,
-  taskFor,
-  Threads,
-  wantsBase,
-  type Thread,
-} from '@zombie/threads';
+import { HISTORY_BYTES, recalled, reportIdentity, taskFor, Threads, wantsBase, type Thread } from '@zombie/threads';
 import { Vault } from '@zombie/vault';
 import { Records } from '@zombie/views';
 import { SETTINGS, type IngressSettings } from '../settings';
@@ -39,7 +31,13 @@ export class ThreadRuns {
   ) {}
 
   /** Resolves to the run that begins with the message of this id. */
-  async start(zombie: Zombie, thread: Thread, id: string, message: EntryOf<'message'>, task = taskFor(message)): Promise<string> {
+  async start(
+    zombie: Zombie,
+    thread: Thread,
+    id: string,
+    message: EntryOf<'message'>,
+    task = taskFor(message),
+  ): Promise<string> {
     const { actor, place, attended } = message;
     const offer = { source: place.kind, actor, identity: `${thread.id} ${id}`, event: 'message', attended };
     const taken = await this.intake.accept(zombie, { ...offer, message: task, title: thread.title, thread });
@@ -104,7 +102,10 @@ export class ThreadRuns {
   }
 
   /** An operator's `steer --run` is in no thread's entry. */
-  private async messageOf(thread: Thread, { id, actor, text }: Steer): Promise<EntryOf<'message'> & { position: number }> {
+  private async messageOf(
+    thread: Thread,
+    { id, actor, text }: Steer,
+  ): Promise<EntryOf<'message'> & { position: number }> {
     const own = entryOfSteer(id);
     const stored = own ? await this.threads.entryWithId(thread, own) : undefined;
     if (stored?.entry.kind === 'message') return { ...stored.entry, position: stored.position };
@@ -120,7 +121,10 @@ export class ThreadRuns {
       if (place.kind === 'forge' && place.is_pull && !thread.base) {
         if (!cause) await this.threads.add(thread, `dropped ${steer.id}`, { kind: 'note', place, text: why });
       } else if (run) {
-        await this.bus.streams.addOnce('inbox', `${run}.${entryOfSteer(steer.id) ?? steer.position}`, { ...steer, kind: 'steer' });
+        await this.bus.streams.addOnce('inbox', `${run}.${entryOfSteer(steer.id) ?? steer.position}`, {
+          ...steer,
+          kind: 'steer',
+        });
       } else run = await this.start(zombie, thread, steer.id, message, await this.taskWithHistory(thread, message));
     }
     const stopped_at = unread.at(-1)?.position ?? thread.stopped_at;

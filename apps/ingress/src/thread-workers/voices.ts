@@ -13,7 +13,11 @@ export class Voices {
   ) {}
 
   /** Undefined where nothing is posted: the thread itself has the answer, or the zombie no longer listens there. */
-  async at(zombie: Zombie, place: Place, signal: AbortSignal): Promise<{ voice: Voice; hasApprovers: boolean } | undefined> {
+  async at(
+    zombie: Zombie,
+    place: Place,
+    signal: AbortSignal,
+  ): Promise<{ voice: Voice; hasApprovers: boolean } | undefined> {
     const trigger = zombie.triggers.find(({ type }) => type === place.kind);
     if (!trigger || !('approvers' in trigger)) return undefined;
     const { credentials } = await this.vault.read();

@@ -1,7 +1,15 @@
 import type { IncomingMessage } from 'node:http';
 import { HttpException, Injectable } from '@nestjs/common';
 import { mayAccess, Tokens, type Caller } from '@zombie/access';
-import { limits, messageOf, NotFound, ZombieName, type WebhookTrigger, type Zombie } from '@zombie/contracts';
+import {
+  limits,
+  messageOf,
+  NotFound,
+  ZombieName,
+  type DeclaredTrigger,
+  type WebhookTrigger,
+  type Zombie,
+} from '@zombie/contracts';
 import { Refusals, Triggers } from '@zombie/orders';
 import { noSuchZombie, Registry } from '@zombie/registry';
 import { Vault, WrongKey, type Credential, type Mask } from '@zombie/vault';
@@ -25,6 +33,9 @@ function unavailable(cause: unknown): never {
   throw cause instanceof WrongKey ? new HttpException('Try again later.', 503, { cause }) : cause;
 }
 
+/** The webhook of a forge trigger. */
+export type ForgeHook = WebhookTrigger & { isForge: true };
+
 /** A delivery whose sender is proved, for at least one of the zombie's triggers. */
 export interface Admitted {
   zombie: Zombie;
@@ -39,8 +50,15 @@ export function actorOf(...triggers: WebhookTrigger[]): string {
   return `webhook:${source && !other ? source : 'unknown'}`;
 }
 
+/** Gitea and Forgejo sign as GitHub does. */
+function hookOf(trigger: DeclaredTrigger): ForgeHook[] {
+  if (trigger.type !== 'forge' || !trigger.secret_ref) return [];
+  const signature = { secret_ref: trigger.secret_ref };
+  return [{ type: 'webhook', source: GITHUB, events: [], match: {}, signature, isForge: true }];
+}
+
 function triggersOf(zombie: Zombie | undefined, source: string | undefined): WebhookTrigger[] {
-  const hooks = zombie?.triggers.filter((trigger) => trigger.type === 'webhook') ?? [];
+  const hooks = zombie?.triggers.flatMap((trigger) => (trigger.type === 'webhook' ? trigger : hookOf(trigger))) ?? [];
   const named = hooks.filter((trigger) => source === undefined || sourceOf(trigger) === source);
   return named.length === 0 && source === GITHUB ? hooks.filter((hook) => senderOf(hook).name === GITHUB) : named;
 }

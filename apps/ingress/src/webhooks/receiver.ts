@@ -1,10 +1,11 @@
 import { HttpException, Injectable } from '@nestjs/common';
 import type { WebhookAnswer } from '@zombie/api';
-import { BadInput, oneLine, type WebhookTrigger, type Zombie } from '@zombie/contracts';
+import { BadInput, oneLine, valueAt, type WebhookTrigger, type Zombie } from '@zombie/contracts';
 import { digestOf, OwnPosts, pathsIn, recordReceipt, type IntakeResult } from '@zombie/intake';
 import { Bus } from '@zombie/messaging';
 import { Refusals, Triggers } from '@zombie/orders';
 import { decideWebhook, hearsReviews, ownReason, readReview, type WebhookDecision } from '@zombie/webhooks';
+import { ForgeWatcher } from '../forges/forge-watcher';
 import { actorOf, type Admitted } from './admission';
 import { Reviews } from './reviews';
 import { WriteAccess } from './write-access';
@@ -32,15 +33,26 @@ export class Receiver {
     private readonly refusals: Refusals,
     private readonly reviews: Reviews,
     private readonly writeAccess: WriteAccess,
+    private readonly forges: ForgeWatcher,
   ) {}
 
-  async receive(admitted: Admitted, onlyFailedRuns: boolean): Promise<WebhookResponse> {
+  async receive(given: Admitted, onlyFailedRuns: boolean): Promise<WebhookResponse> {
+    const admitted = { ...given, proofs: given.proofs.filter(({ trigger }) => !('isForge' in trigger)) };
+    const woken = admitted.proofs.length < given.proofs.length ? this.wakeWatch(given) : undefined;
+    if (woken && admitted.proofs.length === 0) return woken;
     const followed = await this.followReview(admitted);
     if (followed) return { status: followed.outcome === 'filtered' ? 200 : 202, body: answerOf(followed) };
     const choice = await this.choose(admitted, onlyFailedRuns);
     const body = await this.act(admitted, choice);
     const { answer } = choice.decision;
     return { status: 'run_id' in body && !answer ? 202 : 200, body: answer === 'empty' ? undefined : body };
+  }
+
+  /** A forge trigger believes no payload: it reads the repo. So an event that polling finds too is one message. */
+  private wakeWatch({ zombie, delivery }: Admitted): WebhookResponse {
+    const name = valueAt(delivery.content(true).payload, 'repository.full_name');
+    if (typeof name === 'string' && this.forges.wake(zombie.name, name)) return { status: 202 };
+    return { status: 200, body: { accepted: false, reason: 'It is about no repo that the zombie watches.' } };
   }
 
   /** A review of one of the zombie's runs belongs to that run, whatever the triggers' filters say. */

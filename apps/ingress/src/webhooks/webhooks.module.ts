@@ -5,6 +5,7 @@ import { DispatchModule } from '@zombie/intake';
 import { Background, Bus, CONTEXT, LOG, type RunningService, type ServiceContext } from '@zombie/messaging';
 import { OrdersModule, Refusals, Resumes, WaitingReviews } from '@zombie/orders';
 import type { onRequestHookHandler } from 'fastify';
+import { ForgesModule } from '../forges/forges.module';
 import { Admission } from './admission';
 import { Receiver } from './receiver';
 import { Reviews } from './reviews';
@@ -12,7 +13,7 @@ import { WebhooksController } from './webhooks.controller';
 import { WriteAccess } from './write-access';
 
 @Module({
-  imports: [DispatchModule, EventStoreModule, OrdersModule],
+  imports: [DispatchModule, EventStoreModule, ForgesModule, OrdersModule],
   controllers: [WebhooksController],
   providers: [
     Admission,

@@ -7,3 +7,4 @@ export { mayWrite, messageOfReview, remarksOf } from './review';
 export { describeIssue, issueAt, issueTitle, readIssue, type IssueLink } from './issue';
 export type * from './forge';
 export { markIn } from './post';
+export { shownText } from './markdown';

@@ -2,7 +2,7 @@ import { BadInput, oneLine, type GitHubAccess } from '@zombie/contracts';
 import { cutMark, excerpt, fenced } from '@zombie/run';
 import { z } from 'zod';
 import { ForgeApi, ForgeError } from './client';
-import { visible } from './markdown';
+import { shownText, visible } from './markdown';
 import { accessTo, repoAt, type Repo } from './repo';
 import { mayWrite } from './review';
 
@@ -12,8 +12,6 @@ const COMMENT_BYTES = 8 * 1024;
 const PEOPLE_ASKED_ABOUT = 20;
 
 const ISSUE_PATH = /^(\/[^/]+\/[^/]+)\/issues\/([1-9]\d{0,9})\/?$/;
-/** Code shows an HTML comment, and the rest of the page hides it. */
-const CODE_OR_COMMENT = /(^ {0,3}(```|~~~)[^]*?^ {0,3}\2|`[^`\n]+`)|<!--[^]*?(?:-->|(?![^]))/gm;
 const CHATTER = /^(?:[^\p{L}\p{N}]|\b(?:1|me too|same(?: here| issue| problem)?|bump|any updates?|thanks?|you)\b)*$/iu;
 
 const Writing = z.object({
@@ -52,11 +50,7 @@ export function issueAt(url: string, github: GitHubAccess): IssueLink | undefine
   return { url: `${origin}${path}/issues/${number}`, repo, number: Number(number), comment };
 }
 
-/** What a reader of the page sees. The rest is where a stranger would hide orders. */
-const shown = ({ body }: Writing): string =>
-  visible((body ?? '').replace(/\r\n?/g, '\n'))
-    .replace(CODE_OR_COMMENT, '$1')
-    .trim();
+const shown = ({ body }: Writing): string => shownText(body ?? '');
 
 const loginOf = ({ user }: Writing): string => user?.login ?? 'ghost';
 

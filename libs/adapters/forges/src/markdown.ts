@@ -30,3 +30,10 @@ export function block(text: string, maxBytes: number, indent = 0): string {
 
 export const span = (text: string, length = 100): string =>
   `\`${escapeCommitDirectives(oneLine(visible(text).replaceAll('`', "'"), length)) || ' '}\``;
+
+/** Code shows an HTML comment, and the rest of the page hides it. */
+const CODE_OR_COMMENT = /(^ {0,3}(```|~~~)[^]*?^ {0,3}\2|`[^`\n]+`)|<!--[^]*?(?:-->|(?![^]))/gm;
+
+/** What a reader of the page sees. The rest is where a stranger would hide orders. */
+export const shownText = (body: string): string =>
+  visible(body.replace(/\r\n?/g, '\n')).replace(CODE_OR_COMMENT, '$1').trim();

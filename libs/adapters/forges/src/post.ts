@@ -1,4 +1,4 @@
-import { byteLength, type Post, type PostPart } from '@zombie/contracts';
+import { byteLength, ordinalOfApproval, type Post, type PostPart } from '@zombie/contracts';
 import { block, span } from './markdown';
 
 const PART_BYTES = 24_000;
@@ -12,6 +12,9 @@ export const marker = (mark: string): string => `<!-- zombie:${mark} -->`;
 
 export const markIn = (body: string): string | undefined => MARKER.exec(body.slice(-300))?.[1];
 
+const howToDecide = (call: number): string =>
+  `An approver decides by a comment: \`/approve ${call}\`, or \`/deny ${call}\` and a reason.`;
+
 /** The text of a comment. */
 export async function renderPost({ mark, parts, approval }: Post): Promise<string> {
   const { prose } = await import('./prose');
@@ -23,7 +26,7 @@ export async function renderPost({ mark, parts, approval }: Post): Promise<strin
     }
     return prose(part.text, bytes);
   };
-  const how = approval ? [`An approver decides by a comment: \`/approve\`, or \`/deny\` and a reason.`] : [];
+  const how = approval ? [howToDecide(ordinalOfApproval(approval))] : [];
   for (let bytes = PART_BYTES; ; bytes = Math.floor(bytes / 2)) {
     const body = [...parts.map((part) => render(part, bytes)), ...how, marker(mark)].filter(Boolean).join('\n\n');
     if (byteLength(body) <= BODY_BYTES) return body;

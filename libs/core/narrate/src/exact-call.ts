@@ -8,4 +8,3 @@ export function exactCall({ tool, input }: Pick<Approval, 'tool' | 'input'>): st
   };
   return `${tool} ${JSON.stringify(input, null, 2).split('\n').map(broken).join('\n')}`;
 }
-

@@ -13,7 +13,7 @@ import { EventStore } from '@zombie/event-store';
 import { Intake } from '@zombie/intake';
 import { Delayed } from '@zombie/messaging';
 import { Threads, type ThreadRef } from '@zombie/threads';
-import { Vault } from '@zombie/vault';
+import { Vault, type Mask } from '@zombie/vault';
 import { DiskCheck } from '@zombie/views';
 import { Decisions } from './decisions';
 
@@ -52,8 +52,7 @@ export class ThreadMessages {
   ): Promise<boolean> {
     await this.intake.refuseIfKilled(zombie, { source: said.place.kind, actor: said.actor });
     await this.disk.requireRoom();
-    const { mask } = await this.vault.read();
-    await this.threads.begin({ ...head, title: oneLine(mask(head.title), TITLE_LENGTH) });
+    const mask = await this.begin(head);
     const message = {
       ...said,
       actor: oneLine(said.actor, 100),
@@ -61,6 +60,18 @@ export class ThreadMessages {
       task: said.task && mask(said.task),
     };
     return (await this.threads.add(head, identity, { kind: 'message', ...message })) !== undefined;
+  }
+
+  /** For a word of the runtime's, which may be the first in its thread. */
+  async note(head: ThreadHead, identity: string, note: Omit<EntryOf<'note'>, 'kind'>): Promise<void> {
+    await this.begin(head);
+    await this.threads.add(head, identity, { kind: 'note', ...note });
+  }
+
+  private async begin(head: ThreadHead): Promise<Mask> {
+    const { mask } = await this.vault.read();
+    await this.threads.begin({ ...head, title: oneLine(mask(head.title), TITLE_LENGTH) });
+    return mask;
   }
 
   /** Resolves to the run that has the message, once that is in line for it. */

@@ -40,7 +40,11 @@ export function recalled(entry: ThreadEntry): string {
 }
 
 /** The task of a run that begins with `message`. `earlier` is newest first, and `first` opened the thread. */
-export function taskFor(message: EntryOf<'message'>, earlier: readonly string[] = [], first?: EntryOf<'message'>): string {
+export function taskFor(
+  message: EntryOf<'message'>,
+  earlier: readonly string[] = [],
+  first?: EntryOf<'message'>,
+): string {
   let room = HISTORY_BYTES;
   const history = earlier.filter((text) => text && (room -= byteLength(text)) >= 0).toReversed();
   return [

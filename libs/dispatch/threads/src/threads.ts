@@ -16,6 +16,9 @@ export const Thread = ThreadHead.extend({
   adopted: RunId.optional(),
   /** The messages up to this place in the run's inbox came before the work was stopped, and do not resume it. */
   stopped_at: z.int(),
+  /** Its issue or pull request was closed, and no person has written since. */
+  is_closed: z.boolean(),
+  messaged_at: z.iso.datetime().optional(),
   /** Someone has asked for the base to be merged, which only a resume does. */
   needs_base: z.boolean(),
   /** How often red CI has come back since a person last wrote. */
@@ -93,7 +96,13 @@ export class Threads {
     const value: Thread = {
       ...head,
       ...{ run: adopted ?? null, adopted, taken: 0, spoken: 0, stopped_at: 0, needs_base: false, repairs: 0 },
-      ...{ has_posts: false, audience: { places: [], is_answered: false }, status: null, problem: null },
+      ...{
+        is_closed: false,
+        has_posts: false,
+        audience: { places: [], is_answered: false },
+        status: null,
+        problem: null,
+      },
       begun_at: new Date().toISOString(),
     };
     return this.bucket.update(keyOf(head), (known) =>

@@ -1,5 +1,13 @@
 import { formatDollars } from '@zombie/budget';
-import { CONSOLE_PATH, ordinalOfApproval, type Approval, type EntryOf, type Place, type Post, type PostPart } from '@zombie/contracts';
+import {
+  CONSOLE_PATH,
+  ordinalOfApproval,
+  type Approval,
+  type EntryOf,
+  type Place,
+  type Post,
+  type PostPart,
+} from '@zombie/contracts';
 import { exactCall } from '@zombie/narrate';
 import { toRecord } from '@zombie/record';
 import type { RunState } from '@zombie/run';
@@ -41,14 +49,19 @@ function closingWords({ status, problem, delivered, pull_request, branch }: Entr
 }
 
 /** What is posted in `place` for a report, if anything. `hasApprovers` is whether anyone may decide there. */
-export function reportPost(report: EntryOf<'report'>, place: Place, hasApprovers: boolean): Omit<Post, 'mark'> | undefined {
+export function reportPost(
+  report: EntryOf<'report'>,
+  place: Place,
+  hasApprovers: boolean,
+): Omit<Post, 'mark'> | undefined {
   const { approval, delivered, pull_request, text } = report;
   if (approval) {
     const isDecidedHere = hasApprovers && fitsInPost(approval);
     return { parts: approvalParts(approval, isDecidedHere), approval: isDecidedHere ? approval.id : undefined };
   }
   // A delivery describes itself on its pull request.
-  if (delivered && place.kind === 'forge' && place.is_pull && pull_request?.endsWith(`/${place.number}`)) return undefined;
+  if (delivered && place.kind === 'forge' && place.is_pull && pull_request?.endsWith(`/${place.number}`))
+    return undefined;
   const parts = [...maybe(text.trim(), (text) => ({ kind: 'prose', text })), ...closingWords(report)];
   return parts.length > 0 ? { parts } : undefined;
 }

@@ -7,3 +7,4 @@ export type { Person } from './people';
 export { hearsReviews, readReview, type Review, type ReviewReading } from './reviews';
 export { mayBeSigned, type Proven } from './signature';
 export { senderOf, signatureProblem, sourceOf, verify } from './verify';
+export { runOfBranch } from './branches';

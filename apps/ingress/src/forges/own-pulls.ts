@@ -1,0 +1,105 @@
+import { Injectable } from '@nestjs/common';
+import { oneLine, RunId, type EntryOf, type ThreadHead } from '@zombie/contracts';
+import { EventStore } from '@zombie/event-store';
+import { ForgeError, type FailedCheck, type Item, type Pull } from '@zombie/forges';
+import { ThreadMessages } from '@zombie/orders';
+import { cutMark, deliveredBy, excerpt, fenced, isVerdict, titleOf } from '@zombie/run';
+import { Threads } from '@zombie/threads';
+import { runOfBranch } from '@zombie/webhooks';
+import type { WatchedRepo } from './watched-repo';
+
+const LOGS = { count: 5, bytes: 24 * 1024 };
+/** A check may wait for a person for ever, and must not keep the failures of the others from the agent. */
+const PENDING_MS = 30 * 60_000;
+
+export interface OwnPull {
+  run: string;
+  head: ThreadHead;
+}
+
+/** `unsure`: the forge has yet to work out whether it merges. */
+export type Standing = 'open' | 'unsure' | 'gone';
+
+/** Looks after the pull requests that a zombie has opened. */
+@Injectable()
+export class OwnPulls {
+  constructor(
+    private readonly events: EventStore,
+    private readonly threads: Threads,
+    private readonly messages: ThreadMessages,
+  ) {}
+
+  /** The run that delivered this branch, and its thread. A run that began outside one gets the pull request's. */
+  async ownerOf(repo: WatchedRepo, pull: Pull): Promise<OwnPull | undefined> {
+    const run = RunId.safeParse(runOfBranch(pull.branch)).data;
+    const state = run && !pull.isFromFork ? (await this.events.load(run))?.state : undefined;
+    const branch = state && (deliveredBy(state) ?? state.delivery.commit)?.branch;
+    if (!run || !state || !repo.owns(state) || branch !== pull.branch) return undefined;
+    const item: Pick<Item, 'number' | 'isPull' | 'title' | 'url'> = {
+      ...pull,
+      isPull: true,
+      title: titleOf(state.request),
+    };
+    return { run, head: { ...repo.headOf(item), ...state.request.trigger?.thread } };
+  }
+
+  /** Brings a conflict or red CI to the agent, once for each, while nothing else is under way. */
+  async tend(repo: WatchedRepo, number: number): Promise<Standing> {
+    const pull = await repo.forge.pull(number);
+    const own = pull.state === 'open' ? await this.ownerOf(repo, pull) : undefined;
+    if (!own) return 'gone';
+    const thread = await this.threads.begin(own.head, own.run);
+    const ending = (await this.events.load(own.run))?.state.lifecycle.ending ?? null;
+    const isIdle = ((await this.threads.last(thread))?.position ?? 0) <= thread.taken && isVerdict(ending);
+    if (!isIdle || thread.is_closed || thread.run !== own.run) return 'open';
+
+    const place = repo.placeOf({ number, isPull: true });
+    const send = async (
+      identity: string,
+      said: () => Promise<Pick<EntryOf<'message'>, 'cause' | 'text' | 'task'>>,
+    ): Promise<void> => {
+      if (await this.threads.has(thread, identity)) return;
+      await this.messages.add(repo.zombie, own.head, identity, { place, actor: repo.forge.kind, ...(await said()) });
+    };
+    if (pull.conflicts) {
+      const text = `Your pull request conflicts with ${oneLine(pull.base, 200)}, which is now merged in. Resolve the conflicts, and keep what both sides meant.`;
+      await send(`conflict ${pull.commit} ${pull.baseCommit}`, () => Promise.resolve({ cause: 'conflict', text }));
+      return 'open';
+    }
+    const { failed, isPending } = await repo.forge.checks(pull.commit);
+    const identity = `ci ${pull.commit}`;
+    if (failed.length > 0 && (!isPending || Date.now() - Date.parse(ending?.at ?? '') > PENDING_MS)) {
+      const { ci_repairs } = repo.trigger;
+      if (thread.repairs < ci_repairs) await send(identity, () => this.failureOf(repo, pull, failed));
+      else if (ci_repairs > 0 && !(await this.threads.has(thread, identity))) {
+        const text = `CI is still red, and its ${ci_repairs === 1 ? 'one repair is' : `${ci_repairs} repairs are`} used up. Reply here to go on.`;
+        await this.threads.add(thread, identity, { kind: 'note', place, text });
+      }
+    }
+    return pull.conflicts === undefined ? 'unsure' : 'open';
+  }
+
+  /** Whoever can run code in CI writes its log, so that is outside data. */
+  private async failureOf(
+    { mask }: WatchedRepo,
+    pull: Pull,
+    failed: FailedCheck[],
+  ): Promise<Pick<EntryOf<'message'>, 'cause' | 'text' | 'task'>> {
+    const shown = failed.slice(0, LOGS.count);
+    const logs: string[] = [];
+    for (const check of shown) {
+      const log = await check.log().catch((error: unknown) => {
+        if (error instanceof ForgeError && error.retryMs === undefined)
+          return `Its log could not be read. ${error.message}`;
+        throw error;
+      });
+      logs.push(fenced(`${oneLine(check.name, 200)}\n\n${excerpt(mask(log), LOGS.bytes / shown.length, cutMark)}`));
+    }
+    const failure = `CI failed on ${pull.commit.slice(0, 10)}`;
+    const task =
+      `${failure}, the head of your pull request. Mend the cause. If your change is not the cause, change nothing and ` +
+      `say what is. ${failed.length > shown.length ? `These are ${shown.length} of ${failed.length} failures` : 'This failed'}:`;
+    const text = `${failure}: ${oneLine(failed.map(({ name }) => name).join(', '), 500)}`;
+    return { cause: 'ci', text, task: [task, ...logs].join('\n') };
+  }
+}

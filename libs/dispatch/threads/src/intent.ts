@@ -1,0 +1,63 @@
+import type { ForgeTrigger } from '@zombie/contracts';
+import { markIn, type Activity, type Item } from '@zombie/forges';
+import { mentions } from '@zombie/webhooks';
+
+/** What an activity would mean, if the right person did it. A `reply` counts only where the zombie is listening. */
+export type Intent =
+  | { kind: 'label' | 'mention' | 'reply' | 'stop' }
+  | { kind: 'decide'; status: 'approved' | 'denied'; ordinal: number | undefined; reason: string };
+
+/** An issue or a pull request is opened, with this text. */
+export type Opening = Pick<Activity, 'id' | 'at' | 'by'> & { kind: 'opened'; body: string };
+
+const DECISION = /^\s*\/(approve|deny)(?:[ \t]+#?(\d{1,9})\b)?(?:[\s:,]+([^]*))?$/i;
+const TO_SOMEONE = /^\s*[@/][\w-]/;
+/** A label that is chosen as the issue is written is set a moment after it. */
+const TOGETHER_MS = 10_000;
+
+export const wordsOf = (done: Activity | Opening): string =>
+  done.kind === 'review'
+    ? [done.body, ...done.remarks.map(({ body }) => body)].join('\n\n').trim()
+    : 'body' in done
+      ? done.body.trim()
+      : '';
+
+export function intentOf(done: Activity | Opening, item: Item, { label, mention }: ForgeTrigger): Intent | undefined {
+  if (done.kind === 'closed' || done.kind === 'merged') return { kind: 'stop' };
+  if (done.kind === 'labeled') {
+    const isOurs = (name: string): boolean => name.toLowerCase() === label;
+    return isOurs(done.label) && item.isOpen && item.labels.some(isOurs) ? { kind: 'label' } : undefined;
+  }
+  const words = wordsOf(done);
+  if (!words || markIn(words)) return undefined;
+  const [, verb, ordinal, reason = ''] = done.kind === 'comment' ? (DECISION.exec(words) ?? []) : [];
+  if (verb) {
+    const status = verb.toLowerCase() === 'approve' ? 'approved' : 'denied';
+    return { kind: 'decide', status, ordinal: ordinal ? Number(ordinal) : undefined, reason };
+  }
+  if (mentions(words, mention)) return { kind: 'mention' };
+  if (done.kind === 'opened' || !item.isOpen) return undefined;
+  // "Looks good" asks for nothing, and a new commit could dismiss the approval.
+  if (done.kind === 'review')
+    return done.state === 'approved' && done.remarks.length === 0 ? undefined : { kind: 'reply' };
+  return TO_SOMEONE.test(words) ? undefined : { kind: 'reply' };
+}
+
+/** The activities with the item's opening in front, if that was since then and no label by its author stands for it. */
+export function withOpening(
+  item: Item,
+  activities: Activity[],
+  since: Date,
+  trigger: ForgeTrigger,
+): (Activity | Opening)[] {
+  const { number, createdAt: at, author: by, body } = item;
+  const isLabelled = activities.some(
+    (done) =>
+      intentOf(done, item, trigger)?.kind === 'label' &&
+      done.by.login === by.login &&
+      done.at.getTime() - at.getTime() < TOGETHER_MS,
+  );
+  return at < since || isLabelled
+    ? activities
+    : [{ kind: 'opened', id: `opened-${number}`, at, by, body }, ...activities];
+}
