@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { oneLine, RunId, type EntryOf, type ThreadHead } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
-import { ForgeError, type FailedCheck, type Item, type Pull } from '@zombie/forges';
+import { ForgeError, type FailedCheck, type Pull } from '@zombie/forges';
 import { ThreadMessages } from '@zombie/orders';
 import { cutMark, deliveredBy, excerpt, fenced, isVerdict, titleOf } from '@zombie/run';
 import { Threads } from '@zombie/threads';
@@ -35,7 +35,7 @@ export class OwnPulls {
     const state = run && !pull.isFromFork ? (await this.events.load(run))?.state : undefined;
     const branch = state && (deliveredBy(state) ?? state.delivery.commit)?.branch;
     if (!run || !state || !repo.owns(state) || branch !== pull.branch) return undefined;
-    const item: Pick<Item, 'number' | 'isPull' | 'title' | 'url'> = {
+    const item = {
       ...pull,
       isPull: true,
       title: titleOf(state.request),

@@ -29,7 +29,7 @@ export class WatchedRepo {
     return { kind: 'forge', repo: this.url, number, is_pull: isPull };
   }
 
-  headOf(item: Item, base?: string): ThreadHead {
+  headOf(item: Pick<Item, 'number' | 'isPull' | 'title' | 'url'>, base?: string): ThreadHead {
     const place = this.placeOf(item);
     return { ...threadAt(this.zombie.name, place), place, title: item.title, url: item.url, repo: this.url, base };
   }

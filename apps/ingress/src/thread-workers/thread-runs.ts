@@ -1,7 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { BadInput, entryOfSteer, upstreamOf, type EntryOf, type Zombie } from '@zombie/contracts';
 import { EventStore, type Journal } from '@zombie/event-store';
-import { deadEndOf, forgeAt } from '@zombie/forges';
+import { apiAt, deadEndOf } from '@zombie/forges';
 import { cancelPosition } from '@zombie/inbox';
 import { Intake, unreadSteers } from '@zombie/intake';
 import type { Steer } from '@zombie/log';
@@ -93,8 +93,8 @@ export class ThreadRuns {
     const signal = AbortSignal.timeout(ASKING_MS);
     try {
       const { credentials } = await this.vault.read();
-      const forge = forgeAt(url, { profile, credentials, github: this.settings.github }, signal);
-      return forge && (await deadEndOf(forge, branch));
+      const api = apiAt(url, { profile, credentials, github: this.settings.github }, signal);
+      return api && (await deadEndOf(api, branch));
     } catch (error) {
       if (error instanceof BadInput || signal.aborted) return undefined;
       throw error;

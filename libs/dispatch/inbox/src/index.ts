@@ -1,1 +1,9 @@
-export { cancelOf, dropCancel, inboxAfter, postCancel, wakeInboxReader, type InboxEntry } from './inbox';
+export {
+  cancelOf,
+  cancelPosition,
+  dropCancel,
+  inboxAfter,
+  postCancel,
+  wakeInboxReader,
+  type InboxEntry,
+} from './inbox';

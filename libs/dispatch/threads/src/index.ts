@@ -5,4 +5,4 @@ export { reportIdentity, reportOf } from './report';
 export { asksForBase, HISTORY_BYTES, orderIn, recalled, taskFor, wantsBase } from './task';
 export { reportPost, statusParts } from './wording';
 export { intentOf, withOpening, wordsOf, type Intent, type Opening } from './intent';
-export { openWatches, watchKey, type Watch } from './watches';
+export { openWatches, watchKey, watchWarnings, type Watch } from './watches';

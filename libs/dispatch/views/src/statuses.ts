@@ -3,6 +3,7 @@ import type { ZombieStatus } from '@zombie/api';
 import { cronRpc, describeOutage, messageOf, rpc, WAITS_FOR_DISK, type Zombie } from '@zombie/contracts';
 import { Bus, Unanswered } from '@zombie/messaging';
 import { loadModel } from '@zombie/models';
+import { watchWarnings } from '@zombie/threads';
 import { Vault, WrongKey } from '@zombie/vault';
 import { ZombieLines } from './lines';
 import { OutageViews } from './outage-views';
@@ -64,6 +65,7 @@ export class Statuses {
         ...outages.filter(({ zombies }) => zombies.includes(name)).map(describeOutage),
         ...withoutRoom.map((run) => `Run ${run} is held up. ${WAITS_FOR_DISK}`),
         ...lacks,
+        ...(await watchWarnings(this.bus, zombie)),
         ...(access?.problem ? [access.problem] : []),
         ...unpriced,
         ...(schedules?.warnings ?? []),
