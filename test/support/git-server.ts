@@ -22,6 +22,10 @@ export interface GitRequest {
 interface Options {
   /** The password that every request needs. A test may change it later, as `server.token`. */
   token?: string;
+  /** Lets in a request that lacks `token`. */
+  accepts?: (request: GitRequest) => boolean;
+  /** The folder for the repos. By default a new one, until the test ends. */
+  root?: string;
   /** Sees each request first, and may wait. If it starts a response, git is not asked. */
   before?: (request: GitRequest, response: ServerResponse) => unknown;
 }
@@ -65,8 +69,7 @@ async function runBackend(root: string, request: IncomingMessage, response: Serv
  * Bare repos behind `git http-backend`. `serve` answers one request, for a server that has other routes too, and
  * `isGit` tells which requests are for it.
  */
-export function gitRepos({ token, before }: Options = {}) {
-  const root = scratch();
+export function gitRepos({ token, accepts, before, root = scratch() }: Options = {}) {
   const repos = {
     token,
     before,
@@ -85,7 +88,8 @@ export function gitRepos({ token, before }: Options = {}) {
       repos.requests.push(seen);
       await repos.before?.(seen, response);
       if (response.headersSent || response.destroyed) return;
-      if (repos.token === undefined || seen.token === repos.token) return runBackend(root, request, response);
+      const isLetIn = repos.token === undefined || seen.token === repos.token || accepts?.(seen);
+      if (isLetIn) return runBackend(root, request, response);
       response.writeHead(401, { 'www-authenticate': 'Basic realm="git"', 'content-type': 'text/plain' });
       response.end('Invalid username or token.\n');
     },
