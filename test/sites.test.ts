@@ -22,7 +22,9 @@ describe.each(SITES)('%s', (kind) => {
     expect(await repo.comments(issue)).toMatchObject([{ by: 'sam', body: 'Please' }]);
 
     const pull = await repo.openPull('ana', 'fix', { 'a.txt': 'two\n' }, { body: `Closes #${issue}` });
-    const review = await repo.review('ben', pull, 'changes_requested', 'No', [{ path: 'a.txt', line: 1, body: 'Why?' }]);
+    const review = await repo.review('ben', pull, 'changes_requested', 'No', [
+      { path: 'a.txt', line: 1, body: 'Why?' },
+    ]);
     expect(await repo.api('zed', 'GET', `/pulls/${pull}/reviews/${review}/comments`)).toMatchObject([
       { path: 'a.txt', body: 'Why?', diff_hunk: expect.stringContaining('+two') },
     ]);
@@ -44,7 +46,9 @@ describe.each(SITES)('%s', (kind) => {
       ),
     );
     for (const { headers, body } of hook.seen) {
-      expect(headers['x-hub-signature-256']).toBe(`sha256=${createHmac('sha256', 'secret').update(body).digest('hex')}`);
+      expect(headers['x-hub-signature-256']).toBe(
+        `sha256=${createHmac('sha256', 'secret').update(body).digest('hex')}`,
+      );
     }
   });
 

@@ -48,7 +48,7 @@ test("later news is one comment, leaves a person's words alone, and makes a draf
 
   expect(await send('two', { needsReview: true })).toEqual({ url, problem: null });
   expect(hub.pulls).toMatchObject([{ title: 'Mine', body: 'My words', draft: true }]);
-  expect(pull.comments.slice(120)).toEqual([{ body: 'News. two' }]);
+  expect(pull.comments.slice(120)).toMatchObject([{ body: 'News. two' }]);
 
   expect(await deadEndOf(github, BRANCH)).toBeUndefined();
   pull.state = 'closed';

@@ -82,7 +82,8 @@ async function ensureDatabase(program: string, cache: string) {
   const dir = await mkdtemp(join(cache, 'making-'));
   try {
     await writeFile(join(dir, 'app.ini'), settings(dir, 'http://127.0.0.1').replace('= WAL', '= MEMORY'));
-    const gitea = (...args: string[]) => promisify(execFile)(program, ['-c', join(dir, 'app.ini'), ...args], optionsFor(dir));
+    const gitea = (...args: string[]) =>
+      promisify(execFile)(program, ['-c', join(dir, 'app.ini'), ...args], optionsFor(dir));
     await gitea('migrate');
     const account = ['--username', ADMIN, '--password', PASSWORD, '--email', `${ADMIN}@example.invalid`];
     await gitea('admin', 'user', 'create', '--admin', ...account, '--must-change-password=false');
@@ -118,7 +119,9 @@ export async function startGitea(origin: string) {
   const ended = once(keeper, 'exit');
 
   async function send(options: RequestOptions, body?: Buffer) {
-    const [response] = (await once(request({ ...options, socketPath, agent: false }).end(body), 'response')) as [IncomingMessage];
+    const [response] = (await once(request({ ...options, socketPath, agent: false }).end(body), 'response')) as [
+      IncomingMessage,
+    ];
     return { status: response.statusCode!, headers: response.headers, body: await buffer(response) };
   }
 

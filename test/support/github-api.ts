@@ -29,7 +29,8 @@ export function answerRest(hub: World, caller: Caller, { name, params }: Operati
   const level = key.startsWith('GET') ? 'read' : 'write';
   if (key in appRoutes && caller.kind !== 'app') return refusal(401, 'A JSON web token could not be decoded');
   if (!(key in appRoutes) && caller.kind === 'app') return refusal(401, 'Bad credentials');
-  if (caller.kind === 'anonymous' && (level === 'write' || !params.repo)) return refusal(401, 'Requires authentication');
+  if (caller.kind === 'anonymous' && (level === 'write' || !params.repo))
+    return refusal(401, 'Requires authentication');
 
   const repo = hub.byName.get(`${params.owner}/${params.repo}`.toLowerCase());
   if (params.repo && !(repo && sees(hub, caller, repo.name))) return notFound;

@@ -92,7 +92,8 @@ export function ordered<T extends { updated_at: string }>({ url }: Call, items: 
   return (query.get('direction') ?? direction) === 'asc' ? kept : kept.reverse();
 }
 
-export const inState = ({ url }: Call, { state }: Item) => [state, 'all'].includes(url.searchParams.get('state') ?? 'open');
+export const inState = ({ url }: Call, { state }: Item) =>
+  [state, 'all'].includes(url.searchParams.get('state') ?? 'open');
 
 export const associationOf = ({ permissions }: World, user?: User) =>
   ['none', undefined].includes(permissions[user?.login ?? '']) ? 'NONE' : 'COLLABORATOR';

@@ -2,7 +2,9 @@
 import { notFound, ok, page, refusal, type Call, type Reply, type Routes } from './github-call';
 import type { Job } from './github-repo';
 
-const latest = <T>(all: T[], nameOf: (each: T) => string) => [...new Map(all.map((one) => [nameOf(one), one])).values()];
+const latest = <T>(all: T[], nameOf: (each: T) => string) => [
+  ...new Map(all.map((one) => [nameOf(one), one])).values(),
+];
 
 const withCommit = (answer: (call: Call, sha: string) => Reply) => (call: Call) => {
   const sha = call.repo.commitAt(call.params.ref ?? call.params.sha!);
@@ -21,7 +23,13 @@ function combinedStatus(call: Call, sha: string) {
   const has = (...states: string[]) => all.some(({ state }) => states.includes(state));
   // A commit with no status at all is pending.
   const state = has('error', 'failure') ? 'failure' : has('pending') || all.length === 0 ? 'pending' : 'success';
-  return page(call, all, (statuses) => ({ state, sha, statuses, total_count: all.length, repository: call.repo.view() }));
+  return page(call, all, (statuses) => ({
+    state,
+    sha,
+    statuses,
+    total_count: all.length,
+    repository: call.repo.view(),
+  }));
 }
 
 function addStatus({ repo, user, body, mayWrite }: Call, sha: string) {
@@ -37,7 +45,9 @@ function checkRuns(call: Call, sha: string) {
   const jobs = call.repo.jobs.filter(({ head_sha }) => head_sha === sha);
   const all = (query.get('filter') === 'all' ? jobs : latest(jobs, ({ name }) => name))
     .map((job) => call.repo.jobView(job))
-    .filter(({ name, status }) => (query.get('check_name') ?? name) === name && (query.get('status') ?? status) === status);
+    .filter(
+      ({ name, status }) => (query.get('check_name') ?? name) === name && (query.get('status') ?? status) === status,
+    );
   return page(call, all.reverse(), (check_runs) => ({ total_count: all.length, check_runs }));
 }
 
@@ -53,7 +63,10 @@ const jobView = withJob(({ repo }, job) => ok(repo.jobView(job)));
 export const checkRoutes: Routes = {
   'POST ~/statuses/{sha}': [['statuses'], withCommit(addStatus)],
   'GET ~/commits/{ref}/status': [['statuses'], withCommit(combinedStatus)],
-  'GET ~/commits/{ref}/statuses': [['statuses'], withCommit((call, sha) => page(call, statusesOf(call, sha).reverse()))],
+  'GET ~/commits/{ref}/statuses': [
+    ['statuses'],
+    withCommit((call, sha) => page(call, statusesOf(call, sha).reverse())),
+  ],
   'GET ~/commits/{ref}/check-runs': [['checks'], withCommit(checkRuns)],
   'GET ~/check-runs/{check_run_id}': [['checks'], jobView],
   'GET ~/check-runs/{check_run_id}/annotations': [['checks'], withJob(() => ok([]))],

@@ -3,7 +3,8 @@ import { isGranted, notAccessible, ok, type Caller, type World } from './github-
 import { isPull, type HubRepo, type Item, type User } from './github-repo';
 
 type Values = Record<string, unknown>;
-type Selection = { on: string; fields: Selection[] } | { alias: string; name: string; args: Values; fields?: Selection[] };
+type Selection =
+  { on: string; fields: Selection[] } | { alias: string; name: string; args: Values; fields?: Selection[] };
 
 /** An error that GitHub would give to a query that fits its schema. */
 class Refusal extends Error {
@@ -89,7 +90,8 @@ function nodeOf(item: Item) {
     editor: newest ? actor(newest.by) : null,
     userContentEdits: (args: Values) => connection(edits, args),
     timelineItems(args: Values) {
-      if (String(args.itemTypes) !== 'RENAMED_TITLE_EVENT') throw new Error("The stand-in's timeline has renames only.");
+      if (String(args.itemTypes) !== 'RENAMED_TITLE_EVENT')
+        throw new Error("The stand-in's timeline has renames only.");
       const since = Date.parse(args.since as string) || 0;
       return connection(
         renames.filter(({ createdAt }) => Date.parse(createdAt) >= since),
@@ -126,7 +128,11 @@ function rootOf(hub: World, caller: Caller, repos: HubRepo[]) {
       (fits: (item: Item) => boolean) =>
       ({ number }: { number: number }) =>
         nodeOf(found([items[number]].find((item) => item && fits(item))));
-    return { issue: reader((item) => !isPull(item)), pullRequest: reader(isPull), issueOrPullRequest: reader(() => true) };
+    return {
+      issue: reader((item) => !isPull(item)),
+      pullRequest: reader(isPull),
+      issueOrPullRequest: reader(() => true),
+    };
   }
   return {
     query: { repository, viewer: { login: caller.user.login }, node: ({ id }: Values) => nodeOf(withId(id).item) },

@@ -7,7 +7,11 @@ import type { Comment, Pull, Review } from './github-repo';
 import { git } from './repo';
 
 const PULLS = ['pull_requests'];
-const STATES: Record<string, string> = { APPROVE: 'APPROVED', REQUEST_CHANGES: 'CHANGES_REQUESTED', COMMENT: 'COMMENTED' };
+const STATES: Record<string, string> = {
+  APPROVE: 'APPROVED',
+  REQUEST_CHANGES: 'CHANGES_REQUESTED',
+  COMMENT: 'COMMENTED',
+};
 
 const refuse = (error: object) => invalid('PullRequest', error);
 const pullOf = ({ item }: Call) => item as Pull;

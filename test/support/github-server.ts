@@ -47,7 +47,9 @@ export async function serveGitHub() {
   async function serveGit(request: IncomingMessage, response: ServerResponse) {
     await repos.serve(request, response);
     if (!request.url!.endsWith('/git-receive-pack')) return;
-    const token = Buffer.from(request.headers.authorization?.slice(6) ?? '', 'base64').toString().split(':')[1];
+    const token = Buffer.from(request.headers.authorization?.slice(6) ?? '', 'base64')
+      .toString()
+      .split(':')[1];
     hub.byName.get(repoIn(request.url!))?.sync(callerOf(token)?.user ?? userOf(BOT));
   }
 
@@ -61,7 +63,9 @@ export async function serveGitHub() {
       const hash = createHash('sha256').update(JSON.stringify([headers.authorization, reply.body]));
       const etag = `"${hash.digest('hex')}"`;
       const isSame = headers['if-none-match']?.replace(/^W\//, '') === etag;
-      reply = isSame ? { status: 304, headers: { etag } } : { ...reply, headers: { ...reply.headers, etag: `W/${etag}` } };
+      reply = isSame
+        ? { status: 304, headers: { etag } }
+        : { ...reply, headers: { ...reply.headers, etag: `W/${etag}` } };
     }
     if (!isCounted) return reply;
     if (!isSpent && (reply.status !== 304 || !headers.authorization)) usage.used++;
@@ -94,13 +98,15 @@ export async function serveGitHub() {
       return { ...reply, body };
     };
     const visible = () => [...hub.byName.values()].filter(({ name }) => sees(hub, caller, name));
-    const act = () => (isGraph ? answerGraph(hub, caller, visible(), seen.body as never) : metered(rest, request, isCounted));
+    const act = () =>
+      isGraph ? answerGraph(hub, caller, visible(), seen.body as never) : metered(rest, request, isCounted);
     return (isCounted ? await hub.intercept?.(seen, act) : undefined) ?? act();
   }
 
   const server = await listen(async (request, response) => {
     if (repos.isGit(request)) return serveGit(request, response);
-    const report = (faults: string[]) => hub.faults.push(...faults.map((is) => `${request.method} ${request.url}: ${is}`));
+    const report = (faults: string[]) =>
+      hub.faults.push(...faults.map((is) => `${request.method} ${request.url}: ${is}`));
     const reply = await answer(request, report).catch((error: unknown): Reply => {
       // A client that was killed leaves its request unfinished.
       if (request.complete) report([String(error)]);

@@ -24,7 +24,15 @@ export function describeRequest({ method = '', url = '', headers }: IncomingMess
   const { pathname, searchParams: query } = new URL(url, 'http://localhost');
   const path = pathname.replace(root, '');
   const [, repo, rest = path] = /^\/repos\/([^/]+\/[^/]+)(.*)/.exec(path) ?? [];
-  const request: ApiRequest = { method, path, route: `${method} ${rest}`, repo, query, headers, body: JSON.parse(sent || '{}') };
+  const request: ApiRequest = {
+    method,
+    path,
+    route: `${method} ${rest}`,
+    repo,
+    query,
+    headers,
+    body: JSON.parse(sent || '{}'),
+  };
   return request;
 }
 

@@ -26,7 +26,9 @@ export function siteRepo(kind: 'gitea' | 'github', backend: Backend, name: strin
   async function list<T>(path: string, query = '') {
     const all: T[] = [];
     for (let page = 1; all.length === (page - 1) * PAGE; page++) {
-      all.push(...((await boss('GET', `${path}?${query}${isGitea ? 'limit' : 'per_page'}=${PAGE}&page=${page}`)) ?? []));
+      all.push(
+        ...((await boss('GET', `${path}?${query}${isGitea ? 'limit' : 'per_page'}=${PAGE}&page=${page}`)) ?? []),
+      );
     }
     return all;
   }
@@ -52,7 +54,8 @@ export function siteRepo(kind: 'gitea' | 'github', backend: Backend, name: strin
     async openIssue(by: Login, title: string, body: string, labels: string[] = []): Promise<number> {
       return (await as(by)('POST', '/issues', { title, body, labels: await Promise.all(labels.map(labelFor)) })).number;
     },
-    editIssue: (by: Login, n: number, change: { title?: string; body?: string }) => as(by)('PATCH', `/issues/${n}`, change),
+    editIssue: (by: Login, n: number, change: { title?: string; body?: string }) =>
+      as(by)('PATCH', `/issues/${n}`, change),
     label: async (by: Login, n: number, label: string) =>
       as(by)('POST', `/issues/${n}/labels`, { labels: [await labelFor(label)] }),
     unlabel: async (by: Login, n: number, label: string) =>
@@ -99,7 +102,12 @@ export function siteRepo(kind: 'gitea' | 'github', backend: Backend, name: strin
       }
     },
     /** Gives its number. */
-    async openPull(by: Login, branch: string, files: Files, { title = `Add ${branch}`, body = '' } = {}): Promise<number> {
+    async openPull(
+      by: Login,
+      branch: string,
+      files: Files,
+      { title = `Add ${branch}`, body = '' } = {},
+    ): Promise<number> {
       await repo.push(branch, files);
       return (await as(by)('POST', '/pulls', { title, body, head: branch, base: defaultBranch })).number;
     },
@@ -112,8 +120,12 @@ export function siteRepo(kind: 'gitea' | 'github', backend: Backend, name: strin
           })
         : as(by)('PUT', `/pulls/${n}/merge`, {}),
 
-    setStatus: (commit: string, context: string, state: 'pending' | 'success' | 'failure' | 'error', description = '') =>
-      boss('POST', `/statuses/${commit}`, { context, state, description }),
+    setStatus: (
+      commit: string,
+      context: string,
+      state: 'pending' | 'success' | 'failure' | 'error',
+      description = '',
+    ) => boss('POST', `/statuses/${commit}`, { context, state, description }),
     /** An Actions job with that log. On Gitea it is a failed status with the log's last line. */
     failJob: async (commit: string, job: string, log: string) => void (await backend.failJob(name, commit, job, log)),
     /** For all events, signed as the site signs them. */

@@ -52,8 +52,7 @@ export async function startSite(kind: SiteKind) {
      * this resolves: to undefined for the site's own, to "drop" for none, or to another.
      */
     intercept: undefined as
-      | ((request: ApiRequest, act: () => Promise<Reply>) => Intercepted | Promise<Intercepted>)
-      | undefined,
+      ((request: ApiRequest, act: () => Promise<Reply>) => Intercepted | Promise<Intercepted>) | undefined,
     /** A copy of the repo `from`, as acme/NAME: shop, shop-2 and so on by default. */
     async addRepo(from: string, name = ++made === 1 ? 'shop' : `shop-${made}`) {
       const fullName = `${OWNER}/${name}`;
