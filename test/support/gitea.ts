@@ -46,7 +46,6 @@ PASSWORD_HASH_ALGO = pbkdf2$2$16
 ENABLED = false
 JWT_SECRET = ${createHash('sha256').update(PASSWORD).digest('base64url')}
 [service]
-REQUIRE_SIGNIN_VIEW = true
 DISABLE_REGISTRATION = true
 [picture]
 DISABLE_GRAVATAR = true
