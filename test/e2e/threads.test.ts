@@ -27,7 +27,7 @@ async function ask(zr: Installation, message: string, thread = 'talk') {
 test('a thread is one conversation, in which each message has its own budget and the newest install', async () => {
   const zr = new Installation();
   const { exchanges } = await zr.model(({ latest }) => ({
-    ...(latest.includes('colour?')
+    ...(latest.trim().endsWith('colour?')
       ? finish('blocked', 'Which shade?')
       : say(`Heard ${/\w+\W*$/.exec(latest)![0].trim()}`)),
     outputTokens: 2000,
@@ -54,7 +54,9 @@ test('a thread is one conversation, in which each message has its own budget and
   await install(zr, createBundle('helper', { budget }, 'Be formal.'));
   expect(await ask(zr, 'Now')).toMatchObject({ run: first.run, status: 'COMPLETED' });
   expect(exchanges.at(-1)!.turn.system).toContain('Be formal.');
-  expect(all(exchanges.at(-1)!.turn)).toMatch(/My name is Ana.*Now/);
+  expect(all(exchanges.at(-1)!.turn)).toMatch(
+    /My name is Ana.*You answered.*Which shade.*Teal.*You answered.*Heard Teal.*Now/,
+  );
   expect(await recordOf(zr, first.run)).toMatchObject({ zombie_version: 2, title: 'My name is Ana' });
   expect(ThreadPage.parse(await (await zr.http('/v1/threads')).json()).items).toHaveLength(2);
 });
@@ -97,7 +99,7 @@ test('messages reach the agent once and in order, whenever they come, and a canc
 
 test('a thread outlives a run that was refused, reads the newest code, and merges the base when asked', async () => {
   const zr = new Installation();
-  const repo = createRepo({ Makefile: makefile(), '.zombie.yaml': 'setup: "false"\n', 'price.txt': 'one\n' });
+  const repo = createRepo({ Makefile: makefile(), '.zombie.yaml': 'setup: exit 1\n', 'price.txt': 'one\n' });
   const commit = (files: Record<string, string>) => (writeFiles(repo, files), git(repo, 'commit', '-am', 'Change'));
   const { exchanges } = await zr.model(({ step, opening, latest }) => {
     const wish = /wish-\w+(?![^]*wish-)/.exec(opening.replace(/## Earlier[^]*?(?=\n# )/, ''))![0];

@@ -1,22 +1,18 @@
 import { byteLength } from '@zombie/contracts';
-import type { Steer } from '@zombie/log';
-import {
-  cutMark,
-  excerpt,
-  hasUntoldSteer,
-  isOutside,
-  nameRewritten,
-  readOnMark,
-  resultRoom,
-  type RunState,
-} from '@zombie/run';
+import { cutMark, excerpt, fenced, isOutside, nameRewritten, readOnMark, resultRoom, type RunState } from '@zombie/run';
 import { notice, type Notice } from './notices';
 import { folderRulesNotice } from './surroundings';
 
 const EFFECTS_BYTES = 2000;
 
+type Steer = RunState['inbox']['steers'][number];
+
+const answerLine = (follows: string | undefined): string => (follows ? `You answered:\n${fenced(follows)}\n` : '');
+const messageLine = ({ actor, text }: Steer): string => `From ${actor}: ${text}\n`;
+
+/** With a thread's answers between them, so that a fresh conversation can tell what is still open. */
 export const steerLines = (steers: readonly Steer[]): string =>
-  steers.map(({ actor, text }) => `From ${actor}: ${text}\n`).join('');
+  steers.map((steer) => answerLine(steer.follows) + messageLine(steer)).join('');
 
 function forkNotice({ calls: { inherited } }: RunState): Notice | undefined {
   if (!inherited || inherited.told) return undefined;
@@ -50,11 +46,13 @@ function rewrittenNotice({ workspace: { rewrites } }: RunState): Notice | undefi
 }
 
 function steerNotice(state: RunState): Notice | undefined {
-  if (!hasUntoldSteer(state)) return undefined;
   const { steers, told } = state.inbox;
-  const before = byteLength(steerLines(steers.slice(0, told.steers)));
-  const line = steerLines(steers.slice(told.steers, told.steers + 1));
-  const shown = excerpt(line, resultRoom(state), (missing, offset) => readOnMark('messages')(missing, before + offset));
+  const steer = steers[told.steers];
+  if (!steer) return undefined;
+  const before = (): number => byteLength(steerLines(steers.slice(0, told.steers)) + answerLine(steer.follows));
+  const shown = excerpt(messageLine(steer), resultRoom(state), (missing, offset) =>
+    readOnMark('messages')(missing, before() + offset),
+  );
   return { reason: 'steer', text: `[Runtime: an operator has sent you a message.]\n${shown}` };
 }
 

@@ -19,6 +19,7 @@ import { repoSections, surroundings } from './surroundings';
 
 const COMMANDS_BYTES = 8 * 1024;
 const NOTES_BYTES = 6 * 1024;
+const THREAD_BYTES = 64 * 1024;
 
 /** What a continuation is told, whatever the agent's own summary says. */
 export interface CarryOver {
@@ -84,7 +85,13 @@ export function openingSections(state: RunState, { checkpoint, gateFailure, even
       text: state.request.after?.account ?? '',
       outside: true,
     },
-    { id: 'messages', heading: '# Later messages from operators', text: steerLines(state.inbox.steers) },
+    {
+      id: 'messages',
+      heading: '# Later messages from operators',
+      text: steerLines(state.inbox.steers),
+      // A thread has no end, and its next conversation must not begin full.
+      maxBytes: state.request.trigger?.thread && THREAD_BYTES,
+    },
     {
       id: 'resume',
       heading: '# This run was resumed',

@@ -1,6 +1,10 @@
+import { isVerdict } from '../lifecycle/endings';
 import { present } from '../present';
 import type { Slice } from '../slice';
+import { cutMark, excerpt } from '../text/excerpt';
 import { untoldFrom, type Inbox } from './state';
+
+const ANSWER_BYTES = 4096;
 
 export const inbox: Slice<Inbox> = {
   initial: () => ({
@@ -30,7 +34,10 @@ export const inbox: Slice<Inbox> = {
     // A later steer has either started a run of its own or comes again in `unread`.
     const owed = steers.filter((steer) => steer.position <= untoldFrom(before));
     const question = before.lifecycle.ending?.status === 'NEEDS_INPUT' && before.conversation.answer;
-    const all = [...owed, ...unread];
+    const { answer } = before.conversation;
+    const hasSpoken = before.request.trigger?.thread && (question || isVerdict(before.lifecycle.ending));
+    const follows = hasSpoken && answer ? { follows: excerpt(answer, ANSWER_BYTES, cutMark) } : {};
+    const all = [...owed, ...unread.map((steer, index) => (index === 0 ? { ...steer, ...follows } : steer))];
     if (!message) return { position, steers: all };
     // A thread's message is in the inbox already, and keeps its place among the others.
     const at = all.findLastIndex((steer) => steer.id === id && steer.text === message);

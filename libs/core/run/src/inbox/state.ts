@@ -6,8 +6,8 @@ import type { Lifecycle } from '../lifecycle/state';
 export interface Inbox {
   /** How far the inbox has been read. */
   position: number;
-  /** `answers` is the question of the blocked agent that the message resumed. */
-  steers: readonly (Steer & { answers?: string })[];
+  /** `answers` is the question of the blocked agent that the message resumed. In a thread, it `follows` any answer. */
+  steers: readonly (Steer & { answers?: string; follows?: string })[];
   joined: { count: number; payloads: readonly Payload[] };
   /** How many of each are in the agent's conversation. */
   told: { steers: number; joined: number };
