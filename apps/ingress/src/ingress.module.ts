@@ -11,6 +11,7 @@ import { MetricsModule } from './metrics/metrics.module';
 import { NatsTriggersModule } from './nats/nats.module';
 import { OperatorModule } from './operator/operator.module';
 import { RunsModule } from './runs/runs.module';
+import { SlackModule } from './slack/slack.module';
 import { ThreadWorkersModule } from './thread-workers/thread-workers.module';
 import { WebhooksModule } from './webhooks/webhooks.module';
 import { ZombiesModule } from './zombies/zombies.module';
@@ -27,6 +28,7 @@ import { ZombiesModule } from './zombies/zombies.module';
     NatsTriggersModule,
     OperatorModule,
     RunsModule,
+    SlackModule,
     ThreadWorkersModule,
     WebhooksModule,
     ZombiesModule,

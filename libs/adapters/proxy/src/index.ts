@@ -1,2 +1,3 @@
 export { agentFor, proxiedFetch } from './agents';
+export { dispatcherFor } from './dispatcher';
 export { describeRoutes } from './settings';

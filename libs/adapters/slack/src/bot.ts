@@ -10,16 +10,11 @@ const More = z.object({ response_metadata: z.object({ next_cursor: z.string().op
 const Messages = More.extend({ messages: z.array(Message) });
 const Channels = More.extend({ channels: z.array(z.object({ id: z.string() })) });
 
-/** Between these timestamps, and with neither. */
-interface Span {
-  oldest?: string;
-  latest?: string;
-}
-
 /** A Slack app's bot user, and what it can read. */
 export class Bot {
   private static readonly known = new WeakMap<readonly Credential[], Map<string, Bot>>();
   readonly call: Call;
+  private readonly knownNames = new Map<string, string>();
   private identity: Self | undefined;
 
   private constructor(readonly tokens: Tokens) {
@@ -40,18 +35,27 @@ export class Bot {
 
   async person(user: string): Promise<Person | undefined> {
     const asked = this.call('users.info', { user }, z.object({ user: Person }));
-    return (await asked.catch(unless('user_not_found', 'user_not_visible')))?.user;
+    const person = (await asked.catch(unless('user_not_found', 'user_not_visible')))?.user;
+    if (person?.name) this.knownNames.set(user, person.name);
+    return person;
   }
 
-  /** A thread's messages. Slack may give its first one too, whatever the span. */
-  async *replies(channel: string, ts: string, span: Span): AsyncGenerator<Message> {
+  /** By their ids. A name is only for show, so one that Slack does not give now is left out. */
+  async names(users: readonly string[]): Promise<ReadonlyMap<string, string>> {
+    const unknown = users.filter((user) => !this.knownNames.has(user));
+    await Promise.allSettled(unknown.map((user) => this.person(user)));
+    return this.knownNames;
+  }
+
+  /** A thread's messages after `oldest`. Slack may give its first one too. */
+  async *replies(channel: string, ts: string, span: { oldest?: string }): AsyncGenerator<Message> {
     for await (const page of this.pages('conversations.replies', { channel, ts, ...span }, Messages))
       yield* page.messages;
   }
 
-  /** A channel's messages, without the replies in their threads. */
-  async *history(channel: string, span: Span): AsyncGenerator<Message> {
-    for await (const page of this.pages('conversations.history', { channel, ...span }, Messages)) yield* page.messages;
+  /** A channel's messages, newest first, without the replies in their threads. */
+  async *history(channel: string): AsyncGenerator<Message> {
+    for await (const page of this.pages('conversations.history', { channel }, Messages)) yield* page.messages;
   }
 
   /** The ids of the channels of one type that it is in. */

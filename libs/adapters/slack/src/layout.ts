@@ -1,6 +1,6 @@
 import type { KnownBlock } from '@slack/web-api';
-import { oneLine, type Post, type PostPart } from '@zombie/contracts';
-import { fromProse, literal, preformatted, section, spaced, webUrl, type Element } from './rich-text';
+import { oneLine, visibleText, type Post, type PostPart } from '@zombie/contracts';
+import { address, fromProse, literal, preformatted, section, spaced, type Element } from './rich-text';
 
 /** Slack publishes no limit for all of a message's blocks, and is seen to refuse them from about 13,000 characters. */
 const MOST_BYTES = 12_000;
@@ -17,8 +17,7 @@ export interface Layout {
 function elementsOf(part: PostPart): Element[] {
   if (part.kind === 'prose') return fromProse(part.text);
   if (part.kind === 'code') return preformatted(part.text);
-  const url = part.kind === 'link' && webUrl(part.url);
-  return section(url ? [{ type: 'link', url, text: part.text || url }] : literal(part.text));
+  return section(part.kind === 'link' ? [...literal(`${part.text} `), ...address(part.url)] : literal(part.text));
 }
 
 const buttons = (approval: string, canApprove: boolean): KnownBlock => ({
@@ -36,11 +35,9 @@ const buttons = (approval: string, canApprove: boolean): KnownBlock => ({
     })),
 });
 
-const whole = (text: string): string => text.replace(/\p{Cs}/gu, '\uFFFD');
-
 /** Slack does read markup in a message's `text`, and in some modes a bare "@here" too. */
-export const inertText = (text: string): string =>
-  whole(oneLine(text, NOTIFICATION_LENGTH))
+const inertText = (text: string): string =>
+  oneLine(text, NOTIFICATION_LENGTH)
     .replaceAll('&', '&amp;')
     .replaceAll('<', '&lt;')
     .replaceAll('>', '&gt;')
@@ -52,7 +49,7 @@ export function layOut({ mark, parts, approval }: Post): Layout {
   const longest = Math.max(0, ...parts.map((part) => part.text.length));
   for (let length = Math.min(longest, MOST_BYTES); ; length = Math.floor(length * SHRINK)) {
     const cut = parts.filter((part) => part.text.length > length);
-    const shown = length === 0 ? [] : parts.map((part) => ({ ...part, text: whole(part.text.slice(0, length)) }));
+    const shown = length === 0 ? [] : parts.map((part) => ({ ...part, text: visibleText(part.text.slice(0, length)) }));
     const all = spaced([...shown.flatMap(elementsOf), ...section(literal(cut.length ? CUT : '', { italic: true }))]);
     const blocks: KnownBlock[] = [
       { type: 'rich_text', block_id: mark, elements: all.length > 0 ? all : section(literal('…')) },

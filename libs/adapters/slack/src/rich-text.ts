@@ -30,24 +30,22 @@ export const section = (elements: Inline[]): RichTextSection[] =>
 export const preformatted = (text: string): Element[] =>
   text ? [{ type: 'rich_text_preformatted', elements: literal(text) }] : [];
 
-/** A web address that says where it leads: not `https://bank.example@evil.example`. */
-export function webUrl(text: string): string | undefined {
+/** A link that shows where it leads. One that would mislead, as `https://bank.example@evil.example` does, is text. */
+export function address(text: string): Inline[] {
   const url = URL.parse(text);
   const isPlain = url && /^https?:$/.test(url.protocol) && !url.username && !url.password;
-  return isPlain && url.href.length <= LONGEST_URL ? url.href : undefined;
+  return isPlain && url.href.length <= LONGEST_URL ? [{ type: 'link', url: url.href }] : literal(text, { code: true });
 }
 
-/** The address is always what is shown and clicked, and its label is only text. */
-function undisguised(label: Inline[], address: string): Inline[] {
-  const url = webUrl(address);
-  const target: Inline[] = url ? [{ type: 'link', url }] : literal(address, { code: true });
+/** A label is only text, with the address after it. */
+function undisguised(label: Inline[], url: string): Inline[] {
   const said = textOf(label);
-  if (!said || said === address) return target;
-  return address === `mailto:${said}` || !address ? label : [...label, ...literal(' ('), ...target, ...literal(')')];
+  if (!said || said === url) return address(url);
+  return url === `mailto:${said}` || !url ? label : [...label, ...literal(' ('), ...address(url), ...literal(')')];
 }
 
-export const textOf = (inlines: Inline[]): string =>
-  inlines.map((each) => (each.type === 'link' ? (each.text ?? each.url) : each.text)).join('');
+const textOf = (inlines: Inline[]): string =>
+  inlines.map((each) => (each.type === 'link' ? each.url : each.text)).join('');
 
 const joined = (runs: Inline[][], between: string): Inline[] =>
   runs.filter((run) => run.length > 0).flatMap((run, at) => (at > 0 ? [...literal(between), ...run] : run));
