@@ -1,20 +1,25 @@
 import { pathOf, type ZombieStatus } from '@zombie/api';
 import { describeWanted, type DeclaredTrigger, type ScheduleView } from '@zombie/contracts';
-import { duration } from '@zombie/narrate';
-import { CalendarClock, MessageSquare, Webhook, type LucideIcon } from 'lucide-react';
+import { duration, threadTriggerFacts, triggerName } from '@zombie/narrate';
+import { CalendarClock, GitPullRequest, Hash, MessageSquare, Webhook, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Command } from '../ui/copy';
 import { Facts } from '../ui/page';
 import { fullTime, When } from '../ui/time';
 
 export const TRIGGER_ICONS: Record<DeclaredTrigger['type'], LucideIcon> = {
+  forge: GitPullRequest,
+  slack: Hash,
   webhook: Webhook,
   cron: CalendarClock,
   api: MessageSquare,
 };
 
-export const nameOf = (trigger: DeclaredTrigger): string =>
-  trigger.type === 'cron' ? trigger.schedule : trigger.type === 'api' ? 'Messages' : (trigger.source ?? 'Webhook');
+export function nameOf(trigger: DeclaredTrigger): string {
+  if (trigger.type === 'cron') return trigger.schedule;
+  if (trigger.type === 'webhook') return trigger.source ?? 'Webhook';
+  return { api: 'Messages', slack: 'Slack', forge: triggerName(trigger) }[trigger.type];
+}
 
 const Item = ({
   icon: Icon,
@@ -69,10 +74,23 @@ function Declared({ zombie, trigger }: { zombie: string; trigger: DeclaredTrigge
       </Item>
     );
   }
+  const hook = <Command>{location.origin + pathOf('deliverWebhook', { zombie })}</Command>;
+  if (trigger.type !== 'webhook') {
+    const { how, facts } = threadTriggerFacts(trigger);
+    const secret = trigger.type === 'forge' && trigger.secret_ref;
+    return (
+      <Item icon={TRIGGER_ICONS[trigger.type]} title={nameOf(trigger)}>
+        {secret && hook}
+        <Facts
+          of={{ 'To wake it': how, ...facts, Webhook: secret && `Signed with ${secret}. It then looks at once.` }}
+        />
+      </Item>
+    );
+  }
   const { source, events, match, group, signature } = trigger;
   return (
     <Item icon={Webhook} title={source ? `Webhook from ${source}` : 'Webhook'}>
-      <Command>{location.origin + pathOf('deliverWebhook', { zombie })}</Command>
+      {hook}
       <Facts
         of={{
           Events: events.join(', ') || 'All',

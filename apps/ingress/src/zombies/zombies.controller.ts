@@ -1,5 +1,6 @@
 import { Controller } from '@nestjs/common';
-import { ZombieList, ZombieStatus } from '@zombie/api';
+import { AccessChecks, ZombieList, ZombieStatus } from '@zombie/api';
+import { fillBundle } from '@zombie/bundle';
 import { ZombieLifecycle } from '@zombie/orders';
 import { Registry } from '@zombie/registry';
 import { Statuses } from '@zombie/views';
@@ -15,7 +16,19 @@ export class ZombiesController {
 
   @Route('installZombie')
   async install(@Input() { body }: Call<'installZombie'>): Promise<ZombieStatus> {
-    return this.statuses.of(await this.lifecycle.install(body));
+    const { zombie, warnings } = await this.lifecycle.install(body);
+    const status = await this.statuses.of(zombie);
+    return { ...status, warnings: [...warnings, ...status.warnings] };
+  }
+
+  @Route('checkBundleAccess')
+  async checkBundle(@Input() { body }: Call<'checkBundleAccess'>): Promise<AccessChecks> {
+    return { items: await this.lifecycle.accessOf(fillBundle(body, body.set).bundle) };
+  }
+
+  @Route('checkZombieAccess')
+  async checkZombie(@Input() { params: { zombie: name } }: Call<'checkZombieAccess'>): Promise<AccessChecks> {
+    return { items: await this.lifecycle.accessOf(await this.registry.get(name)) };
   }
 
   @Route('listZombies')

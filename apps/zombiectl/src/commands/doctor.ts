@@ -14,6 +14,7 @@ import { missingServices } from '../client/delay-notices';
 import { IngressLink } from '../client/link';
 import { allSetAside } from '../operator/set-aside.command';
 import type { CommonOptions } from './common';
+import { accessFindings, bundleIn, type GivenBundle } from './doctor-access';
 import { agentFindings } from './doctor-agents';
 import type { DoctorFinding } from './doctor-finding';
 import { gitFinding } from './doctor-git';
@@ -105,7 +106,7 @@ async function examineMessages(api: Api): Promise<string> {
   throw new Error([`${all.length} set aside. "zombiectl set-aside list" shows them.`, ...lines].join('\n'));
 }
 
-const runtimeFindings = (settings: Settings, acknowledge: boolean): Promise<DoctorFinding[]> =>
+const runtimeFindings = (settings: Settings, acknowledge: boolean, bundle?: GivenBundle): Promise<DoctorFinding[]> =>
   Api.use({ ...settings, isImpatient: true }, 'read', async (api) => {
     await api.call('listRuns', { query: { limit: 1 } });
     return [
@@ -114,6 +115,7 @@ const runtimeFindings = (settings: Settings, acknowledge: boolean): Promise<Doct
       await check('providers', () => examineProviders(api)),
       ...(await storeFindings(settings, api, acknowledge)),
       await check('messages', () => examineMessages(api)),
+      ...(await accessFindings(api, bundle)),
     ];
   }).catch((error: unknown) => [{ name: 'runtime', status: 'problem', detail: messageOf(error) }]);
 
@@ -143,13 +145,15 @@ const machineFindings = async (settings: Settings, image?: string): Promise<Doct
 
 export async function doctor(
   settings: Settings,
-  { json, acknowledge = false, image }: CommonOptions & { acknowledge?: boolean; image?: string },
+  dir: string,
+  { json, acknowledge = false, image, set }: CommonOptions & { acknowledge?: boolean; image?: string; set?: string[] },
 ): Promise<number> {
   if (acknowledge) refuseRemoteAcknowledgement(settings);
   if (image !== undefined && (settings.sandbox !== 'docker' || settings.remote))
     throw new BadInput(
       '--image is for the Docker sandbox of this machine. Set ZOMBIE_SANDBOX=docker, or leave it out.',
     );
+  const bundle = await bundleIn(dir, set);
   const checks = [
     await versionOf('git').then(gitFinding, (error: unknown) => ({
       name: 'git',
@@ -157,7 +161,7 @@ export async function doctor(
       detail: messageOf(error),
     })),
     ...(settings.remote ? [] : await machineFindings(settings, image)),
-    ...(await runtimeFindings(settings, acknowledge)),
+    ...(await runtimeFindings(settings, acknowledge, bundle)),
     ...(settings.kurrentUrl ? [await kurrentFinding(settings, settings.kurrentUrl)] : []),
   ];
   const ok = checks.every(({ status }) => status !== 'problem');

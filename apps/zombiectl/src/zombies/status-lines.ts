@@ -1,6 +1,6 @@
 import type { ZombieStatus } from '@zombie/api';
-import { oneLine, type WebhookTrigger } from '@zombie/contracts';
-import { statusWithLabel } from '@zombie/narrate';
+import { oneLine, type DeclaredTrigger, type WebhookTrigger } from '@zombie/contracts';
+import { statusWithLabel, threadTriggerFacts, triggerName } from '@zombie/narrate';
 import { headedTable, table, type Line } from '@zombie/terminal';
 import { timeOf } from './common';
 
@@ -18,6 +18,19 @@ function webhookRows(name: string, { source, events, signature }: WebhookTrigger
   ];
 }
 
+function threadRows(name: string, trigger: DeclaredTrigger, server = ''): string[][] {
+  if (trigger.type !== 'forge' && trigger.type !== 'slack') return [];
+  const { how, facts } = threadTriggerFacts(trigger);
+  const secret = trigger.type === 'forge' && trigger.secret_ref;
+  return [
+    [trigger.type === 'forge' ? 'Forge' : 'Slack', how],
+    ...Object.entries(facts).map(([head, fact]) => ['', `${head}: ${fact}`]),
+    ...(secret
+      ? [['', `Webhook: POST ${server}/v1/webhooks/${name} (signed with ${secret}; it then looks at once)`]]
+      : []),
+  ];
+}
+
 function cronRows({ schedules, triggers }: ZombieStatus): string[][] {
   if (!schedules) {
     return triggers.flatMap((each) => (each.type === 'cron' ? [['Cron', `${each.schedule} (${each.timezone})`]] : []));
@@ -31,6 +44,7 @@ function cronRows({ schedules, triggers }: ZombieStatus): string[][] {
 
 /** Each way to wake the zombie. */
 export const wakeRows = (zombie: ZombieStatus, server: string | undefined): string[][] => [
+  ...zombie.triggers.flatMap((each) => threadRows(zombie.name, each, server)),
   ...zombie.triggers.flatMap((each) => (each.type === 'webhook' ? webhookRows(zombie.name, each, server) : [])),
   ...cronRows(zombie),
   ['Steer', `zombiectl steer ${zombie.name} "MESSAGE"`],
@@ -76,7 +90,7 @@ export function listLines(zombies: readonly ZombieStatus[]): Line[] {
     zombie.state,
     ...[zombie.version, zombie.running, zombie.waiting].map(String),
     zombie.last_run ? statusWithLabel(zombie.last_run) : '-',
-    [...new Set(zombie.triggers.map(({ type }) => type))].join(', '),
+    [...new Set(zombie.triggers.map(triggerName))].join(', '),
     zombie.next_fire_at ? timeOf(zombie.next_fire_at) : '-',
   ]);
   const head = ['ZOMBIE', 'STATE', 'VERSION', 'RUNNING', 'WAITING', 'LAST RUN', 'TRIGGERS', 'NEXT FIRE'];

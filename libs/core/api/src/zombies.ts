@@ -53,6 +53,16 @@ export type ZombieStatus = z.infer<typeof ZombieStatus>;
 export const ZombieList = z.object({ items: z.array(ZombieStatus) });
 export type ZombieList = z.infer<typeof ZombieList>;
 
+export const AccessCheck = z.object({
+  trigger: z.enum(['forge', 'slack']).describe('Whose tokens were tried.'),
+  is_fatal: z.boolean().describe('Whether the zombie cannot work there. A site that does not answer is not fatal.'),
+  problems: z.array(z.string()).describe('What they cannot do, each with its fix.'),
+});
+export type AccessCheck = z.infer<typeof AccessCheck>;
+
+export const AccessChecks = z.object({ items: z.array(AccessCheck) });
+export type AccessChecks = z.infer<typeof AccessChecks>;
+
 const Cursor = z
   .string()
   .regex(/^\d{1,15}$/, 'must be a next_cursor from an earlier page')
@@ -124,9 +134,25 @@ export const zombieRoutes = {
     path: '/v1/zombies',
     access: 'admin',
     summary: 'Install a bundle, as a new version of its zombie',
+    details: 'It is refused if a token for its forge or Slack is missing, or cannot do the work.',
     status: 201,
     body: NewZombie,
     response: ZombieStatus,
+  },
+  checkBundleAccess: {
+    method: 'POST',
+    path: '/v1/access-checks',
+    access: 'admin',
+    summary: "Ask a bundle's forge and Slack what its tokens may do, and install nothing",
+    body: NewZombie,
+    response: AccessChecks,
+  },
+  checkZombieAccess: {
+    method: 'POST',
+    path: '/v1/zombies/:zombie/access-checks',
+    access: 'admin',
+    summary: "Ask a zombie's forge and Slack what its tokens may do",
+    response: AccessChecks,
   },
   listZombies: {
     method: 'GET',

@@ -11,3 +11,4 @@ export { piecesOf, requestBehind, type RequestEvent } from './requests';
 export { exactCall } from './exact-call';
 export { isLive, stepOf, type Step } from './step';
 export * from './thread';
+export { threadTriggerFacts, triggerName } from './triggers';

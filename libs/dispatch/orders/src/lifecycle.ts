@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Inject, Injectable } from '@nestjs/common';
 import { defaultModelFor } from '@zombie/agents';
-import type { NewZombie } from '@zombie/api';
+import type { AccessCheck, NewZombie } from '@zombie/api';
 import { fillBundle, unfilledNote } from '@zombie/bundle';
 import { BadInput, reviewerFor, Conflict, operatorRpc, rpc, type Zombie } from '@zombie/contracts';
 import { Bus, Unanswered } from '@zombie/messaging';
@@ -9,6 +9,7 @@ import { DEFAULT_MODEL, loadModel } from '@zombie/models';
 import { noSuchZombie, Registry } from '@zombie/registry';
 import { Vault } from '@zombie/vault';
 import { ZombieLines } from '@zombie/views';
+import { checkAccess } from './access-check';
 import { installProblems } from './install-problems';
 import { ORDER_SETTINGS, type OrderSettings } from './settings';
 
@@ -31,7 +32,13 @@ export class ZombieLifecycle {
     @Inject(ORDER_SETTINGS) private readonly settings: OrderSettings,
   ) {}
 
-  async install({ set, default_model, ...files }: NewZombie): Promise<Zombie> {
+  async accessOf({ profile, triggers }: Pick<Zombie, 'profile' | 'triggers'>): Promise<AccessCheck[]> {
+    const { credentials, mask } = await this.vault.read();
+    return checkAccess(triggers, { profile, credentials, github: this.settings.github }, mask);
+  }
+
+  /** `warnings` are what its forge or Slack has just said. */
+  async install({ set, default_model, ...files }: NewZombie): Promise<{ zombie: Zombie; warnings: string[] }> {
     const { bundle, unfilled } = fillBundle(files, set);
     const { profile, repo, triggers } = bundle;
     const { defaultModel, modelsFile } = this.settings;
@@ -41,10 +48,13 @@ export class ZombieLifecycle {
     await reviewerFor(profile, model, (id) => loadModel(id, modelsFile));
     const { credentials, mask } = await this.vault.read();
     const problems = installProblems(bundle, model, credentials);
+    const access = problems.length > 0 ? [] : await this.accessOf(bundle);
+    const warnings = access.flatMap((check) => check.problems);
+    if (access.some(({ is_fatal }) => is_fatal)) problems.push(...warnings);
     if (problems.length > 0) {
       throw new BadInput([...problems, ...(unfilled.length > 0 ? [unfilledNote(unfilled)] : [])].join('\n'));
     }
-    return this.registry.change(profile.name, (before) => ({
+    const zombie = await this.registry.change(profile.name, (before) => ({
       name: profile.name,
       version: (before?.version ?? 0) + 1,
       state: before?.state === 'stopped' ? 'stopped' : 'active',
@@ -59,6 +69,7 @@ export class ZombieLifecycle {
       unfilled,
       cancel_through: before?.cancel_through ?? 0,
     }));
+    return { zombie, warnings };
   }
 
   /** Stops or resumes. */

@@ -1,5 +1,5 @@
 import { unfilledNote } from '@zombie/bundle';
-import { messageOf, type Zombie } from '@zombie/contracts';
+import { messageOf, type DeclaredTrigger, type Zombie } from '@zombie/contracts';
 import { credentialProblems, serverProblems, unreachableCredentials } from '@zombie/egress';
 import { targetProblem } from '@zombie/notify';
 import { gitLoginFor, type Credential } from '@zombie/vault';
@@ -18,19 +18,28 @@ function loginProblems({ profile, repo }: Zombie, credentials: readonly Credenti
   }
 }
 
+const secretOf = (trigger: DeclaredTrigger): string | undefined =>
+  trigger.type === 'webhook'
+    ? trigger.signature?.secret_ref
+    : trigger.type === 'forge'
+      ? trigger.secret_ref
+      : undefined;
+
 /** What an installed zombie still lacks, each with the command that supplies it. */
 export function warningsFor(zombie: Zombie, credentials: readonly Credential[]): string[] {
   const { unfilled, profile, triggers } = zombie;
   const find = (name: string): Credential | undefined => credentials.find((credential) => credential.name === name);
-  const refs = new Set(triggers.flatMap((each) => (each.type === 'webhook' && each.signature?.secret_ref) || []));
+  const refs = new Set(triggers.flatMap((each) => secretOf(each) ?? []));
+  const slack = triggers.find((each) => each.type === 'slack')?.credential;
   const add = (name: string): string =>
     `zombiectl credential add ${name} --data=@-` +
     (profile.credentials.includes(name) && profile.allow.length !== 1 ? ' --host HOST' : '') +
     (find(name) ? ' --force' : '') +
+    (name === slack ? ' (give it JSON with an "app_token" and a "bot_token")' : '') +
     (refs.has(name) ? ' (give it JSON with a "webhook_secret")' : '');
   return [
     ...(unfilled.length > 0 ? [unfilledNote(unfilled)] : []),
-    ...[...new Set([...profile.credentials, ...refs])]
+    ...[...new Set([...profile.credentials, ...refs, ...(slack ? [slack] : [])])]
       .filter((name) => !find(name))
       .map((name) => `The credential "${name}" is not in the vault. Add it: ${add(name)}`),
     ...credentialProblems(profile, credentials),
