@@ -91,6 +91,8 @@ async function deliver(context: StepContext): Promise<EventData<'pull_request_fi
     ref: baseRefOf(state),
     needsReview: verdictOf(branchEvidence(state)).status === 'NEEDS_REVIEW',
     isAccepted: state.verification.isJustAccepted,
+    // A thread posts the agent's answers itself.
+    isQuiet: isUnchanged && request.trigger?.thread !== undefined,
     mark: markOf(record),
     beforePost: (texts) => ownPosts.remember(request.profile.name, texts),
   });

@@ -5,17 +5,19 @@ import {
   httpOrigin,
   upstreamOf,
   type GitHubAccess,
-  type GitLogin,
   type Profile,
   type RunRequest,
 } from '@zombie/contracts';
 import { nextStep } from '@zombie/decide';
 import { EventStore } from '@zombie/event-store';
-import { apiAt, type ForgeApi } from '@zombie/forges';
+import { apiAt, gitLoginAt, type ForgeApi, type ForgeKeys } from '@zombie/forges';
 import type { Step } from '@zombie/run';
 import { toolNamed } from '@zombie/tools';
-import { gitLoginFor, Vault, type Findings, type LoginAnswer, type LoginRequest, type Mask } from '@zombie/vault';
+import { Vault, type Findings, type LoginAnswer, type LoginRequest, type Mask } from '@zombie/vault';
 import { SETTINGS, type ExecutorSettings } from './settings';
+
+/** The gate-runner asks again after any failure that may pass. */
+const MINTING_MS = 30_000;
 
 const REACH_THE_REMOTE: readonly Step['kind'][] = ['inspect', 'rejoin', 'update', 'push'];
 
@@ -38,12 +40,11 @@ export class ExecutorSecrets {
 
   /** Undefined if the remote is on no forge that is known. Throws a BadInput if there is no fit token. */
   async apiAt(url: string, profile: Profile, signal: AbortSignal): Promise<ForgeApi | undefined> {
-    const { credentials } = await this.vault.read();
-    return apiAt(url, { profile, credentials, github: this.github }, signal);
+    return apiAt(url, await this.keysOf(profile), signal);
   }
 
-  async loginAt(origin: string, profile: Profile): Promise<GitLogin | undefined> {
-    return gitLoginFor(profile, origin, (await this.vault.read()).credentials, this.github);
+  private async keysOf(profile: Profile): Promise<ForgeKeys> {
+    return { profile, credentials: (await this.vault.read()).credentials, github: this.github };
   }
 
   /** For a gate-runner, which gets a login only where the run's log calls for one. */
@@ -55,7 +56,8 @@ export class ExecutorSecrets {
     if (!REACH_THE_REMOTE.includes(nextStep(state, driverOf(state)).kind)) return { kind: 'denied' };
     try {
       const { request } = state;
-      return { kind: 'granted', login: await this.loginAt(origin, request.profile), pushes: pushes(request) };
+      const login = await gitLoginAt(url, await this.keysOf(request.profile), AbortSignal.timeout(MINTING_MS));
+      return { kind: 'granted', login, pushes: pushes(request) };
     } catch (error) {
       if (error instanceof BadInput) return { kind: 'unfit', message: error.message };
       throw error;

@@ -1,8 +1,11 @@
 import { z } from 'zod';
+import { Job, jobsOf } from './actions';
 import { unless, type ForgeApi } from './client';
 import type { FailedCheck, Forge } from './forge';
 import { jobLog } from './job-log';
 import { Text } from './shapes';
+
+type Checks = Awaited<ReturnType<Forge['checks']>>;
 
 const Status = z.object({
   id: z.number(),
@@ -13,63 +16,64 @@ const Status = z.object({
   description: Text,
   target_url: Text,
 });
+type Status = z.infer<typeof Status>;
 const Statuses = z.object({ statuses: z.array(Status).nullable() }).transform(({ statuses }) => statuses ?? []);
 
-const CheckRun = z.object({
-  id: z.number(),
-  name: z.string(),
-  status: z.string(),
-  conclusion: Text,
-  html_url: Text,
+const CheckRun = Job.extend({
   app: z.object({ slug: z.string().optional() }).nullish(),
   output: z.object({ title: Text, summary: Text, text: Text }),
-});
+}).transform(({ app, output, ...job }) => ({
+  ...job,
+  isJob: app?.slug === 'github-actions',
+  said: [output.title, output.summary, output.text].filter(Boolean).join('\n\n'),
+}));
 const CheckRuns = z.object({ check_runs: z.array(CheckRun) }).transform(({ check_runs }) => check_runs);
-
-interface Check extends FailedCheck {
-  state: 'failed' | 'pending' | 'other';
-}
 
 /** Gitea's Actions report a cancelled job as a failure, in these words. */
 const CANCELLED = 'Has been cancelled';
 
-function fromStatus(api: ForgeApi, status: z.infer<typeof Status>): Check {
-  const { id, context, description, target_url } = status;
-  const state = status.state ?? status.status;
-  const hasFailed = (state === 'failure' || state === 'error') && description !== CANCELLED;
+/** Undefined if the token may not read this kind of check. */
+const read = <Item>(api: ForgeApi, path: string, schema: z.ZodType<Item[]>, commit: string): Promise<Item[] | undefined> =>
+  api.all((page) => api.watch(path, schema, { commit, ...page })).catch(unless(403));
+
+function failedStatus(api: ForgeApi, commit: string, { id, context, description, target_url }: Status): FailedCheck {
+  // Gitea's Actions give only a path. What its numbers count differs between versions, so the job is looked up.
+  const url = target_url ? URL.parse(target_url, api.access.apiUrl) : null;
+  async function log(): Promise<string> {
+    if (api.kind !== 'gitea' || !url?.pathname.includes('/actions/runs/')) return description;
+    const job = (await jobsOf(api, commit)).jobs.find(({ html_url }) => html_url.endsWith(url.pathname));
+    return (job && (await jobLog(api, job.id))) || description;
+  }
+  return { id: `status-${id}`, name: context, url: url?.href, log };
+}
+
+async function statusesOf(api: ForgeApi, commit: string): Promise<Checks> {
+  const statuses = (await read(api, '/commits/{commit}/status', Statuses, commit)) ?? [];
+  const whose = (...states: string[]): Status[] => statuses.filter((each) => states.includes(each.state ?? each.status ?? ''));
+  const failed = whose('failure', 'error').filter(({ description }) => description !== CANCELLED);
+  return { failed: failed.map((status) => failedStatus(api, commit, status)), isPending: whose('pending').length > 0 };
+}
+
+/** A job of Actions is a check with the same id. A fine-grained token may be able to read it only as a job. */
+async function checkRunsOf(api: ForgeApi, commit: string): Promise<Checks> {
+  const checkRuns = await read(api, '/commits/{commit}/check-runs', CheckRuns, commit);
+  const { jobs = [], isRunning = false } = checkRuns ? {} : await jobsOf(api, commit);
+  const runs = checkRuns ?? jobs.map((job) => ({ ...job, isJob: true, said: '' }));
   return {
-    id: `status-${id}`,
-    name: context,
-    url: URL.parse(target_url, target_url ? api.access.apiUrl : undefined)?.href,
-    state: hasFailed ? 'failed' : state === 'pending' ? 'pending' : 'other',
-    log: () => Promise.resolve(description),
+    failed: runs
+      .filter(({ conclusion }) => conclusion === 'failure' || conclusion === 'timed_out')
+      .map(({ id, name, html_url, isJob, said }) => ({
+        id: `check-${id}`,
+        name,
+        url: html_url || undefined,
+        log: async () => (isJob && (await jobLog(api, id))) || said,
+      })),
+    isPending: isRunning || runs.some(({ status }) => status !== 'completed'),
   };
 }
 
-function fromCheckRun(api: ForgeApi, run: z.infer<typeof CheckRun>): Check {
-  const { id, name, status, conclusion, html_url, app, output } = run;
-  const said = [output.title, output.summary, output.text].filter(Boolean).join('\n\n');
-  return {
-    id: `check-${id}`,
-    name,
-    url: html_url || undefined,
-    state: status !== 'completed' ? 'pending' : ['failure', 'timed_out'].includes(conclusion) ? 'failed' : 'other',
-    // A job of Actions has the id of its check.
-    log: async () => (app?.slug === 'github-actions' && (await jobLog(api, id))) || said,
-  };
-}
-
-export async function checksOf(api: ForgeApi, commit: string): ReturnType<Forge['checks']> {
-  // A token may be allowed one kind and not the other.
-  const read = async <Item>(path: string, schema: z.ZodType<Item[]>): Promise<Item[]> =>
-    (await api.all((page) => api.watch(path, schema, { commit, ...page })).catch(unless(403))) ?? [];
-  const [statuses, runs] = await Promise.all([
-    read('/commits/{commit}/status', Statuses),
-    api.kind === 'github' ? read('/commits/{commit}/check-runs', CheckRuns) : [],
-  ]);
-  const checks = [...statuses.map((each) => fromStatus(api, each)), ...runs.map((each) => fromCheckRun(api, each))];
-  return {
-    failed: checks.filter(({ state }) => state === 'failed'),
-    isPending: checks.some(({ state }) => state === 'pending'),
-  };
+export async function checksOf(api: ForgeApi, commit: string): Promise<Checks> {
+  const sources = api.kind === 'github' ? [statusesOf, checkRunsOf] : [statusesOf];
+  const all = await Promise.all(sources.map((source) => source(api, commit)));
+  return { failed: all.flatMap(({ failed }) => failed), isPending: all.some(({ isPending }) => isPending) };
 }

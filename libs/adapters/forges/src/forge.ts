@@ -46,7 +46,8 @@ export interface Pull {
   /** The present head of the base's branch, as far as the forge says. */
   baseCommit: string;
   isFromFork: boolean;
-  /** Undefined while the forge has not worked it out. Being a draft is no conflict. */
+  /** Undefined while the forge has not worked it out. Being a draft is no conflict. On Gitea, a conflict
+   * is known only from a second reading, five seconds on, and never for a draft. */
   conflicts: boolean | undefined;
 }
 
@@ -82,7 +83,8 @@ export interface Forge {
    * not grow with what lies before `since`.
    */
   activity(item: Item, since: Date): Promise<Activity[]>;
-  /** Whether the title or the description may have been changed at or after `at`, by anyone but `by`. */
+  /** Whether the title or the description may have been changed at or after `at`, by anyone but `by`. Edits of
+   * a description whose author may write need not count. */
   isEditedSince(item: Item, at: Date, by: Person): Promise<boolean>;
   mayWrite(login: string): Promise<boolean>;
   pull(number: number): Promise<Pull>;

@@ -1,9 +1,13 @@
 import { z } from 'zod';
 import { unless, type Answered } from './client';
 import type { Activity, Item, Person, Pull } from './forge';
+import { isDescriptionEdited, noteDescription } from './gitea-edits';
 import { Recent } from './recent';
 import { RestForge, type PullAnswer } from './rest-forge';
 import { Comment, commented, isSame, Issue, remarkOf, ReviewComment, sinceParam, wholeSecond } from './shapes';
+
+const CHECKING_MS = 5000;
+const TIMELINE_PAGE = 50;
 
 const Entry = Comment.extend({
   type: z.string(),
@@ -34,6 +38,8 @@ const CHANGES: Record<string, 'closed' | 'merged' | 'reopened'> = {
 
 /** When each review, as it stood, got its last inline comment. That saves reading old ones again. */
 const lastRemarks = new Recent<Date>(20_000);
+/** When each pair of commits was first seen not to be mergeable. */
+const unmergeableSince = new Recent<number>(5000);
 
 function activityOf(entry: Entry): Activity[] {
   const { id, type, user, created_at, label, body } = entry;
@@ -48,9 +54,12 @@ const remarkIn = (inline: Inline): ReturnType<typeof remarkOf> =>
   remarkOf(inline, inline.position || inline.original_position || undefined);
 
 export class GiteaForge extends RestForge {
-  protected updates(since: Date): AsyncIterable<Answered<Item[]>> {
+  protected async *updates(since: Date): AsyncIterable<Answered<Item[]>> {
     const filter = { state: 'all', since: sinceParam(since) };
-    return this.api.pages((page) => this.api.get('/issues', z.array(Issue), { ...filter, ...page }));
+    for await (const page of this.api.pages((each) => this.api.get('/issues', z.array(Issue), { ...filter, ...each }))) {
+      for (const item of page.body) noteDescription(this.api, item);
+      yield page;
+    }
   }
 
   protected async doings({ number, isPull }: Item, since: Date): Promise<Activity[]> {
@@ -62,7 +71,8 @@ export class GiteaForge extends RestForge {
     for (const review of reviews) {
       const state = STATES[review.state];
       if (!state) continue;
-      const entry = timeline.find(({ type, review_id }) => type === 'review' && review_id === review.id);
+      // Its own time is when it was drafted, and a draft may have an entry of its own.
+      const entry = timeline.findLast(({ type, review_id }) => type === 'review' && review_id === review.id);
       const inline = await this.inlineComments(number, review, entry ? undefined : since);
       // A reply is filed under the review that it answers, whoever wrote it, and is not in the timeline.
       const isReply = ({ id }: Inline): boolean => id > (entry?.id ?? 0);
@@ -82,24 +92,43 @@ export class GiteaForge extends RestForge {
     return numbered.sort((a, b) => a.order - b.order).map(({ deed }) => deed);
   }
 
+  /** `mergeable` is false for a draft too, and for a second or two after each push, while Gitea checks. */
   protected standing(pull: PullAnswer): Promise<Pick<Pull, 'branch' | 'baseCommit' | 'conflicts'>> {
-    const isClean = pull.mergeable === true || pull.merge_base === pull.base.sha;
-    return Promise.resolve({
-      branch: pull.head.label || pull.head.ref,
-      baseCommit: pull.base.sha,
-      conflicts: isClean ? false : pull.draft ? undefined : true,
-    });
+    const { number, head, base } = pull;
+    const key = this.api.keyOf(number, head.sha, base.sha);
+    const isClean = pull.mergeable === true || pull.merge_base === base.sha;
+    const since = unmergeableSince.get(key) ?? Date.now();
+    if (isClean || pull.draft) unmergeableSince.delete(key);
+    else unmergeableSince.set(key, since);
+    const isSettled = !pull.draft && Date.now() - since >= CHECKING_MS;
+    const conflicts = isClean ? false : isSettled || undefined;
+    // `ref` is no longer the branch's name once that is deleted.
+    return Promise.resolve({ branch: head.label || head.ref, baseCommit: base.sha, conflicts });
   }
 
-  async isEditedSince(item: Item, given: Date, by: Person): Promise<boolean> {
+  async isEditedSince({ number, author }: Item, given: Date, by: Person): Promise<boolean> {
     const at = wholeSecond(given);
-    if (isSame(item.author.login, by.login)) return false;
-    return (await this.item(item.number)).updatedAt > at;
+    const isRenamed = ({ type, created_at, user }: Entry): boolean =>
+      type === 'change_title' && created_at >= at && !isSame(user.login, by.login);
+    if ((await this.timeline(number, at)).some(isRenamed)) return true;
+    // Besides those who may write, only its author can edit it.
+    if (isSame(author.login, by.login) || (await this.mayWrite(author.login))) return false;
+    return isDescriptionEdited(this.api, await this.item(number), at);
   }
 
+  /**
+   * Inline comments are dropped after a page is cut, so neither its length nor its count tells the last page. Asked for
+   * no page, Gitea 1.25 sends all.
+   */
   private async timeline(number: number, since: Date): Promise<Entry[]> {
-    const values = { number, since: sinceParam(since) };
-    return (await this.api.ask('GET', '/issues/{number}/timeline', z.array(Entry).nullable(), values)) ?? [];
+    const entries = new Map<number, Entry>();
+    for (let page = 1; ; page++) {
+      const values = { number, since: sinceParam(since), limit: TIMELINE_PAGE, ...(page > 1 && { page }) };
+      const known = entries.size;
+      const found = await this.api.ask('GET', '/issues/{number}/timeline', z.array(Entry).nullable(), values);
+      for (const entry of found ?? []) entries.set(entry.id, entry);
+      if (page > 1 && entries.size === known) return [...entries.values()];
+    }
   }
 
   /** None if it is known that all are from before `since`. */

@@ -2,7 +2,8 @@ import { oneLine } from '@zombie/contracts';
 import { cutMark, excerpt, fenced } from '@zombie/run';
 import type { Mask } from '@zombie/vault';
 import { z } from 'zod';
-import { ForgeError, type ForgeApi } from './client';
+import { unless, type ForgeApi } from './client';
+import { writesOnGitea, WRITING } from './gitea-writers';
 
 const MESSAGE_BYTES = 128 * 1024;
 const HUNK_LINES = 4;
@@ -18,14 +19,11 @@ type Remark = z.infer<typeof Remark>;
 
 /** GitHub reports the role "maintain" as write, and "triage" as read. */
 export async function mayWrite(api: ForgeApi, login: string): Promise<boolean> {
-  const path = '/collaborators/{login}/permission';
-  try {
-    const { permission } = await api.ask('GET', path, z.object({ permission: z.string() }), { login });
-    return ['owner', 'admin', 'write'].includes(permission);
-  } catch (error) {
-    if (error instanceof ForgeError && error.status === 404) return false;
-    throw error;
-  }
+  const isGitea = api.kind === 'gitea';
+  const answer = await api
+    .ask('GET', '/collaborators/{login}/permission', z.object({ permission: z.string() }), { login })
+    .catch(isGitea ? unless(403, 404) : unless(404));
+  return WRITING.includes(answer?.permission ?? '') || (isGitea && writesOnGitea(api, login));
 }
 
 /** A review's inline comments. */

@@ -23,6 +23,6 @@ export function waitAfter(failure: Failure, number: number, now: number): number
   if (number > RETRIES) return undefined;
   const { status, message } = failure;
   // The next look finds the duplicate. A 2xx is a failure when its body was cut off.
-  const mayPass = !status || status < 300 || status >= 500 || message.includes('A pull request already exists');
+  const mayPass = !status || status < 300 || status >= 500 || /pull request already exists/.test(message);
   return limitedFor(failure, now) ?? (mayPass ? 500 * 2 ** (number - 1) : undefined);
 }

@@ -1,5 +1,6 @@
 import { BadInput, gitHostOf, type GitHubAccess, type GitLogin, type Profile } from '@zombie/contracts';
 import type { Credential } from './credential';
+import { privateKeyIn } from './private-key';
 
 /** Best first. Each is tried on a field's name without its "-" and "_". */
 const TOKEN_FIELDS = [
@@ -9,6 +10,18 @@ const TOKEN_FIELDS = [
   /^(pat|(app)?password|apikey)$/i,
 ];
 const USER_FIELDS = [/^(git)?user(name)?$/i, /^login$/i];
+const APP_FIELDS = [/^(github)?appid$/i, /^clientid$/i];
+const KEY_FIELDS = [/^(github)?(app)?privatekey$/i, /^pem$/i];
+
+export interface GitHubApp {
+  id: string;
+  /** As PEM. */
+  privateKey: string;
+  installationId: string | undefined;
+}
+
+/** An App has no token until it asks GitHub for one. */
+export type Login = (GitLogin & { app?: undefined }) | (Omit<GitLogin, 'token'> & { token?: undefined; app: GitHubApp });
 
 const nameOf = (fields: Credential['fields'], names: RegExp[]): string | undefined =>
   names.flatMap((name) => Object.keys(fields).filter((field) => name.test(field.replace(/[-_]/g, ''))))[0];
@@ -24,7 +37,7 @@ const isPrivateLine = ({ protocol, hostname }: URL): boolean =>
 /** Sites that take an access token as the password each ask for a user name, and few mind which. */
 const usernameAt = ({ host }: URL): string => (host === 'bitbucket.org' ? 'x-token-auth' : 'x-access-token');
 
-function gitHubOrigins(github: GitHubAccess): string[] {
+export function gitHubOrigins(github: GitHubAccess): string[] {
   const { origin, protocol } = new URL(github.apiUrl);
   return [origin, `${protocol}//${gitHostOf(github)}`];
 }
@@ -36,7 +49,17 @@ function isBoundTo(host: string, origin: string, github: GitHubAccess): boolean 
   return sites.some((site) => site.includes(bound) && site.includes(origin));
 }
 
-function namedLogin(name: string, url: URL, credentials: readonly Credential[], github: GitHubAccess): GitLogin {
+/** The App that a credential is, or what it lacks to be one. Undefined if it has no field of one. */
+function appIn(credential: Credential): GitHubApp | string | undefined {
+  const [id, pasted] = [fieldOf(credential, APP_FIELDS), fieldOf(credential, KEY_FIELDS)];
+  if (!id && !pasted) return undefined;
+  if (!id || !pasted) return `has no "token", and no "${id ? 'private_key' : 'app_id'}" as a GitHub App has`;
+  const privateKey = privateKeyIn(pasted);
+  if (!privateKey) return `has a "private_key" that is not the text of the App's .pem file`;
+  return { id, privateKey, installationId: fieldOf(credential, [/^(github)?(app)?installationid$/i]) || undefined };
+}
+
+function namedLogin(name: string, url: URL, credentials: readonly Credential[], github: GitHubAccess): Login {
   const { origin } = url;
   const add = `zombiectl credential add ${name} --host ${origin.replace('https://', '')} --data=@-`;
   const unfit = (why: string): BadInput => new BadInput(`repo.credential names "${name}", ${why}`);
@@ -47,6 +70,9 @@ function namedLogin(name: string, url: URL, credentials: readonly Credential[], 
     throw unfit(`which may be sent only to ${credential.host}. Name a credential for ${origin}.`);
   }
   const token = fieldOf(credential, TOKEN_FIELDS)?.replace(/^(bearer|token) +/i, '');
+  const app = token ? undefined : appIn(credential);
+  if (typeof app === 'string') throw unfit(`which ${app}. Enter it again: ${add} --force`);
+  if (app) return { origin, username: usernameAt(url), app, credential: name };
   if (!token) throw unfit(`which has no "token" field. Enter it again, as {"token": "..."}: ${add} --force`);
   const username = fieldOf(credential, USER_FIELDS) ?? usernameAt(url);
   if (/\p{Cc}/u.test(username + token)) {
@@ -61,7 +87,7 @@ export function gitLoginFor(
   origin: string,
   credentials: readonly Credential[],
   github: GitHubAccess,
-): GitLogin | undefined {
+): Login | undefined {
   const url = new URL(origin);
   const name = profile.delivery?.credential;
   if (name) return namedLogin(name, url, credentials, github);
