@@ -1,13 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { driverOf } from '@zombie/agents';
-import {
-  BadInput,
-  httpOrigin,
-  upstreamOf,
-  type GitHubAccess,
-  type Profile,
-  type RunRequest,
-} from '@zombie/contracts';
+import { BadInput, httpOrigin, upstreamOf, type GitHubAccess, type Profile, type RunRequest } from '@zombie/contracts';
 import { nextStep } from '@zombie/decide';
 import { EventStore } from '@zombie/event-store';
 import { apiAt, gitLoginAt, type ForgeApi, type ForgeKeys } from '@zombie/forges';

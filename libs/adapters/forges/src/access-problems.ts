@@ -118,7 +118,8 @@ export async function accessProblemsOf(api: ForgeApi): Promise<AccessProblem[]> 
   if (noToken) return [fatal(noToken.message)];
   const answer = await api.get('', Repository).catch(refusalIn);
   if (answer instanceof ForgeError) {
-    const fix = answer.status === 401 ? 'It is wrong or has expired.' : 'Check the URL, and give the token access to it.';
+    const fix =
+      answer.status === 401 ? 'It is wrong or has expired.' : 'Check the URL, and give the token access to it.';
     return [fatal(`The token cannot read ${name}. ${answer.message} ${fix}`)];
   }
   const { body: repository, headers } = answer;
@@ -130,7 +131,9 @@ export async function accessProblemsOf(api: ForgeApi): Promise<AccessProblem[]> 
   const scopes = headers['x-oauth-scopes'];
   return [
     ...(repository.has_pull_requests ? [] : [fatal(`${name} has turned pull requests off. Turn them on.`)]),
-    ...(repository.has_issues ? [] : [{ problem: `${name} has turned issues off, so none can start work.`, isFatal: false }]),
+    ...(repository.has_issues
+      ? []
+      : [{ problem: `${name} has turned issues off, so none can start work.`, isFatal: false }]),
     ...(scopes === undefined ? await lacks(api, repository) : scopeProblems(String(scopes), repository)),
     ...(api.kind === 'gitea' ? await giteaProblems(api) : []),
   ];

@@ -12,8 +12,9 @@ const Jobs = z.object({ jobs: z.array(Job).nullable() }).transform(({ jobs }) =>
 /** The latest attempts of a commit's jobs. None where the token may not read them, or the forge has no API for them. */
 export async function jobsOf(api: ForgeApi, commit: string): Promise<{ jobs: Job[]; isRunning: boolean }> {
   const runs =
-    (await api.all((page) => api.watch('/actions/runs', Runs, { head_sha: commit, ...page })).catch(unless(403, 404))) ??
-    [];
+    (await api
+      .all((page) => api.watch('/actions/runs', Runs, { head_sha: commit, ...page }))
+      .catch(unless(403, 404))) ?? [];
   const jobs: Job[] = [];
   for (const { id } of runs.filter(({ conclusion }) => conclusion !== 'success')) {
     const ofRun = api.all((page) => api.watch('/actions/runs/{id}/jobs', Jobs, { id, ...page }));

@@ -33,8 +33,12 @@ const CheckRuns = z.object({ check_runs: z.array(CheckRun) }).transform(({ check
 const CANCELLED = 'Has been cancelled';
 
 /** Undefined if the token may not read this kind of check. */
-const read = <Item>(api: ForgeApi, path: string, schema: z.ZodType<Item[]>, commit: string): Promise<Item[] | undefined> =>
-  api.all((page) => api.watch(path, schema, { commit, ...page })).catch(unless(403));
+const read = <Item>(
+  api: ForgeApi,
+  path: string,
+  schema: z.ZodType<Item[]>,
+  commit: string,
+): Promise<Item[] | undefined> => api.all((page) => api.watch(path, schema, { commit, ...page })).catch(unless(403));
 
 function failedStatus(api: ForgeApi, commit: string, { id, context, description, target_url }: Status): FailedCheck {
   // Gitea's Actions give only a path. What its numbers count differs between versions, so the job is looked up.
@@ -49,7 +53,8 @@ function failedStatus(api: ForgeApi, commit: string, { id, context, description,
 
 async function statusesOf(api: ForgeApi, commit: string): Promise<Checks> {
   const statuses = (await read(api, '/commits/{commit}/status', Statuses, commit)) ?? [];
-  const whose = (...states: string[]): Status[] => statuses.filter((each) => states.includes(each.state ?? each.status ?? ''));
+  const whose = (...states: string[]): Status[] =>
+    statuses.filter((each) => states.includes(each.state ?? each.status ?? ''));
   const failed = whose('failure', 'error').filter(({ description }) => description !== CANCELLED);
   return { failed: failed.map((status) => failedStatus(api, commit, status)), isPending: whose('pending').length > 0 };
 }

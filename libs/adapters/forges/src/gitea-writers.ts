@@ -7,7 +7,12 @@ import { isSame, User } from './shapes';
 export const WRITING = ['owner', 'admin', 'write'];
 
 const Team = z
-  .object({ id: z.number(), name: z.string(), permission: z.string(), units_map: z.record(z.string(), z.string()).nullish() })
+  .object({
+    id: z.number(),
+    name: z.string(),
+    permission: z.string(),
+    units_map: z.record(z.string(), z.string()).nullish(),
+  })
   .transform(({ id, name, permission, units_map }) => ({
     id,
     name,

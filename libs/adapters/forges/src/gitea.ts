@@ -56,7 +56,9 @@ const remarkIn = (inline: Inline): ReturnType<typeof remarkOf> =>
 export class GiteaForge extends RestForge {
   protected async *updates(since: Date): AsyncIterable<Answered<Item[]>> {
     const filter = { state: 'all', since: sinceParam(since) };
-    for await (const page of this.api.pages((each) => this.api.get('/issues', z.array(Issue), { ...filter, ...each }))) {
+    for await (const page of this.api.pages((each) =>
+      this.api.get('/issues', z.array(Issue), { ...filter, ...each }),
+    )) {
       for (const item of page.body) noteDescription(this.api, item);
       yield page;
     }

@@ -1,8 +1,8 @@
 export { ForgeApi, ForgeError } from './client';
-export { apiAt, forgeAt, type ForgeKeys } from './connect';
+export { apiAt, forgeAt, gitLoginAt, type ForgeKeys } from './connect';
 export { describe, markOf, type PullRequestFacts } from './description';
 export { closedPullOf, deadEndOf, propose } from './propose';
-export { NO_TOKEN, repoAt, type Repo } from './repo';
+export { NO_TOKEN, repoAt, siteOf, type Repo } from './repo';
 export { mayWrite, messageOfReview, remarksOf } from './review';
 export { describeIssue, issueAt, issueTitle, readIssue, type IssueLink } from './issue';
 export type * from './forge';

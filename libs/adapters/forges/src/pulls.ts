@@ -90,7 +90,9 @@ const gitea: Pulls = {
   async find(api, branch) {
     // `ref` is no longer the branch's name once that is deleted.
     const isIt = ({ head, base }: BranchPull): boolean => head?.label === branch && head.repo_id === base?.repo_id;
-    for await (const { body } of api.pages((page) => api.get('/pulls', z.array(BranchPull), { state: 'open', ...page }))) {
+    for await (const { body } of api.pages((page) =>
+      api.get('/pulls', z.array(BranchPull), { state: 'open', ...page }),
+    )) {
       if (body.some(isIt)) return body.find(isIt);
     }
     const closed = await api.ask('GET', '/pulls', z.array(BranchPull), { state: 'closed', sort: 'recentupdate' });

@@ -3,7 +3,7 @@ import { defaultModelFor } from '@zombie/agents';
 import type { NewRun } from '@zombie/api';
 import { OwedBranches } from '@zombie/checkout';
 import { BadInput, rpc, upstreamOf, type Arrival, type Profile, type RunRequest } from '@zombie/contracts';
-import { repoAt } from '@zombie/forges';
+import { siteOf } from '@zombie/forges';
 import { postCancel, wakeInboxReader } from '@zombie/inbox';
 import { Bus } from '@zombie/messaging';
 import { DEFAULT_MODEL, loadModel } from '@zombie/models';
@@ -73,8 +73,8 @@ export class Submissions {
   /** Throws if `repo.credential` cannot open the pull request. Only the executor knows whether it has a GITHUB_TOKEN. */
   private checkCredential({ agent, profile, source }: RunRequest, credentials: readonly Credential[]): void {
     const { github } = this.settings;
-    if (!agent || !profile.delivery?.pull_request || !repoAt(upstreamOf(source)?.url ?? '', github)) return;
-    gitLoginFor(profile, new URL(github.apiUrl).origin, credentials, github);
+    const site = siteOf(upstreamOf(source)?.url ?? '', profile.delivery?.forge, github);
+    if (agent && profile.delivery?.pull_request && site) gitLoginFor(profile, site.apiUrl, credentials, github);
   }
 
   private async modelsOf(input: NewRun, profile: Profile): Promise<Models> {

@@ -21,7 +21,8 @@ export interface GitHubApp {
 }
 
 /** An App has no token until it asks GitHub for one. */
-export type Login = (GitLogin & { app?: undefined }) | (Omit<GitLogin, 'token'> & { token?: undefined; app: GitHubApp });
+export type Login =
+  (GitLogin & { app?: undefined }) | (Omit<GitLogin, 'token'> & { token?: undefined; app: GitHubApp });
 
 const nameOf = (fields: Credential['fields'], names: RegExp[]): string | undefined =>
   names.flatMap((name) => Object.keys(fields).filter((field) => name.test(field.replace(/[-_]/g, ''))))[0];

@@ -1,7 +1,7 @@
 export { summaryOf, withCredential, withoutCredential } from './changes';
 export type { Credential } from './credential';
 export type { SecretSpan } from './finder';
-export { gitLoginFor, tokenFieldOf } from './git-login';
+export { gitHubOrigins, gitLoginFor, tokenFieldOf, type GitHubApp } from './git-login';
 export { maskCut, maskFor, withMarks, type Mask } from './mask';
 export { OVERLAP, spansByPieces } from './pieces';
 export { secretsRpc, type Findings, type LoginAnswer, type LoginRequest } from './rpc';
