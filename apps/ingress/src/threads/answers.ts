@@ -1,12 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { AnswerProgress, EntryView } from '@zombie/api';
+import { EventStore } from '@zombie/event-store';
 import { Bus } from '@zombie/messaging';
+import { Registry } from '@zombie/registry';
 import { Threads, type StoredEntry, type ThreadRef } from '@zombie/threads';
-import { RunSteps } from './run-steps';
-import { entryView } from './views';
+import { AnswerSearch } from './answer-search';
+import { RunSteps, type StepReader } from './run-steps';
 
-const PAUSE_MS = { first: 2, longest: 500 };
+const PAUSE_MS = { least: 2, most: 500 };
+
+/** A report follows its run's end in a moment, and so does a resume. The longer that takes, the less often this looks. */
+const pause = (since: number, signal: AbortSignal): Promise<void> =>
+  sleep(Math.min(PAUSE_MS.most, Math.max(PAUSE_MS.least, (Date.now() - since) / 4)), undefined, { signal });
 
 /** Follows a message to its answer. */
 @Injectable()
@@ -15,6 +21,8 @@ export class Answers {
 
   constructor(
     private readonly bus: Bus,
+    private readonly events: EventStore,
+    private readonly registry: Registry,
     private readonly threads: Threads,
   ) {
     this.steps = new RunSteps(bus.streams);
@@ -23,28 +31,48 @@ export class Answers {
   /** Null if `signal` fires first. It looks once even so. */
   async wait(thread: ThreadRef, message: StoredEntry, signal: AbortSignal): Promise<EntryView | null> {
     try {
-      for await (const progress of this.follow(thread, message, signal))
-        if ('answer' in progress) return progress.answer;
+      for await (const next of this.follow(thread, message, signal, false)) if ('answer' in next) return next.answer;
     } catch (error) {
       if (!signal.aborted) throw error;
     }
     return null;
   }
 
-  async *follow(thread: ThreadRef, message: StoredEntry, signal: AbortSignal): AsyncGenerator<AnswerProgress> {
-    const run = (await this.threads.find(thread))?.run;
-    if (!run) return;
+  /** What the thread's run does from the message on, and then the answer. Rejects when `signal` fires. */
+  async *follow(
+    thread: ThreadRef,
+    message: StoredEntry,
+    signal: AbortSignal,
+    withSteps = true,
+  ): AsyncGenerator<AnswerProgress> {
+    const search = new AnswerSearch(this.bus.streams, this.threads, this.registry, thread, message);
+    for (const since = Date.now(); !(await search.look()) && !search.run;) await pause(since, signal);
+    // A run that cannot go on leaves its messages to a new one.
+    for (let run: string | undefined; search.run && search.run !== run;) {
+      run = search.run;
+      yield* this.inRun(run, search, withSteps ? this.steps.since(run, message.at) : () => [], signal);
+    }
+    if (search.answer) yield { answer: search.answer };
+  }
+
+  private async *inRun(
+    run: string,
+    search: AnswerSearch,
+    newSteps: StepReader,
+    signal: AbortSignal,
+  ): AsyncGenerator<AnswerProgress> {
     using watch = this.bus.streams.watch('events', run);
-    using reader = this.steps.since(run, message.at);
-    for (let seen = message.position, pause = PAUSE_MS.first; ;) {
-      for await (const step of reader.next()) yield { step };
-      for await (const stored of this.threads.after(thread, seen)) {
-        if (stored.entry.kind === 'report' && stored.entry.status !== 'WAITING')
-          return void (yield { answer: entryView(stored) });
-        seen = stored.position;
+    for (let since = Date.now(); ; await search.look()) {
+      const isLast = search.answer !== undefined || search.run !== run;
+      for await (const { step, leg } of newSteps()) {
+        // This may be for a later message.
+        if (step.event.type === 'run_resumed') await search.look();
+        if (search.answer?.entry.kind === 'report' && search.run === run && leg > search.answer.entry.leg) return;
+        yield { step };
       }
-      if (!reader.state?.lifecycle.ending) await watch.changed(signal);
-      else await sleep((pause = Math.min(2 * pause, PAUSE_MS.longest)), undefined, { signal });
+      if (isLast) return;
+      if ((await this.events.head(run))?.ended) await pause(since, signal);
+      else since = await watch.changed(signal).then(() => Date.now());
     }
   }
 }

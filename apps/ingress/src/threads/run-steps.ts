@@ -4,12 +4,13 @@ import type { Streams } from '@zombie/messaging';
 import { isLive, Narrator, stepOf } from '@zombie/narrate';
 import type { RunState } from '@zombie/run';
 
-export interface StepReader extends Disposable {
-  /** The run's state after the last step. */
-  readonly state: RunState | undefined;
-  /** The steps that have been stored since the last call. */
-  next(): AsyncGenerator<RunStep>;
+interface InLeg {
+  step: RunStep;
+  leg: number;
 }
+
+/** Gives the steps that have been stored since it was last called. */
+export type StepReader = () => AsyncIterable<InLeg> | InLeg[];
 
 interface Ended {
   state: RunState;
@@ -28,30 +29,29 @@ export class RunSteps {
 
   since(run: string, time: Date): StepReader {
     const { streams } = this;
+    const keep = this.keep.bind(this, run);
     const known = this.ended.get(run);
-    let { state, position = 0 }: Partial<Ended> = known && known.at < time.getTime() ? known : {};
-    const narrator = new Narrator(state);
-    return {
-      get state(): RunState | undefined {
-        return state;
-      },
-      async *next(): AsyncGenerator<RunStep> {
-        for await (const commit of commitsAfter(streams, run, position)) {
-          const steps = commit.events.map((event) => narrator.tell(event));
-          [state, position] = [steps.at(-1)?.after, commit.position];
-          for (const told of steps) {
-            if (Date.parse(told.event.at) >= time.getTime()) yield { run, ...stepOf(told, isLive(told.narration)) };
-          }
+    const start = known && known.at < time.getTime() ? known : undefined;
+    const narrator = new Narrator(start?.state);
+    let position = start?.position ?? 0;
+    return async function* (): AsyncGenerator<InLeg> {
+      for await (const commit of commitsAfter(streams, run, position)) {
+        position = commit.position;
+        for (const event of commit.events) {
+          const told = narrator.tell(event);
+          const [state, at] = [told.after, Date.parse(event.at)];
+          if (event.type === 'run_ended') keep({ state, position, at });
+          if (at >= time.getTime())
+            yield { step: { run, ...stepOf(told, isLive(told.narration)) }, leg: state.lifecycle.leg.number };
         }
-      },
-      [Symbol.dispose]: () => this.keep(run, state, position),
+      }
     };
   }
 
-  private keep(run: string, state: RunState | undefined, position: number): void {
-    if (!state?.lifecycle.ending) return;
+  private keep(run: string, ended: Ended): void {
+    if (ended.position < (this.ended.get(run)?.position ?? 0)) return;
     this.ended.delete(run);
-    this.ended.set(run, { state, position, at: Date.parse(state.lifecycle.ending.at) });
+    this.ended.set(run, ended);
     for (const oldest of [...this.ended.keys()].slice(0, -KEPT_RUNS)) this.ended.delete(oldest);
   }
 }

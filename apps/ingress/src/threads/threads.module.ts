@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { EventStoreModule } from '@zombie/event-store';
 import { DispatchModule } from '@zombie/intake';
 import { OrdersModule } from '@zombie/orders';
 import { ViewsModule } from '@zombie/views';
@@ -8,7 +9,7 @@ import { ThreadsController } from './threads.controller';
 import { ThreadViews } from './views';
 
 @Module({
-  imports: [DispatchModule, OrdersModule, ViewsModule],
+  imports: [DispatchModule, EventStoreModule, OrdersModule, ViewsModule],
   controllers: [ThreadsController],
   providers: [Answers, ThreadSteers, ThreadViews],
   exports: [ThreadSteers],

@@ -42,6 +42,7 @@ export const ThreadEntry = z.discriminatedUnion('kind', [
     kind: z.literal('report').describe('The run has ended, or waits for an approval.'),
     run: RunId.describe('The run.'),
     leg: z.int().nonnegative().describe('How often the run had gone back in line by then.'),
+    read: z.int().nonnegative().describe("It answers the messages up to this place in the run's inbox."),
     status: RunStatus.describe("The run's status."),
     text: z.string().describe("The agent's answer or question. It may be empty."),
     problem: z.string().nullable().describe("The runtime's word on why the run is not `COMPLETED`."),
