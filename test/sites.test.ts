@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { service } from './support/loopback';
 import { eventually } from './support/processes';
 import { createRepo } from './support/repo';
-import { sharedSite, SITES } from './support/site';
+import { sharedSite, SITES, WORKFLOW } from './support/site';
 
 describe.each(SITES)('%s', (kind) => {
   const site = sharedSite(kind);
@@ -50,6 +50,18 @@ describe.each(SITES)('%s', (kind) => {
         `sha256=${createHmac('sha256', 'secret').update(body).digest('hex')}`,
       );
     }
+  });
+
+  test("an Actions job's log can be read", async () => {
+    const repo = await site().addRepo(createRepo(WORKFLOW));
+    const commit = await repo.push('fix', { 'a.txt': 'two\n' });
+    await repo.failJob(commit, 'test', 'Running\nExpected 1');
+    const { workflow_runs: runs } = await repo.api('zed', 'GET', `/actions/runs?head_sha=${commit}`);
+    const { jobs } = await repo.api('zed', 'GET', `/actions/runs/${runs[0].id}/jobs`);
+    expect(jobs).toMatchObject([{ name: 'test', conclusion: 'failure' }]);
+    const headers = { authorization: `token ${site().token}` };
+    const log = await fetch(`${site().apiUrl}/repos/${repo.name}/actions/jobs/${jobs[0].id}/logs`, { headers });
+    expect(await log.text()).toMatch(/^\S+Z Running\n\S+Z Expected 1\n$/);
   });
 
   test("a test sees the bot's requests alone, before and after they take effect, and can drop the answer", async () => {

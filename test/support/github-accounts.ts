@@ -1,6 +1,7 @@
 // The GitHub stand-in's users, and what it tells of a repo itself.
 import { notAccessible, notFound, ok, refusal, type Call, type Routes } from './github-call';
 import { nextId, userOf } from './github-repo';
+import { git } from './repo';
 
 function repository({ repo, hub, kind, user, mayWrite }: Call) {
   // These are a person's rights, whatever the token's are. An App has none.
@@ -26,6 +27,14 @@ function reference({ repo, params }: Call) {
   return sha ? ok({ ref: `refs/${params.ref}`, object: { type: 'commit', sha } }) : notFound;
 }
 
+function addReference({ repo, mayWrite, body: { ref, sha } }: Call) {
+  if (!mayWrite) return notFound;
+  if (!repo.commitAt(sha)) return refusal(422, 'Object does not exist');
+  if (repo.commitAt(ref)) return refusal(422, 'Reference already exists');
+  git(repo.dir, 'update-ref', ref, sha);
+  return ok({ ref, object: { type: 'commit', sha } }, 201);
+}
+
 function addHook({ repo, hub, user, body: { config, events = ['push'] } }: Call) {
   if (hub.permissions[user.login] !== 'admin') return notFound;
   repo.hooks.push({ ...config, events });
@@ -41,5 +50,6 @@ export const accountRoutes: Routes = {
   'GET ~/collaborators/{username}/permission': [[], permission],
   'GET ~/branches/{branch}': [['contents'], branch],
   'GET ~/git/ref/{ref}': [['contents'], reference],
+  'POST ~/git/refs': [['contents'], addReference],
   'POST ~/hooks': [['repository_hooks'], addHook],
 };

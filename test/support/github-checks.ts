@@ -1,5 +1,5 @@
 // The GitHub stand-in's statuses, check runs and jobs.
-import { notFound, ok, page, refusal, type Call, type Reply, type Routes } from './github-call';
+import { notFound, ok, page, type Call, type Reply, type Routes } from './github-call';
 import type { Job } from './github-repo';
 
 const latest = <T>(all: T[], nameOf: (each: T) => string) => [
@@ -40,20 +40,40 @@ function addStatus({ repo, user, body, mayWrite }: Call, sha: string) {
   return ok(status, 201);
 }
 
+function attempts({ repo, url }: Call, fits: (job: Job) => boolean) {
+  const jobs = repo.jobs.filter(fits);
+  const shown = url.searchParams.get('filter') === 'all' ? jobs : latest(jobs, ({ name }) => name);
+  return shown.map((job) => repo.jobView(job));
+}
+
+const allows = ({ url }: Call, filter: string, value: string) => (url.searchParams.get(filter) ?? value) === value;
+const counted = (call: Call, key: string, all: object[]) =>
+  page(call, all, (shown) => ({ total_count: all.length, [key]: shown }));
+
 function checkRuns(call: Call, sha: string) {
-  const query = call.url.searchParams;
-  const jobs = call.repo.jobs.filter(({ head_sha }) => head_sha === sha);
-  const all = (query.get('filter') === 'all' ? jobs : latest(jobs, ({ name }) => name))
-    .map((job) => call.repo.jobView(job))
-    .filter(
-      ({ name, status }) => (query.get('check_name') ?? name) === name && (query.get('status') ?? status) === status,
-    );
-  return page(call, all.reverse(), (check_runs) => ({ total_count: all.length, check_runs }));
+  const all = attempts(call, ({ head_sha }) => head_sha === sha);
+  const wanted = all.filter(({ name, status }) => allows(call, 'check_name', name) && allows(call, 'status', status));
+  return counted(call, 'check_runs', wanted.reverse());
+}
+
+function workflowRuns(call: Call) {
+  const jobs = call.repo.jobs.filter(({ head_sha }) => allows(call, 'head_sha', head_sha));
+  const runs = latest(jobs, ({ head_sha }) => head_sha).map(({ run_id: id, head_sha }) => {
+    const ends = attempts(call, ({ run_id }) => run_id === id).map(({ conclusion }) => conclusion);
+    const conclusion = ends.includes(null) ? null : (ends.find((end) => end !== 'success') ?? 'success');
+    return { id, head_sha, conclusion, status: conclusion ? 'completed' : 'in_progress' };
+  });
+  return counted(call, 'workflow_runs', runs.reverse());
+}
+
+function jobsOfRun(call: Call) {
+  const jobs = attempts(call, ({ run_id }) => run_id === Number(call.params.run_id));
+  return jobs.length > 0 ? counted(call, 'jobs', jobs) : notFound;
 }
 
 /** As a runner stores it: a byte order mark, and the time in front of each line. */
 function logOf({ hub }: Call, { log, at, conclusion }: Job) {
-  if (!conclusion) return refusal(404, 'Not Found');
+  if (!conclusion) return notFound;
   const lines = log.split('\n').map((line) => `${at.replace('Z', '.0000000Z')} ${line}\n`);
   return { status: 302, headers: { location: hub.logUrl(`\uFEFF${lines.join('')}`) } };
 }
@@ -72,13 +92,6 @@ export const checkRoutes: Routes = {
   'GET ~/check-runs/{check_run_id}/annotations': [['checks'], withJob(() => ok([]))],
   'GET ~/actions/jobs/{job_id}': [['actions'], jobView],
   'GET ~/actions/jobs/{job_id}/logs': [['actions'], withJob(logOf)],
-  'GET ~/actions/runs': [
-    ['actions'],
-    (call) => {
-      const wanted = call.url.searchParams.get('head_sha');
-      const jobs = call.repo.jobs.filter(({ head_sha }) => !wanted || head_sha === wanted);
-      const runs = latest(jobs, ({ head_sha }) => head_sha).map((job) => call.repo.jobView(job));
-      return page(call, runs.reverse(), (workflow_runs) => ({ total_count: runs.length, workflow_runs }));
-    },
-  ],
+  'GET ~/actions/runs': [['actions'], workflowRuns],
+  'GET ~/actions/runs/{run_id}/jobs': [['actions'], jobsOfRun],
 };

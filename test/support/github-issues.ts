@@ -1,6 +1,6 @@
 // The GitHub stand-in's issues, with their comments, labels, events and reactions.
 import type { Call, Routes } from './github-call';
-import { associationOf, inState, notFound, ok, ordered, page, refusal, tooLong } from './github-call';
+import { associationOf, inState, invalid, notFound, ok, ordered, page, refusal, tooLong } from './github-call';
 import { shapedAs } from './github-openapi';
 import { isPull, stamp, type Comment, type Item, type Reaction } from './github-repo';
 
@@ -97,6 +97,7 @@ export const issueRoutes: Routes = {
     ['issues'],
     (call) => {
       const { title, body = null, labels = [] } = call.body;
+      if (!String(title).trim()) return invalid('Issue', { code: 'missing_field', field: 'title' });
       const item = call.repo.open(call.user, title, body);
       if (call.mayWrite) addLabels(call, item, labels);
       return ok(issueView(call, item), 201);

@@ -9,7 +9,11 @@ export type Reaction = Written & { content: string };
 export type Comment = Written & { body: string; issue_url: string; reactions: Reaction[] };
 export type Review = Written & { body: string; state: string; commit_id: string; submitted_at?: string };
 export type Status = Written & { sha: string; context: string; state: string };
-export type Job = { id: number; head_sha: string; name: string; conclusion: string | null; log: string; at: string };
+export type Job = Record<'head_sha' | 'name' | 'log' | 'at', string> & {
+  id: number;
+  run_id: number;
+  conclusion: string | null;
+};
 
 export interface Item extends Written {
   number: number;
@@ -223,7 +227,9 @@ export class HubRepo {
 
   /** A job of GitHub Actions, which runs while `conclusion` is null. The same name again is another attempt. */
   addJob(head_sha: string, name: string, conclusion: Job['conclusion'], log = '') {
-    const job = { id: nextId('job'), head_sha, name, conclusion, log, at: stamp() };
+    // The jobs of a commit are one workflow's.
+    const run_id = this.jobs.find((job) => job.head_sha === head_sha)?.run_id ?? nextId('run');
+    const job = { id: nextId('job'), run_id, head_sha, name, conclusion, log, at: stamp() };
     this.jobs.push(job);
     const action = conclusion ? 'completed' : 'created';
     this.announce('check_run', userOf('github-actions[bot]'), () => ({
@@ -235,10 +241,10 @@ export class HubRepo {
 
   /** As a check run and as a job, which share their id. */
   jobView({ at, ...job }: Job) {
-    const html_url = `${this.url}/actions/runs/${this.id}/job/${job.id}`;
+    const html_url = `${this.url}/actions/runs/${job.run_id}/job/${job.id}`;
     const progress = job.conclusion ? { status: 'completed', completed_at: at } : { status: 'in_progress' };
     const app = { id: 15368, slug: 'github-actions', name: 'GitHub Actions' };
-    return { ...job, ...progress, app, html_url, details_url: html_url, run_id: this.id, started_at: at };
+    return { ...job, ...progress, app, html_url, details_url: html_url, started_at: at };
   }
 
   private mergedTree({ base, head }: Pull) {

@@ -95,7 +95,8 @@ export async function serveGitHub() {
       const reply = answerRest(hub, caller, operation!, url, seen.body);
       const body = shapedAnswer(operation!, reply.status, reply.body);
       report(answerFaults(operation!, reply.status, body));
-      return { ...reply, body };
+      const isClassic = caller.kind === 'person' && !caller.grants;
+      return { ...reply, body, headers: { ...reply.headers, ...(isClassic && { 'x-oauth-scopes': 'repo' }) } };
     };
     const visible = () => [...hub.byName.values()].filter(({ name }) => sees(hub, caller, name));
     const act = () =>

@@ -19,13 +19,13 @@ export interface Backend {
   hub?: Hub;
   /** Gives the folder of the bare repo. */
   addRepo(name: string, from: string): Promise<string> | string;
-  failJob(repo: string, commit: string, name: string, log: string): unknown;
+  endJob(repo: string, commit: string, name: string, conclusion: 'success' | 'failure', log: string): unknown;
   check(): void;
   close(): Promise<void>;
 }
 
-export const client = (root: string, authorization: string) => async (method: string, path: string, body?: object) => {
-  const headers = { authorization, 'content-type': 'application/json' };
+export const client = (root: string, login: object) => async (method: string, path: string, body?: object) => {
+  const headers = { ...login, 'content-type': 'application/json' };
   const response = await fetch(root + path, { method, headers, body: body && JSON.stringify(body) });
   const [{ status }, text] = [response, await response.text()];
   if (!response.ok) throw Object.assign(new Error(`${method} ${path} gave ${status}: ${text}`), { status });

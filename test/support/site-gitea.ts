@@ -4,6 +4,7 @@ import type { IncomingMessage } from 'node:http';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { ADMIN, PASSWORD, startGitea } from './gitea';
+import { registerRunner } from './gitea-runner';
 import { git } from './repo';
 import { client, LOGINS, OWNER, type Backend, type Watch } from './site-backend';
 import { describeRequest, listen } from './site-http';
@@ -18,6 +19,8 @@ const passedOn = (headers: IncomingMessage['headers']) =>
 
 export async function giteaBackend(watch: Watch): Promise<Backend> {
   const tokens: Record<string, string> = {};
+  const runners = new Map<string, ReturnType<typeof registerRunner>>();
+  const faults: unknown[] = [];
 
   async function answer(request: IncomingMessage) {
     const { method, url = '', headers } = request;
@@ -36,7 +39,11 @@ export async function giteaBackend(watch: Watch): Promise<Backend> {
   }
 
   const proxy = await listen(async (request, response) => {
-    const reply = await answer(request).catch(() => 'drop' as const);
+    const reply = await answer(request).catch((error: unknown) => {
+      // A client that was killed leaves its request unfinished.
+      if (request.complete) faults.push(error);
+      return 'drop' as const;
+    });
     if (reply === 'drop') return void response.destroy();
     response.writeHead(reply.status, { 'content-type': 'application/json', ...reply.headers });
     response.end(Buffer.isBuffer(reply.body) ? reply.body : JSON.stringify(reply.body));
@@ -46,8 +53,21 @@ export async function giteaBackend(watch: Watch): Promise<Backend> {
     proxy.close();
     throw error;
   });
-  const close = () => (proxy.close(), gitea.close());
-  const as = (login: string) => client(apiUrl, `Basic ${btoa(`${login}:${PASSWORD}`)}`);
+  const dirOf = (name: string) => join(gitea.dir, 'repos', `${name.toLowerCase()}.git`);
+
+  function check(found = faults.splice(0)) {
+    if (found.length > 0) throw new AggregateError(found, `The proxy to Gitea failed: ${found.join(', ')}`);
+  }
+
+  async function close() {
+    // What is under way fails from here on.
+    const found = faults.splice(0);
+    proxy.close();
+    await gitea.close();
+    check(found);
+  }
+
+  const as = (login: string) => client(apiUrl, { authorization: `Basic ${btoa(`${login}:${PASSWORD}`)}` });
   const admin = as(ADMIN);
 
   try {
@@ -68,11 +88,10 @@ export async function giteaBackend(watch: Watch): Promise<Backend> {
   }
 
   return {
-    ...{ origin: proxy.origin, apiUrl, env: {}, tokens, close },
-    check() {},
+    ...{ origin: proxy.origin, apiUrl, env: {}, tokens, close, check },
     // To adopt a folder is quicker than a push, for which Gitea's hooks start its program three times.
     async addRepo(name, from) {
-      const dir = join(gitea.dir, 'repos', `${name.toLowerCase()}.git`);
+      const dir = dirOf(name);
       mkdirSync(dir, { recursive: true });
       git(dir, 'clone', '--quiet', '--bare', from, '.');
       const default_branch = git(dir, 'symbolic-ref', '--short', 'HEAD');
@@ -83,9 +102,15 @@ export async function giteaBackend(watch: Watch): Promise<Backend> {
       }
       return dir;
     },
-    async failJob(name, commit, context, log) {
-      const description = log.trim().split('\n').at(-1);
-      await admin('POST', `/repos/${name}/statuses/${commit}`, { context, state: 'failure', description });
+    async endJob(name, commit, job, state, log) {
+      if (!git(dirOf(name), 'ls-tree', commit, '.gitea/workflows')) {
+        const description = log.trim().split('\n').at(-1);
+        return admin('POST', `/repos/${name}/statuses/${commit}`, { context: job, state, description });
+      }
+      const register = async () =>
+        registerRunner(proxy.origin, (await admin('POST', `/repos/${name}/actions/runners/registration-token`)).token);
+      if (!runners.has(name)) runners.set(name, register());
+      return (await runners.get(name)!)(commit, job, state, log);
     },
   };
 }

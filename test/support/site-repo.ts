@@ -18,7 +18,8 @@ type Remark = { path: string; line: number; body: string };
 export function siteRepo(kind: 'gitea' | 'github', backend: Backend, name: string, dir: string) {
   const isGitea = kind === 'gitea';
   const url = `${backend.origin}/${name}`;
-  const as = (login: Login) => client(`${backend.apiUrl}/repos/${name}`, `token ${backend.tokens[login]}`);
+  const as = (login: Login) =>
+    client(`${backend.apiUrl}/repos/${name}`, { authorization: `token ${backend.tokens[login]}` });
   const boss = as('boss');
   const defaultBranch = git(dir, 'symbolic-ref', '--short', 'HEAD');
   const labelIds = new Map<string, Promise<number>>();
@@ -126,8 +127,10 @@ export function siteRepo(kind: 'gitea' | 'github', backend: Backend, name: strin
       state: 'pending' | 'success' | 'failure' | 'error',
       description = '',
     ) => boss('POST', `/statuses/${commit}`, { context, state, description }),
-    /** An Actions job with that log. On Gitea it is a failed status with the log's last line. */
-    failJob: async (commit: string, job: string, log: string) => void (await backend.failJob(name, commit, job, log)),
+    /** An Actions job with that log. On Gitea, unless the commit has `WORKFLOW`, it is a status with the last line. */
+    failJob: async (commit: string, job: string, log: string) =>
+      void (await backend.endJob(name, commit, job, 'failure', log)),
+    passJob: async (commit: string, job: string) => void (await backend.endJob(name, commit, job, 'success', 'Done')),
     /** For all events, signed as the site signs them. */
     addWebhook: (to: string, secret: string) =>
       boss('POST', '/hooks', {

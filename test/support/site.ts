@@ -7,6 +7,11 @@ import { giteaBackend } from './site-gitea';
 import type { ApiRequest, Intercepted } from './site-http';
 import { siteRepo } from './site-repo';
 
+/** With these files in a repo, each push starts a real job "test" on Gitea, which waits for `failJob` or `passJob`. */
+export const WORKFLOW = {
+  '.gitea/workflows/ci.yml': 'on: push\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps: [{ run: make test }]\n',
+};
+
 export const SITES = ['gitea', 'github'] as const;
 export type SiteKind = (typeof SITES)[number];
 export type Site = Awaited<ReturnType<typeof startSite>>;
@@ -23,7 +28,7 @@ async function gitHubBackend(watch: Watch): Promise<Backend> {
     env: { GITHUB_API_URL: hub.apiUrl },
     tokens: { ...tokens, zed: hub.token },
     addRepo: (name, from) => hub.addRepo(name, from).dir,
-    failJob: (repo, commit, name, log) => hub.byName.get(repo.toLowerCase())!.addJob(commit, name, 'failure', log),
+    endJob: (repo, ...job) => hub.byName.get(repo.toLowerCase())!.addJob(...job),
   };
 }
 
