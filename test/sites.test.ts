@@ -56,7 +56,8 @@ describe.each(SITES)('%s', (kind) => {
     const repo = await site().addRepo(createRepo(WORKFLOW));
     const commit = await repo.push('fix', { 'a.txt': 'two\n' });
     await repo.failJob(commit, 'test', 'Running\nExpected 1');
-    const { workflow_runs: runs } = await repo.api('zed', 'GET', `/actions/runs?head_sha=${commit}`);
+    // Gitea lists the runs only for the repo's owner.
+    const { workflow_runs: runs } = await repo.api('boss', 'GET', `/actions/runs?head_sha=${commit}`);
     const { jobs } = await repo.api('zed', 'GET', `/actions/runs/${runs[0].id}/jobs`);
     expect(jobs).toMatchObject([{ name: 'test', conclusion: 'failure' }]);
     const headers = { authorization: `token ${site().token}` };
