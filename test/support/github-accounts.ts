@@ -1,5 +1,6 @@
 // The GitHub stand-in's users, and what it tells of a repo itself.
-import { notAccessible, notFound, ok, refusal, type Call, type Routes } from './github-call';
+import { notFound, ok, refusal, type Call, type Routes } from './github-call';
+import { notAccessible } from './github-caller';
 import { nextId, userOf } from './github-repo';
 import { git } from './repo';
 

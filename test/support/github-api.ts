@@ -1,8 +1,9 @@
 // Takes a request of the GitHub stand-in to its route, if the caller may make it.
 import { accountRoutes } from './github-accounts';
-import { appRoutes } from './github-apps';
-import { isGranted, notAccessible, notFound, refusal, type Call, type Caller, type World } from './github-call';
+import { notFound, refusal, type Call, type World } from './github-call';
+import { isGranted, notAccessible, type Caller } from './github-caller';
 import { checkRoutes } from './github-checks';
+import { appRoutes } from './github-installations';
 import { issueRoutes } from './github-issues';
 import type { Operation } from './github-openapi';
 import { pullRoutes } from './github-pulls';

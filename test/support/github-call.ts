@@ -1,23 +1,12 @@
 // What the routes of the GitHub stand-in are given, and what they share.
 import type { Apps } from './github-apps';
+import type { Caller } from './github-caller';
 import type { HubRepo, Item, User } from './github-repo';
 
 export interface Reply {
   status: number;
   body?: unknown;
   headers?: Record<string, string>;
-}
-
-/** What a fine-grained token or an App may do, such as { issues: 'write' }. */
-export type Grants = Record<string, 'read' | 'write'>;
-
-export interface Caller {
-  user: User;
-  kind: 'anonymous' | 'person' | 'app' | 'installation';
-  /** Undefined for a classic token, which may do all that its owner may. */
-  grants?: Grants;
-  /** The repos that it reaches, where that is not all. */
-  repos?: string[];
 }
 
 export interface World {
@@ -62,12 +51,6 @@ export const tooLong = (resource: string, body?: string | null) =>
   (body?.length ?? 0) > 65_536
     ? invalid(resource, { message: 'body is too long (maximum is 65536 characters)' })
     : undefined;
-
-export const isGranted = ({ grants }: Caller, needs: string[], level: 'read' | 'write') =>
-  !grants || needs.length === 0 || needs.some((name) => grants[name] === 'write' || grants[name] === level);
-
-export const notAccessible = ({ kind }: Caller) =>
-  `Resource not accessible by ${kind === 'person' ? 'personal access token' : 'integration'}`;
 
 /** One page of `items`, with the links to the others. */
 export function page<T>({ url }: Call, items: T[], wrap: (shown: T[]) => unknown = (shown) => shown): Reply {

@@ -1,5 +1,6 @@
 // The part of GitHub's GraphQL API that has no equal in REST: drafts, and who edited a description.
-import { isGranted, notAccessible, ok, type Caller, type World } from './github-call';
+import { ok, type World } from './github-call';
+import { isGranted, notAccessible, type Caller } from './github-caller';
 import { isPull, type HubRepo, type Item, type User } from './github-repo';
 
 type Values = Record<string, unknown>;
