@@ -1,9 +1,11 @@
 import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { BadInput, messageOf, ZombieName } from '@zombie/contracts';
+import type { Settings } from '@zombie/hosting/settings';
 import { EXIT, print, printJson } from '@zombie/terminal';
 import type { CommonOptions } from '../commands/common';
 import type { TemplateName } from './names';
+import { teammate, type TeammateOptions } from './teammate';
 import { templates, type Template } from './templates';
 
 function nameOf(dir: string): string {
@@ -42,24 +44,37 @@ function nextCommands(template: Template, dir: string, name: string): string[] {
   ];
 }
 
-async function writeNew(dir: string, files: Record<string, string>): Promise<void> {
-  await mkdir(dir, { recursive: true });
-  const there = (await readdir(dir)).filter((file) =>
-    Object.keys(files).some((own) => own.toLowerCase() === file.toLowerCase()),
-  );
+async function refuseTaken(dir: string): Promise<void> {
+  const files = await readdir(dir).catch((error: NodeJS.ErrnoException) => {
+    if (error.code === 'ENOENT') return [];
+    throw error;
+  });
+  const there = files.filter((file) => /^(skill|trigger)\.md$/i.test(file));
   if (there.length > 0) throw new Error(`it has ${there.join(' and ')} already, and init overwrites nothing`);
+}
+
+async function writeNew(dir: string, files: Record<string, string>): Promise<void> {
   for (const [file, text] of Object.entries(files)) await writeFile(join(dir, file), text, { flag: 'wx' });
 }
 
-export async function init(
-  dir: string,
-  { template: chosen, json }: CommonOptions & { template: TemplateName },
-): Promise<number> {
-  const [name, template] = [nameOf(dir), templates[chosen]];
-  const files = { 'SKILL.md': named(template.skill, name), 'TRIGGER.md': named(template.trigger, name) };
-  await writeNew(dir, files).catch((error: unknown) => {
+export interface InitOptions extends CommonOptions, TeammateOptions {
+  template: TemplateName;
+}
+
+export async function init(settings: Settings, dir: string, options: InitOptions): Promise<number> {
+  const { template: chosen, json } = options;
+  const name = nameOf(dir);
+  const stray = (['repo', 'forge', 'label'] as const).find((flag) => options[flag] !== undefined);
+  if (stray && chosen !== 'teammate') throw new BadInput(`--${stray} is for a teammate. Add: --template teammate`);
+  const cannot = (error: unknown): never => {
     throw new BadInput(`Cannot start a bundle in ${JSON.stringify(dir)}: ${messageOf(error)}. Choose another folder.`);
-  });
+  };
+  await refuseTaken(dir).catch(cannot);
+  const template = chosen === 'teammate' ? await teammate(name, options, settings) : templates[chosen];
+  const files = { 'SKILL.md': named(template.skill, name), 'TRIGGER.md': named(template.trigger, name) };
+  await mkdir(dir, { recursive: true }).catch(cannot);
+  await template.prepare?.();
+  await writeNew(dir, files).catch(cannot);
   const next = nextCommands(template, dir, name);
   const paths = Object.keys(files).map((file) => join(dir, file));
   if (json) printJson({ name, template: chosen, files: paths, next }, 2);

@@ -14,6 +14,8 @@ export interface Template extends BundleFiles {
   credentials: { name: string; host?: string; fields: string }[];
   /** An example value for each placeholder. */
   set: Record<string, string>;
+  /** Done before the files are written. */
+  prepare?(): Promise<void>;
   /** What is left to do once it is installed and a server runs. */
   finish(zombie: string): string[];
 }
@@ -21,7 +23,7 @@ export interface Template extends BundleFiles {
 const slack = { name: 'slack', host: 'slack.com', fields: '{"bot_token": "xoxb-..."}, with the scope chat:write' };
 const hosts = { prometheus_url: 'https://prometheus.example.com', slack_url: 'https://slack.com' };
 
-export const templates: Record<TemplateName, Template> = {
+export const templates: Record<Exclude<TemplateName, 'teammate'>, Template> = {
   minimal: {
     skill: minimalSkill,
     trigger: minimalTrigger,

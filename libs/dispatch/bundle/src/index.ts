@@ -2,6 +2,8 @@ export { parseBundle } from './bundle';
 export type { Bundle, BundleFiles } from './bundle';
 export { coderBundle } from './coder';
 export type { Form, KeyNotes } from './fields';
+export { FORGES, readLabel, type ForgeName } from './forge-trigger';
+export { readRepoAddress, siteOf } from './repo-address';
 export { ModelsFile, parseModels } from './models-file';
 export { fillBundle, PLACEHOLDER, unfilledNote } from './placeholders';
 export { A_HOST, readHost } from './hosts';
