@@ -63,6 +63,10 @@ test('install and doctor refuse tokens that cannot do the work, and only warn of
 
   await store('helper-token', site().origin, { token: site().token });
   await store('slack', slack.url, slack.tokens);
+  const typo = [{ type: 'github', repos: [repo.url, `${repo.url}x`] }];
+  const mistyped = bundleFiles(createBundle('typo', { triggers: typo, repo: { credential: 'helper-token' } }));
+  expect((await (await post(zr, '/v1/zombies', mistyped)).json()).detail).toContain(`cannot read ${repo.name}x`);
+
   site().intercept = () => 'drop';
   expect((await install()).warnings).toContainEqual(expect.stringContaining('The token was not checked at 127.0.0.1'));
 

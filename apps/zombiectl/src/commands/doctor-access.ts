@@ -32,17 +32,17 @@ const findingsOf = (subject: string, { items }: AccessChecks): DoctorFinding[] =
 
 /** What the tokens of the installed zombies, and of the bundle that is given, may do on their forges and in Slack. */
 export async function accessFindings(api: Api, given?: GivenBundle): Promise<DoctorFinding[]> {
-  const unchecked = (subject: string) => (error: unknown) => [
-    { name: 'tokens', status: 'warning' as const, detail: `${subject}: not checked. ${messageOf(error)}` },
-  ];
-  const ask = (subject: string, call: Promise<AccessChecks>): Promise<DoctorFinding[]> =>
-    call.then((checks) => findingsOf(subject, checks), unchecked(subject));
-  const installed = api.call('listZombies').then(async ({ items }) => {
-    const asked = items
-      .filter(({ state, triggers }) => state !== 'killed' && triggers.some(({ type }) => type in SOUND))
-      .map(({ name }) => ask(name, api.call('checkZombieAccess', { params: { zombie: name } })));
-    return (await Promise.all(asked)).flat();
-  }, unchecked('installed zombies'));
-  const own = given ? ask(`the bundle in ${given.dir}`, api.call('checkBundleAccess', { body: given.body })) : [];
-  return [...(await installed), ...(await own)];
+  const found: DoctorFinding[] = [];
+  const unchecked = (subject: string) => (error: unknown) =>
+    void found.push({ name: 'tokens', status: 'warning', detail: `${subject}: not checked. ${messageOf(error)}` });
+  const ask = (subject: string, call: Promise<AccessChecks>): Promise<unknown> =>
+    call.then((checks) => found.push(...findingsOf(subject, checks)), unchecked(subject));
+  const installed = await api.call('listZombies').catch(unchecked('installed zombies'));
+  // In turn, since GitHub wants a pause between writes, and each check has a deadline.
+  for (const { name, state, triggers } of installed?.items ?? []) {
+    if (state === 'killed' || !triggers.some(({ type }) => type in SOUND)) continue;
+    await ask(name, api.call('checkZombieAccess', { params: { zombie: name } }));
+  }
+  if (given) await ask(`the bundle in ${given.dir}`, api.call('checkBundleAccess', { body: given.body }));
+  return found;
 }

@@ -112,7 +112,7 @@ async function giteaProblems(api: ForgeApi): Promise<AccessProblem[]> {
   ];
 }
 
-export async function accessProblemsOf(api: ForgeApi): Promise<AccessProblem[]> {
+export async function accessProblemsOf(api: ForgeApi, isBrief = false): Promise<AccessProblem[]> {
   const name = `${api.repo.owner}/${api.repo.repo}`;
   const noToken = await refusalOf(api.token());
   if (noToken) return [fatal(noToken.message)];
@@ -134,7 +134,8 @@ export async function accessProblemsOf(api: ForgeApi): Promise<AccessProblem[]> 
     ...(repository.has_issues
       ? []
       : [{ problem: `${name} has turned issues off, so none can start work.`, isFatal: false }]),
-    ...(scopes === undefined ? await lacks(api, repository) : scopeProblems(String(scopes), repository)),
-    ...(api.kind === 'gitea' ? await giteaProblems(api) : []),
+    ...(scopes === undefined && !isBrief ? await lacks(api, repository) : []),
+    ...(scopes === undefined ? [] : scopeProblems(String(scopes), repository)),
+    ...(api.kind === 'gitea' && !isBrief ? await giteaProblems(api) : []),
   ];
 }

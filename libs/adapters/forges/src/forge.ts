@@ -92,6 +92,9 @@ export interface Forge {
   checks(commit: string): Promise<{ failed: FailedCheck[]; isPending: boolean }>;
   /** The `ref` "item" acknowledges the issue or pull request itself. */
   voice(number: number): Voice;
-  /** Finds out what the token lacks for all of the above and for pull requests, and changes nothing. */
-  accessProblems(): Promise<AccessProblem[]>;
+  /**
+   * Finds out what the token lacks for all of the above and for pull requests, and changes nothing. `isBrief` takes one
+   * request, for a token whose own permissions were tried on another repo.
+   */
+  accessProblems(isBrief?: boolean): Promise<AccessProblem[]>;
 }

@@ -89,7 +89,7 @@ export abstract class RestForge implements Forge {
     return voiceOf(this.api, number);
   }
 
-  accessProblems(): Promise<AccessProblem[]> {
-    return accessProblemsOf(this.api);
+  accessProblems(isBrief = false): Promise<AccessProblem[]> {
+    return accessProblemsOf(this.api, isBrief);
   }
 }

@@ -1,19 +1,16 @@
 import type { AccessCheck } from '@zombie/api';
 import { BadInput, PlaceError, type DeclaredTrigger, type ForgeTrigger } from '@zombie/contracts';
-import { forgeAt, type AccessProblem, type ForgeKeys } from '@zombie/forges';
+import { forgeAt, type AccessProblem, type Forge, type ForgeKeys } from '@zombie/forges';
 import { slackProblems } from '@zombie/slack';
 
 const PATIENCE_MS = 12_000;
-/** Each takes several requests of the token's hourly limit. */
-const MAX_REPOS = 50;
-const AT_ONCE = 5;
+const AT_ONCE = 8;
 
 const warning = (problem: string): AccessProblem => ({ problem, isFatal: false });
 
-/** Throws a PlaceError if the site cannot say just now. */
-async function repoProblems(url: string, keys: ForgeKeys, signal: AbortSignal): Promise<AccessProblem[]> {
+function forgeOf(url: string, keys: ForgeKeys, signal: AbortSignal): Forge {
   const forge = forgeAt(url, keys, signal);
-  if (forge) return forge.accessProblems();
+  if (forge) return forge;
   throw new BadInput(
     `${url} is not served by ${keys.github.apiUrl}. For GitHub Enterprise, set GITHUB_API_URL where the runtime runs. ` +
       'For Gitea or Forgejo, change the type of the trigger.',
@@ -25,20 +22,21 @@ async function forgeProblems({ repos }: ForgeTrigger, keys: ForgeKeys): Promise<
   const found: AccessProblem[] = [];
   let checked = 0;
   try {
-    while (checked < Math.min(repos.length, MAX_REPOS) && !found.some(({ isFatal }) => isFatal)) {
-      const some = repos.slice(checked, checked + AT_ONCE);
-      found.push(...(await Promise.all(some.map((url) => repoProblems(url, keys, signal)))).flat());
+    // The first repo stands for all in what the token itself may do, which takes seconds to try.
+    while (checked < repos.length && !found.some(({ isFatal }) => isFatal)) {
+      const some = repos.slice(checked, checked === 0 ? 1 : checked + AT_ONCE);
+      const checks = some.map(async (url) => forgeOf(url, keys, signal).accessProblems(checked > 0));
+      found.push(...(await Promise.all(checks)).flat());
       checked += some.length;
     }
   } catch (error) {
     if (error instanceof BadInput) return [{ problem: error.message, isFatal: true }];
     if (!signal.aborted && !(error instanceof PlaceError)) throw error;
     const why = signal.aborted ? `That took over ${PATIENCE_MS / 1000} seconds.` : (error as PlaceError).message;
-    const rest = checked > 0 ? ` past the first ${checked} repos` : '';
+    const rest = checked > 0 ? ` for ${repos.length - checked} of the repos` : '';
     return [...found, warning(`The token was not checked at ${new URL(repos[0]!).host}${rest}. ${why}`)];
   }
-  const isCut = checked === MAX_REPOS && repos.length > checked;
-  return isCut ? [...found, warning(`The token was checked on only the first ${MAX_REPOS} repos.`)] : found;
+  return found;
 }
 
 /** Where a new token goes, once the forge has turned the present one down. */
