@@ -53,6 +53,8 @@ test('install and doctor refuse tokens that cannot do the work, and only warn of
   const refused = await zr.cli([...TEAMMATE, '--repo', repo.url], { cwd, stdin: 'two words' });
   expect([refused.code, existsSync(join(cwd, 'helper'))]).toEqual([2, false]);
   await zr.json([...TEAMMATE, '--repo', repo.url], { cwd, stdin: `${site().tokens.rita}\n` });
+  const again = await zr.cli([...TEAMMATE, '--repo', repo.url], { cwd: scratch(), stdin: site().token });
+  expect(again).toMatchObject({ code: 2, stderr: expect.stringContaining('The vault has helper-token already') });
   const triggers = [{ type: 'github', repos: [repo.url] }, 'slack'];
   const dir = createBundle('both', { triggers, repo: { credential: 'helper-token' } });
   const install = async () => (await post(zr, '/v1/zombies', bundleFiles(dir))).json();

@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { buffer } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { decodeText, parseBundle, siteOf, type BundleFiles, type ForgeName } from '@zombie/bundle';
+import { BadInput } from '@zombie/contracts';
 import type { Settings } from '@zombie/hosting/settings';
 import { note } from '@zombie/terminal';
 import skill from '../../../../examples/teammate/SKILL.md';
