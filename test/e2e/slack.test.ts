@@ -51,7 +51,9 @@ test('a conversation in Slack goes on through an approval, new tokens and a cras
   reply('U0BEN', 'Deploy it');
   const asked = await shows(thread, '[Approve][Deny]');
   slack.press('U0BEN', asked, 'Approve');
-  await eventually(() => expect(slack.ephemerals).toMatchObject([{ user: 'U0BEN', text: expect.stringContaining("Only an approver") }]));
+  await eventually(() =>
+    expect(slack.ephemerals).toMatchObject([{ user: 'U0BEN', text: expect.stringContaining('Only an approver') }]),
+  );
   expect(deploys.seen).toEqual([]);
   slack.press('U0ANA', asked, 'Approve');
   await shows(thread, 'It is out.');
@@ -79,10 +81,14 @@ test('a conversation in Slack goes on through an approval, new tokens and a cras
   reply('U0ANA', 'Which was it again?');
   const again = await zr.serve();
   await shows(direct, 'I pick teal');
-  await eventually(() => expect(slack.postsIn(thread).filter(({ shown }) => shown.includes('I chose'))).toHaveLength(2));
+  await eventually(() =>
+    expect(slack.postsIn(thread).filter(({ shown }) => shown.includes('I chose'))).toHaveLength(2),
+  );
   await shows(thread, 'Noted.');
 
-  const heard = JSON.stringify(model.exchanges.findLast(({ turn }) => turn.latest.includes('again'))!.turn.body.messages);
+  const heard = JSON.stringify(
+    model.exchanges.findLast(({ turn }) => turn.latest.includes('again'))!.turn.body.messages,
+  );
   expect(heard.match(/Pick a colour|Which did|Deploy it|the milk|Which was|intruder/g)).toEqual([
     'Pick a colour',
     'Which did',

@@ -5,7 +5,7 @@ import { address, fromProse, literal, preformatted, section, spaced, type Elemen
 /** Slack publishes no limit for all of a message's blocks, and is seen to refuse them from about 13,000 characters. */
 const MOST_BYTES = 12_000;
 const NOTIFICATION_LENGTH = 300;
-const SHRINK = 0.85;
+const SHRINK = 0.95;
 const CUT = 'This is cut to fit Slack. The console and zombiectl have all of it.';
 
 export interface Layout {
@@ -14,8 +14,8 @@ export interface Layout {
   blocks: KnownBlock[];
 }
 
-function elementsOf(part: PostPart): Element[] {
-  if (part.kind === 'prose') return fromProse(part.text);
+function elementsOf(part: PostPart, isFormatted: boolean): Element[] {
+  if (part.kind === 'prose' && isFormatted) return fromProse(part.text);
   if (part.kind === 'code') return preformatted(part.text);
   return section(part.kind === 'link' ? [...literal(`${part.text} `), ...address(part.url)] : literal(part.text));
 }
@@ -43,19 +43,28 @@ const inertText = (text: string): string =>
     .replaceAll('>', '&gt;')
     .replaceAll('@', '@\u2060');
 
-/** The mark is the id of the first block. The longest parts are cut until all fits. */
-export function layOut({ mark, parts, approval }: Post): Layout {
-  const text = inertText(parts.map((part) => part.text.slice(0, NOTIFICATION_LENGTH)).join(' ')) || '…';
-  const longest = Math.max(0, ...parts.map((part) => part.text.length));
-  for (let length = Math.min(longest, MOST_BYTES); ; length = Math.floor(length * SHRINK)) {
-    const cut = parts.filter((part) => part.text.length > length);
-    const shown = length === 0 ? [] : parts.map((part) => ({ ...part, text: visibleText(part.text.slice(0, length)) }));
-    const all = spaced([...shown.flatMap(elementsOf), ...section(literal(cut.length ? CUT : '', { italic: true }))]);
-    const blocks: KnownBlock[] = [
-      { type: 'rich_text', block_id: mark, elements: all.length > 0 ? all : section(literal('…')) },
-      // Nobody is asked to approve a call of which they see only the start.
-      ...(approval ? [buttons(approval, !cut.some(({ kind }) => kind === 'code'))] : []),
-    ];
-    if (length === 0 || Buffer.byteLength(JSON.stringify(blocks)) <= MOST_BYTES) return { text, blocks };
-  }
+function blocksOf({ mark, parts, approval }: Post, length: number, isFormatted: boolean): KnownBlock[] {
+  const cut = parts.filter((part) => part.text.length > length);
+  const shown = length === 0 ? [] : parts.map((part) => ({ ...part, text: visibleText(part.text.slice(0, length)) }));
+  const elements = spaced([
+    ...shown.flatMap((part) => elementsOf(part, isFormatted)),
+    ...section(literal(cut.length > 0 ? CUT : '', { italic: true })),
+  ]);
+  return [
+    { type: 'rich_text', block_id: mark, elements: elements.length > 0 ? elements : section(literal('…')) },
+    // Nobody is asked to approve a call of which they see only the start.
+    ...(approval ? [buttons(approval, !cut.some(({ kind }) => kind === 'code'))] : []),
+  ];
+}
+
+const fits = (blocks: KnownBlock[]): boolean => Buffer.byteLength(JSON.stringify(blocks)) <= MOST_BYTES;
+
+/** The mark is the id of the first block. What is too long loses its formatting first, and then its longest parts' ends. */
+export function layOut(post: Post): Layout {
+  const text = inertText(post.parts.map((part) => part.text.slice(0, NOTIFICATION_LENGTH)).join(' ')) || '…';
+  const isShort = post.parts.every((part) => part.text.length <= MOST_BYTES);
+  let blocks = blocksOf(post, MOST_BYTES, isShort);
+  for (let length = MOST_BYTES; !fits(blocks) && length >= 0; length = Math.ceil(length * SHRINK) - 1)
+    blocks = blocksOf(post, length, false);
+  return { text, blocks };
 }

@@ -10,6 +10,9 @@ type Style = NonNullable<RichTextText['style']>;
 
 const DEEPEST_LIST = 8;
 const LONGEST_URL = 2000;
+/** The parser's time grows with the square of these signs. So much formatting would not fit in a message anyway. */
+const NESTING = /[*_~>[\]]|([-+]|\d[.)])\s/g;
+const MOST_NESTING = 600;
 const STYLES: Partial<Record<Nodes['type'], Style>> = {
   strong: { bold: true },
   heading: { bold: true },
@@ -116,13 +119,8 @@ function blocks(nodes: Nodes[], indent: number): Element[] {
 
 /** Markdown as Slack's rich text, made only of literal text and of links that show their address. */
 export function fromProse(markdown: string): Element[] {
-  try {
-    return blocks(fromMarkdown(markdown, { extensions: [gfm()], mdastExtensions: [gfmFromMarkdown()] }).children, 0);
-  } catch (error) {
-    // Nested more deeply than the stack.
-    if (error instanceof RangeError) return preformatted(markdown);
-    throw error;
-  }
+  if ((markdown.match(NESTING)?.length ?? 0) > MOST_NESTING) return section(literal(markdown));
+  return blocks(fromMarkdown(markdown, { extensions: [gfm()], mdastExtensions: [gfmFromMarkdown()] }).children, 0);
 }
 
 /** Slack puts no space between paragraphs, so those that follow each other become one, with blank lines in it. */

@@ -6,9 +6,6 @@ import { Bot } from './bot';
 import type { Layout } from './layout';
 import { tsAt } from './shapes';
 
-/** Slack's clock stamps the post, and ours says when it may have been made. */
-const CLOCK_SKEW_MS = 5 * 60_000;
-
 export const Done = z.object({});
 
 /** With these, Slack adds nothing to what was written. */
@@ -32,8 +29,7 @@ export function slackVoice(
     },
     async find(mark, since) {
       const { bot_id } = await bot().self();
-      const oldest = tsAt(Math.max(0, since.getTime() - CLOCK_SKEW_MS));
-      for await (const message of bot().replies(channel, ts, { oldest }))
+      for await (const message of bot().replies(channel, ts, { oldest: tsAt(since.getTime()) }))
         if (message.bot_id === bot_id && message.blocks?.[0]?.block_id === mark) return message.ts;
       return undefined;
     },
