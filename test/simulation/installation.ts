@@ -14,6 +14,7 @@ import { Agents } from './agents';
 import { startGateRunnerIn } from './gate-runner';
 import { Invariants } from './invariants';
 import { NATS_URL, Network } from './network';
+import { startThreadWorkers } from './threads/workers';
 import { World, type Owner } from './world';
 
 // Its rules load on first use, which takes real time that no seed decides.
@@ -140,6 +141,7 @@ export class Simulated implements Disposable {
     if (context.name === 'scheduler') return startScheduler(context, () => Promise.resolve(model));
     if (context.name === 'budget-ledger') return startBudgetLedger(context);
     if (context.name === 'memory') return startMemory(context);
+    if (context.name === 'ingress') return startThreadWorkers(context);
     if (context.name === 'gate-runner') return startGateRunnerIn(this.world, context);
     const github = { apiUrl: 'http://127.0.0.1:1', token: undefined };
     return startAgentExecutor(context, {

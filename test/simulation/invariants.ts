@@ -74,7 +74,9 @@ export class Invariants {
   }
 
   get hasEmptyQueues() {
-    const queues = ['ARRIVALS', 'SIGNALS', 'PARKED', 'WORK'].map((name) => this.store.streams.get(`ZOMBIE_${name}`)!);
+    const queues = ['ARRIVALS', 'SIGNALS', 'PARKED', 'WORK', 'THREAD_WORK'].map((name) =>
+      this.store.streams.get(`ZOMBIE_${name}`)!,
+    );
     return queues.every(
       ({ consumers, last }) => consumers.get('workers')!.seq === last && consumers.get('workers')!.unacked.size === 0,
     );

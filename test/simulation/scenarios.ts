@@ -40,9 +40,11 @@ export async function simulate(seed: number, scenario: Scenario) {
 export const BLOWS = ['killed before', 'killed after', 'unanswered', 'paused after', 'disk full'] as const;
 export type Blow = (typeof BLOWS)[number];
 const isWrite = (subject: string) =>
-  /^(zombie\.(events|work|signals|parked|arrivals)|\$KV|\$JS\.(ACK|API\.STREAM\.PURGE))\./.test(subject);
+  /^(zombie\.(events|work|signals|parked|arrivals|inbox|threads|thread_work)|place|\$KV|\$JS\.(ACK|API\.STREAM\.PURGE))\./.test(
+    subject,
+  );
 
-function blowAt(sim: Simulated, blow: Blow, nth: number): Weather & { struck?: Frame } {
+export function blowAt(sim: Simulated, blow: Blow, nth: number): Weather & { struck?: Frame } {
   let writes = 0;
   return {
     sent(frame, sender) {
@@ -179,7 +181,7 @@ export const longOutage: Scenario = {
   },
 };
 
-function storm(sim: Simulated): Weather {
+export function storm(sim: Simulated): Weather {
   const { world } = sim;
   const strike = (owner: Owner) => {
     if (owner === world.outside || !world.chance(0.025)) return;

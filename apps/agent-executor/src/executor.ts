@@ -8,7 +8,7 @@ import { cancelOf } from '@zombie/inbox';
 import { forwardSteers, Intake, OwnPosts } from '@zombie/intake';
 import { Bus, LOG, RUN_ENDED, RUN_PARKED, tryAgain, type Disposition } from '@zombie/messaging';
 import { Registry } from '@zombie/registry';
-import { isHandOver, type HandOver } from '@zombie/run';
+import { evolve, isHandOver, type HandOver, type RunState } from '@zombie/run';
 import { park, probedProviders } from '@zombie/slots';
 import { aboutRun, type Log } from '@zombie/telemetry';
 import { mayUseSandbox } from '@zombie/tools';
@@ -64,8 +64,11 @@ export class Executor implements OnApplicationBootstrap {
     cancel: StopRequest | undefined,
     draining: AbortSignal,
   ): Promise<Disposition> {
-    // Its holder died at the end of a leg, and the run has gone back in line since. Only its slot is left to give back.
-    if ((work.resumes ?? 0) < journal.state.lifecycle.leg.number) return this.freeSlot(journal, work.resumes);
+    // Its holder died at the end of a leg, and the run has gone back in line since.
+    if ((work.resumes ?? 0) < journal.state.lifecycle.leg.number) {
+      if (journal.state.request.trigger?.thread) await this.postEnd(journal, work.resumes ?? 0);
+      return this.freeSlot(journal, work.resumes);
+    }
     const step = nextStep(journal.state, driverOf(journal.state));
     const { outage, claim } = journal.state.lifecycle;
     const isWoken = outage?.parked && work.wakes === claim.epoch;
@@ -143,6 +146,16 @@ export class Executor implements OnApplicationBootstrap {
     );
     // Last, since a resume waits for the slot, and must not have its jobs cleared away.
     return this.freeSlot(journal, resumes);
+  }
+
+  /** A thread is owed the answer of each leg. */
+  private async postEnd({ state: { request }, traceparent }: Journal, leg: number): Promise<void> {
+    let state: RunState | undefined;
+    for await (const event of this.events.read(request.run)) {
+      state = evolve(state, event);
+      if (state.lifecycle.leg.number > leg) return;
+      if (state.lifecycle.leg.number === leg && state.lifecycle.ending) return this.outbox.post(state, traceparent);
+    }
   }
 
   private freeSlot(journal: Journal, resumes: number | undefined): Promise<Disposition> {

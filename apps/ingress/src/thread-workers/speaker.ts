@@ -9,6 +9,7 @@ import type { Log } from '@zombie/telemetry';
 import { audienceAfter, reportPost, statusParts, Threads, type StoredEntry, type Thread } from '@zombie/threads';
 import { WrongKey } from '@zombie/vault';
 import { SETTINGS, type IngressSettings } from '../settings';
+import type { Turn } from './turn';
 import { Voices } from './voices';
 
 const REFUSED_PAUSE_MS = 60_000;
@@ -23,8 +24,6 @@ const isTrouble = (error: unknown): error is Error =>
 
 const retryOf = (error: Error): number | undefined => (error instanceof PlaceError ? error.retryMs : undefined);
 
-const isAtRest = (state: RunState | undefined): boolean => Boolean(state?.lifecycle.ending ?? state?.calls.approval);
-
 /** Posts for a thread, in the order of its entries. It looks for each post before it makes it, so a retry doubles none. */
 @Injectable()
 export class Speaker {
@@ -37,7 +36,8 @@ export class Speaker {
     @Inject(LOG) private readonly log: Log,
   ) {}
 
-  async speak(thread: Thread, signal: AbortSignal): Promise<Disposition> {
+  async speak(found: Thread, turn: Turn): Promise<Disposition> {
+    let thread = found;
     const zombie = await this.registry.lastKnown(thread.zombie);
     if (!zombie) return 'done';
     const entries: StoredEntry[] = [];
@@ -54,16 +54,16 @@ export class Speaker {
     try {
       for (const { entry } of entries) {
         if (entry.kind === 'message' && entry.ref)
-          await optional(this.acknowledge(zombie, entry.place, entry.ref, signal));
+          await optional(this.acknowledge(zombie, entry.place, entry.ref, turn));
       }
-      await optional(this.showStatus(zombie, thread, signal));
+      await optional(this.showStatus(zombie, thread, turn));
       let { audience } = thread;
       for (const each of entries) {
-        const telling = this.tell(zombie, each, audience.places, signal);
+        const telling = this.tell(zombie, each, audience.places, turn);
         await (Date.now() - each.at.getTime() > GIVE_UP_MS ? optional(telling) : telling);
         audience = audienceAfter(audience, each.entry);
         if (each.entry.kind !== 'message' || each === entries.at(-1))
-          await this.threads.change(thread, { spoken: each.position, audience });
+          thread = await this.threads.change(thread, { spoken: each.position, audience });
       }
       await this.noteProblem(thread, problem);
       return 'done';
@@ -74,18 +74,18 @@ export class Speaker {
     }
   }
 
-  /** Comes back, less and less often, for as long as the run is under way. */
+  /** Comes back, less and less often, until the run ends. Nothing else says that an approval has been decided. */
   async watch(thread: Thread): Promise<Disposition> {
     const zombie = await this.registry.lastKnown(thread.zombie);
     if (!zombie || !thread.run) return 'done';
     const { state, digest } = await this.statusOf(zombie, thread, thread.run);
-    if (isAtRest(state)) return 'done';
     if (digest !== thread.status?.digest) await this.threads.ask(thread, 'speak');
+    if (state?.lifecycle.ending) return 'done';
     const since = Date.parse(state?.lifecycle.resumed?.at ?? state?.lifecycle.requestedAt ?? '') || Date.now();
     return Math.round(Math.min(WATCH_MS.most, Math.max(WATCH_MS.least, (Date.now() - since) / 4)));
   }
 
-  private async acknowledge(zombie: Zombie, place: Place, ref: string, signal: AbortSignal): Promise<void> {
+  private async acknowledge(zombie: Zombie, place: Place, ref: string, { signal }: Turn): Promise<void> {
     await (await this.voices.at(zombie, place, signal))?.voice.acknowledge(ref);
   }
 
@@ -96,31 +96,32 @@ export class Speaker {
   ): Promise<{ state: RunState | undefined; post: Post; digest: string }> {
     const state = (await this.events.load(run))?.state;
     const parts = statusParts({ name, isStopped: standing === 'stopped' }, run, state, this.settings.publicUrl);
-    return { state, post: { mark: `${thread.id}-status`, parts }, digest: digestOf(parts) };
+    // With the leg, since an edit that was made and not stored may lie between two ends with the same words.
+    return {
+      state,
+      post: { mark: `${thread.id}-status`, parts },
+      digest: digestOf(parts, state?.lifecycle.leg.number),
+    };
   }
 
-  private async showStatus(zombie: Zombie, thread: Thread, signal: AbortSignal): Promise<void> {
-    const voice = (await this.voices.at(zombie, thread.place, signal))?.voice;
+  private async showStatus(zombie: Zombie, thread: Thread, turn: Turn): Promise<void> {
+    const voice = (await this.voices.at(zombie, thread.place, turn.signal))?.voice;
     if (!voice || !thread.run) return;
     const { state, post, digest } = await this.statusOf(zombie, thread, thread.run);
     if (digest !== thread.status?.digest) {
       const known = thread.status?.id ?? (await voice.find(post.mark, new Date(Date.parse(thread.begun_at) - SKEW_MS)));
+      turn.confirm();
       // One that a person has deleted stays deleted.
       if (known) await voice.edit(known, post);
       await this.threads.change(thread, { status: { id: known ?? (await voice.post(post)), digest } });
     }
-    if (!isAtRest(state)) await this.threads.ask(thread, 'watch');
+    if (!state?.lifecycle.ending) await this.threads.ask(thread, 'watch');
   }
 
-  private async tell(
-    zombie: Zombie,
-    { id, at, entry }: StoredEntry,
-    audience: Place[],
-    signal: AbortSignal,
-  ): Promise<void> {
+  private async tell(zombie: Zombie, { id, at, entry }: StoredEntry, audience: Place[], turn: Turn): Promise<void> {
     if (entry.kind !== 'note' && entry.kind !== 'report') return;
     for (const place of entry.kind === 'note' ? [entry.place] : audience) {
-      const { voice, hasApprovers = false } = (await this.voices.at(zombie, place, signal)) ?? {};
+      const { voice, hasApprovers = false } = (await this.voices.at(zombie, place, turn.signal)) ?? {};
       const post: Omit<Post, 'mark'> | undefined =
         entry.kind === 'note'
           ? { parts: [{ kind: 'plain', text: entry.text }] }
@@ -128,7 +129,9 @@ export class Speaker {
       if (!voice || !post) continue;
       // Two zombies may have an entry of one id in the same place.
       const mark = digestOf(zombie.name, id).slice(0, 24);
-      if (!(await voice.find(mark, new Date(at.getTime() - SKEW_MS)))) await voice.post({ ...post, mark });
+      if (await voice.find(mark, new Date(at.getTime() - SKEW_MS))) continue;
+      turn.confirm();
+      await voice.post({ ...post, mark });
     }
   }
 

@@ -2,12 +2,13 @@ import { Injectable } from '@nestjs/common';
 import { steerIdOf, type EntryOf, type InboxMessage, type Zombie } from '@zombie/contracts';
 import { recordReceipt } from '@zombie/intake';
 import { Bus, type Disposition } from '@zombie/messaging';
-import { Submissions } from '@zombie/orders';
 import { Registry } from '@zombie/registry';
 import { asksForBase, orderIn, Threads, type StoredEntry, type Thread } from '@zombie/threads';
 import { ThreadRuns } from './thread-runs';
+import type { Turn } from './turn';
 
 const ADOPTED_PAUSE_MS = 5000;
+const KILLED = 'The zombie was killed before it read this. Send it again once the zombie is installed.';
 
 const isLive = (zombie: Zombie | undefined): zombie is Zombie =>
   zombie?.state === 'active' || zombie?.state === 'stopped';
@@ -24,42 +25,31 @@ export class Taker {
     private readonly threads: Threads,
     private readonly registry: Registry,
     private readonly runs: ThreadRuns,
-    private readonly submissions: Submissions,
   ) {}
 
-  async take(stored: Thread): Promise<Disposition> {
-    const zombie = await this.registry.lastKnown(stored.zombie);
-    let thread = stored;
+  async take(found: Thread, turn: Turn): Promise<Disposition> {
+    const known = await this.registry.lastKnown(found.zombie);
+    const zombie = isLive(known) ? known : undefined;
+    let stored = found;
+    const save = async (after: Thread): Promise<Thread> => (stored = await this.threads.change(stored, after));
+    let thread = found.dead_end ? await save(await this.runs.startAnew(zombie, found)) : found;
     for await (const each of this.threads.after(thread, thread.taken)) {
-      const { entry, position } = each;
+      const { id, entry, position } = each;
       const has_posts = thread.has_posts || ('place' in entry && entry.place.kind !== 'steer');
       thread = { ...thread, taken: position, has_posts };
-      if (entry.kind === 'message' && isLive(zombie)) thread = await this.deliver(zombie, thread, each, entry);
+      turn.confirm();
+      if (entry.kind === 'message' && zombie) thread = await this.deliver(zombie, thread, each, entry);
+      else if (entry.kind === 'message' && !entry.cause)
+        await this.threads.add(thread, `killed ${id}`, { kind: 'note', place: entry.place, text: KILLED });
       // Stored at once, or a repeat would take the messages behind it for earlier ones.
-      if (entry.kind === 'close') thread = await this.save(await this.stop(thread, entry));
+      if (entry.kind === 'close') thread = await save(await this.runs.stop(thread, entry, turn));
     }
-    if (isLive(zombie)) thread = await this.runs.goOn(zombie, thread);
-    if (thread !== stored) await this.save(thread);
+    // Asked first as well, since it may end just after `goOn` has looked.
+    const wasSilent = await this.runs.isSilent(thread);
+    thread = await save(zombie ? await this.runs.goOn(zombie, thread, turn) : thread);
+    if (thread.dead_end) thread = await save(await this.runs.startAnew(zombie, thread));
     if (thread.has_posts) await this.threads.ask(thread, 'speak');
-    // A run that began outside the thread does not tell it when it ends.
-    const state =
-      thread.adopted === thread.run && thread.run ? (await this.runs.current(thread, thread.run))?.state : undefined;
-    return state && !state.request.trigger?.thread && !state.lifecycle.ending ? ADOPTED_PAUSE_MS : 'done';
-  }
-
-  /** The rest is the speaker's to change. */
-  private save(thread: Thread): Promise<Thread> {
-    const { run, taken, stopped_at, is_closed, messaged_at, needs_base, repairs, has_posts } = thread;
-    return this.threads.change(thread, {
-      run,
-      taken,
-      stopped_at,
-      is_closed,
-      messaged_at,
-      needs_base,
-      repairs,
-      has_posts,
-    });
+    return wasSilent || (await this.runs.isSilent(thread)) ? ADOPTED_PAUSE_MS : 'done';
   }
 
   private async deliver(
@@ -80,12 +70,5 @@ export class Taker {
       await recordReceipt(this.bus.streams, zombie.name, { ...about, outcome: 'accepted' });
     }
     return { ...thread, needs_base: thread.needs_base || asksForBase(message) };
-  }
-
-  private async stop(thread: Thread, { run = thread.run ?? undefined, actor }: EntryOf<'close'>): Promise<Thread> {
-    if (!run || run !== thread.run) return thread;
-    if (!(await this.runs.current(thread, run))?.state.lifecycle.ending) await this.submissions.cancel(run, actor);
-    const stopped_at = (await this.bus.streams.last('inbox', `${run}.*`))?.position ?? 0;
-    return { ...thread, stopped_at, is_closed: true, needs_base: false };
   }
 }

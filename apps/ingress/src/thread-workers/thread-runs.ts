@@ -2,21 +2,22 @@ import { Inject, Injectable } from '@nestjs/common';
 import { BadInput, entryOfSteer, upstreamOf, type EntryOf, type Zombie } from '@zombie/contracts';
 import { EventStore, type Journal } from '@zombie/event-store';
 import { apiAt, deadEndOf } from '@zombie/forges';
-import { cancelPosition } from '@zombie/inbox';
+import { cancelPosition, wakeInboxReader } from '@zombie/inbox';
 import { Intake, unreadSteers } from '@zombie/intake';
 import type { Steer } from '@zombie/log';
 import { Bus } from '@zombie/messaging';
-import { Resumes } from '@zombie/orders';
-import { deliveredBy, isVerdict, refusalToResume, type RunState } from '@zombie/run';
+import { Resumes, Submissions } from '@zombie/orders';
+import { deliveredBy, isVerdict, refusalToResume, untoldFrom, type RunState } from '@zombie/run';
 import { legKey } from '@zombie/slots';
 import { HISTORY_BYTES, recalled, reportIdentity, taskFor, Threads, wantsBase, type Thread } from '@zombie/threads';
 import { Vault } from '@zombie/vault';
 import { Records } from '@zombie/views';
 import { SETTINGS, type IngressSettings } from '../settings';
+import type { Turn } from './turn';
 
 const ASKING_MS = 10_000;
 
-/** Starts a thread's runs, and has one that has ended go on. */
+/** Starts and stops a thread's runs, and has one that has ended go on. */
 @Injectable()
 export class ThreadRuns {
   constructor(
@@ -26,6 +27,7 @@ export class ThreadRuns {
     private readonly records: Records,
     private readonly intake: Intake,
     private readonly resumes: Resumes,
+    private readonly submissions: Submissions,
     private readonly vault: Vault,
     @Inject(SETTINGS) private readonly settings: IngressSettings,
   ) {}
@@ -45,8 +47,26 @@ export class ThreadRuns {
     return taken.run_id;
   }
 
+  async stop(thread: Thread, { run = thread.run ?? undefined, actor }: EntryOf<'close'>, turn: Turn): Promise<Thread> {
+    if (!run || run !== thread.run) return thread;
+    // Work for a run with no log would be set aside.
+    await this.records.begun(run);
+    const hasEnded = (await this.current(thread, run))?.state.lifecycle.ending;
+    turn.confirm();
+    if (!hasEnded) await this.submissions.cancel(run, actor);
+    const stopped_at = (await this.bus.streams.last('inbox', `${run}.*`))?.position ?? 0;
+    return { ...thread, stopped_at, is_closed: true, needs_base: false };
+  }
+
+  /** Whether its run is under way and began outside the thread, which it will then not tell of its end. */
+  async isSilent(thread: Thread): Promise<boolean> {
+    const { run, adopted } = thread;
+    const state = run && run === adopted ? (await this.current(thread, run))?.state : undefined;
+    return state !== undefined && !state.request.trigger?.thread && !state.lifecycle.ending;
+  }
+
   /** The run's log, with any resume that is on its way. A cancel sent before that is in the log would be dropped. */
-  async current({ zombie }: Thread, run: string): Promise<Journal | undefined> {
+  private async current({ zombie }: Thread, run: string): Promise<Journal | undefined> {
     const journal = await this.events.load(run);
     if (!journal?.state.lifecycle.ending) return journal;
     const next = legKey(zombie, run, journal.state.lifecycle.leg.number + 1);
@@ -55,21 +75,25 @@ export class ThreadRuns {
     return this.events.load(run);
   }
 
-  /** If the run has ended with messages unread, they resume it. Where it cannot go on, they start another. */
-  async goOn(zombie: Zombie, thread: Thread): Promise<Thread> {
+  /** If the run has ended with messages unread, they resume it. Where it cannot go on, that is the `dead_end`. */
+  async goOn(zombie: Zombie, thread: Thread, turn: Turn): Promise<Thread> {
     if (!thread.run || !(await this.events.head(thread.run))?.ended) return thread;
     const journal = await this.current(thread, thread.run);
     if (!journal?.state.lifecycle.ending) return thread;
     const { state } = journal;
-    // The report comes first, and asks for this again.
-    if (state.request.trigger?.thread && !(await this.threads.entry(thread, reportIdentity(state)))) return thread;
+    if (state.request.trigger?.thread && !(await this.threads.entry(thread, reportIdentity(state)))) {
+      // The report comes first, and asks for this again. After a restore, nobody may be about to add it.
+      await wakeInboxReader(this.bus.streams, thread.run);
+      return thread;
+    }
     const unread = await this.unread(thread, state);
     const last = unread.at(-1);
     if (!last && !(thread.needs_base && isVerdict(state.lifecycle.ending))) return thread;
-    const deadEnd = refusalToResume(state) ?? (await this.closedPull(zombie, state));
-    if (deadEnd) return this.startAnew(zombie, { ...thread, needs_base: false }, unread, deadEnd);
+    const dead_end = refusalToResume(state) ?? (await this.closedPull(zombie, state));
+    if (dead_end) return { ...thread, needs_base: false, dead_end };
     const entry = last && (await this.messageOf(thread, last));
     const update = wantsBase(state, thread.needs_base);
+    turn.confirm();
     await this.resumes.forThread(journal, zombie, thread, { steer: last, update, attended: entry?.attended });
     return { ...thread, needs_base: false };
   }
@@ -80,9 +104,9 @@ export class ThreadRuns {
     const { lifecycle, inbox, request } = state;
     const isCancelled = lifecycle.ending?.status === 'CANCELLED';
     const after = Math.max(thread.stopped_at, isCancelled ? await cancelPosition(streams, request.run) : 0);
-    // An acceptance takes in what was waiting, and gives the agent no turn.
-    const waiting = lifecycle.resumed?.accepted ? (lifecycle.resumed.unread ?? []) : [];
-    const untold = waiting.filter(({ id }) => inbox.steers.slice(inbox.told.steers).some((each) => each.id === id));
+    // A resume with no message, such as an acceptance, takes in what was waiting and may give the agent no turn.
+    const waiting = lifecycle.resumed?.message === null ? inbox.steers.slice(inbox.told.steers) : [];
+    const untold = waiting.filter(({ position }) => position <= untoldFrom(state));
     return [...untold, ...(await unreadSteers(streams, state, Infinity))].filter(({ position }) => position > after);
   }
 
@@ -112,14 +136,20 @@ export class ThreadRuns {
     return { kind: 'message', place: thread.place, actor, text, position: Infinity };
   }
 
-  /** What was said on a pull request, or about its CI, ends with it. */
-  private async startAnew(zombie: Zombie, thread: Thread, unread: Steer[], why: string): Promise<Thread> {
+  /**
+   * Brings the unread messages of a run at its `dead_end` to a new one. That was stored first, so that a repeat starts
+   * the same run whatever has come since. What was said on a pull request, or about its CI, ends with it.
+   */
+  async startAnew(zombie: Zombie | undefined, thread: Thread): Promise<Thread> {
+    const state = thread.run ? (await this.events.load(thread.run))?.state : undefined;
+    const unread = state ? await this.unread(thread, state) : [];
+    const text = thread.dead_end ?? '';
     let run: string | undefined;
     for (const steer of unread) {
       const message = await this.messageOf(thread, steer);
       const { place, cause } = message;
-      if (place.kind === 'forge' && place.is_pull && !thread.base) {
-        if (!cause) await this.threads.add(thread, `dropped ${steer.id}`, { kind: 'note', place, text: why });
+      if (!zombie || (place.kind === 'forge' && place.is_pull && !thread.base)) {
+        if (!cause) await this.threads.add(thread, `dropped ${steer.id}`, { kind: 'note', place, text });
       } else if (run) {
         await this.bus.streams.addOnce('inbox', `${run}.${entryOfSteer(steer.id) ?? steer.position}`, {
           ...steer,
@@ -128,7 +158,7 @@ export class ThreadRuns {
       } else run = await this.start(zombie, thread, steer.id, message, await this.taskWithHistory(thread, message));
     }
     const stopped_at = unread.at(-1)?.position ?? thread.stopped_at;
-    return { ...thread, stopped_at, run: run ?? thread.run };
+    return { ...thread, stopped_at, run: run ?? thread.run, dead_end: undefined };
   }
 
   private async taskWithHistory(thread: Thread, message: EntryOf<'message'> & { position: number }): Promise<string> {

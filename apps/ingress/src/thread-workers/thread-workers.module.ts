@@ -13,11 +13,12 @@ import {
   type ServiceContext,
 } from '@zombie/messaging';
 import { OrdersModule } from '@zombie/orders';
-import { askAgain, Threads, ThreadWork } from '@zombie/threads';
+import { askAgain, Overtaken, Threads, ThreadWork } from '@zombie/threads';
 import { ViewsModule } from '@zombie/views';
 import { Speaker } from './speaker';
 import { Taker } from './taker';
 import { ThreadRuns } from './thread-runs';
+import { Turn } from './turn';
 import { Voices } from './voices';
 
 // Enough that a forge that hangs does not hold up the other threads.
@@ -53,16 +54,24 @@ export class ThreadWorkersModule extends Background {
 
   private async handle(work: ThreadWork, draining: AbortSignal): Promise<Disposition> {
     if (work.behind) return this.askAgain(work);
-    const thread = await this.threads.find(work);
-    if (!thread) return 'done';
+    using turn = await Turn.begin(this.context.bus, `${work.id}.${work.task}`, draining);
+    if (!turn) return 'lost';
     try {
-      if (work.task === 'take') return await this.taker.take(thread);
-      return await (work.task === 'speak' ? this.speaker.speak(thread, draining) : this.speaker.watch(thread));
+      const outcome = await this.perform(work, turn);
+      return turn.isOver ? 'lost' : outcome;
     } catch (error) {
+      if (error instanceof Overtaken || turn.isOver) return 'lost';
       if (draining.aborted) return 'release';
       if (error instanceof Delayed) return 'later';
       throw error;
     }
+  }
+
+  private async perform(work: ThreadWork, turn: Turn): Promise<Disposition> {
+    const thread = await this.threads.find(work);
+    if (!thread) return 'done';
+    if (work.task === 'take') return this.taker.take(thread, turn);
+    return work.task === 'speak' ? this.speaker.speak(thread, turn) : this.speaker.watch(thread);
   }
 
   private async askAgain(work: ThreadWork): Promise<Disposition> {

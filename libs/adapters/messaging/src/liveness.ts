@@ -2,8 +2,8 @@ import type { NatsConnection } from '@nats-io/transport-node';
 
 const ANSWER_MS = 1000;
 
-/** `disk` is a run's wait for room, which a full disk could not record. `checkout` is an agent's, with its sandbox. */
-type Kind = 'run' | 'job' | 'disk' | 'checkout';
+/** `disk` is a run's wait for room, which a full disk could not record. `checkout` is an agent's, with its sandbox. `thread` is a task of one. */
+type Kind = 'run' | 'job' | 'disk' | 'checkout' | 'thread';
 
 /**
  * Tells a live worker from a dead one. A lease also runs out when its queue has no leader to take heartbeats, and a

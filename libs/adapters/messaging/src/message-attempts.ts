@@ -80,7 +80,7 @@ export class MessageAttempts {
     try {
       await mark(deaths, true);
       const outcome = await handle();
-      if (outcome === 'later') this.trust(idOf(message));
+      if (outcome === 'later' || typeof outcome === 'number') this.trust(idOf(message));
       return outcome;
     } finally {
       clearTimeout(timer);

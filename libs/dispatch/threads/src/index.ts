@@ -1,5 +1,5 @@
 export { ask, askAgain, ThreadWork } from './tasks';
-export { addEntry, entryIdOf, Thread, threadAt, ThreadRef, Threads, type StoredEntry } from './threads';
+export { addEntry, entryIdOf, Overtaken, Thread, threadAt, ThreadRef, Threads, type StoredEntry } from './threads';
 export { audienceAfter } from './audience';
 export { reportIdentity, reportOf } from './report';
 export { asksForBase, HISTORY_BYTES, orderIn, recalled, taskFor, wantsBase } from './task';

@@ -1,9 +1,12 @@
+import { isDeepStrictEqual } from 'node:util';
 import { RunId, ThreadEntry, ThreadHead, ThreadId, ZombieName, type EntryOf, type Place } from '@zombie/contracts';
 import { digestOf, idFor } from '@zombie/intake';
 import type { Bucket, Bus, Stored } from '@zombie/messaging';
 import { z } from 'zod';
 import { Audience, identityOf } from './audience';
 import { ask, type Task } from './tasks';
+
+const AT_ONCE = 256;
 
 /** How far a thread's entries have been dealt with. */
 export const Thread = ThreadHead.extend({
@@ -16,6 +19,8 @@ export const Thread = ThreadHead.extend({
   adopted: RunId.optional(),
   /** The messages up to this place in the run's inbox came before the work was stopped, and do not resume it. */
   stopped_at: z.int(),
+  /** Why its run cannot go on, while the unread messages are on their way to another. */
+  dead_end: z.string().optional(),
   /** Its issue or pull request was closed, and no person has written since. */
   is_closed: z.boolean(),
   messaged_at: z.iso.datetime().optional(),
@@ -36,6 +41,9 @@ export type Thread = z.infer<typeof Thread>;
 
 export const ThreadRef = z.object({ zombie: ZombieName, id: ThreadId });
 export type ThreadRef = z.infer<typeof ThreadRef>;
+
+/** Another worker has, or may have, taken the task over. */
+export class Overtaken extends Error {}
 
 export interface StoredEntry {
   position: number;
@@ -110,12 +118,26 @@ export class Threads {
     );
   }
 
-  change(thread: ThreadRef, change: Partial<Thread>): Promise<Thread> {
-    return this.bucket.update(keyOf(thread), (known) => {
-      if (!known) throw new Error(`The thread ${thread.id} is not in the store.`);
-      const value = { ...known, ...change };
+  /** Stores the fields in which `after` differs from `before`. Throws `Overtaken` if another has changed one of them. */
+  async change(before: Thread, after: Partial<Thread>): Promise<Thread> {
+    const differs = (from: Partial<Thread> | undefined, field: string): boolean =>
+      !isDeepStrictEqual(from?.[field as keyof Thread], before[field as keyof Thread]);
+    const changed = Object.entries(after).filter(([field]) => differs(after, field));
+    if (changed.length === 0) return before;
+    return this.bucket.update(keyOf(before), (known) => {
+      if (!known || changed.some(([field]) => differs(known, field))) throw new Overtaken();
+      const value = { ...known, ...Object.fromEntries(changed) };
       return Promise.resolve({ value, result: value });
     });
+  }
+
+  /** For a store that may have lost the work that its threads had asked for. */
+  async wakeAll(): Promise<void> {
+    const keys = await this.bucket.keys('*.*');
+    for (let at = 0; at < keys.length; at += AT_ONCE) {
+      const batch = keys.slice(at, at + AT_ONCE).map((key) => key.split('.'));
+      await Promise.all(batch.map(([zombie = '', id = '']) => this.ask({ zombie, id }, 'take')));
+    }
   }
 
   add(thread: ThreadRef, identity: string, entry: ThreadEntry): Promise<number | undefined> {

@@ -3,9 +3,11 @@ import type { SetAsideView } from '@zombie/api';
 import type { SetAsideMessage } from '@zombie/contracts';
 import { Bus, SetAside } from '@zombie/messaging';
 
-function effectOf({ queue, run }: SetAsideMessage, zombie: string | null): string {
+function effectOf({ queue, subject, run }: SetAsideMessage, zombie: string | null): string {
   if (queue === 'trigger') return 'The trigger has not started its run.';
   if (queue === 'notifications') return 'A notification has not been delivered.';
+  if (queue === 'thread_work')
+    return `The thread ${subject.split('.')[3]} may have messages or posts that wait until someone next writes there.`;
   if (!run || !zombie) return 'No run is known to wait for it.';
   if (queue === 'jobs') return `${run} was told that the job failed.`;
   if (queue === 'parked') return `${run} may wait for ever for its approval or its provider.`;

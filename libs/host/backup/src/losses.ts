@@ -1,7 +1,7 @@
 import type { Loss as DatedLoss } from '@zombie/api';
 import { someOf } from '@zombie/contracts';
 import { QUEUES, RESULTS, type RebuildSummary } from './rebuild';
-import { ARRIVALS, BLOBS, BUCKETS, EVENTS, INBOX, MEMORY, RECEIPTS, TRIGGERS, ZOMBIES } from './store';
+import { ARRIVALS, BLOBS, BUCKETS, EVENTS, INBOX, MEMORY, RECEIPTS, THREADS, TRIGGERS, ZOMBIES } from './store';
 import { isIndex } from './watermarks';
 
 type Loss = Omit<DatedLoss, 'at'>;
@@ -26,6 +26,13 @@ const KNOWN: Readonly<Record<string, Loss>> = {
   ),
   [`${BUCKETS}sessions`]: { gravity: 'rebuilt', text: "The console's sessions have ended. Sign in again." },
   [`${BUCKETS}schedules`]: halting('Changes to schedules are lost: one may be missing or back, or may fire again.'),
+  [THREADS]: lost('Messages in threads, or answers that were not yet posted, are lost. Ask again where none comes.'),
+  [`${BUCKETS}threads`]: lost(
+    'How far threads had come is lost. One may read its entries again, and an old close may then stop its run, or it may wait until someone writes there.',
+  ),
+  [`${BUCKETS}watches`]: lost(
+    'How far repos had been read is lost, so they are read again, at most from the last install. What is in a thread counts once.',
+  ),
   [MEMORY]: lost('Notes are lost, and some that were forgotten may be back.'),
   [BLOBS]: lost('Packs or large outputs are lost. A run that needs one fails, and "replay --verify" names it.'),
   [RECEIPTS]: lost('Receipts of triggers are lost. Their runs are not.'),

@@ -7,15 +7,15 @@ import type { Bus } from '@zombie/messaging';
 import { arrivalsOf, legProgressAt, mapBatched } from '@zombie/slots';
 import { z } from 'zod';
 import { POSITIONED } from './loader';
-import { revive } from './revive';
+import { revive, wakeThreads } from './revive';
 import { salvageLogs, unlistBrokenBlobs, type KeepRemoved } from './salvage';
-import { ARRIVALS, BLOBS, BUCKETS, EVENTS, TRIGGERS, type RawStore } from './store';
+import { ARRIVALS, BLOBS, BUCKETS, EVENTS, THREADS, TRIGGERS, type RawStore } from './store';
 import { isIndex, type Watermarks } from './watermarks';
 
 const bucket = (name: string): string => BUCKETS + name;
 const [ACCOUNTS, SLOTS] = [bucket('accounts'), bucket('slots')];
 /** What these hold follows from the logs. */
-export const QUEUES = ['WORK', 'JOBS', 'SIGNALS', 'PARKED'].map((name) => `ZOMBIE_${name}`);
+export const QUEUES = ['WORK', 'JOBS', 'SIGNALS', 'PARKED', 'THREAD_WORK'].map((name) => `ZOMBIE_${name}`);
 export const RESULTS = 'ZOMBIE_RESULTS';
 const WINDOW = 256;
 
@@ -145,5 +145,6 @@ export async function rebuildStore(
     if (dropped.includes(config.name)) await store.manager.streams.delete(config.name);
   }
   if (movesRuns) await revive(bus, store);
+  else if (has(THREADS, bucket('threads'))) await wakeThreads(bus);
   return { damaged: [...damaged], requeued: [...(requeued ?? [])], cancelled, keptAccounts };
 }

@@ -5,6 +5,7 @@ import { nextStep } from '@zombie/decide';
 import type { Bus, Streams } from '@zombie/messaging';
 import { firstWorkOf, jobIdOf, type RunState } from '@zombie/run';
 import { arrivalsOf, enqueueWork, legProgressAt, mapBatched } from '@zombie/slots';
+import { Threads } from '@zombie/threads';
 import { isRepeatable, runsIn } from '@zombie/tools';
 import { ARRIVALS, type RawStore } from './store';
 
@@ -36,8 +37,11 @@ async function scheduleFrom({ manager }: RawStore, position: number): Promise<vo
   await manager.consumers.add(ARRIVALS, { ...config, ...start });
 }
 
-/** Makes the work that the restored logs call for. */
-export async function revive({ streams }: Bus, store: RawStore): Promise<RestoreSummary> {
+export const wakeThreads = async (bus: Bus): Promise<void> => (await Threads.open(bus)).wakeAll();
+
+/** Makes the work that the restored logs and threads call for. */
+export async function revive(bus: Bus, store: RawStore): Promise<RestoreSummary> {
+  const { streams } = bus;
   let runs = 0;
   // A parked run has two places in line while its decision is not in its log.
   const unfinished = new Set<string>();
@@ -60,5 +64,6 @@ export async function revive({ streams }: Bus, store: RawStore): Promise<Restore
   }
   for (const zombie of zombies) await streams.add('signals', zombie, { kind: 'changed', zombie } satisfies Signal);
   await scheduleFrom(store, first);
+  await wakeThreads(bus);
   return { runs, unfinished: unfinished.size };
 }
