@@ -75,8 +75,8 @@ async function turnToWrite(signal: AbortSignal): Promise<void> {
   await sleep(turn - now, undefined, { signal });
 }
 
-/** The last answer to each reading that is repeated, as JSON. */
-const readings = new Recent<{ etag: string; json: string }>(32 * 1024 * 1024, ({ json }) => json.length);
+/** The last answer to each reading that is repeated, without the fields that nobody reads. */
+const readings = new Recent<{ etag: string; body: unknown; size: number }>(64 * 1024 * 1024, ({ size }) => size);
 
 /** The REST API of one repo. A request fails with a ForgeError, unless `signal` has fired. */
 export class ForgeApi {
@@ -106,19 +106,18 @@ export class ForgeApi {
     return this.inRepo('GET', path, schema, values);
   }
 
-  /** A reading that is repeated. GitHub does not count one whose answer is the same as before. */
+  /** A reading that is repeated, always with the same schema. GitHub does not count one whose answer is as before. */
   async watch<Body>(path: string, schema: z.ZodType<Body>, values: object = {}): Promise<Answered<Body>> {
     const key = this.keyOf(path, values);
     const known = readings.get(key);
     try {
-      const conditions = known && { 'if-none-match': known.etag };
-      const { body, headers } = await this.inRepo('GET', path, z.unknown(), values, conditions);
-      const parsed = this.parse(schema, body, 200);
-      if (headers.etag) readings.set(key, { etag: String(headers.etag), json: JSON.stringify(body) });
-      return { body: parsed, headers };
+      const { body, headers } = await this.inRepo('GET', path, schema, values, known && { 'if-none-match': known.etag });
+      const size = key.length + JSON.stringify(body).length;
+      if (headers.etag) readings.set(key, { etag: String(headers.etag), body, size });
+      return { body, headers };
     } catch (error) {
       if (!known || !(error instanceof ForgeError) || error.status !== 304) throw error;
-      return { body: schema.parse(JSON.parse(known.json)), headers: error.headers };
+      return { body: known.body as Body, headers: error.headers };
     }
   }
 
@@ -188,12 +187,30 @@ export class ForgeApi {
     url: string,
     schema: z.ZodType<Body>,
     values: object = {},
-    moreHeaders: object = {},
+    headers: object = {},
+  ): Promise<Answered<Body>> {
+    const { app } = this.access;
+    const token = await this.token();
+    try {
+      return await this.sendWith(token, `${method} ${url}`, schema, values, headers);
+    } catch (error) {
+      if (!app || !(error instanceof ForgeError) || error.status !== 401) throw error;
+      // An App's token can be revoked before its time.
+      app.forget();
+      return this.sendWith(await this.token(), `${method} ${url}`, schema, values, headers);
+    }
+  }
+
+  private async sendWith<Body>(
+    token: string | undefined,
+    route: string,
+    schema: z.ZodType<Body>,
+    values: object,
+    moreHeaders: object,
   ): Promise<Answered<Body>> {
     const [{ request }, { proxiedFetch }] = await Promise.all([import('@octokit/request'), import('@zombie/proxy')]);
-    const token = await this.token();
     const timeout = AbortSignal.timeout(ANSWER_MS);
-    const response = await request(`${method} ${url}`, {
+    const response = await request(route, {
       baseUrl: this.access.apiUrl,
       headers: { ...headersWith(token), ...moreHeaders },
       request: { fetch: proxiedFetch, signal: AbortSignal.any([this.signal, timeout]) },
@@ -201,7 +218,6 @@ export class ForgeApi {
     }).catch((error: unknown) => {
       this.signal.throwIfAborted();
       const { status, headers } = Refusal.safeParse(error).data?.response ?? {};
-      if (status === 401) this.access.app?.forget();
       const said = timeout.aborted ? `${ANSWER_MS / 1000} s went by` : messageOf(error);
       throw new ForgeError(this.kind, token ? said.replaceAll(token, '[masked]') : said, status, headers);
     });
