@@ -127,7 +127,9 @@ describe.each(SITES)('%s', (kind) => {
     const number = await repo.openPull('zed', 'work', { 'a.txt': 'ours\n' });
     const standing = { state: 'open', base: 'main', commit: repo.commitAt('work') };
     const apart = await repo.push('main', { 'b.txt': 'theirs\n' });
-    await expect.poll(() => forge.pull(number), WAIT).toMatchObject({ ...standing, baseCommit: apart, conflicts: false });
+    await expect
+      .poll(() => forge.pull(number), WAIT)
+      .toMatchObject({ ...standing, baseCommit: apart, conflicts: false });
     const baseCommit = await repo.push('main', { 'a.txt': 'theirs\n' });
     expect((await forge.pull(number)).conflicts).not.toBe(true);
     await expect.poll(() => forge.pull(number), WAIT).toMatchObject({ baseCommit, conflicts: true });
@@ -142,7 +144,10 @@ describe.each(SITES)('%s', (kind) => {
     await repo.failJob(commit, 'test', 'Running\n1 failed');
     const first = await forge.checks(commit);
     const logs = await Promise.all(first.failed.map(async (check) => [check.name, await check.log()]));
-    expect(Object.fromEntries(logs)).toEqual({ lint: 'It crashed', test: expect.stringMatching(/^(Running\n)?1 failed$/) });
+    expect(Object.fromEntries(logs)).toEqual({
+      lint: 'It crashed',
+      test: expect.stringMatching(/^(Running\n)?1 failed$/),
+    });
     expect(first.isPending).toBe(true);
 
     for (const name of ['lint', 'build']) await repo.setStatus(commit, name, 'success');
@@ -177,7 +182,12 @@ describe.each(SITES)('%s', (kind) => {
     const { forge } = await setUp(site());
     const replies = [{ status: 502 }, 'drop' as const, { status: 429, headers: { 'retry-after': '7' } }, undefined];
     site().intercept = () => replies.shift();
-    for (const [status, retryMs] of [[502, 500], [undefined, 500], [429, 7000], [404, undefined]]) {
+    for (const [status, retryMs] of [
+      [502, 500],
+      [undefined, 500],
+      [429, 7000],
+      [404, undefined],
+    ]) {
       const error = await forge.item(9).catch((each: unknown) => each);
       expect(error).toBeInstanceOf(PlaceError);
       expect(error).toMatchObject({ status, retryMs });
@@ -278,16 +288,29 @@ describe.each(SITES)('%s', (kind) => {
     });
 
     test("a failed job of Actions comes with its log's end, and a cancelled one is no failure", async () => {
-      const { repo, forge } = await setUp(site());
-      const runner = await giteaRunner(site().origin, await repo.api('boss', 'POST', '/actions/runners/registration-token'));
+      const { repo, forge, forgeWith } = await setUp(site());
+      const runner = await giteaRunner(
+        site().origin,
+        await repo.api('boss', 'POST', '/actions/runners/registration-token'),
+      );
       const job = '{ runs-on: here, steps: [{ run: make }] }';
       const workflow = `on: push\njobs:\n  build: ${job}\n  test: ${job}\n`;
       const commit = await repo.push('work', { '.gitea/workflows/ci.yml': workflow });
       await runner.finishNext('RESULT_CANCELLED', ['Stopped']);
       await runner.finishNext('RESULT_FAILURE', [...Array(700).fill('x'.repeat(1000)), '\x1b[31m1 failed\x1b[0m']);
       const { failed, isPending } = await forge.checks(commit);
-      expect([failed, isPending]).toMatchObject([[{ url: expect.stringContaining(`${repo.url}/actions/runs/`) }], false]);
-      expect(await failed[0]!.log()).toMatch(/^(x{1000}\n){200,300}1 failed$/);
+      expect([failed, isPending]).toMatchObject([
+        [{ url: expect.stringContaining(`${repo.url}/actions/runs/`) }],
+        false,
+      ]);
+      const log = await failed[0]!.log();
+      expect(log).toMatch(/^(x{1000}\n){200,300}1 failed$/);
+
+      await repo.api('boss', 'PATCH', '', { private: true });
+      expect(await failed[0]!.log()).toMatch(/^Failing after/);
+      expect(await forge.accessProblems()).toEqual([{ problem: expect.stringContaining('its log'), isFatal: false }]);
+      const asOwner = await forgeWith({ token: site().tokens.boss! }).checks(commit);
+      expect(await asOwner.failed[0]!.log()).toBe(log);
     });
     return;
   }
@@ -357,6 +380,8 @@ describe.each(SITES)('%s', (kind) => {
     const wrong = keysFor(site(), { ...fields, app_id: '1' });
     await expect(gitLoginAt(repo.url, wrong, signal)).rejects.toThrow('app_id and private_key');
     const unbound = { ...wrong, credentials: [{ ...wrong.credentials[0]!, host: null, fields }] };
-    await expect(gitLoginAt('http://127.0.0.1:1/acme/shop', unbound, signal)).rejects.toThrow('Name a token for that site');
+    await expect(gitLoginAt('http://127.0.0.1:1/acme/shop', unbound, signal)).rejects.toThrow(
+      'Name a token for that site',
+    );
   });
 });

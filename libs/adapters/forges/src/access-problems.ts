@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ForgeError, type ForgeApi } from './client';
+import { ForgeError, unless, type ForgeApi } from './client';
 import type { AccessProblem } from './forge';
 import { hiddenTeams } from './gitea-writers';
 import { ownLogin } from './voice';
@@ -100,7 +100,16 @@ function scopeProblems(header: string, { private: isPrivate }: Repository): Acce
   return [fatal('The token lacks the scope "repo". Give it that.')];
 }
 
-async function giteaProblems(api: ForgeApi): Promise<AccessProblem[]> {
+const NO_LOGS =
+  "Gitea shows a private repo's jobs only to its owners, so the agent learns which job failed, and does not get its log.";
+
+async function lacksLogs(api: ForgeApi): Promise<boolean> {
+  const Tasks = z.object({ total_count: z.int() });
+  const tasks = await api.ask('GET', '/actions/tasks', Tasks, { limit: 1 }).catch(unless(403, 404));
+  return !!tasks?.total_count && !!(await refusalOf(api.ask('GET', '/actions/runs', z.unknown(), { limit: 1 })));
+}
+
+async function giteaProblems(api: ForgeApi, repository: Repository): Promise<AccessProblem[]> {
   const unknown = await refusalOf(ownLogin(api));
   const teams = await hiddenTeams(api);
   const problem =
@@ -109,6 +118,7 @@ async function giteaProblems(api: ForgeApi): Promise<AccessProblem[]> {
   return [
     ...(unknown ? [fatal('The token lacks "read:user", which it needs to know its own comments. Give it that.')] : []),
     ...(teams.length > 0 ? [{ problem, isFatal: false }] : []),
+    ...(repository.private && (await lacksLogs(api)) ? [{ problem: NO_LOGS, isFatal: false }] : []),
   ];
 }
 
@@ -136,6 +146,6 @@ export async function accessProblemsOf(api: ForgeApi, isBrief = false): Promise<
       : [{ problem: `${name} has turned issues off, so none can start work.`, isFatal: false }]),
     ...(scopes === undefined && !isBrief ? await lacks(api, repository) : []),
     ...(scopes === undefined ? [] : scopeProblems(String(scopes), repository)),
-    ...(api.kind === 'gitea' && !isBrief ? await giteaProblems(api) : []),
+    ...(api.kind === 'gitea' && !isBrief ? await giteaProblems(api, repository) : []),
   ];
 }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { Job, jobsOf } from './actions';
 import { unless, type ForgeApi } from './client';
 import type { FailedCheck, Forge } from './forge';
-import { jobLog } from './job-log';
+import { jobLog, linkedJobLog } from './job-log';
 import { Text } from './shapes';
 
 type Checks = Awaited<ReturnType<Forge['checks']>>;
@@ -41,13 +41,10 @@ const read = <Item>(
 ): Promise<Item[] | undefined> => api.all((page) => api.watch(path, schema, { commit, ...page })).catch(unless(403));
 
 function failedStatus(api: ForgeApi, commit: string, { id, context, description, target_url }: Status): FailedCheck {
-  // Gitea's Actions give only a path. What its numbers count differs between versions, so the job is looked up.
+  // Gitea's Actions give only a path.
   const url = target_url ? URL.parse(target_url, api.access.apiUrl) : null;
-  async function log(): Promise<string> {
-    if (api.kind !== 'gitea' || !url?.pathname.includes('/actions/runs/')) return description;
-    const job = (await jobsOf(api, commit)).jobs.find(({ html_url }) => html_url.endsWith(url.pathname));
-    return (job && (await jobLog(api, job.id))) || description;
-  }
+  const log = async (): Promise<string> =>
+    (api.kind === 'gitea' && url && (await linkedJobLog(api, commit, url))) || description;
   return { id: `status-${id}`, name: context, url: url?.href, log };
 }
 

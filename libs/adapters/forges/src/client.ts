@@ -90,6 +90,11 @@ export class ForgeApi {
     this.kind = access.kind ?? 'github';
   }
 
+  /** Where Gitea's pages are. */
+  get siteUrl(): string {
+    return this.access.apiUrl.replace(/\/api\/v1$/, '');
+  }
+
   /** Tells apart what is remembered for different sites, repos and tokens. */
   keyOf(...what: unknown[]): string {
     const { apiUrl, token, app } = this.access;
@@ -111,7 +116,13 @@ export class ForgeApi {
     const key = this.keyOf(path, values);
     const known = readings.get(key);
     try {
-      const { body, headers } = await this.inRepo('GET', path, schema, values, known && { 'if-none-match': known.etag });
+      const { body, headers } = await this.inRepo(
+        'GET',
+        path,
+        schema,
+        values,
+        known && { 'if-none-match': known.etag },
+      );
       const size = key.length + JSON.stringify(body).length;
       if (headers.etag) readings.set(key, { etag: String(headers.etag), body, size });
       return { body, headers };

@@ -24,7 +24,7 @@ export function noteDescription(api: ForgeApi, { number, body, updatedAt }: Item
  * people as they choose, so it does not tell who edited.
  */
 async function editTimes(api: ForgeApi, number: number): Promise<number[] | undefined> {
-  const values = { ...api.repo, number, comment_id: 0, baseUrl: api.access.apiUrl.replace(/\/api\/v1$/, '') };
+  const values = { ...api.repo, number, comment_id: 0, baseUrl: api.siteUrl };
   const path = '/{owner}/{repo}/issues/{number}/content-history/list';
   const answer = await api.send('GET', path, z.unknown(), values).catch(unless(401, 403, 404));
   const history = History.safeParse(answer?.body).data;

@@ -1,5 +1,6 @@
 import type { Readable } from 'node:stream';
 import { stripVTControlCharacters } from 'node:util';
+import { jobsOf } from './actions';
 import { ForgeError, headersWith, type ForgeApi } from './client';
 
 const TAIL_BYTES = 256 * 1024;
@@ -36,8 +37,10 @@ async function download(api: ForgeApi, first: URL, token: string | undefined): P
     const [location, size] = [headers.get('location'), Number(headers.get('content-length'))];
     // GitHub's storage takes no range that counts from the end, so the size has to be known first.
     const canSkip = status === 200 && size > 2 * TAIL_BYTES && !('range' in range);
-    if (response.ok && !canSkip) return endOf(body, status === 206);
+    const isSignIn = response.ok && headers.get('content-type')?.startsWith('text/html');
+    if (response.ok && !canSkip && !isSignIn) return endOf(body, status === 206);
     body.destroy();
+    if (isSignIn) return undefined;
     if (canSkip) range = { range: `bytes=${size - TAIL_BYTES}-` };
     else if (location) url = new URL(location, url);
     else throw new ForgeError(api.kind, "a job's log cannot be read", status, Object.fromEntries(headers));
@@ -45,12 +48,9 @@ async function download(api: ForgeApi, first: URL, token: string | undefined): P
   return undefined;
 }
 
-/** The end of an Actions job's log. Undefined if it has expired, or the token may not read it. */
-export async function jobLog(api: ForgeApi, job: number): Promise<string | undefined> {
-  const { owner, repo } = api.repo;
-  const url = new URL(`${api.access.apiUrl}/repos/${owner}/${repo}/actions/jobs/${job}/logs`);
+async function readLog(api: ForgeApi, url: URL, token: string | undefined): Promise<string | undefined> {
   try {
-    const log = await download(api, url, await api.token());
+    const log = await download(api, url, token);
     return log && tidyLog(log);
   } catch (error) {
     api.signal.throwIfAborted();
@@ -59,4 +59,23 @@ export async function jobLog(api: ForgeApi, job: number): Promise<string | undef
     if (error.retryMs !== undefined) throw error;
     return undefined;
   }
+}
+
+/** The end of an Actions job's log. Undefined if it has expired, or the token may not read it. */
+export async function jobLog(api: ForgeApi, job: number): Promise<string | undefined> {
+  const { owner, repo } = api.repo;
+  const url = new URL(`${api.access.apiUrl}/repos/${owner}/${repo}/actions/jobs/${job}/logs`);
+  return readLog(api, url, await api.token());
+}
+
+/**
+ * The same for the job that a status of Gitea links to. The link need not hold its id, and only a repo's owners may
+ * list jobs. For others, the job's page has the log of a public repo.
+ */
+export async function linkedJobLog(api: ForgeApi, commit: string, link: URL): Promise<string | undefined> {
+  const page = /\/actions\/runs\/\d+\/jobs\/\d+$/.exec(link.pathname)?.[0];
+  if (!page) return undefined;
+  const job = (await jobsOf(api, commit)).jobs.find(({ html_url }) => html_url.endsWith(page));
+  const { owner, repo } = api.repo;
+  return job ? jobLog(api, job.id) : readLog(api, new URL(`${api.siteUrl}/${owner}/${repo}${page}/logs`), undefined);
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { repoAt } from './repo';
+import { repoAt, siteOf } from './repo';
 
 const [COM, CORP, LOCAL] = ['https://api.github.com', 'https://git.corp.example/api/v3', 'http://127.0.0.1:4000'];
 
@@ -34,4 +34,14 @@ test.each([
   ['', LOCAL],
 ])('%s is not served by %s', (url, apiUrl) => {
   expect(repoAt(url, { apiUrl, token: undefined })).toBeUndefined();
+});
+
+test.each([
+  ['https://codeberg.org/acme/shop', 'https://codeberg.org/api/v1'],
+  ['https://me@corp.example:3000/tools/git/acme/shop.git/', 'https://corp.example:3000/tools/git/api/v1'],
+  ['ssh://git@git.corp.example:2222/acme/shop.git', 'https://git.corp.example/api/v1'],
+  ['/srv/git/acme/shop.git', undefined],
+])("Gitea's API for %s is %s", (url, apiUrl) => {
+  const site = apiUrl && { kind: 'gitea', apiUrl, repo: { owner: 'acme', repo: 'shop' } };
+  expect(siteOf(url, 'gitea', { apiUrl: COM, token: undefined })).toEqual(site);
 });

@@ -54,7 +54,7 @@ export function siteOf(
     return isServed(url, host, github) ? { kind: 'github', apiUrl: github.apiUrl, repo } : undefined;
   const origin = httpOrigin(url);
   const root = origin ? origin + above : `https://${host}/`;
-  return URL.canParse(root) ? { kind, apiUrl: `${root}api/v1`, repo } : undefined;
+  return host && URL.canParse(root) ? { kind, apiUrl: `${root}api/v1`, repo } : undefined;
 }
 
 /** Who is asked about a page. An Enterprise server knows nothing of github.com's, and its token must stay with it. */
