@@ -163,11 +163,11 @@ export async function serveGitHub() {
       return repo;
     },
     /** Throws for the faults since the last call. */
-    check() {
+    check: () => {
       const faults = [...new Set(hub.faults.splice(0))];
       if (faults.length > 0) throw new Error(`Not as GitHub describes its API:\n${faults.join('\n')}`);
     },
-    async close() {
+    close: async () => {
       server.close();
       storage.close();
       await removeFolder(root);
