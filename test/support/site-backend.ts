@@ -24,8 +24,12 @@ export interface Backend {
   close(): Promise<void>;
 }
 
-export const client = (root: string, login: object) => async (method: string, path: string, body?: object) => {
-  const headers = { ...login, 'content-type': 'application/json' };
+/** `login` is the value of Authorization, or other headers. */
+export const client = (root: string, login: string | object) => async (method: string, path: string, body?: object) => {
+  const headers = {
+    ...(typeof login === 'string' ? { authorization: login } : login),
+    'content-type': 'application/json',
+  };
   const response = await fetch(root + path, { method, headers, body: body && JSON.stringify(body) });
   const [{ status }, text] = [response, await response.text()];
   if (!response.ok) throw Object.assign(new Error(`${method} ${path} gave ${status}: ${text}`), { status });
