@@ -18,6 +18,7 @@ const repairing = latch();
 
 async function script({ opening, step, latest }: Turn) {
   if (latest.includes('Say it in French')) return say('Voilà.');
+  if (opening.includes('Let us talk')) return say(latest.includes('And then?') ? 'Then we ship.' : MARKUP);
   if (opening.includes('Set up CI')) {
     const blocked = call('finish', { outcome: 'blocked', summary: `On which branch? ${MARKUP}` });
     if (latest.includes('On main')) return write('.github/workflows/ci.yml', 'on: push\n');
@@ -297,6 +298,33 @@ async function answersAndAccepts(zr: Installation, page: Page) {
   expect(git(repo, 'branch', '--list', 'zombie/*')).toContain(id);
 }
 
+async function talksInAThread(zr: Installation, page: Page) {
+  await install(zr, createBundle('talker'));
+  await steer(zr, 'talker', 'Let us talk', { thread: 'plans' });
+  await go(page, 'Threads');
+  await page.getByRole('link', { name: 'Let us talk' }).click();
+  const log = page.getByRole('log');
+  await staysText(log);
+
+  const lost = latch();
+  await page.route('**/messages', (route) => lost.opened.then(() => route.fetch()).then(() => route.abort()));
+  await page.getByLabel('Your reply').fill('And then?');
+  await click(page, 'Send');
+  await shows(log, 'Sending…');
+  lost.open();
+  await shows(page, 'may have been taken all the same');
+  await shows(log, 'Then we ship.');
+  await page.unroute('**/messages');
+  expect(await page.getByLabel('Your reply').inputValue()).toBe('And then?');
+  await click(page, 'Send');
+  await eventually(async () => expect(await page.getByLabel('Your reply').inputValue()).toBe(''));
+  expect((await json(zr.http('/v1/zombies/talker/threads/plans/entries'))).items).toHaveLength(4);
+  expect(await log.getByRole('listitem').filter({ hasText: 'And then?' }).count()).toBe(1);
+  await isAccessible(page);
+  await page.getByRole('link', { name: 'Its run' }).click();
+  await page.getByRole('link', { name: 'Its thread' }).waitFor();
+}
+
 // One test, since a server and a browser cost more than all that is done with them.
 test('the console, in Chromium against the runtime', { timeout: 480_000 }, async () => {
   const zr = new Installation();
@@ -324,6 +352,7 @@ test('the console, in Chromium against the runtime', { timeout: 480_000 }, async
   await steersCancelsAndResumes(zr, page);
   await approves(zr, page);
   await answersAndAccepts(zr, page);
+  await talksInAThread(zr, page);
   await keepsOtherOriginsOut(zr, page);
   await keepsAnErrorInView(page);
   await keepsAViewersRole(zr, page, link);

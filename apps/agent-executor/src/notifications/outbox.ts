@@ -24,7 +24,9 @@ export class Outbox implements OnApplicationShutdown {
   async post(state: RunState, traceparent: string): Promise<void> {
     const { profile, trigger } = state.request;
     if (!profile.notify && !trigger?.thread) return;
-    const record = await fitToPublish(state, toRecord(state));
+    // A thread's run has a stage for each message, and they hold nobody's words.
+    const { stages, ...said } = toRecord(state);
+    const record = { ...(await fitToPublish(state, said)), stages };
     if (trigger?.thread && (record.ended_at ?? record.approval)) {
       const thread = { zombie: profile.name, id: trigger.thread.id };
       await addEntry(this.bus, thread, reportIdentity(state), reportOf(state, record));

@@ -6,8 +6,9 @@ import { Bus } from '@zombie/messaging';
 import { Registry } from '@zombie/registry';
 import { Threads, type StoredEntry, type ThreadRef } from '@zombie/threads';
 import { AnswerSearch } from './answer-search';
-import { RunSteps, type StepReader } from './run-steps';
+import { stepsSince, type Start, type StepReader } from './run-steps';
 
+const START_KEPT_MS = 30_000;
 const PAUSE_MS = { least: 2, most: 500 };
 
 /** A report follows its run's end in a moment, and so does a resume. The longer that takes, the less often this looks. */
@@ -17,15 +18,27 @@ const pause = (since: number, signal: AbortSignal): Promise<void> =>
 /** Follows a message to its answer. */
 @Injectable()
 export class Answers {
-  private readonly steps: RunSteps;
+  /** By message, how its thread's run stood just before it. */
+  private readonly starts = new Map<string, Start>();
 
   constructor(
     private readonly bus: Bus,
     private readonly events: EventStore,
     private readonly registry: Registry,
     private readonly threads: Threads,
-  ) {
-    this.steps = new RunSteps(bus.streams);
+  ) {}
+
+  /** Notes where the run stands before `add` adds the message with this id, for a sender who goes on to follow it. */
+  async expect(thread: ThreadRef, id: string, add: () => Promise<boolean>): Promise<boolean> {
+    const run = (await this.threads.find(thread))?.run;
+    const start = run ? await this.events.load(run) : undefined;
+    if (!(await add())) return false;
+    if (start) {
+      const key = `${run} ${id}`;
+      this.starts.set(key, start);
+      setTimeout(() => this.starts.delete(key), START_KEPT_MS).unref();
+    }
+    return true;
   }
 
   /** Null if `signal` fires first. It looks once even so. */
@@ -50,7 +63,8 @@ export class Answers {
     // A run that cannot go on leaves its messages to a new one.
     for (let run: string | undefined; search.run && search.run !== run;) {
       run = search.run;
-      yield* this.inRun(run, search, withSteps ? this.steps.since(run, message.at) : () => [], signal);
+      const steps = stepsSince(this.bus.streams, run, message.at, this.starts.get(`${run} ${message.id}`));
+      yield* this.inRun(run, search, withSteps ? steps : () => [], signal);
     }
     if (search.answer) yield { answer: search.answer };
   }

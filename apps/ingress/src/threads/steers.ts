@@ -7,12 +7,14 @@ import { checkMayWrite, senderOf, ThreadMessages, Triggers } from '@zombie/order
 import { Registry } from '@zombie/registry';
 import { entryIdOf, Threads } from '@zombie/threads';
 import { Vault } from '@zombie/vault';
+import { Answers } from './answers';
 import { refOf, ThreadViews } from './views';
 
 /** An operator's words in a thread. Wherever that began, they are answered here, and not on a forge or in Slack. */
 @Injectable()
 export class ThreadSteers {
   constructor(
+    private readonly answers: Answers,
     private readonly messages: ThreadMessages,
     private readonly registry: Registry,
     private readonly threads: Threads,
@@ -31,7 +33,8 @@ export class ThreadSteers {
     const place: PlaceOf<'steer'> = known?.place.kind === 'steer' ? known.place : { kind: 'steer', name: mask(thread) };
     const head = known ?? { ...refOf(name, thread), place, title: text, url: null, repo: null };
     const identity = `steer ${event_id}`;
-    if (!(await this.messages.add(zombie, head, identity, { place, actor: senderOf(caller, body), text, attended }))) {
+    const [message_id, said] = [entryIdOf(identity), { place, actor: senderOf(caller, body), text, attended }];
+    if (!(await this.answers.expect(head, message_id, () => this.messages.add(zombie, head, identity, said)))) {
       const earlier = (await this.threads.entry(head, identity))?.entry;
       // A secret in it may have been added to the vault since.
       if (earlier?.kind === 'message' && ![earlier.text, mask(earlier.text)].includes(mask(text))) {
@@ -41,6 +44,6 @@ export class ThreadSteers {
       }
     }
     const run_id = await this.messages.runOf(head, identity);
-    return { accepted: true, run_id, thread_id: head.id, message_id: entryIdOf(identity) };
+    return { accepted: true, run_id, thread_id: head.id, message_id };
   }
 }

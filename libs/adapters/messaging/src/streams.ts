@@ -38,6 +38,11 @@ export class Streams {
     private readonly sender?: MessageSender,
   ) {}
 
+  /** The same for all that share a connection, so that they can share what they have read. */
+  get origin(): object {
+    return this.connection;
+  }
+
   /** Resolves once the message is on disk. */
   async add(name: StreamName, key: string, value: unknown): Promise<void> {
     const body = await wrapped(this.blobs, value);

@@ -56,7 +56,7 @@ export class Narrator {
   private readonly subagents = new Subagents();
   private follows: string | undefined;
 
-  /** With `state`, it goes on from a point at which no work was under way. */
+  /** With `state`, it goes on from there, and pairs no end with a start that came before. */
   constructor(private state?: RunState) {}
 
   tell(event: RunEvent): EventInContext {

@@ -52,5 +52,5 @@ test("a long run's record is folded on from where it was, and is current", async
   await journal.commit();
   using reads = vi.spyOn(bus.streams, 'after').mockClear();
   expect((await records.get(run)).status).toBe('CANCELLED');
-  expect(reads).toHaveBeenCalledTimes(2);
+  expect(reads).toHaveBeenCalledTimes(3);
 });

@@ -8,6 +8,11 @@ export const ENDED = 'Zombie-Ended';
 
 export const Commit = z.array(RunEvent).min(1);
 
+export interface StoredCommit {
+  position: number;
+  events: RunEvent[];
+}
+
 export interface Head {
   position: number;
   ended: boolean;
@@ -37,16 +42,18 @@ export async function endsIn(streams: Streams, run: string, position: number, { 
   return stored?.position === position && stored.header(HEAD) === hash;
 }
 
-export async function* commitsAfter(
-  streams: Streams,
-  run: string,
-  start: number,
-): AsyncGenerator<{ position: number; events: RunEvent[] }> {
+export async function* commitsAfter(streams: Streams, run: string, start: number): AsyncGenerator<StoredCommit> {
   let stored = await streams.after('events', run, start);
   while (stored) {
     yield { position: stored.position, events: await stored.read(Commit) };
     stored = await streams.after('events', run, stored.position);
   }
+}
+
+/** For a reader that keeps up. It takes a few requests to begin, and then one for a thousand commits. */
+export async function* commitsInBulk(streams: Streams, run: string, start: number): AsyncGenerator<StoredCommit> {
+  for await (const stored of streams.since('events', run, start))
+    yield { position: stored.position, events: await stored.read(Commit) };
 }
 
 export async function headOf(streams: Streams, run: string): Promise<Head | undefined> {

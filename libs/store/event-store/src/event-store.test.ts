@@ -101,3 +101,16 @@ test('a follower can give up', async () => {
   const { run } = await begin();
   await expect(all(store.follow(run, AbortSignal.timeout(50)))).rejects.toThrow(/timeout/);
 });
+
+test('a long log is read once, in bulk, however many stores on the connection ask for it at once', async () => {
+  const { run, journal } = await begin();
+  for (let count = 0; count < 60; count++) {
+    journal.add(fault(String(count)));
+    await journal.commit();
+  }
+  using bulk = vi.spyOn(streams, 'since');
+  const loaded = await Promise.all([1, 2, 3].map(() => new EventStore(streams).load(run)));
+  for (const each of [...loaded, await new EventStore(streams).load(run)])
+    expect([each!.state, each!.position]).toEqual([journal.state, journal.position]);
+  expect(bulk.mock.calls.filter(([, key]) => key === run)).toHaveLength(1);
+});

@@ -14,7 +14,7 @@ export class EventStore {
   private readonly folds: Folds;
 
   constructor(private readonly streams: Streams) {
-    this.folds = new Folds(streams);
+    this.folds = Folds.over(streams);
   }
 
   /** Writes a run's first event. For a run that exists, it does nothing. */
