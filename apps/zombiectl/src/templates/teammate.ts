@@ -35,7 +35,7 @@ const ownRemote = (): Promise<string> =>
 const tokenAdvice = (forge: ForgeName, site: string): string =>
   forge === 'github'
     ? `Make a token at ${site}/settings/personal-access-tokens/new. It must write Contents, Issues and Pull requests, and read Actions and Commit statuses.`
-    : `Make a token at ${site}/user/settings/applications. It must write repository and issue, and read user.`;
+    : `Make a token at ${site}/user/settings/applications. It must write repository and issue, and read user and organization.`;
 
 /** A flag wins. With no terminal, each default stands and the token is standard input. */
 async function answersFor(name: string, given: TeammateOptions, settings: Settings): Promise<Answers> {

@@ -56,6 +56,6 @@ export async function readPages<Item>(
 export const serverOf = async ({ link }: Api): Promise<string | undefined> =>
   (await link.isServer()) ? (await link.get()).api_url : undefined;
 
-export const NO_SERVER = 'No server is running, so no webhook or schedule can wake a zombie. Start one: zombiectl up';
+export const NO_SERVER = 'No server is running, so no trigger can wake a zombie. Start one: zombiectl up';
 
 export const timeOf = (iso: string): string => `${iso.slice(0, 19).replace('T', ' ')}Z`;

@@ -1,4 +1,4 @@
-import { gitHostOf, httpOrigin, type ForgeKind, type GitHubAccess } from '@zombie/contracts';
+import { GITHUB_COM, gitHostOf, httpOrigin, type ForgeKind, type GitHubAccess } from '@zombie/contracts';
 
 export type Repo = { owner: string; repo: string };
 
@@ -6,8 +6,6 @@ export const NO_TOKEN =
   "There is no token for GitHub's API. Set GITHUB_TOKEN where the runtime runs, or name a credential of the vault " +
   "in the profile's repo.credential.";
 
-/** With the aliases that people give it in their SSH config, such as github.com-work. */
-const GITHUB_COM = /^(((www|ssh)\.)?github\.com([-_][\w-]+)?|github([-_][\w-]+)?)$/;
 const OTHER_HOST = /gitlab|bitbucket|codeberg|gitea|forgejo|dev\.azure\.com$|sr\.ht$/;
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 const SCP_STYLE = /^(?:[^/:@]+@)?([^/:]+):(?!\/\/)(.*)$/;

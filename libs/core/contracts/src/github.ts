@@ -20,6 +20,9 @@ export type GitLogin = z.infer<typeof GitLogin>;
 export const httpOrigin = (url: string): string | undefined =>
   /^https?:\/\//i.test(url) && URL.canParse(url) ? new URL(url).origin : undefined;
 
+/** Its hosts, with the aliases that people give it in their SSH config, such as github.com-work. */
+export const GITHUB_COM = /^(((www|ssh)\.)?github\.com([-_][\w-]+)?|github([-_][\w-]+)?)$/i;
+
 /** The host of the repos that this API serves. */
 export function gitHostOf({ apiUrl }: GitHubAccess): string {
   return new URL(apiUrl).host.replace(/^api\./, '');

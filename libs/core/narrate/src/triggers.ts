@@ -19,7 +19,7 @@ export function threadTriggerFacts(trigger: ForgeTrigger | SlackTrigger): {
     const where = some(trigger.channels) || 'a channel that it is invited to, or send it a direct message';
     return {
       how: `Mention the bot in ${where}`,
-      facts: { From: some(trigger.from) || 'Anyone in the workspace', ...approvers },
+      facts: { From: some(trigger.from) || 'Full members of the workspace', ...approvers },
     };
   }
   const { repos, label, mention, from, poll_ms } = trigger;

@@ -59,7 +59,7 @@ export const forgeTrigger = section(
       'Whose words are orders, beside those of people with write access.',
     ),
     approvers: optional(list('a list of user names', login)).describe(
-      'Who may decide an approval with `/approve` or `/deny REASON`.',
+      'Who may decide an approval with `/approve` or `/deny REASON`. By default, nobody.',
     ),
     poll: optional(interval).meta({
       description: 'How often it looks: at least `1s`, or `200ms` for a forge on the same machine.',

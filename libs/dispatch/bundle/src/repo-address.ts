@@ -1,8 +1,6 @@
-import { BadInput } from '@zombie/contracts';
+import { BadInput, GITHUB_COM } from '@zombie/contracts';
 import { quoted } from './problems';
 
-/** With the aliases that people give it in their SSH config, such as github.com-work. */
-const GITHUB_COM = /^(((www|ssh)\.)?github\.com([-_][\w-]+)?|github([-_][\w-]+)?)$/i;
 const SHORT = /^[\w-]+\/[\w.-]+\/?$/;
 const SCP_STYLE = /^(?:[^/:@]+@)?([^/:@]+):(?!\/\/|\d+\/[^/]+\/[^/])\/?(.+)$/;
 const PAGE = /^(issues|pulls?|tree|blob|src|actions|settings)$/;

@@ -42,7 +42,7 @@ export const slackTrigger = section({
     .describe('The ids of the channels where it listens. By default, all that it is invited to.'),
   from: list('member ids, such as U024BE7LH', member, 1)
     .optional()
-    .describe('The ids of the people whose messages count. By default, those of the workspace.'),
+    .describe('The ids of the people whose messages count. By default, all full members of the workspace.'),
   approvers: optional(list('member ids, such as U024BE7LH', member)).describe(
     'The ids of the people who may decide an approval in Slack. By default, nobody.',
   ),

@@ -3,7 +3,7 @@ import { BadInput, PlaceError, type DeclaredTrigger, type ForgeTrigger } from '@
 import { forgeAt, type AccessProblem, type Forge, type ForgeKeys } from '@zombie/forges';
 import { slackProblems } from '@zombie/slack';
 
-const PATIENCE_MS = 12_000;
+const PATIENCE_MS = 30_000;
 const AT_ONCE = 8;
 
 const warning = (problem: string): AccessProblem => ({ problem, isFatal: false });
