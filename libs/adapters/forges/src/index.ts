@@ -6,5 +6,5 @@ export { NO_TOKEN, repoAt, siteOf, type Repo } from './repo';
 export { mayWrite, messageOfReview, remarksOf } from './review';
 export { describeIssue, issueAt, issueTitle, readIssue, type IssueLink } from './issue';
 export type * from './forge';
-export { markIn } from './post';
+export { markIn, renderPost } from './post';
 export { shownText } from './markdown';

@@ -10,8 +10,9 @@ export type Intent =
 /** An issue or a pull request is opened, with this text. */
 export type Opening = Pick<Activity, 'id' | 'at' | 'by'> & { kind: 'opened'; body: string };
 
-const DECISION = /^\s*\/(approve|deny)(?:[ \t]+#?(\d{1,9})\b)?(?:[\s:,]+([^]*))?$/i;
-const TO_SOMEONE = /^\s*[@/][\w-]/;
+const DECISION = /^(?:@\S+\s+)?`?\/(approve|deny)(?:[ \t]+#?(\d{1,9})\b)?`?(?:[\s:,.]+([^]*))?$/i;
+/** To another person, or a command for another bot. */
+const TO_SOMEONE = /^(?:@[\w-]|\/[\w-]+(?:\s|$))/;
 /** A label that is chosen as the issue is written is set a moment after it. */
 const TOGETHER_MS = 10_000;
 

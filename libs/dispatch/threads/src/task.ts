@@ -12,8 +12,16 @@ const PLACES: Readonly<Record<Place['kind'], string>> = {
 };
 
 /** The words in which people ask for the base to be merged. The agent cannot fetch, so the runtime does that. */
-const ASKS_FOR_BASE =
-  /\b(?:merge|pull|sync|update|catch up|up to date)\b[^.\n]{0,40}\b(?:main|master|trunk|develop|base|upstream)\b|\brebase\b|\b(?:merge|resolve|fix)(?: the| these)? conflicts?\b|\bupdate (?:the|this|your) branch\b/i;
+const ASKS_FOR_BASE = new RegExp(
+  [
+    /\b(?:merge|pull|sync|update|catch up|up to date)\b[^.\n]{0,40}(?<!\bthe )\b(?:main|master|trunk|develop|upstream)\b(?![.(]\w)/,
+    /\b(?:merge|pull|sync|update|catch up|up to date)\b[^.\n]{0,40}\b(?:main|master|base|this|your|the) branch\b/,
+    /\brebase\b|\b(?:merge|resolve|fix)(?: the| these)? conflicts?\b/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'i',
+);
 
 export const asksForBase = ({ cause, text }: EntryOf<'message'>): boolean =>
   cause ? cause === 'conflict' : ASKS_FOR_BASE.test(text);
