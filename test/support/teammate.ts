@@ -27,7 +27,7 @@ const WORK: [string, string, string][] = [
 ];
 
 export const teammate: Script = (turn) => {
-  const news = newsIn(turn);
+  const news = newsIn(turn).replace(/## (How this conversation began|Earlier in).*/, '');
   const [words, path, content] = WORK.find(([words]) => news.includes(words)) ?? [];
   if (path)
     return news.includes('"write_file"')

@@ -77,7 +77,8 @@ export function prose(markdown: string, maxBytes: number): string {
   const read = fromMarkdown(source, { extensions: [gfm()], mdastExtensions: [gfmFromMarkdown()] });
   const root: Root = { type: 'root', children: shownIn(read) };
   // Between two dollar signs a forge draws a formula, which can hide text.
-  const unsafe = [{ character: '$', inConstruct: 'phrasing' as const }];
+  const dollars = JSON.stringify(root).split('$').length - 1;
+  const unsafe = dollars > 1 ? [{ character: '$', inConstruct: 'phrasing' as const }] : [];
   const written = toMarkdown(root, { bullet: '-', extensions: [gfmToMarkdown({ tablePipeAlign: false })], unsafe });
   // Pieces that are harmless apart may have come to stand together.
   return escapeCommitDirectives(written).trimEnd();

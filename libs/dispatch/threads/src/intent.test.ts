@@ -56,7 +56,8 @@ test('an issue that is opened with the label and a mention is one order', () => 
   const kinds = (activities: Activity[], since = at) =>
     withOpening(item, activities, since, trigger).map(({ kind }) => kind);
   expect(kinds([])).toEqual(['opened']);
-  expect(kinds([did({ kind: 'labeled', label: 'mate' })])).toEqual(['labeled']);
+  expect(kinds([did({ kind: 'labeled', label: 'mate' })])).toEqual(['opened']);
+  expect(kinds([did({ kind: 'labeled', label: 'mate', at: new Date('2031') })])).toEqual(['opened', 'labeled']);
   expect(kinds([], new Date(at.getTime() + 1))).toEqual([]);
 });
 

@@ -44,21 +44,12 @@ export function intentOf(done: Activity | Opening, item: Item, { label, mention 
   return TO_SOMEONE.test(words) ? undefined : { kind: 'reply' };
 }
 
-/** The activities with the item's opening in front, if that was since then and no label by its author stands for it. */
-export function withOpening(
-  item: Item,
-  activities: Activity[],
-  since: Date,
-  trigger: ForgeTrigger,
-): (Activity | Opening)[] {
+/** The activities, after the item's opening if that was since then. To open it with a mention and the label is one order. */
+export function withOpening(item: Item, activities: Activity[], since: Date, trigger: ForgeTrigger): (Activity | Opening)[] {
   const { number, createdAt: at, author: by, body } = item;
-  const isLabelled = activities.some(
-    (done) =>
-      intentOf(done, item, trigger)?.kind === 'label' &&
-      done.by.login === by.login &&
-      done.at.getTime() - at.getTime() < TOGETHER_MS,
-  );
-  return at < since || isLabelled
-    ? activities
-    : [{ kind: 'opened', id: `opened-${number}`, at, by, body }, ...activities];
+  const opening: Opening = { kind: 'opened', id: `opened-${number}`, at, by, body };
+  const isOrder = intentOf(opening, item, trigger) !== undefined;
+  const isPartOfIt = (done: Activity): boolean =>
+    isOrder && done.kind === 'labeled' && done.by.login === by.login && done.at.getTime() - at.getTime() < TOGETHER_MS;
+  return [...(at < since ? [] : [opening]), ...activities.filter((done) => !isPartOfIt(done))];
 }
