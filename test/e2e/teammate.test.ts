@@ -165,6 +165,18 @@ describe('on one forge', () => {
     expect((await receipts(zr, 'mate')).filter(({ outcome }) => outcome === 'accepted')).toHaveLength(3);
   });
 
+  test('a label that is set while the issue is being read is not missed', async () => {
+    const { repo, says } = await startTeammate(site());
+    site().intercept = async ({ route }) => {
+      if (route !== 'GET /issues/1/timeline') return undefined;
+      site().intercept = undefined;
+      await repo.label('ana', 1, 'mate');
+      return undefined;
+    };
+    await repo.openIssue('ben', 'Round prices', 'echo-late');
+    await says(1, 'Heard echo-late');
+  });
+
   test("a mention on a person's pull request works on its branch, and a merged one's thread begins anew", async () => {
     const { zr, repo, exchanges, says } = await startTeammate(site());
     const theirs = await repo.openPull('ana', 'feature', { 'feature.txt': 'new\n' });

@@ -66,6 +66,6 @@ export async function startTeammate(
   const posts = async (n: number) => (await repo.comments(n)).filter(({ by }) => by === 'zed').map(({ body }) => body);
   /** Waits for the zombie to say this on the item. */
   const says = (n: number, words: string | RegExp) =>
-    eventually(async () => expect((await posts(n)).join('\n')).toMatch(words));
+    eventually(async () => expect((await posts(n)).join('\n'), server.seen.stderr).toMatch(words));
   return { zr, server, repo, exchanges, bundle, posts, says };
 }

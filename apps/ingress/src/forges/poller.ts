@@ -76,11 +76,13 @@ export class Poller {
     return { hasNews: items.length > 0, isUnsure };
   }
 
-  private async happeningsOn(repo: WatchedRepo, item: Item, { since, pulls }: Cursor): Promise<Happening[]> {
-    const pull = item.isPull ? await repo.forge.pull(item.number) : undefined;
+  private async happeningsOn(repo: WatchedRepo, listed: Item, { since, pulls }: Cursor): Promise<Happening[]> {
+    const pull = listed.isPull ? await repo.forge.pull(listed.number) : undefined;
     const own = pull && (await this.ownPulls.ownerOf(repo, pull));
-    if (own && pull.state === 'open') pulls.add(item.number);
-    const activities = await repo.forge.activity(item, since);
+    if (own && pull.state === 'open') pulls.add(listed.number);
+    const activities = await repo.forge.activity(listed, since);
+    // The list may be older than the last of these, and lack its label or the text that its author saw.
+    const item = activities.length > 0 ? await repo.forge.item(listed.number) : listed;
     return (own ? activities : withOpening(item, activities, since, repo.trigger)).map((done) => ({
       done,
       item,

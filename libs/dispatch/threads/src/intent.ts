@@ -45,7 +45,12 @@ export function intentOf(done: Activity | Opening, item: Item, { label, mention 
 }
 
 /** The activities, after the item's opening if that was since then. To open it with a mention and the label is one order. */
-export function withOpening(item: Item, activities: Activity[], since: Date, trigger: ForgeTrigger): (Activity | Opening)[] {
+export function withOpening(
+  item: Item,
+  activities: Activity[],
+  since: Date,
+  trigger: ForgeTrigger,
+): (Activity | Opening)[] {
   const { number, createdAt: at, author: by, body } = item;
   const opening: Opening = { kind: 'opened', id: `opened-${number}`, at, by, body };
   const isOrder = intentOf(opening, item, trigger) !== undefined;
