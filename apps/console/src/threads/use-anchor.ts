@@ -26,6 +26,6 @@ export function useAnchor(first: string | undefined): { page: RefObject<HTMLDivE
     addEventListener('scroll', note);
     return () => (grown.disconnect(), removeEventListener('scroll', note));
   }, []);
-  useLayoutEffect(() => scrollTo(0, root.scrollHeight - innerHeight - fromEnd.current), [first]);
+  useLayoutEffect(() => void scrollTo(0, root.scrollHeight - innerHeight - fromEnd.current), [first]);
   return { page, toEnd: () => void (fromEnd.current = 0) };
 }
