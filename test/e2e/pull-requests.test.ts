@@ -142,3 +142,21 @@ test('what is known to fail is refused before a model is called, and another hos
   expect(git(hub.dir, 'rev-parse', record.branch!)).toBe(record.commit);
   expect(hub.requests).toEqual([]);
 });
+
+test('a GitHub App fetches, pushes and opens the pull request, with a token that is kept nowhere', async () => {
+  const { zr, hub } = await setUp();
+  const app = hub.apps.add();
+  // As `$(cat app.pem)` leaves it.
+  const data = join(scratch({ 'app.json': `{"app_id": ${app.id}, "private_key": "${app.privateKey}"}` }), 'app.json');
+  await zr.model(oneChange);
+  await zr.serve();
+  await zr.cli(['credential', 'add', 'app', '--host', hub.origin, `--data=@${data}`]);
+
+  const profile = createProfile('repo: { credential: app, pull_request: true }');
+  const { record, stderr } = await zr.run(hub.url, ['--profile', profile]);
+
+  expect(record).toMatchObject({ status: 'COMPLETED' });
+  expect(hub.pulls).toMatchObject([{ html_url: record.pull_request, user: { login: app.login } }]);
+  expect(hub.apps.tokens.size).toBe(1);
+  expect(stderr + JSON.stringify((await zr.replay(record.id)).events)).not.toContain('ghs_');
+});
