@@ -22,6 +22,11 @@ const BODY_BYTES = 6 * (limits.specBytes + 2 * limits.settingsFileBytes);
 // Thousands of clients may begin to wait for their runs at once.
 const BACKLOG = 4096;
 
+/** Without this, each start would load Fastify's own compilers of JSON Schema. */
+function noSchemas(): never {
+  throw new Error('Routes check their input with zod, and have no JSON Schema.');
+}
+
 export interface Ingress extends RunningService {
   url: string;
   grpcAddress: string | undefined;
@@ -43,6 +48,7 @@ export async function startIngress(context: ServiceContext, settings: IngressSet
     exposeHeadRoutes: false,
     routerOptions: { ignoreTrailingSlash: true },
     frameworkErrors: refuseUnroutable,
+    schemaController: { compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas } },
   });
   const server = adapter.getInstance();
   const drain = new Drain();

@@ -1,6 +1,6 @@
-import { optimizeLater } from '@zombie/hosting/engine';
+import { tuneEngine } from '@zombie/hosting/engine';
 import { runProgram } from '@zombie/terminal';
 import { createProgram } from './program';
 
-optimizeLater();
+tuneEngine();
 await runProgram(createProgram());

@@ -2,7 +2,7 @@ import { BadInput, type ServiceName } from '@zombie/contracts';
 import { runProgram } from '@zombie/terminal';
 import { Command } from 'commander';
 import { freeCheckouts } from './checkouts';
-import { optimizeLater } from './engine';
+import { tuneEngine } from './engine';
 import { createHome, lockHome } from './host-file';
 import { openSandbox } from './sandbox';
 import { serve } from './serve';
@@ -30,7 +30,7 @@ async function serveAlone(
 
 /** The whole of a service's own program. */
 export function runAlone(service: ServiceName, start: Starter): Promise<void> {
-  optimizeLater();
+  tuneEngine();
   const program = listening(new Command(service).description(`Runs the ${service} service, against NATS_URL.`))
     .option('--json', 'say that it is ready as JSON')
     .exitOverride()
