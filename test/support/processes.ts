@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { vi } from 'vitest';
 
-export const eventually = <T>(look: () => T | Promise<T>) => vi.waitFor(look, { timeout: 60_000, interval: 50 });
+export const eventually = <T>(look: () => T | Promise<T>, interval = 50) =>
+  vi.waitFor(look, { timeout: 60_000, interval });
 
 /** The command lines of live processes that hold `text`. */
 export function processesNaming(text: string) {

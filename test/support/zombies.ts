@@ -65,13 +65,13 @@ export async function receipts(zr: Installation, zombie: string) {
 export const recordOf = async (zr: Installation, run: string) =>
   RunRecord.parse(await answer(zr.http(`/v1/runs/${run}`)));
 
-/** Waits for a run to end. */
+/** Waits for a run to end. Asking at the usual pace would take a tenth of a core. */
 export const ended = (zr: Installation, run: string) =>
   eventually(async () => {
     const record = await recordOf(zr, run);
     expect(record.ended_at, `${run} is ${record.status}`).not.toBeNull();
     return record;
-  });
+  }, 200);
 
 /** Waits until the zombie has accepted at least `count` triggers and their runs have ended. Oldest first. */
 export async function endedRuns(zr: Installation, zombie: string, count = 1) {
