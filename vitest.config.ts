@@ -1,4 +1,7 @@
+import { createHash } from 'node:crypto';
+import { relative } from 'node:path';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 // These replace a module or register a global one. The rest share what their worker has loaded, which saves minutes.
 const apart = [
@@ -7,6 +10,19 @@ const apart = [
   'test/e2e/network.test.ts',
   'test/e2e/registries.test.ts',
 ];
+
+/** Shuffles the files, with the slow kinds first, so that no long file runs alone at the end. */
+class SlowFirst extends BaseSequencer {
+  override sort(files: TestSpecification[]) {
+    const { root, sequence } = this.ctx.config;
+    const placeOf = ({ moduleId }: TestSpecification) => {
+      const path = relative(root, moduleId);
+      const isSlow = /^(test|apps\/gate-runner|libs\/adapters\/sandbox)\//.test(path);
+      return `${isSlow ? 0 : 1}${createHash('sha256').update(`${sequence.seed} ${path}`).digest('hex')}`;
+    };
+    return Promise.resolve(files.toSorted((a, b) => placeOf(a).localeCompare(placeOf(b))));
+  }
+}
 
 export default defineConfig({
   resolve: { tsconfigPaths: true },
@@ -17,7 +33,7 @@ export default defineConfig({
     // One more than two cores, since many tests wait for a lease.
     maxWorkers: 3,
     // No test may depend on another. TEST_SEED=7 tries another order.
-    sequence: { shuffle: true, seed: Number(process.env.TEST_SEED ?? 1) },
+    sequence: { sequencer: SlowFirst, shuffle: true, seed: Number(process.env.TEST_SEED ?? 1) },
     tags: [
       {
         name: 'long',
