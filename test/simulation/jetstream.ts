@@ -119,6 +119,9 @@ export class JetStream {
     const earlier = stream.messages.filter((each) => each.subject === subject);
     const [expected, last] = [headers['Nats-Expected-Last-Subject-Sequence'], earlier.at(-1)?.seq ?? 0];
     if (expected !== undefined && Number(expected) !== last) return refusal(400, 10071, `wrong last sequence: ${last}`);
+    if (Number(headers['Nats-Expected-Last-Sequence'] ?? stream.last) !== stream.last) {
+      return refusal(400, 10071, `wrong last sequence: ${stream.last}`);
+    }
     const outnumbered = config.max_msgs_per_subject > 0 && earlier.at(-config.max_msgs_per_subject);
     if (outnumbered) this.remove(stream, (each) => each === outnumbered);
     const message = { subject, headers, data, seq: ++stream.last, at: this.world.now };

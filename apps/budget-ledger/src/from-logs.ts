@@ -7,13 +7,13 @@ import {
   type Account,
   type LoggedMoney,
 } from '@zombie/budget';
-import type { Charge } from '@zombie/contracts';
 import { nextStep } from '@zombie/decide';
 import type { EventStore } from '@zombie/event-store';
 import type { RunEvent } from '@zombie/log';
 import type { Streams } from '@zombie/messaging';
 import { endedRequests, evolve, type RunState } from '@zombie/run';
 import { arrivalsOf, mapBatched } from '@zombie/slots';
+import { spendOf } from '@zombie/spend';
 
 interface Reading extends LoggedMoney {
   /** Its last ask. */
@@ -27,22 +27,25 @@ const ANSWERS: readonly RunEvent['type'][] = [
   'budget_breach',
 ];
 
-/** Goes through the ledger's answers in a run's log, and books what the ledger booked with each. */
-async function read(events: EventStore, run: string): Promise<Reading> {
+/** Goes through the ledger's answers in a run's log, for what it booked after the first `booked` requests. */
+async function read(events: EventStore, run: string, booked = 0): Promise<Reading> {
   // First, so that a commit that comes meanwhile has the log read again.
   const position = (await events.head(run))?.position ?? 0;
-  const settled: Charge[] = [];
+  const log = await events.all(run);
   let state: RunState | undefined;
   let held: number | undefined;
   let requests = 0;
   let ask: Reading['ask'];
-  for await (const event of events.read(run)) {
+  for (const event of log) {
     if (state && ANSWERS.includes(event.type)) {
-      if (held !== undefined) settled.push(...state.money.unsettled.filter(({ request }) => request > requests));
       held = event.type === 'allowance_held' ? event.data.nanos : undefined;
       requests = endedRequests(state);
-      const refused_nanos = event.type === 'budget_breach' ? event.data.needed_nanos : undefined;
-      const asked = { caps: state.request.profile.budget, refused_nanos };
+      const breach = event.type === 'budget_breach' ? event.data : undefined;
+      const asked = {
+        caps: state.request.profile.budget,
+        refused_nanos: breach?.needed_nanos,
+        installation: breach?.installation,
+      };
       if (event.type !== 'allowance_returned') ask = { at: event.at, asked };
     }
     state = evolve(state, event);
@@ -53,7 +56,8 @@ async function read(events: EventStore, run: string): Promise<Reading> {
   // Within an outside agent's turn, the log does not show an ask until it is answered.
   const isHolding = held !== undefined || granted !== undefined || Boolean(state?.outside.turn);
   const hold = isHolding ? { nanos: (held ?? 0) + (granted ?? 0), requests } : undefined;
-  return { run, position, settled, hold, ask };
+  const { charges } = state ? spendOf(log, { after: booked, through: requests }) : { charges: [] };
+  return { run, position, charges, hold, ask };
 }
 
 /** Undefined for a name that no run has had. Of runs that ended too long ago to count, only the last to ask is read. */
@@ -89,8 +93,8 @@ export async function accountFromLogs(
 /** The lost account may have settled with a run that will not say so again, so a rebuilt hold follows its log. */
 export async function upToDate(events: EventStore, before: Account): Promise<Account> {
   const rebuilt = before.holds.filter((hold) => hold.rebuilt);
-  const readings = await mapBatched(rebuilt, async ({ run, position }) =>
-    (await events.head(run))?.position === position ? undefined : read(events, run),
+  const readings = await mapBatched(rebuilt, async ({ run, position, requests }) =>
+    (await events.head(run))?.position === position ? undefined : read(events, run, requests),
   );
   return readings.reduce(
     (account, reading) => (reading ? withLoggedMoney(account, reading, Date.now()) : account),

@@ -20,6 +20,16 @@ export class LedgerController {
     return this.bus.calls.answer(operatorRpc.accounts, message, () => this.ledger.names());
   }
 
+  @Answers(operatorRpc.installation)
+  installation(message: unknown): Promise<unknown> {
+    return this.bus.calls.answer(operatorRpc.installation, message, () => this.ledger.installation());
+  }
+
+  @Answers(operatorRpc.setCaps)
+  setCaps(message: unknown): Promise<unknown> {
+    return this.bus.calls.answer(operatorRpc.setCaps, message, (change) => this.ledger.setCaps(change));
+  }
+
   @Answers(operatorRpc.statement)
   statement(message: unknown): Promise<unknown> {
     return this.bus.calls.answer(operatorRpc.statement, message, ({ zombie, caps }) =>

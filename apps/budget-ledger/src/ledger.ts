@@ -1,13 +1,18 @@
-import { Injectable } from '@nestjs/common';
-import { emptyAccount, settle, statementOf, type Account } from '@zombie/budget';
-import type { Caps, LedgerAnswer, Settlement, Statement } from '@zombie/contracts';
+import { Inject, Injectable } from '@nestjs/common';
+import {
+  emptyAccount,
+  installationStatementOf,
+  settle,
+  statementOf,
+  type Account,
+  type Installation,
+} from '@zombie/budget';
+import type { Caps, CapsChange, InstallationStatement, LedgerAnswer, Settlement, Statement } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
-import { Bucket, Bus } from '@zombie/messaging';
-import { zombiesWithRuns } from '@zombie/slots';
+import { Bucket, Bus, LOG } from '@zombie/messaging';
+import type { Log } from '@zombie/telemetry';
+import { Books, type Whole } from './books';
 import { accountFromLogs, upToDate } from './from-logs';
-
-/** Present once the bucket has every account. No zombie has a dot in its name. */
-const WHOLE = 'is.whole';
 
 /** A settlement that is stale has none. */
 type Answers = Map<Settlement, LedgerAnswer>;
@@ -18,30 +23,30 @@ type Answers = Map<Settlement, LedgerAnswer>;
  */
 @Injectable()
 export class Ledger {
-  private readonly settleWithOthers: (zombie: string, settlement: Settlement) => Promise<Answers>;
+  private readonly books: Books;
+  private readonly settleWithOthers: (zombie: string, settlement: Settlement) => Promise<Answers | undefined>;
 
   constructor(
     private readonly bus: Bus,
     private readonly accounts: Bucket<Account>,
     private readonly events: EventStore,
+    @Inject(LOG) private readonly log: Log,
   ) {
+    this.books = new Books(bus, events);
     this.settleWithOthers = accounts.sharedUpdate((zombie, stored, settlements: readonly Settlement[]) =>
       this.settleAll(zombie, stored, settlements),
     );
   }
 
   async settle(settlement: Settlement): Promise<LedgerAnswer> {
-    return (await this.settleWithOthers(settlement.zombie, settlement)).get(settlement) ?? { kind: 'stale' };
+    for (;;) {
+      const answers = await this.settleWithOthers(settlement.zombie, settlement);
+      if (answers) return answers.get(settlement) ?? { kind: 'stale' };
+    }
   }
 
   async names(): Promise<string[]> {
-    if (await this.accounts.get(WHOLE)) return this.accounts.keys('*');
-    const names = await zombiesWithRuns(this.bus.streams);
-    for (const name of names) await this.account(name);
-    // The bucket may have been dropped again meanwhile.
-    const kept = await this.accounts.keys('*');
-    if (names.every((name) => kept.includes(name))) await this.accounts.put(WHOLE, emptyAccount);
-    return names;
+    return [...(await this.whole()).accounts.keys()];
   }
 
   async statement(zombie: string, given: Caps | undefined): Promise<Statement | null> {
@@ -50,21 +55,74 @@ export class Ledger {
     return caps ? statementOf(account, caps, Date.now()) : null;
   }
 
+  async installation(): Promise<InstallationStatement> {
+    const { caps = {}, accounts } = await this.whole();
+    return installationStatementOf([...accounts.values()], caps, Date.now());
+  }
+
+  async setCaps(change: CapsChange): Promise<InstallationStatement> {
+    await this.books.setCaps(change);
+    const statement = await this.installation();
+    const [daily_dollars, monthly_dollars] = [statement.daily.cap_dollars, statement.monthly.cap_dollars];
+    this.log.info({ daily_dollars, monthly_dollars }, "the installation's caps are set");
+    this.warn(statement.warnings);
+    return statement;
+  }
+
+  private whole(): Promise<Whole> {
+    return this.accounts.surviving(() => this.books.read());
+  }
+
+  /** With no result, the settlements are to be made again. */
   private async settleAll(
     zombie: string,
     stored: Account | undefined,
     settlements: readonly Settlement[],
-  ): Promise<{ value?: Account; result: Answers }> {
-    let account = (await this.current(zombie, stored)) ?? emptyAccount;
+  ): Promise<{ value?: Account; result: Answers | undefined }> {
+    const account = (await this.current(zombie, stored)) ?? emptyAccount;
+    // Whoever sets a cap can tell only the accounts that are stored, so none gives out money before it is.
+    if (!stored) return { value: account, result: undefined };
+    if (stored.caps_version !== 0 && (await this.books.caps())) {
+      return { result: await this.settleUnderCaps(zombie, settlements) };
+    }
+    const { after, answers } = await this.decide(account, settlements);
+    return { value: after === stored ? undefined : { ...after, caps_version: 0 }, result: answers };
+  }
+
+  private async settleUnderCaps(zombie: string, settlements: readonly Settlement[]): Promise<Answers> {
+    const { answers, news } = await this.books.update(zombie, async ({ caps = {}, accounts }) => {
+      const before = accounts.get(zombie) ?? emptyAccount;
+      const others = [...accounts].flatMap(([name, account]) => (name === zombie ? [] : [account]));
+      const { after, answers } = await this.decide(before, settlements, { caps, others });
+      const [was, is] = [before, after].map((own) => installationStatementOf([own, ...others], caps, Date.now()));
+      const news = is?.warnings.filter(
+        ({ cap, full }) => !was?.warnings.some((old) => old.cap === cap && (old.full || !full)),
+      );
+      return { value: after === before ? undefined : after, result: { answers, news } };
+    });
+    this.warn(news ?? []);
+    return answers;
+  }
+
+  private async decide(
+    before: Account,
+    settlements: readonly Settlement[],
+    installation?: Installation,
+  ): Promise<{ after: Account; answers: Answers }> {
     // Checked after the account is read: if a newer holder settles from here on, the write conflicts.
     const heads = await Promise.all(settlements.map(({ run }) => this.events.head(run)));
-    const result: Answers = new Map();
+    const answers: Answers = new Map();
+    let after = before;
     for (const settlement of settlements.filter(({ position }, at) => position === heads[at]?.position)) {
-      const decision = settle(account, settlement, Date.now());
-      account = decision.account;
-      result.set(settlement, decision.answer);
+      const decision = settle(after, settlement, Date.now(), installation);
+      after = decision.account;
+      answers.set(settlement, decision.answer);
     }
-    return account === stored ? { result } : { value: account, result };
+    return { after, answers };
+  }
+
+  private warn(warnings: InstallationStatement['warnings']): void {
+    for (const { cap, message } of warnings) this.log.warn({ cap }, message);
   }
 
   private account(zombie: string): Promise<Account> {

@@ -9,7 +9,7 @@ const files = import.meta.glob<{ default: (program: Command) => void }>('./**/*.
 /** The order of `--help`. A command that is not named here comes last. */
 const ORDER =
   `demo setup run runs replay key init install list status steer logs events mcp notify stop resume kill delete
-  credential approvals memory budget token set-aside backup restore reindex validate up serve console doctor`.split(
+  credential approvals memory budget cap spend token set-aside backup restore reindex validate up serve console doctor`.split(
     /\s+/,
   );
 

@@ -1,17 +1,36 @@
 import { Controller } from '@nestjs/common';
-import { BudgetPage, ZombieBudget } from '@zombie/api';
-import { NotFound, operatorRpc } from '@zombie/contracts';
+import { BudgetPage, ZombieBudget, type ResponseOf } from '@zombie/api';
+import { NotFound, operatorRpc, type InstallationStatement } from '@zombie/contracts';
 import { Bus } from '@zombie/messaging';
 import { Registry } from '@zombie/registry';
-import { pageOf } from '@zombie/views';
+import { CapsView, pageOf } from '@zombie/views';
 import { Input, Route, type Call } from '../http/route';
+
+/** A new cap waits for any account that has to be rebuilt. */
+const SET_CAPS_MS = 5 * 60_000;
 
 @Controller()
 export class BudgetsController {
   constructor(
     private readonly bus: Bus,
     private readonly registry: Registry,
+    private readonly caps: CapsView,
   ) {}
+
+  @Route('getCaps')
+  getCaps(): Promise<InstallationStatement> {
+    return this.bus.calls.once(operatorRpc.installation, {});
+  }
+
+  @Route('setCaps')
+  setCaps(@Input() { body }: Call<'setCaps'>): Promise<InstallationStatement> {
+    return this.bus.calls.once(operatorRpc.setCaps, body, { timeoutMs: SET_CAPS_MS });
+  }
+
+  @Route('listCapWarnings')
+  async warnings(): Promise<ResponseOf<'listCapWarnings'>> {
+    return { items: (await this.caps.statement())?.warnings ?? [] };
+  }
 
   @Route('listBudgets')
   async list(@Input() { query }: Call<'listBudgets'>): Promise<BudgetPage> {

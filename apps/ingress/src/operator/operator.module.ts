@@ -8,6 +8,7 @@ import { MemoryController } from './memory.controller';
 import { OpenApiController } from './openapi.controller';
 import { OutagesController } from './outages.controller';
 import { SetAsideController } from './set-aside.controller';
+import { SpendController } from './spend.controller';
 import { StoreController } from './store.controller';
 import { TokensController } from './tokens.controller';
 
@@ -16,6 +17,7 @@ import { TokensController } from './tokens.controller';
   controllers: [
     MemoryController,
     BudgetsController,
+    SpendController,
     TokensController,
     SetAsideController,
     DiskController,

@@ -42,3 +42,9 @@ export async function readRun<Result>(settings: Settings, read: (api: Api) => Pr
 
 /** An option as it is typed, from commander's name for it. */
 export const flagOf = (name: string): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+
+export function dollarsOf(text: string, flag = '--budget', or = ''): number {
+  const dollars = /^\$?(\d+\.?\d*|\.\d+)$/.test(text) ? Number(text.replace('$', '')) : 0;
+  if (dollars > 0 && dollars <= 1_000_000) return dollars;
+  throw new BadInput(`${flag} ${text}: give dollars above 0 and up to 1000000, such as 2.50${or}.`);
+}

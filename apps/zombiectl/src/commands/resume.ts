@@ -18,10 +18,9 @@ import { EXIT, note, print, printJson } from '@zombie/terminal';
 import { Api } from '../client/api';
 import { listLines } from '../display/record';
 import { Timeline } from '../display/timeline';
-import { actorOf, flagOf, type CommonOptions } from './common';
+import { actorOf, dollarsOf, flagOf, type CommonOptions } from './common';
 import { collect, exitCodeOf, follow, type FollowResult } from './follow';
 import { chooseRuns, type RunFilter } from './resume-choice';
-import { dollarsOf } from './run-input';
 import { cancelOnInterrupt, checkDetachable, reportStarted } from './starting';
 
 export interface ResumeOptions extends CommonOptions, RunFilter {

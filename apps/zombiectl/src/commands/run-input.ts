@@ -1,4 +1,5 @@
 import { createReadStream, statSync } from 'node:fs';
+import { dollarsOf } from './common';
 import { buffer } from 'node:stream/consumers';
 import type { NewRunInput } from '@zombie/api';
 import { parseBundle, parseDuration, parseSpec, readBundle, type Bundle } from '@zombie/bundle';
@@ -89,12 +90,6 @@ function pair(flag: string, form: string, names: z.ZodString, text: string): [st
 function repairsOf(text: string): number {
   if (/^\d+$/.test(text) && Number(text) <= 100) return Number(text);
   throw new BadInput(`--max-repair-loops ${text}: give a whole number from 0 to 100.`);
-}
-
-export function dollarsOf(text: string): number {
-  const dollars = /^\$?(\d+\.?\d*|\.\d+)$/.test(text) ? Number(text.replace('$', '')) : 0;
-  if (dollars > 0 && dollars <= 1_000_000) return dollars;
-  throw new BadInput(`--budget ${text}: give dollars above 0 and up to 1000000, such as 2.50.`);
 }
 
 function timeoutOf(text: string): number {

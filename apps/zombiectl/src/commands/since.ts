@@ -5,7 +5,7 @@ import { z } from 'zod';
 const DAY_MS = 86_400_000;
 
 /** The instant that `--since` names. A date is UTC. A time with no zone is the user's, which the server does not know. */
-export function sinceOf(typed: string, now = Date.now()): string {
+export function sinceOf(typed: string, now = Date.now(), flag = '--since'): string {
   const text = typed.trim();
   // Date alone would take 30 February for a day in March.
   const isDated = z.iso.date().safeParse(text.slice(0, 10)).success;
@@ -15,6 +15,6 @@ export function sinceOf(typed: string, now = Date.now()): string {
   try {
     return new Date(now - (days ? Number(days) * DAY_MS : parseDuration(text))).toISOString();
   } catch {
-    throw new BadInput(`--since ${typed}: give a duration such as 2h or 30d, or a date such as 2027-01-15.`);
+    throw new BadInput(`${flag} ${typed}: give a duration such as 2h or 30d, or a date such as 2027-01-15.`);
   }
 }

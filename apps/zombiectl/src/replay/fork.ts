@@ -5,9 +5,8 @@ import { promiseBranch } from '@zombie/hosting/client/local-repo';
 import type { Settings } from '@zombie/hosting/settings';
 import { fingerprint } from '@zombie/models';
 import { Api } from '../client/api';
-import { actorOf, type CommonOptions } from '../commands/common';
+import { actorOf, dollarsOf, type CommonOptions } from '../commands/common';
 import { follow } from '../commands/follow';
-import { dollarsOf } from '../commands/run-input';
 import { cancelOnInterrupt, checkDetachable, reportStarted } from '../commands/starting';
 
 export interface ForkOptions extends CommonOptions {

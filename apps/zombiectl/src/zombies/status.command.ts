@@ -6,13 +6,15 @@ import type { Command } from 'commander';
 import { action } from '../action';
 import { ask } from '../client/ask';
 import type { CommonOptions } from '../commands/common';
+import { printCapWarnings } from '../operator/common';
 import { NO_SERVER, serverOf, zombieParams } from './common';
 
 type Show = (zombies: ZombieStatus[], server: string | undefined) => Line[];
 
 async function showAll(settings: Settings, { json }: CommonOptions, show: Show): Promise<number> {
-  const { items, server, outages } = await ask(settings, async (api) => ({
+  const { items, server, outages, caps } = await ask(settings, async (api) => ({
     ...(await api.call('listZombies')),
+    caps: (await api.call('listCapWarnings')).items,
     outages: (await api.call('listOutages')).items,
     server: await serverOf(api),
   }));
@@ -22,6 +24,7 @@ async function showAll(settings: Settings, { json }: CommonOptions, show: Show):
   // An installed zombie has its own warning.
   for (const outage of outages)
     if (!items.some(({ name }) => outage.zombies.includes(name))) note(describeOutage(outage));
+  printCapWarnings(caps);
   if (items.length > 0 && !server) note(NO_SERVER);
   return EXIT.success;
 }
@@ -39,12 +42,14 @@ async function status(settings: Settings, name: string, options: CommonOptions):
     );
   }
   const params = zombieParams(name);
-  const { zombie, server } = await ask(settings, async (api) => ({
+  const { caps, zombie, server } = await ask(settings, async (api) => ({
     zombie: await api.call('getZombie', { params }),
+    caps: (await api.call('listCapWarnings')).items,
     server: await serverOf(api),
   }));
   if (options.json) printJson(zombie, 2);
   else print(statusLines(zombie, server));
+  printCapWarnings(caps);
   if (!server) note(NO_SERVER);
   return EXIT.success;
 }

@@ -99,7 +99,8 @@ export class Bucket<Value> {
     };
   }
 
-  private async surviving<Result>(work: () => Promise<Result>): Promise<Result> {
+  /** Does work that needs the bucket. If that fails on an index, the index is made anew and the work done again. */
+  async surviving<Result>(work: () => Promise<Result>): Promise<Result> {
     try {
       return await work();
     } catch (error) {

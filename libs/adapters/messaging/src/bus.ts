@@ -7,6 +7,7 @@ import type { Tracer } from '@zombie/telemetry';
 import type { z } from 'zod';
 import { BLOB_BUCKET, BlobStore } from './blob-store';
 import { Bucket } from './bucket';
+import { BucketCopy } from './bucket-copy';
 import { BucketStream } from './bucket-stream';
 import { retryUntilClusterIsReady, type ClusterWait } from './cluster-ready';
 import { connectNats, isClustered, mayReadDirectly, parseNatsUrl } from './connection';
@@ -153,6 +154,11 @@ export class Bus {
   /** For a bucket that has been opened. */
   bucketStream<Value>(name: string, schema: z.ZodType<Value>): BucketStream<Value> {
     return new BucketStream(this.manager, this.reader, `zombie_${name}`, schema);
+  }
+
+  /** For a bucket that has been opened. */
+  bucketCopy<Value>(name: string, schema: z.ZodType<Value>): BucketCopy<Value> {
+    return new BucketCopy(this.manager, this.reader, `zombie_${name}`, schema);
   }
 
   /** A connection of the caller's own, which it closes, so that no service waits behind its bulk work. */

@@ -1,6 +1,7 @@
 export { Background } from './background';
 export type { BlobStore } from './blob-store';
 export { Bucket } from './bucket';
+export type { BucketCopy } from './bucket-copy';
 export type { BucketStream } from './bucket-stream';
 export { Bus } from './bus';
 export { connectNats } from './connection';

@@ -54,6 +54,7 @@ const DAY_MS = 24 * 60 * 60_000;
 /** The buckets that ingress makes for the others, and how long an entry stays in each (0 is for good). */
 export const OTHERS_BUCKETS = {
   accounts: 0,
+  caps: 0,
   schedules: 0,
   outages: 0,
   memory: 0,

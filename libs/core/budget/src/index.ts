@@ -1,6 +1,6 @@
-export { Account, emptyAccount, largestHold, settle, withHoldsSpent } from './account';
+export { Account, emptyAccount, largestHold, settle, withHoldsSpent, type Installation } from './account';
 export { formatDollars, toDollars, toNanos } from './money';
 export { affordableTokens, costOf, hasHourCachePrice, promptTokens, worstCase } from './pricing';
-export { statementOf } from './statement';
+export { installationStatementOf, raiseCommand, statementOf } from './statement';
 export { countsSince } from './spend';
 export { withLoggedMoney, type LoggedMoney } from './logged-money';

@@ -1,7 +1,6 @@
-import type { Charge } from '@zombie/contracts';
 import { z } from 'zod';
 
-const MINUTE_MS = 60_000;
+export const MINUTE_MS = 60_000;
 const DAY_MS = 24 * 60 * MINUTE_MS;
 
 /**
@@ -21,14 +20,13 @@ const expiryOf = (minute: string): number => (Number(minute) + 1) * MINUTE_MS + 
 const liveMinutes = (spend: Spend, now: number): [string, number][] =>
   Object.entries(spend.minutes).filter(([minute]) => expiryOf(minute) > now);
 
-export function addCharges(spend: Spend, charges: readonly Charge[], now: number): Spend {
+export function addCharges(spend: Spend, charges: readonly { at: number; nanos: number }[], now: number): Spend {
   const minutes = Object.fromEntries(liveMinutes(spend, now));
   const months = { ...spend.months };
   for (const { at, nanos } of charges) {
-    const time = Date.parse(at);
-    const minute = Math.floor(time / MINUTE_MS);
+    const minute = Math.floor(at / MINUTE_MS);
     minutes[minute] = (minutes[minute] ?? 0) + nanos;
-    months[monthOf(time)] = (months[monthOf(time)] ?? 0) + nanos;
+    months[monthOf(at)] = (months[monthOf(at)] ?? 0) + nanos;
   }
   return { minutes, months };
 }
@@ -39,10 +37,11 @@ export const spentToday = (spend: Spend, now: number): number =>
 export const spentThisMonth = (spend: Spend, now: number): number => spend.months[monthOf(now)] ?? 0;
 
 /** When the rolling day's spend has fallen to `nanos`, if nothing more is spent. */
-export function dayFallsTo(spend: Spend, nanos: number, now: number): number {
-  let left = spentToday(spend, now);
+export function dayFallsTo(spends: readonly Spend[], nanos: number, now: number): number {
+  const minutes = spends.flatMap((spend) => liveMinutes(spend, now));
+  let left = minutes.reduce((sum, [, amount]) => sum + amount, 0);
   let time = now;
-  for (const [minute, amount] of liveMinutes(spend, now).sort(([a], [b]) => Number(a) - Number(b))) {
+  for (const [minute, amount] of minutes.sort(([a], [b]) => Number(a) - Number(b))) {
     if (left <= nanos) break;
     left -= amount;
     time = expiryOf(minute);

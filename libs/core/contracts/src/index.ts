@@ -33,6 +33,7 @@ export * from './retry-after';
 export * from './review';
 export * from './services';
 export * from './set-aside';
+export * from './spend';
 export * from './test-report';
 export * from './lists';
 export * from './text';

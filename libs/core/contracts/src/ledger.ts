@@ -33,8 +33,28 @@ export const Settlement = z.object({
 });
 export type Settlement = z.infer<typeof Settlement>;
 
+/** The caps on all runs together. */
+export const InstallationCaps = Caps.pick({ daily_dollars: true, monthly_dollars: true }).partial();
+export type InstallationCaps = z.infer<typeof InstallationCaps>;
+
+export const hasCap = (caps: InstallationCaps): boolean => (caps.daily_dollars ?? caps.monthly_dollars) !== undefined;
+
+/** The one entry of the bucket `caps`. Each change has a higher `version`. */
+export const StoredCaps = InstallationCaps.extend({ version: z.int().positive() });
+export type StoredCaps = z.infer<typeof StoredCaps>;
+export const CAPS_KEY = 'installation';
+
+const CapChange = Caps.shape.daily_dollars.nullish();
+
+export const CapsChange = z.strictObject({
+  daily_dollars: CapChange.describe('For a rolling 24 hours. Null removes the cap. If left out, it stays as it is.'),
+  monthly_dollars: CapChange.describe('The same, for the UTC month.'),
+});
+export type CapsChange = z.infer<typeof CapsChange>;
+
 export const Breach = z.object({
   cap: z.enum(['run', 'daily', 'monthly']).describe('Which cap.'),
+  installation: z.literal(true).optional().describe("Set if it is the whole installation's, and not the profile's."),
   cap_nanos: Nanos.describe('Its size.'),
   spent_nanos: Nanos.describe('What was spent of it.'),
   needed_nanos: Nanos.describe('What the request needed.'),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { CapsChange } from './ledger';
 import { MemoryCategory, MemoryEntry, MemoryKey, MemorySince } from './memory';
 import type { Rpc } from './messages';
 import { ZombieName } from './names';
@@ -60,6 +61,18 @@ export const Statement = z.object({
 });
 export type Statement = z.infer<typeof Statement>;
 
+export const CapWarning = z.object({
+  cap: z.enum(['daily', 'monthly']).describe('Which cap.'),
+  full: z.boolean().describe('Runs fail for want of money.'),
+  message: z.string().describe('How much of it is spent, and the fix.'),
+});
+export type CapWarning = z.infer<typeof CapWarning>;
+
+export const InstallationStatement = Statement.omit({ run_cap_dollars: true }).extend({
+  warnings: z.array(CapWarning).describe('One for each cap that is full, or of which 80% is spent.'),
+});
+export type InstallationStatement = z.infer<typeof InstallationStatement>;
+
 const OfZombie = z.object({ zombie: ZombieName });
 
 /** What an operator asks of the memory service and the ledger. Each is safe to repeat. */
@@ -90,4 +103,6 @@ export const operatorRpc = {
     request: OfZombie.extend({ caps: Caps.optional() }),
     reply: Statement.nullable(),
   },
+  installation: { subject: 'zombie.rpc.ledger.installation', request: z.object({}), reply: InstallationStatement },
+  setCaps: { subject: 'zombie.rpc.ledger.set-caps', request: CapsChange, reply: InstallationStatement },
 } as const satisfies Record<string, Rpc<z.ZodType, z.ZodType>>;

@@ -167,6 +167,7 @@ export const RunRecord = z.object({
   budget_breach: z
     .object({
       cap: Breach.shape.cap.describe('Which one.'),
+      installation: Breach.shape.installation,
       cap_dollars: z.number().describe('Its size.'),
       spent_dollars: z.number().describe('What was spent of it.'),
       frees_at: Breach.shape.frees_at.describe('When it has room again. Null when waiting does not help.'),

@@ -1,4 +1,4 @@
-import { formatDollars, toDollars } from '@zombie/budget';
+import { formatDollars, raiseCommand, toDollars } from '@zombie/budget';
 import type { Breach, RunRequest } from '@zombie/contracts';
 import type { Ending } from '@zombie/log';
 import {
@@ -13,17 +13,20 @@ import {
 } from '@zombie/run';
 import { verificationFailure } from '@zombie/verify';
 
-function describeBreach(state: RunState, { cap, cap_nanos, spent_nanos, needed_nanos, frees_at }: Breach): string {
+function describeBreach(state: RunState, breach: Breach): string {
+  const { cap, installation, cap_nanos, spent_nanos, needed_nanos, frees_at } = breach;
   const [{ request }, reserve] = [state, reviewReserve(state)];
   const money = (nanos: number): string => formatDollars(toDollars(nanos));
   const raise =
     cap === 'run'
       ? `Add to it: ${resumeCommand(request, ' --budget DOLLARS')}`
-      : `Raise budget.${cap}_dollars in the profile`;
+      : installation
+        ? `Raise it with "${raiseCommand(cap)}"`
+        : `Raise budget.${cap}_dollars in the profile`;
   const kept = reserve > 0 ? `, with ${money(reserve)} kept for the review` : '';
   const how = spent_nanos > 0 ? `is used up: ${money(spent_nanos)} is spent, and` : 'is too small:';
   return (
-    `The ${cap} budget of ${money(cap_nanos)} ${how} the next request ` +
+    `The ${installation ? `installation's ${cap} cap` : `${cap} budget`} of ${money(cap_nanos)} ${how} the next request ` +
     `could cost ${money(needed_nanos - reserve)}${kept}. ${raise}${frees_at ? `, or wait until ${frees_at}` : ''}.`
   );
 }

@@ -148,6 +148,7 @@ export function toRecord(state: RunState, failureOutput = NO_OUTPUT, reviewOutpu
     setup_failure: failedSetup(state) ? failureOutput : null,
     budget_breach: breach && {
       cap: breach.cap,
+      ...(breach.installation && { installation: true }),
       cap_dollars: toDollars(breach.cap_nanos),
       spent_dollars: toDollars(breach.spent_nanos),
       frees_at: breach.frees_at,

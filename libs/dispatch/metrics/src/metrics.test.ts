@@ -20,7 +20,7 @@ test('scrapes at once count each event once, a resume too, and a restart counts 
   const request = runRequest();
   await events.begin(request, 'trace');
   const journal = (await events.load(request.run))!;
-  const metrics = new Metrics(bus, events, await SetAside.open(bus), disk);
+  const metrics = new Metrics(bus, events, await SetAside.open(bus), disk, new CapsView(bus));
   const commit = async (...bodies: EventBody[]) => {
     journal.add(...bodies);
     await journal.commit();
@@ -33,7 +33,7 @@ test('scrapes at once count each event once, a resume too, and a restart counts 
   );
   const text = await commit(claim, cancel);
   expect(text).toContain('zombie_runs_ended_total{zombie="coder",status="CANCELLED",failure_label=""} 2\n');
-  expect(await new Metrics(bus, events, await SetAside.open(bus), disk).text()).toBe(text);
+  expect(await new Metrics(bus, events, await SetAside.open(bus), disk, new CapsView(bus)).text()).toBe(text);
 });
 
 test('a wait ends at the first claim, and a run lasts from there', async () => {

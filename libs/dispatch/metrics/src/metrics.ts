@@ -3,7 +3,7 @@ import type { EventStore } from '@zombie/event-store';
 import { EventBody } from '@zombie/log';
 import type { Bus, QueueName, SetAside } from '@zombie/messaging';
 import { present } from '@zombie/run';
-import type { DiskCheck } from '@zombie/views';
+import type { CapsView, DiskCheck } from '@zombie/views';
 import { Gauge, Registry } from 'prom-client';
 import { z } from 'zod';
 import { COUNTED, EventMetrics } from './event-metrics';
@@ -30,6 +30,7 @@ export class Metrics {
     private readonly events: EventStore,
     private readonly setAside: SetAside,
     private readonly disk: DiskCheck,
+    private readonly caps: CapsView,
   ) {}
 
   async text(): Promise<string> {
@@ -70,12 +71,13 @@ export class Metrics {
     const registry = new Registry();
     const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
       new Gauge({ name: `zombie_${name}`, help, labelNames, registers: [registry] });
-    const [queues, published, last, setAside, disk] = await Promise.all([
+    const [queues, published, last, setAside, disk, caps] = await Promise.all([
       Promise.all(QUEUES.map(async (queue) => ({ queue, info: await (await bus.consumer(queue)).info(true) }))),
       bus.triggerQueues.list(),
       bus.streams.last('events', '*'),
       this.setAside.list(),
       this.disk.report(),
+      this.caps.statement(),
     ]);
     const depth = gauge('queue_messages', 'Messages that wait for a service, or that one holds.', 'queue', 'state');
     for (const { queue, info } of queues) {
@@ -93,6 +95,13 @@ export class Metrics {
     for (const { queue } of setAside) aside.inc({ queue });
     gauge('disk_free_bytes', "The room on the store's disk.").set(disk.free_bytes);
     gauge('disk_reserve_bytes', 'With less room than this, new triggers are refused.').set(disk.reserve_bytes);
+    const cap = gauge('installation_cap_dollars', "The installation's caps.", 'window');
+    const spent = gauge('installation_spent_dollars', 'What is spent of each of those caps.', 'window');
+    for (const window of ['daily', 'monthly'] as const) {
+      if (!caps?.[window].cap_dollars) continue;
+      cap.set({ window }, caps[window].cap_dollars);
+      spent.set({ window }, caps[window].spent_dollars);
+    }
     gauge('metrics_uncounted_commits', 'Commits that this ingress has yet to count.').set(
       Math.max(0, (last?.position ?? 0) - this.position),
     );

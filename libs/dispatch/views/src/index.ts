@@ -1,4 +1,5 @@
 export * from './approvals';
+export * from './caps-view';
 export * from './disk';
 export * from './lines';
 export * from './logs';
@@ -10,5 +11,6 @@ export * from './receipts';
 export * from './records';
 export * from './set-aside-views';
 export * from './settings';
+export * from './spend-reports';
 export * from './statuses';
 export * from './views.module';

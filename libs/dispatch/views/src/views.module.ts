@@ -5,6 +5,7 @@ import { DispatchModule } from '@zombie/intake';
 import { Bucket, Bus, openAttemptCounts, SetAside } from '@zombie/messaging';
 import { outagesProvider } from '@zombie/slots';
 import { Approvals } from './approvals';
+import { CapsView } from './caps-view';
 import { SLOTS, ZombieLines } from './lines';
 import { Logs } from './logs';
 import { OutageViews } from './outage-views';
@@ -12,9 +13,22 @@ import { Outcomes } from './outcomes';
 import { Receipts } from './receipts';
 import { CachedRecord, Records } from './records';
 import { SetAsideViews } from './set-aside-views';
+import { SpendReports } from './spend-reports';
 import { Statuses } from './statuses';
 
-const views = [Approvals, ZombieLines, Logs, OutageViews, Outcomes, Receipts, Records, SetAsideViews, Statuses];
+const views = [
+  Approvals,
+  CapsView,
+  SpendReports,
+  ZombieLines,
+  Logs,
+  OutageViews,
+  Outcomes,
+  Receipts,
+  Records,
+  SetAsideViews,
+  Statuses,
+];
 
 /** What people ask about runs and zombies, derived from the logs. */
 @Module({

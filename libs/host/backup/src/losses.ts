@@ -21,6 +21,9 @@ const KNOWN: Readonly<Record<string, Loss>> = {
   [`${BUCKETS}vault`]: halting(
     'Changes to credentials are lost: one may be missing, or be back after it was replaced or deleted. See "zombiectl credential list".',
   ),
+  [`${BUCKETS}caps`]: halting(
+    "Changes to the installation's caps are lost: they may be missing, or be back at earlier amounts. Set them again: zombiectl cap",
+  ),
   [`${BUCKETS}tokens`]: lost(
     'Changes to tokens are lost, perhaps a revocation, so every token and console session is now revoked. Issue new tokens.',
   ),

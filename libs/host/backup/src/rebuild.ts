@@ -134,7 +134,7 @@ export async function rebuildStore(
   const movesRuns = has(EVENTS, ARRIVALS, RESULTS, SLOTS, bucket('zombies'), ...QUEUES);
   const dropped = [
     ...[...damaged].filter(isIndex),
-    ...(movesRuns ? ['slots', 'listing', 'records'].map(bucket) : []),
+    ...(movesRuns ? ['slots', 'listing', 'records', 'spend'].map(bucket) : []),
     // What was lost may be a revocation.
     ...(has(bucket('tokens')) ? [bucket('tokens')] : []),
     ...(has(bucket('tokens'), bucket('sessions')) ? [bucket('sessions')] : []),

@@ -2,7 +2,7 @@ import { retryDuringOutage, type Bucket, type Bus } from '@zombie/messaging';
 import { z } from 'zod';
 
 /** The buckets that hold nothing but what the logs and the arrivals say. */
-export const INDEXES = ['accounts', 'slots', 'listing', 'records'] as const;
+export const INDEXES = ['accounts', 'slots', 'listing', 'records', 'spend'] as const;
 type IndexName = (typeof INDEXES)[number];
 
 const KEY = 'unfinished';

@@ -16,9 +16,9 @@ export const money: Wordings<'money'> = {
     level: 'outline',
   }),
   allowance_returned: () => ({ headline: 'allowance returned', topic: 'money', tone: 'quiet', level: 'everything' }),
-  budget_breach: ({ cap, cap_nanos }) => ({
+  budget_breach: ({ cap, installation, cap_nanos }) => ({
     headline: 'budget breach',
-    subject: `the ${cap} cap of ${exactMoney(cap_nanos)}`,
+    subject: `the ${installation ? "installation's " : ''}${cap} cap of ${exactMoney(cap_nanos)}`,
     topic: 'money',
     tone: 'bad',
     level: 'outline',
