@@ -6,6 +6,7 @@ import { RequestHashes } from '@zombie/event-store';
 import type { RunEvent } from '@zombie/log';
 import type { Bus } from '@zombie/messaging';
 import { evolve, hasRepo, type RunState } from '@zombie/run';
+import { spendOf } from '@zombie/spend';
 import { RecordedRequests } from '@zombie/transcript';
 import type { Agents, Call } from './agents';
 import { jsonOf, type JetStream, type Kept } from './jetstream';
@@ -34,8 +35,11 @@ export class Invariants {
   readonly steers: { run: string; text: string; resumes: number }[] = [];
   /** Each decision whose maker was told that it stands. */
   readonly decisions: Approval[] = [];
+  dropsAccounts = false;
   private readonly verified = new Map<string, number>();
   private readonly enqueued = new Set<string>();
+  /** The most that all zombies together may spend. */
+  private ceiling = Infinity;
 
   constructor(
     private readonly store: JetStream,
@@ -65,6 +69,22 @@ export class Invariants {
     const { name, budget } = known.state.request.profile;
     const spent = sum(this.agents.calls.filter((call) => this.zombieOf(call.run) === name).map(({ nanos }) => nanos));
     this.check(spent <= toNanos(budget.daily_dollars), `caps: ${name} has really spent ${spent}`);
+    const all = sum(this.agents.calls.map(({ nanos }) => nanos));
+    this.check(all <= this.ceiling, `the installation's cap: ${all} is really spent`);
+  }
+
+  capped(dollars: number) {
+    this.ceiling = Math.max(toNanos(dollars), this.takenByAll);
+  }
+
+  /** A rebuilt hold is a guess on the safe side, and no grant. A key that was deleted has nothing. */
+  private get takenByAll() {
+    const accounts = [...this.bucket<Partial<Account>>('accounts').values()];
+    const granted = accounts.flatMap(({ holds = [] }) => holds.filter(({ rebuilt }) => !rebuilt));
+    return sum([
+      ...accounts.flatMap(({ spend }) => Object.values(spend?.months ?? {})),
+      ...granted.map(({ nanos }) => nanos),
+    ]);
   }
 
   put(url: string) {
@@ -105,6 +125,8 @@ export class Invariants {
         `all spend is in the log: ${id} has ${run.state.money.costNanos} of ${spent}`,
       );
       if (this.verified.get(id) === run.events.length) continue;
+      const summed = sum(spendOf(run.events).charges.flatMap(({ nanos }) => nanos));
+      this.check(summed === run.state.money.costNanos, `a summary has all spend: ${id} has ${summed}`);
       this.verified.set(id, run.events.length);
       // The stand-in for the gate-runner makes no packs, so only the requests can be checked.
       if (hasRepo(run.state)) {
@@ -191,6 +213,13 @@ export class Invariants {
     if (event.type === 'stage_started' && event.data.continues) this.continued(id, run.state);
     else if (event.type === 'stage_started') this.opened(id, event.data.opening);
     if (event.type !== 'model_requested') return;
+    const atStake = [...this.runs.values()].flatMap(({ state: { money } }) => [
+      money.costNanos,
+      ...money.open.map((each) => each.worst_case_nanos),
+    ]);
+    this.check(sum(atStake) <= this.ceiling, `the installation's cap: ${sum(atStake)} is spent or under way`);
+    // A run goes on under the hold of an account that was dropped.
+    if (this.dropsAccounts) return;
     const hold = this.bucket<Account>('accounts')
       .get(name)
       ?.holds.find((each) => each.run === id);
@@ -247,6 +276,7 @@ export class Invariants {
     const granted = holds.filter(({ rebuilt }) => !rebuilt);
     const taken = sum([...Object.values(spend.months), ...granted.map(({ nanos }) => nanos)]);
     this.check(!asked || taken <= toNanos(asked.caps.daily_dollars), `caps: ${zombie} has spent and holds ${taken}`);
+    this.check(this.takenByAll <= this.ceiling, `the installation's cap: ${this.takenByAll} is spent and held`);
   }
 
   private zombieOf = (run: string) => this.runs.get(run)?.state.request.profile.name;

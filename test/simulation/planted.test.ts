@@ -3,6 +3,7 @@ import { QueueWorker } from '@zombie/messaging';
 import { afterEach, expect, test, vi } from 'vitest';
 import * as line from '../../apps/scheduler/src/line';
 import * as turn from '../../apps/scheduler/src/slot-decision';
+import { BucketCopy } from '../../libs/adapters/messaging/src/bucket-copy';
 import { Streams } from '../../libs/adapters/messaging/src/streams';
 import * as account from '../../libs/core/budget/src/account';
 import * as rules from '../../libs/core/tools/src/approval-rules';
@@ -100,6 +101,32 @@ test("it catches a ledger that overlooks other runs' holds", async () => {
     },
   });
   expect(broken.join()).toContain('caps');
+});
+
+test("it catches a ledger that overlooks another ledger's grant to another zombie", async () => {
+  const put = Reflect.get(BucketCopy.prototype, 'put');
+  vi.spyOn(BucketCopy.prototype, 'put').mockImplementation(function (this: BucketCopy<unknown>, key, value) {
+    return put.call(this, key, value, 'key');
+  });
+  const { broken } = await simulate(1, {
+    copies: 2,
+    async play({ network, world }, users) {
+      const zombies = await Promise.all(
+        [1, 2, 3, 4, 5, 6].map((at) => users.install(`z${at}`, 1, { daily_dollars: 50 })),
+      );
+      await Promise.all(zombies.map((zombie) => users.trigger(zombie, [])));
+      await world.sleep(5000);
+      await users.cap(0.13 + (await users.readAccounts())!.daily.spent_dollars);
+      const isOfAccount = (subject: string) => subject.startsWith('$KV.zombie_accounts');
+      network.weather = {
+        sent: ({ subject }) => (isOfAccount(subject) ? world.between(100, 300) : undefined),
+        delivered() {},
+      };
+      await Promise.all(zombies.map((zombie) => users.trigger(zombie, ['get', 'get'])));
+      await world.sleep(20_000);
+    },
+  });
+  expect(broken.join()).toContain("the installation's cap");
 });
 
 test('it catches a ledger that books a repeated settlement twice', async () => {

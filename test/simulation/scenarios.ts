@@ -245,3 +245,29 @@ export const stormy: Scenario = {
     await Promise.all([trouble(), operator(), ...Array.from({ length: 8 }, user)]);
   },
 };
+
+/** Four zombies that are rich by their own caps share a small one, set while they work. The accounts are dropped under them. */
+export const sharedCap: Scenario = {
+  copies: 2,
+  async play(sim, users) {
+    const { world, network, invariants } = sim;
+    const zombies = [];
+    for (const name of ['one', 'two', 'three', 'four'])
+      zombies.push(await users.install(name, 2, { daily_dollars: 50 }));
+    await users.trigger(zombies[0]!, ['get']);
+    await world.sleep(world.between(0, 500));
+    await users.cap(0.3);
+    network.weather = storm(sim);
+    const runs = [...zombies, ...zombies].map((zombie) => users.trigger(zombie, ['get', 'get', 'get', 'get']));
+    for (let left = 2; left > 0; left--) {
+      await world.sleep(world.between(100, 3000));
+      await users.dropAccounts();
+    }
+    await Promise.all(runs);
+    do await world.sleep(1000);
+    while (!sim.isAtRest);
+    await users.readAccounts();
+    const isRefused = [...invariants.runs.values()].some(({ state }) => state.money.breach?.installation);
+    invariants.check(isRefused, 'no run met the cap');
+  },
+};

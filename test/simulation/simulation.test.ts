@@ -6,6 +6,7 @@ import {
   eachWrite,
   eachWriteOfReview,
   longOutage,
+  sharedCap,
   simulate,
   stormy,
   type Scenario,
@@ -48,6 +49,8 @@ test('a cancel at each moment', () => expectSound(Number(SIM_SEED ?? 0), eachMom
 test('a long outage', () => expectSound(Number(SIM_SEED ?? 0), longOutage, 'a long outage'));
 
 test.each(seeds)('storm %i', (seed) => expectSound(seed, stormy, 'storm'));
+
+test.each(seeds)('one cap for all %i', (seed) => expectSound(seed, sharedCap, 'one cap for all'));
 
 test('a seed decides all that happens', async () => {
   const [first, again] = [await simulate(2, stormy), await simulate(2, stormy)];

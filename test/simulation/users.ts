@@ -1,4 +1,4 @@
-import { Conflict, Slots, type Caps, type Zombie } from '@zombie/contracts';
+import { Conflict, operatorRpc, Slots, type Caps, type Zombie } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
 import { postCancel, wakeInboxReader } from '@zombie/inbox';
 import { Intake, runIdFor } from '@zombie/intake';
@@ -83,6 +83,23 @@ export async function usersOf({ world, agents, invariants }: Simulated) {
       };
       return registry.change(name, () => zombie);
     },
+
+    /** It binds from the moment that it is answered. What was spent and held by then may be more. */
+    async cap(daily_dollars: number) {
+      await insist(() => bus.calls.once(operatorRpc.setCaps, { daily_dollars }));
+      invariants.capped(daily_dollars);
+    },
+
+    /** As `reindex` does. */
+    async dropAccounts() {
+      invariants.dropsAccounts = true;
+      const accounts = await insist(() => bus.bucket('accounts', z.unknown()));
+      const names = [...new Set([...invariants.runs.values()].map(({ state }) => state.request.profile.name))];
+      for (const key of ['is.whole', ...names]) await insist(() => accounts!.delete(key));
+    },
+
+    /** Has the ledger rebuild what is missing. */
+    readAccounts: () => insist(() => bus.calls.once(operatorRpc.installation, {})),
 
     /** Sends one trigger `times` times at once, and resolves to its run. */
     async trigger(zombie: Zombie, moves: Move[], times = 1) {

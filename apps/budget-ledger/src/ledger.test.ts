@@ -3,9 +3,10 @@ import { Account } from '@zombie/budget';
 import { EventStore, openIndex } from '@zombie/event-store';
 import type { EventBody } from '@zombie/log';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { testBus } from '../../../libs/adapters/messaging/src/test-support';
 import { runId, runRequest } from '../../../libs/core/run/src/test-support';
+import { Books } from './books';
 import { Ledger } from './ledger';
 
 const bus = await testBus();
@@ -17,23 +18,30 @@ const caps = { daily_dollars: 50 };
 const COST = 1_000_000;
 let [runs, zombies] = [0, 0];
 
-/** An executor's part for one run, which pauses after each write or call: two holds, with a request under each. */
-async function* work(zombie: string, ledger: Ledger) {
+/** A run whose stage has begun. */
+async function begin(zombie: string, ledger: Ledger) {
   const run = runId(++runs);
   await bus.streams.add('arrivals', `${zombie}.${run}`, {});
   await events.begin(runRequest({ run, source: { kind: 'scratch' } }, { name: zombie, tools: [] }), 'trace');
   const journal = (await events.load(run))!;
   const commit = (...bodies: EventBody[]) => (journal.add(...bodies), journal.commit());
-  const settle = (asks: boolean) => {
+  const settle = (asks: boolean, nanos = COST) => {
     const { requests, unsettled, costNanos: run_spent } = journal.state.money;
-    const ask = asks ? { minimum: COST, full: COST, caps, run_spent } : null;
+    const ask = asks ? { minimum: nanos, full: nanos, caps, run_spent } : null;
     return ledger.settle({ zombie, run, position: journal.position, requests, charges: [...unsettled], ask });
   };
-  yield await commit(
+  await commit(
     { type: 'run_claimed', data: { epoch: 1, stage: 1, worker: 'test' } },
     { type: 'prompt_set', data: { system: '', tools: [] } },
     { type: 'stage_started', data: { stage: 1, actor: 'test', opening: 'Go', fixed_tokens: 1 } },
   );
+  return { commit, settle };
+}
+
+/** An executor's part for one run, which pauses after each write or call: two holds, with a request under each. */
+async function* work(zombie: string, ledger: Ledger) {
+  const { commit, settle } = await begin(zombie, ledger);
+  yield;
   for (const request of [1, 2]) {
     expect(await settle(true)).toEqual({ kind: 'held', nanos: 2 * COST });
     yield;
@@ -76,4 +84,42 @@ test('money that was granted and is not in the log yet stays held', async () => 
   await worker.next();
   await accounts.delete('granted');
   expect((await ledgers[1]!.statement('granted', caps))?.held_dollars).toBeGreaterThanOrEqual(0.002);
+});
+
+/** Gives the installation that much more room than is spent and held. */
+async function leaveRoom(ledger: Ledger, dollars: number) {
+  onTestFinished(async () => void (await ledger.setCaps({ daily_dollars: null })));
+  const { daily, held_dollars } = await ledger.installation();
+  await ledger.setCaps({ daily_dollars: daily.spent_dollars + held_dollars + dollars });
+}
+
+test("two ledgers give out the installation's last money once, to zombies that ask at the same moment", async () => {
+  const asking = await Promise.all(
+    [0, 1, 2, 3, 4, 5, 6, 7].map((at) => begin(`zombie-${++zombies}`, ledgers[at % 2]!)),
+  );
+  // These have learnt that there is no cap.
+  for (const { settle } of asking.slice(0, 4)) await settle(false);
+  await leaveRoom(ledgers[0]!, 3.5);
+  const answers = await Promise.all(asking.map(({ settle }) => settle(true, 1e9)));
+  expect(answers.filter(({ kind }) => kind === 'held')).toHaveLength(3);
+  for (const { settle } of asking) await settle(false);
+});
+
+test.each(['known', 'new'])('a cap that is set while a ledger decides for a %s zombie holds', async (kind) => {
+  const { settle } = await begin(`zombie-${++zombies}`, ledgers[0]!);
+  if (kind === 'known') await settle(false);
+  const head = events.head.bind(events);
+  const heads = vi.spyOn(events, 'head');
+  onTestFinished(() => heads.mockRestore());
+  heads.mockImplementationOnce(async (run) => (await leaveRoom(ledgers[1]!, 0.5), head(run)));
+  expect((await settle(true, 40e9)).kind).toBe('breach');
+});
+
+test('with no cap, a settlement does not look for one', async () => {
+  const { settle } = await begin(`zombie-${++zombies}`, ledgers[0]!);
+  await settle(true);
+  const looks = vi.spyOn(Books.prototype, 'caps');
+  onTestFinished(() => looks.mockRestore());
+  expect((await settle(false)).kind).toBe('returned');
+  expect(looks).not.toHaveBeenCalled();
 });

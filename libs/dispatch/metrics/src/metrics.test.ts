@@ -1,7 +1,7 @@
 import { EventStore } from '@zombie/event-store';
 import type { EventBody } from '@zombie/log';
 import { SetAside } from '@zombie/messaging';
-import type { DiskCheck } from '@zombie/views';
+import { CapsView, type DiskCheck } from '@zombie/views';
 import { expect, test } from 'vitest';
 import { testBus } from '../../../adapters/messaging/src/test-support';
 import { turnWithSubagents } from '../../../core/run/src/outside/test-support';
