@@ -2,18 +2,17 @@
 // a backup and its restore, which takes minutes.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ensureProgram } from '@zombie/embedded';
 import { EventStore } from '@zombie/event-store';
 import { runIdFor } from '@zombie/intake';
-import { Bus } from '@zombie/messaging';
+import type { Bus } from '@zombie/messaging';
 import { runRequest } from '../../libs/core/run/src/test-support';
+import { fill, median, megabytes, SAMPLES, timed } from './support/big-store';
 
-const [SMALL, LARGE, GOAL_MS, SAMPLES] = [500, Number(process.env.RUNS ?? 50_000), 50, 21];
+const [SMALL, LARGE, GOAL_MS] = [500, Number(process.env.RUNS ?? 50_000), 50];
 const RARE = 25;
 const program = join(process.env.ZOMBIE_DIST ?? 'dist', 'zombiectl.js');
 const folder = mkdtempSync(join(tmpdir(), 'zombie-bench-'));
@@ -37,57 +36,11 @@ async function store(bus: Bus, number: number) {
   await journal.commit();
 }
 
-/** Through a server that does not sync, to save time. */
-async function fill(home: string, runs: number) {
-  const config = join(folder, 'nats.conf');
-  const accounts = { ZOMBIE: { jetstream: 'enabled', users: [{ user: 'a', password: 'b' }] } };
-  writeFileSync(config, JSON.stringify({ host: '127.0.0.1', port: -1, accounts }, undefined, 2));
-  const nats = await ensureProgram('nats-server', process.env, console.error);
-  const server = spawn(nats, ['-c', config, '-js', '-sd', join(home, 'nats')], { stdio: ['ignore', 'ignore', 'pipe'] });
-  let address = '';
-  for await (const line of createInterface({ input: server.stderr })) {
-    address = /client connections on (.*)/.exec(line)?.[1] ?? address;
-    if (line.includes('Server is ready')) break;
-  }
-  server.stderr.resume();
-  const bus = await Bus.connect(`nats://a:b@${address}`);
-  for (let from = 0; from < runs; from += 100) {
-    await Promise.all(Array.from({ length: 100 }, (_, index) => store(bus, from + index)));
-  }
-  // As the scheduler would have.
-  const arrivals = await bus.consumer('arrivals');
-  for (let left = runs; left > 0; left -= 100) {
-    for await (const message of await arrivals.fetch({ max_messages: 100 })) message.ack();
-  }
-  await arrivals.info();
-  await bus.close();
-  server.kill();
-  await once(server, 'exit');
-}
-
-async function timed(work: () => unknown) {
-  const began = performance.now();
-  await work();
-  return performance.now() - began;
-}
-
-async function median(work: (sample: number) => Promise<unknown>) {
-  const samples: number[] = [];
-  for (let sample = 0; sample < SAMPLES; sample++) {
-    samples.push(await timed(() => work(sample)));
-    await sleep(100);
-  }
-  return samples.sort((a, b) => a - b)[SAMPLES >> 1]!;
-}
-
-const megabytes = (pid: number | string) =>
-  Number(/RssAnon:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))![1]) / 1024;
-
 async function measure(runs: number) {
   const home = join(folder, String(runs));
   const cli = (args: string[], env = envOf(home)) =>
     execFileSync(process.execPath, [program, ...args], { env, stdio: 'pipe' });
-  await fill(home, runs);
+  await fill(home, runs, store);
   const slow: Record<string, number> = { 'reindex, ms': await timed(() => cli(['reindex'])) };
 
   const ports = ['--http-port', '0', '--grpc-port', '0', '--nats-port', '0'];

@@ -11,6 +11,7 @@ import { RunsPage } from './runs/runs-page';
 import { Crash } from './shell/crash';
 import { Shell } from './shell/shell';
 import { SignIn } from './shell/sign-in';
+import { SpendPage } from './spend/spend-page';
 import { ThreadPage } from './threads/thread-page';
 import { ThreadsPage } from './threads/threads-page';
 import { Page } from './ui/page';
@@ -38,6 +39,7 @@ function Pages(): ReactNode {
         <Route path="/approvals/:id">{({ id }) => <ApprovalPage id={id} />}</Route>
         <Route path="/zombies" component={ZombiesPage} />
         <Route path="/zombies/:name">{({ name }) => <ZombiePage name={name} />}</Route>
+        <Route path="/spend" component={SpendPage} />
         <Route>
           <Page title="Not found">
             <div className="card">

@@ -1,4 +1,4 @@
-import { useInfiniteQuery, useQuery, type UseQueryResult } from '@tanstack/react-query';
+import { keepPreviousData, useInfiniteQuery, useQuery, type UseQueryResult } from '@tanstack/react-query';
 import type { InputOf, ItemOf, ListName, ResponseOf, RouteName, ZombieBudget } from '@zombie/api';
 import type { Approval } from '@zombie/contracts';
 import { poller } from './client';
@@ -6,12 +6,19 @@ import { poller } from './client';
 /** How often a visible page looks again. A hidden one does not. */
 export const POLL_MS = { quick: 2000, slow: 5000 };
 
+/** With `keepsLast`, the answer to the last input stays until that to a new one is there. */
 export const useLive = <Name extends RouteName>(
   name: Name,
   input: InputOf<Name>,
   everyMs = POLL_MS.slow,
+  keepsLast = false,
 ): UseQueryResult<ResponseOf<Name>> =>
-  useQuery({ queryKey: [name, input], queryFn: () => poller.call(name, input), refetchInterval: everyMs });
+  useQuery({
+    queryKey: [name, input],
+    queryFn: () => poller.call(name, input),
+    refetchInterval: everyMs,
+    ...(keepsLast && { placeholderData: keepPreviousData }),
+  });
 
 /** What `Loaded` needs of a query. */
 export interface Loading<Value> {

@@ -7,6 +7,7 @@ import {
   Moon,
   ShieldQuestion,
   Sun,
+  Wallet,
   WifiOff,
   type LucideIcon,
 } from 'lucide-react';
@@ -17,6 +18,7 @@ import { usePendingApprovals } from '../api/queries';
 import { session } from '../api/session';
 import { signOut } from '../api/sign-in';
 import { useStore } from '../api/store';
+import { CapWarnings } from '../spend/caps';
 import logo from './logo.svg';
 import { theme, type Theme } from './theme';
 
@@ -85,6 +87,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
           {link('threads', 'Threads', MessagesSquare)}
           {link('approvals', 'Approvals', ShieldQuestion, pending)}
           {link('zombies', 'Zombies', Bot)}
+          {link('spend', 'Spend', Wallet)}
         </nav>
         <Account />
       </header>
@@ -95,6 +98,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
             The connection to the server is lost, so this may be out of date. Trying again…
           </p>
         )}
+        <CapWarnings />
         {children}
       </main>
     </div>

@@ -1,5 +1,4 @@
-import type { ZombieBudget } from '@zombie/api';
-import type { BudgetWindow } from '@zombie/contracts';
+import type { BudgetWindow, Statement } from '@zombie/contracts';
 import { roundedDollars } from '@zombie/narrate';
 import type { ReactNode } from 'react';
 import { When } from '../ui/time';
@@ -38,7 +37,7 @@ function Meter({ label, window, held }: { label: string; window: BudgetWindow; h
   );
 }
 
-export const Spend = ({ budget }: { budget: ZombieBudget }): ReactNode => (
+export const Spend = ({ budget }: { budget: Omit<Statement, 'run_cap_dollars'> }): ReactNode => (
   <div className="meters">
     <Meter label="Last 24 hours" window={budget.daily} held={budget.held_dollars} />
     <Meter label="This month" window={budget.monthly} held={budget.held_dollars} />

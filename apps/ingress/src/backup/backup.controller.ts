@@ -10,6 +10,7 @@ import { Bus, LOG } from '@zombie/messaging';
 import { ensureSlots, zombiesWithRuns } from '@zombie/slots';
 import type { Log } from '@zombie/telemetry';
 import { Vault, WrongKey } from '@zombie/vault';
+import { SpendIndex } from '@zombie/views';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { Route } from '../http/route';
@@ -51,6 +52,7 @@ export class BackupController {
     for (const zombie of await zombiesWithRuns(streams)) await ensureSlots(streams, slots, zombie);
     await Promise.all([
       new Listing(this.bus).catchUp(),
+      new SpendIndex(this.bus).catchUp(),
       calls.once(operatorRpc.accounts, {}, { timeoutMs: REBUILD_MS }),
     ]);
     return { rebuilt: [...INDEXES] };

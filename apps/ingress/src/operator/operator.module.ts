@@ -5,6 +5,7 @@ import { ViewsModule } from '@zombie/views';
 import { BudgetsController } from './budgets.controller';
 import { DiskController } from './disk.controller';
 import { MemoryController } from './memory.controller';
+import { MoneyKeeper } from './money-keeper';
 import { OpenApiController } from './openapi.controller';
 import { OutagesController } from './outages.controller';
 import { SetAsideController } from './set-aside.controller';
@@ -14,6 +15,7 @@ import { TokensController } from './tokens.controller';
 
 @Module({
   imports: [DispatchModule, EventStoreModule, ViewsModule],
+  providers: [MoneyKeeper],
   controllers: [
     MemoryController,
     BudgetsController,

@@ -2,6 +2,7 @@ export { admit, HourlyCount, hourOf } from './flood';
 export {
   Notification,
   notificationsOf,
+  notificationsOfCap,
   notificationsOfOutage,
   notificationsOfSetAside,
   runIdIn,

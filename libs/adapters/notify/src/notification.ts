@@ -1,5 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
 import {
+  CapWarning,
   escapeInvisibles,
   NotifyTarget,
   NotifyTopic,
@@ -37,7 +38,7 @@ const Asked = z.object({ id: z.string(), tool: z.string(), input_excerpt: z.stri
 
 const Stuck = z.object({ id: z.string(), run_id: z.string(), cause: z.string(), error: z.string() });
 
-/** One message to one webhook. It holds no URL. With no `run`, `set_aside` or `outage`, it is a test. */
+/** One message to one webhook. It holds no URL. With no `run`, `set_aside`, `outage` or `cap`, it is a test. */
 export const Notification = z.object({
   id: z.string(),
   at: z.iso.datetime(),
@@ -48,6 +49,7 @@ export const Notification = z.object({
   approval: Asked.optional(),
   set_aside: Stuck.optional(),
   outage: Outage.extend({ model: z.string(), run_id: RunId }).optional(),
+  cap: CapWarning.optional(),
 });
 export type Notification = z.infer<typeof Notification>;
 
@@ -121,6 +123,20 @@ export function notificationsOfOutage(state: RunState, spell: string): Notificat
       ...{ at: since, zombie: profile.name, target, topic: 'escalation' },
       outage: { trouble, message: plainText(message), since, model: model.id, run_id: run },
     }));
+}
+
+/** For one of the installation's caps. Each webhook has one id for it in a UTC day or month, whoever lists the webhook. */
+export function notificationsOfCap(profiles: readonly Profile[], cap: CapWarning, now: Date): Notification[] {
+  const at = now.toISOString();
+  const period = at.slice(0, cap.cap === 'daily' ? 10 : 7);
+  return profiles.flatMap(({ name, notify = [] }) =>
+    notify
+      .filter(({ on }) => on.includes('breach'))
+      .map((target) => ({
+        id: idOf(period, cap.cap_dollars, target.credential),
+        ...{ at, zombie: name, target, topic: 'breach' as const, cap },
+      })),
+  );
 }
 
 export const runIdIn = ({ run, set_aside, outage }: Notification): string | undefined =>

@@ -3,13 +3,13 @@ import type { Notification } from './notification';
 import { wordingOf } from './wording';
 
 export function standardBody(notification: Notification, publicUrl: string | undefined): string {
-  const { at, zombie, run = null, approval = null, set_aside = null, outage = null } = notification;
+  const { at, zombie, run = null, approval = null, set_aside = null, outage = null, cap } = notification;
   const { type, summary, commands, path } = wordingOf(notification);
   const url = publicUrl ? publicUrl + path : null;
   return JSON.stringify({
     type,
     timestamp: at,
-    data: { zombie, summary, run, approval, set_aside, outage, commands, url },
+    data: { zombie, summary, run, approval, set_aside, outage, cap, commands, url },
   });
 }
 

@@ -31,7 +31,15 @@ function endingOf({ topic }: Notification, run: NonNullable<Notification['run']>
 }
 
 export function wordingOf(notification: Notification): NotificationText {
-  const { zombie, topic, run, approval, set_aside, outage, target } = notification;
+  const { zombie, topic, run, approval, set_aside, outage, cap, target } = notification;
+  if (cap) {
+    return {
+      type: 'budget.warning',
+      summary: cap.message,
+      commands: ['zombiectl spend'],
+      path: `${CONSOLE_PATH}/spend`,
+    };
+  }
   if (outage) {
     const need = outage.trouble === 'account' ? "needs a person: the provider's account" : 'waits: the provider';
     return {

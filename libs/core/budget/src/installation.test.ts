@@ -111,7 +111,13 @@ test('spend from before the cap counts, and the warning comes at 80%', () => {
   expect(books.statement()).toMatchObject({ daily: { spent_dollars: 0.79, left_dollars: 0.21 }, warnings: [] });
   books.spend('c1', 1);
   expect(books.statement().warnings).toEqual([
-    { cap: 'daily', full: false, message: expect.stringContaining('$0.80 of its daily cap of $1.00 (80%)') },
+    {
+      cap: 'daily',
+      cap_dollars: 1,
+      percent: 80,
+      full: false,
+      message: expect.stringContaining('$0.80 of its daily cap of $1.00 (80%)'),
+    },
   ]);
 
   const frees_at = '2027-01-31T12:01:00.000Z';

@@ -45,7 +45,7 @@ function warningOf(cap: Period['cap'], window: BudgetWindow): InstallationStatem
   if (!full && percent < WARNING_PERCENT) return [];
   const spent = `The installation has spent ${formatDollars(spent_dollars)} of its ${cap} cap of ${formatDollars(cap_dollars)} (${percent}%).`;
   const then = full ? `Runs fail for want of money${frees_at ? ` until ${frees_at}` : ''}.` : 'At the cap, runs fail.';
-  return [{ cap, full, message: `${spent} ${then} To raise it: ${raiseCommand(cap)}` }];
+  return [{ cap, cap_dollars, percent, full, message: `${spent} ${then} To raise it: ${raiseCommand(cap)}` }];
 }
 
 /** Where all accounts together stand against the installation's caps. */

@@ -63,6 +63,8 @@ export type Statement = z.infer<typeof Statement>;
 
 export const CapWarning = z.object({
   cap: z.enum(['daily', 'monthly']).describe('Which cap.'),
+  cap_dollars: z.number().describe('Its size.'),
+  percent: z.int().describe('How much of it is spent, rounded down.'),
   full: z.boolean().describe('Runs fail for want of money.'),
   message: z.string().describe('How much of it is spent, and the fix.'),
 });

@@ -11,6 +11,7 @@ export * from './receipts';
 export * from './records';
 export * from './set-aside-views';
 export * from './settings';
+export * from './spend-index';
 export * from './spend-reports';
 export * from './statuses';
 export * from './views.module';
