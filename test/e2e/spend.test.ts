@@ -1,11 +1,46 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { toNanos } from '@zombie/budget';
 import { SpendReport } from '@zombie/contracts';
 import { say } from '@zombie/scripted-model';
-import { expect, test } from 'vitest';
+import axe from 'axe-core';
+import { expect, onTestFinished, test } from 'vitest';
+import { launchBrowser } from '../support/browser';
 import { Installation } from '../support/installation';
+import { service } from '../support/loopback';
+import { eventually } from '../support/processes';
 import { scratch } from '../support/repo';
 import { createBundle, ended, install, post, steer } from '../support/zombies';
+
+const PERSON = '=<b>ana</b>';
+
+async function showsInTheConsole(link: string) {
+  const browser = await launchBrowser();
+  onTestFinished(() => browser.close());
+  const page = await browser.newPage();
+  page.setDefaultTimeout(60_000);
+  await page.goto(link);
+  await page.getByRole('status').filter({ hasText: 'daily cap is used up' }).getByRole('link').click();
+  await page.getByRole('radio', { name: 'Person' }).check();
+  await page.getByRole('rowheader', { name: PERSON }).waitFor();
+  await page.getByRole('img', { name: /Spend over 7 days/ }).waitFor();
+  await page.getByText('Full. It has room again').waitFor();
+  expect(await page.getByRole('region', { name: 'Outcomes' }).innerText()).toMatch(
+    /Completed\s+2 runs.*Failed\s+1 run/s,
+  );
+  await page.evaluate(`(() => { ${axe.source} })(), null`);
+  for (const [colorScheme, width] of [
+    ['light', 1280],
+    ['dark', 360],
+  ] as const) {
+    await Promise.all([page.emulateMedia({ colorScheme }), page.setViewportSize({ width, height: 1400 })]);
+    const { violations } = await page.evaluate<axe.AxeResults>('axe.run({ resultTypes: ["violations"] })');
+    expect(violations.map(({ id, nodes }) => `${id}: ${nodes[0]?.html}`)).toEqual([]);
+    expect(await page.evaluate('document.documentElement.scrollWidth')).toBeLessThanOrEqual(width);
+  }
+  const [saved] = await Promise.all([page.waitForEvent('download'), page.getByRole('button', { name: 'CSV' }).click()]);
+  return readFileSync(await saved.path(), 'utf8');
+}
 
 test("the installation's cap counts earlier spend, warns, stops every zombie, and outlives a restore", async () => {
   const zr = new Installation();
@@ -13,8 +48,11 @@ test("the installation's cap counts earlier spend, warns, stops every zombie, an
   const server = await zr.serve();
   const get = async (path: string) => (await zr.http(path)).text();
   const ask = async (zombie: string, actor: string) => ended(zr, await steer(zr, zombie, 'Go.', { actor }));
-  await Promise.all(['one', 'two'].map((name) => install(zr, createBundle(name))));
-  const first = await ask('one', '=ana()');
+  const channel = await service((_request, response) => response.end());
+  await zr.json(['credential', 'add', 'ops', '--data', '@-'], { stdin: JSON.stringify({ url: channel.url }) });
+  const notify = [{ type: 'slack', credential: 'ops' }];
+  await Promise.all(['one', 'two'].map((name) => install(zr, createBundle(name, { notify }))));
+  const first = await ask('one', PERSON);
 
   const cap = Number((first.cost_dollars * 2.2).toFixed(2));
   const set = await zr.json(['cap', '--daily', `$${cap}`, '--monthly', '100']);
@@ -36,7 +74,10 @@ test("the installation's cap counts earlier spend, warns, stops every zombie, an
     { outcome: 'FAILED', runs: 1, dollars: 0 },
   ]);
   const csv = (await zr.cli(['spend', '--by', 'person', '--csv'])).stdout;
-  expect(csv).toContain(`\n"'=ana()",${first.cost_dollars},0,1,1,${first.cost_dollars}\n`);
+  expect(csv).toContain(`\n"'${PERSON}",${first.cost_dollars},0,1,1,${first.cost_dollars}\n`);
+  expect(await showsInTheConsole(/Console: (\S+)/.exec(server.seen.stdout)![1]!)).toBe(`\ufeff${csv}`);
+  const warnings = () => channel.seen.filter(({ body }) => body.includes('The installation has spent'));
+  await eventually(() => expect(warnings()).toHaveLength(1));
 
   const file = join(scratch({}), 'backup');
   await zr.json(['backup', file, '--keys', `${file}.keys`]);
