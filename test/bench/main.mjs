@@ -16,6 +16,7 @@ const parts = {
   checks: 'checks.ts',
   outcomes: 'outcomes.ts',
   history: 'history.ts',
+  spend: 'spend.ts',
   threads: 'threads.ts',
   console: 'console.ts',
   waiting: 'waiting.mjs',

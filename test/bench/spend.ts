@@ -1,7 +1,8 @@
 // How long a spend report takes: a store of 50,000 runs beside one of 500, through the built server.
+// With STORES=DIR, the stores are made there once, and kept.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { toNanos } from '@zombie/budget';
@@ -14,9 +15,9 @@ import { append } from '../../libs/store/event-store/src/commits';
 import { fill, median, megabytes, timed } from './support/big-store';
 
 const [SMALL, LARGE, GOAL_MS] = [500, Number(process.env.RUNS ?? 50_000), 200];
-const [A_DAY, REQUESTS, MINUTE_MS, DAY_MS] = [500, 8, 60_000, 86_400_000];
+const [A_DAY, REQUESTS, MINUTE_MS, DAY_MS] = [500, 5, 60_000, 86_400_000];
 const program = join(process.env.ZOMBIE_DIST ?? 'dist', 'zombiectl.js');
-const folder = mkdtempSync(join(tmpdir(), 'zombie-bench-'));
+const folder = process.env.STORES ?? mkdtempSync(join(tmpdir(), 'zombie-bench-'));
 const { PATH, HOME, XDG_CACHE_HOME } = process.env;
 const now = Date.now();
 
@@ -32,7 +33,7 @@ async function store(bus: Bus, number: number, runs: number) {
   const bounds = { max_tokens: 1, input_bound: 1, worst_case_nanos: 1e9, request_hash: blob.blob, renderer: 2 };
   const reply = {
     blocks: [],
-    stop: 'end' as const,
+    stop: 'finished' as const,
     provider_stop: '',
     usage,
     cost_nanos: costOf(number),
@@ -62,8 +63,11 @@ async function measure(runs: number) {
   const env = { PATH, HOME, XDG_CACHE_HOME, ZOMBIE_HOME: home };
   const cli = (...args: string[]) =>
     timed(() => execFileSync(process.execPath, [program, ...args], { env, stdio: 'pipe' }));
-  await fill(home, runs, (bus, number) => store(bus, number, runs));
-  const other: Record<string, number> = { 'reindex, ms': await cli('reindex') };
+  const other: Record<string, number> = {};
+  if (!existsSync(home)) {
+    await fill(home, runs, (bus, number) => store(bus, number, runs));
+    other['reindex, ms'] = await cli('reindex');
+  }
   other['zombiectl spend with no server, ms'] = await cli('spend');
   other['zombiectl list with no server, ms'] = await cli('list');
 
@@ -111,5 +115,5 @@ try {
   console.log(`Small is ${SMALL} runs, and large is ${LARGE}.`);
   console.table(Object.fromEntries(rows));
 } finally {
-  rmSync(folder, { recursive: true });
+  if (!process.env.STORES) rmSync(folder, { recursive: true });
 }

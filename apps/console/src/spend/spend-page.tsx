@@ -1,6 +1,6 @@
 import { useMutation } from '@tanstack/react-query';
 import { SpendGroup, type SpendReport } from '@zombie/contracts';
-import { counted, inWords, roundedDollars } from '@zombie/narrate';
+import { counted, inWords, number, roundedDollars } from '@zombie/narrate';
 import { Download, Wallet } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useSearchParams } from 'wouter';
@@ -32,8 +32,8 @@ const Tiles = ({ report: { total, median_completed_dollars } }: { report: SpendR
       in {counted(total.runs, 'run')}
       {total.estimated_dollars > 0 && `, ${roundedDollars(total.estimated_dollars)} of it estimated`}
     </Tile>
-    <Tile title="A completed run" value={median_completed_dollars}>
-      {total.completed > 0 ? `the median of ${counted(total.completed, 'run')}` : 'none has completed'}
+    <Tile title="Median run" value={median_completed_dollars}>
+      {total.completed > 0 ? `of the ${number(total.completed)} completed` : 'none has completed'}
     </Tile>
     <Tile title="Per completed run" value={total.dollars_per_completed}>
       counting what the others cost

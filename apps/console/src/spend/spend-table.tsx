@@ -17,7 +17,10 @@ export function SpendTable({ report: { by, rows } }: { report: SpendReport }): R
   const most = rows.reduce((most, { dollars }) => Math.max(most, dollars), 0);
   const label = (key: string | null): ReactNode => {
     if (key && by === 'zombie') return <Link href={`/runs?zombie=${key}`}>{key}</Link>;
-    return key && by === 'day' ? dayInWords(key) : nameOf(key);
+    if (key && by === 'day') return dayInWords(key);
+    return nameOf(key)
+      .split(/(?<=[/#])/)
+      .flatMap((part, at) => [part, <wbr key={at} />]);
   };
   return (
     <div className="card">

@@ -20,7 +20,7 @@ const turn = (request: number, cost_nanos: number): EventBody[] => [
   { type: 'model_requested', data: { ...bounds, request } },
   {
     type: 'model_replied',
-    data: { request, blocks: [], stop: 'end', provider_stop: '', usage, cost_nanos, overrun_nanos: 0 },
+    data: { request, blocks: [], stop: 'finished', provider_stop: '', usage, cost_nanos, overrun_nanos: 0 },
   },
 ];
 
