@@ -1,5 +1,5 @@
 import { useMutation } from '@tanstack/react-query';
-import { SpendGroup, type SpendReport } from '@zombie/contracts';
+import { someOf, SpendGroup, type SpendReport } from '@zombie/contracts';
 import { counted, inWords, number, roundedDollars } from '@zombie/narrate';
 import { Download, Wallet } from 'lucide-react';
 import type { ReactNode } from 'react';
@@ -55,6 +55,7 @@ export function SpendPage(): ReactNode {
     onSuccess: (text) => download(`spend-by-${by}-since-${query.since}.csv`, `\ufeff${text}`),
   });
 
+  const unreadable = report.data?.unreadable ?? [];
   const actions = <Choice label="Period" options={PERIODS} value={period} onChange={(period) => choose({ period })} />;
   const aside = (
     <div className="row wrap push">
@@ -72,6 +73,11 @@ export function SpendPage(): ReactNode {
       actions={actions}
       className="spend"
     >
+      {unreadable.length > 0 && (
+        <Notice tone="warning">
+          These logs are damaged, and count only as far as they can be read: {someOf(unreadable, 10)}.
+        </Notice>
+      )}
       <Loaded query={report}>
         {(report) =>
           report.total.runs === 0 ? (

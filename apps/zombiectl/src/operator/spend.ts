@@ -1,5 +1,5 @@
 import { formatDollars } from '@zombie/budget';
-import { BadInput, type SpendFigures, type SpendGroup, type SpendReport } from '@zombie/contracts';
+import { BadInput, someOf, type SpendFigures, type SpendGroup, type SpendReport } from '@zombie/contracts';
 import type { Settings } from '@zombie/hosting/settings';
 import { inWords, number } from '@zombie/narrate';
 import { EXIT, headedTable, note, print, printJson, printOutput, type Line } from '@zombie/terminal';
@@ -61,5 +61,8 @@ export async function spend(settings: Settings, zombie: string, options: SpendOp
   if (options.json) printJson(report, 2);
   else if (report.total.runs === 0) note(`No run${zombie && ` of ${zombie}`} has spent or ended ${periodOf(report)}.`);
   else print(linesOf(report));
+  if (report.unreadable.length > 0) {
+    note(`These logs are damaged, and count only as far as they can be read: ${someOf(report.unreadable, 10)}.`);
+  }
   return EXIT.success;
 }

@@ -64,5 +64,8 @@ export const SpendReport = z.object({
       }),
     )
     .describe('The days on which a run spent or ended, in order.'),
+  unreadable: z
+    .array(RunId)
+    .describe('Runs of any date whose logs are damaged. They count as far as they can be read.'),
 });
 export type SpendReport = z.infer<typeof SpendReport>;

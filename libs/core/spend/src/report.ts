@@ -89,7 +89,7 @@ const timeOf = (minute: number): string => new Date(minute * MINUTE_MS).toISOStr
 const dateOf = (day: number): string => timeOf(day * DAY_MINUTES).slice(0, 10);
 
 /** Each run must come once. Checks are left out: they spend nothing, and would make a completed run look cheap. */
-export function reportOf(runs: Iterable<RunSpend>, period: Period, by: SpendGroup): SpendReport {
+export function reportOf(runs: Iterable<RunSpend>, period: Period, by: SpendGroup): Omit<SpendReport, 'unreadable'> {
   const [total, groups, outcomes] = [new Sum(), new Map<string | number | null, Sum>(), new Map<string, Sum>()];
   const completed: number[] = [];
   for (const run of runs) {

@@ -45,6 +45,10 @@ export class SpendTally {
     this.charge(estimated ? { ...sender, estimated } : sender, minuteOf(openRequest(before, request).at), cost_nanos);
   }
 
+  get leg(): number {
+    return present(this.state, 'beginning').lifecycle.leg.number;
+  }
+
   get spend(): RunSpend {
     const { request, lifecycle } = present(this.state, 'beginning');
     return {

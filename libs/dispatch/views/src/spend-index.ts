@@ -1,7 +1,7 @@
 import { RunSpend } from '@zombie/contracts';
 import { commitsAfter, EventStore, openIndex } from '@zombie/event-store';
-import type { Bucket, Bus } from '@zombie/messaging';
-import { arrivalsOf, legProgressAt, mapBatched } from '@zombie/slots';
+import { isOutage, type Bucket, type Bus } from '@zombie/messaging';
+import { arrivalsOf, mapBatched } from '@zombie/slots';
 import { lastMinuteOf, SpendTally } from '@zombie/spend';
 import AsyncLock from 'async-lock';
 import { z } from 'zod';
@@ -44,14 +44,15 @@ export class SpendIndex {
   private readonly lock = new AsyncLock({ maxPending: Infinity });
   private readonly finalRuns = new Map<number, { runs: RunSpend[]; usedAt: number }>();
   private readonly tallies = new Map<string, { tally: SpendTally; position: number; usedAt: number }>();
+  private readonly unreadable = new Set<string>();
   private opened: Buckets | undefined;
 
   constructor(private readonly bus: Bus) {
     this.events = new EventStore(bus.streams);
   }
 
-  /** Each run that may have spent or ended since that minute, once, as its log is now. */
-  async since(minute: number): Promise<Iterable<RunSpend>> {
+  /** Each run that may have spent or ended since that minute, once, as its log is now. One bad log stops no report. */
+  async since(minute: number): Promise<{ runs: Iterable<RunSpend>; unreadable: string[] }> {
     const { finals, open } = await this.catchUp();
     const numbers = [
       ...Object.keys(finals)
@@ -65,10 +66,10 @@ export class SpendIndex {
     );
     const going = new Set([...open.values()].flatMap((segment) => segment.open.map(({ run }) => run)));
     const runs = new Map<string, RunSpend>();
-    for (const segment of [...stored, await mapBatched([...going], (run) => this.soFar(run))]) {
+    for (const segment of [...stored, await mapBatched([...going], async (run) => (await this.soFar(run))?.spend)]) {
       for (const spend of segment) if (spend) runs.set(spend.run, spend);
     }
-    return runs.values();
+    return { runs: runs.values(), unreadable: [...going].filter((run) => this.unreadable.has(run)) };
   }
 
   /** Takes in the runs that have ended. */
@@ -102,7 +103,7 @@ export class SpendIndex {
     // A `reindex` may have dropped it a moment ago.
     const segment = open ?? (stored && isFinal(stored) ? stored : await this.segment(number, Infinity));
     const read = async (run: string): Promise<RunSpend | undefined> =>
-      (await large.get(`${number}.${run}`)) ?? this.soFar(run);
+      (await large.get(`${number}.${run}`)) ?? (await this.soFar(run))?.spend;
     const runs = [...segment.runs, ...(await mapBatched(segment.large, read)).filter((each) => each !== undefined)];
     if (isFinal(segment)) this.finalRuns.set(number, { runs, usedAt: Date.now() });
     return runs;
@@ -143,25 +144,31 @@ export class SpendIndex {
   /** The run's spend, if that leg has begun and the run has ended since. */
   private async ended({ run, resumes }: Leg): Promise<RunSpend | undefined> {
     if (!(await this.events.head(run))?.ended) return undefined;
-    // That may be the end which this leg is to follow.
-    if (resumes > 0 && (await legProgressAt(this.bus.streams, { run, resumes })).kind !== 'over') return undefined;
-    const spend = await this.soFar(run);
-    return spend?.outcome ? spend : undefined;
+    const found = await this.soFar(run);
+    // An earlier leg's end is the one which this leg is to follow.
+    return found?.spend.outcome && found.leg >= resumes && !this.unreadable.has(run) ? found.spend : undefined;
   }
 
   /** A console asks about each running run again and again, so its tally goes on from the last. */
-  private soFar(run: string): Promise<RunSpend | undefined> {
+  private soFar(run: string): Promise<{ spend: RunSpend; leg: number } | undefined> {
     return this.lock.acquire(run, async () => {
       const known = this.tallies.get(run) ?? { tally: new SpendTally(), position: 0 };
       this.tallies.delete(run);
-      for await (const { position, events } of commitsAfter(this.bus.streams, run, known.position)) {
-        for (const event of events) known.tally.add(event);
-        known.position = position;
+      try {
+        for await (const { position, events } of commitsAfter(this.bus.streams, run, known.position)) {
+          for (const event of events) known.tally.add(event);
+          known.position = position;
+        }
+        this.unreadable.delete(run);
+      } catch (error) {
+        if (isOutage(error)) throw error;
+        this.unreadable.add(run);
       }
       if (known.position === 0) return undefined;
-      const { spend } = known.tally;
-      if (!spend.outcome && spend.charges.length > 0) this.tallies.set(run, { ...known, usedAt: Date.now() });
-      return spend;
+      const { spend, leg } = known.tally;
+      const isGoing = !spend.outcome && !this.unreadable.has(run);
+      if (isGoing && spend.charges.length > 0) this.tallies.set(run, { ...known, usedAt: Date.now() });
+      return { spend, leg };
     });
   }
 

@@ -74,6 +74,10 @@ test('reports follow running, resumed and large runs, in any process, and after 
   expect(new Set(reads.mock.calls.map(([, key]) => key))).toEqual(new Set([runId(999)]));
   await dropIndexes(bus);
   await expectSpent({ ana: 2, bo: 128, [large]: 1, cy: 1 }, 130);
+
+  await begin(200, 'cy', ...dollar(1));
+  await bus.streams.add('events', runId(200), [{ type: 'nonsense' }]);
+  expect(await warm.report({ by: 'day' })).toMatchObject({ total: { dollars: 133 }, unreadable: [runId(200)] });
 });
 
 test('no name is a formula or leaves its cell, and amounts are exact', async () => {

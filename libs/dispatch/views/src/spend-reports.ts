@@ -22,9 +22,9 @@ export class SpendReports {
       ? minuteOf(query.since)
       : minuteOf(query.until ?? new Date().toISOString()) - WEEK_MINUTES;
     if (until <= since) throw new BadInput('The period is empty: "until" must be at least a minute after "since".');
-    const runs = await this.index.since(since);
+    const { runs, unreadable } = await this.index.since(since);
     const wanted = query.zombie ? [...runs].filter(({ zombie }) => zombie === query.zombie) : runs;
-    return reportOf(wanted, { since, until }, query.by);
+    return { ...reportOf(wanted, { since, until }, query.by), unreadable };
   }
 }
 
