@@ -127,6 +127,10 @@ test('every operation of the OpenAPI document checks its token, and answers as t
   const accepted = async (name: string) => (await receipts(zr, name)).filter(({ outcome }) => outcome === 'accepted');
   expect([(await accepted('mine')).length, (await accepted('other')).length]).toEqual([1, 0]);
 
+  const inThread = await succeed('POST', MESSAGES, { body: { ...body, thread: 'talk' } });
+  Object.assign(params, { thread: inThread.thread_id, message: inThread.message_id });
+  await ended(zr, inThread.run_id);
+
   // Nothing is set aside here, and no call waits. The tests of faults and of approvals read one that does.
   const readable = operations.filter(
     ({ method, path }) => ['GET', 'HEAD'].includes(method) && !/^\/v1\/(set-aside|approvals)\/\{id\}$/.test(path),
