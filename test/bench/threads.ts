@@ -8,7 +8,12 @@ import { say, startScriptedModel } from '@zombie/scripted-model';
 import { median, rounded, send } from './support/load.mjs';
 import { fileBytes, launch, newFolder } from './support/processes.mjs';
 
-const [SHORT, LONG, SAMPLES, COLD_SAMPLES] = [5, Number(process.env.MESSAGES ?? 500), 15, 3];
+const [SHORT, LONG, SAMPLES, COLD_SAMPLES] = [
+  5,
+  Number(process.env.MESSAGES ?? 500),
+  Number(process.env.ROUNDS ?? 15),
+  3,
+];
 const program = resolve(process.env.ZOMBIE_DIST ?? 'dist', 'zombiectl.js');
 const folder = newFolder();
 const bundle = {

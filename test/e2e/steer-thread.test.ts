@@ -1,6 +1,8 @@
 import { EntryPage, MessageAccepted, ThreadAnswer, ThreadPage } from '@zombie/api';
+import { Bus } from '@zombie/messaging';
 import { say, type Turn } from '@zombie/scripted-model';
-import { expect, test } from 'vitest';
+import { threadAt, Threads } from '@zombie/threads';
+import { expect, onTestFinished, test } from 'vitest';
 import { Installation } from '../support/installation';
 import { eventually, latch } from '../support/processes';
 import { change, createBundle, install, post, recordOf } from '../support/zombies';
@@ -37,6 +39,7 @@ test('each message gets its own answer, and threads are listed and read in pages
     await failing.opened;
     return { status: 400, message: 'No.' };
   });
+  const nats = await zr.externalNats();
   await zr.serve();
   await install(zr, createBundle('helper'));
   const send = (body: object) => post(zr, '/v1/zombies/helper/messages', body);
@@ -82,10 +85,30 @@ test('each message gets its own answer, and threads are listed and read in pages
   });
   expect((await listed('zombie=nobody')).items).toEqual([]);
 
+  const bus = await Bus.connect(nats.url);
+  onTestFinished(() => bus.close());
+  const place = { kind: 'slack', channel: 'C1', ts: '1.2' } as const;
+  const slack = { ...threadAt('helper', place), place, title: 'In Slack', url: null, repo: null };
+  await (await Threads.open(bus)).begin(slack);
+  const { token } = await json(
+    post(zr, '/v1/tokens', { name: 'alerts', role: 'trigger', zombie: 'helper', request_id: 'a' }),
+  );
+  const trigger = (to: object) =>
+    zr.http('/v1/zombies/helper/messages', {
+      method: 'POST',
+      body: JSON.stringify({ message: 'Say yam', ...to }),
+      headers: { authorization: `Bearer ${token}` },
+    });
+  expect((await trigger({ thread: slack.id })).status).toBe(403);
+  const inSlack = MessageAccepted.parse(await json(send({ message: 'Say nut', thread: slack.id })));
+  expect(await answerTo(inSlack)).toMatchObject({ text: 'I say nut.' });
+  expect((await trigger({ run_id: inSlack.run_id })).status).toBe(403);
+  expect(await answerTo(await json(trigger({ thread: 'two' })))).toMatchObject({ text: 'I say yam.' });
+
   // Ctrl-C cancels what the command set going, and a kill leaves nobody waiting.
   const waiting = zr.start(['steer', 'helper', 'Say wait', '--thread', 'one']);
   await waiting.shows('resumed by');
-  expect((await listed('zombie=helper')).items.map(({ id }) => id)).toEqual([fig.thread_id, other.thread_id]);
+  expect((await listed('zombie=helper')).items.map(({ id }) => id)).toEqual([fig.thread_id, other.thread_id, slack.id]);
   expect(await waiting.kill('SIGINT')).toMatchObject({ code: 1, stdout: expect.stringContaining('CANCELLED') });
   await change(zr, 'helper', 'stop');
   const late = MessageAccepted.parse(await json(send({ message: 'Say date', thread: 'two' })));

@@ -14,8 +14,8 @@ export interface Outgoing {
 }
 
 const ELSEWHERE = {
-  forge: 'The agent answers you here. Neither your reply nor that answer is posted on the forge.',
-  slack: 'The agent answers you here. Neither your reply nor that answer is posted in Slack.',
+  forge: 'Your reply is answered here, and is not posted on the forge.',
+  slack: 'Your reply is answered here, and is not posted in Slack.',
   steer: '',
 };
 

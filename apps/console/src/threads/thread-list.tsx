@@ -4,7 +4,7 @@ import { placeName, roundedDollars } from '@zombie/narrate';
 import { CircleDot, GitPullRequest, Hash, MessageSquare, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { Status } from '../ui/status';
+import { Badge, Status } from '../ui/status';
 import { When } from '../ui/time';
 
 export const threadPath = (zombie: string, id: string): string => `/threads/${zombie}/${id}`;
@@ -18,9 +18,7 @@ export const ThreadList = ({ threads }: { threads: readonly ThreadView[] }): Rea
   <ul className="list">
     {threads.map(({ id, zombie, title, place, run, active_at, problem }) => (
       <li key={id} className="run-row thread-row">
-        <span className="run-status">
-          <Status status={run?.status ?? 'QUEUED'} />
-        </span>
+        <span className="run-status">{run ? <Status status={run.status} /> : <Badge>No run</Badge>}</span>
         <span className="run-name">
           <Link href={threadPath(zombie, id)} className="covering clip">
             {title}

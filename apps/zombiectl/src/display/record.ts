@@ -71,7 +71,9 @@ function unrecordedLines({ unrecorded }: RunRecord): Line[] {
 }
 
 function recordLines(record: RunRecord): Line[] {
-  const { status, estimated_dollars, stages, base_moved } = record;
+  const { status, estimated_dollars, base_moved } = record;
+  // Each earlier message of a thread has had a stage of its own.
+  const stages = record.thread ? record.stages.slice(-1 - record.continuations) : record.stages;
   const estimated = estimated_dollars > 0 ? ` (${formatDollars(estimated_dollars)} of it a worst case)` : '';
   // The evidence has the findings, which are the first line of a verdict's message, and the gates as they ended.
   const judged = isJudged(record);

@@ -63,11 +63,15 @@ export const lifecycle: Wordings<'lifecycle'> = {
     // Whoever watches is given the record.
     isForLater: true,
   }),
-  run_resumed: ({ actor, message, unread = [], accepted }) => ({
-    headline: `${accepted ? `${counted(accepted.findings.length, 'finding')} accepted` : 'resumed'} by ${actor}${unread.length > 0 ? `, with ${counted(unread.length, 'unread message')}` : ''}`,
-    detail: [oneLine(message ?? accepted?.message ?? '', 300), ...unread.map(messageLine)].filter(Boolean).join('\n'),
-    topic: 'resume',
-    tone: 'busy',
-    level: 'outline',
-  }),
+  run_resumed({ id, actor, message, unread: late = [], accepted }) {
+    // A thread's message is in the inbox too.
+    const unread = late.filter((steer) => steer.id !== id || steer.text !== message);
+    return {
+      headline: `${accepted ? `${counted(accepted.findings.length, 'finding')} accepted` : 'resumed'} by ${actor}${unread.length > 0 ? `, with ${counted(unread.length, 'unread message')}` : ''}`,
+      detail: [oneLine(message ?? accepted?.message ?? '', 300), ...unread.map(messageLine)].filter(Boolean).join('\n'),
+      topic: 'resume',
+      tone: 'busy',
+      level: 'outline',
+    };
+  },
 };
