@@ -71,11 +71,12 @@ test('services wait for ingress, work with their own logins, and are backed up a
   expect(record.status).toBe('COMPLETED');
   expect(model.exchanges[2]?.turn.results[0]?.text).toContain('200000');
   expect(await (await zr.http(`/v1/runs/${record.id}/diff`)).text()).toContain('+done');
+  expect(await zr.json(['cap', '--daily', '100'])).toMatchObject({ daily: { spent_dollars: record.cost_dollars } });
   const command = `${toGateway('pi', question('pi', 'Hello', { max_tokens: 100 }))} > reply.txt`;
   const profile = createProfile(`agent: ${JSON.stringify({ name: 'curl', api: 'messages', command })}`);
   expect((await zr.run(createRepo(), ['--profile', profile])).record.status).toBe('COMPLETED');
   expect((await statusOf(zr, 'keeper')).name).toBe('keeper');
-  for (const path of ['budgets', 'zombies/keeper/memory']) expect((await zr.http(`/v1/${path}`)).status).toBe(200);
+  for (const path of ['budgets', 'spend', 'zombies/keeper/memory']) expect((await zr.http(`/v1/${path}`)).status).toBe(200);
   expect(await (await zr.http('/v1/services')).json()).toEqual({ missing: [] });
   const admin = await login('admin', first);
   expect(await replicasOf(admin)).toEqual(new Set([3]));
