@@ -64,6 +64,7 @@ const byCommand = (thread: string) =>
     return JSON.parse((await promisify(execFile)(process.execPath, args, { env })).stdout).result;
   });
 
+const storedBytes = () => fileBytes(join(folder, 'nats'), /\.blk$/);
 const rows: Record<string, object> = {};
 let shortThreads = 0;
 
@@ -84,12 +85,12 @@ async function compare(name: string, threads: string[], work: (thread: string) =
   const samples: Record<'ms' | 'model' | 'kb', number>[][] = [[], []];
   for (const short of threads) {
     for (const [side, thread] of [short, 'long'].entries()) {
-      const bytes = fileBytes(join(folder, 'nats'));
+      const bytes = storedBytes();
       const [began, cpu] = [performance.now(), process.cpuUsage()];
       await work(thread);
       const [ms, { user, system }] = [performance.now() - began, process.cpuUsage(cpu)];
       await sleep(100);
-      samples[side]!.push({ ms, model: (user + system) / 1000, kb: (fileBytes(join(folder, 'nats')) - bytes) / 1024 });
+      samples[side]!.push({ ms, model: (user + system) / 1000, kb: (storedBytes() - bytes) / 1024 });
     }
   }
   const parts = { ms: `${name}, ms`, model: '  of which the model and the client, ms', kb: '  added to the store, KB' };
