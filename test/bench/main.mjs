@@ -18,6 +18,7 @@ const parts = {
   history: 'history.ts',
   spend: 'spend.ts',
   threads: 'threads.ts',
+  watching: 'watching.ts',
   console: 'console.ts',
   waiting: 'waiting.mjs',
   endurance: 'endurance.mjs',
