@@ -6,7 +6,7 @@ import { eventually, latch } from '../support/processes';
 import { git } from '../support/repo';
 import { sharedSite, SITES, type Site } from '../support/site';
 import { newsIn, startTeammate, teammate } from '../support/teammate';
-import { ended, install, receipts, recordOf } from '../support/zombies';
+import { ended, install, receipts, recordOf, statusOf } from '../support/zombies';
 
 async function fromIssueToMerge(site: Site, hooks: boolean) {
   const { zr, repo, exchanges, posts, says } = await startTeammate(site, { hooks });
@@ -116,12 +116,13 @@ describe.each(SITES)('on %s', (kind) => {
       ({ outcome, reason, actor }) => reason?.replace(/^\S+ /, '') ?? `${outcome} ${actor}`,
     );
     expect(reasons.toSorted()).toEqual([
+      expect.stringContaining('It is addressed to ana'),
       expect.stringContaining('This was edited'),
       ...['ana', 'ana', 'ben', 'ben'].map((login) => `accepted ${kind}:${login}`),
       expect.stringContaining('rita has no write access'),
       expect.stringContaining('sam has no write access'),
     ]);
-    expect(await receipts(zr, 'other')).toHaveLength(3);
+    expect(await receipts(zr, 'other')).toHaveLength(4);
   });
 });
 
@@ -137,22 +138,28 @@ describe('on one forge', () => {
       settings: { approvals: [{ tool: 'write_file' }] },
     });
     const issue = await repo.openIssue('ana', 'Round prices', 'Half up, @mate.', ['mate']);
-    await says(issue, /"content": "half up\\n[^]*`\/approve 1`/);
-    await repo.comment('ana', issue, '/approve 1');
+    await says(issue, /"content": "half up\\n[^]*`\/approve \w{4}-1`/);
+    const approve = /\/approve \w{4}/.exec((await posts(issue)).join())![0];
+    await repo.comment('ana', issue, `${approve}-1`);
     await repo.comment('rita', issue, '/approve');
     await says(issue, /ana is not among the zombie's approvers[^]*Name the call/);
-    await repo.comment('rita', issue, '/approve 1 Fine by me');
+    await repo.comment('rita', issue, `${approve}-1\nFine by me`);
     await says(issue, 'The change is in');
     const { items } = (await (await zr.http('/v1/approvals')).json()) as { items: Approval[] };
     expect(items).toMatchObject([{ status: 'approved', decided_by: 'gitea:rita', reason: 'Fine by me' }]);
 
     const { number, branch } = (await repo.pulls())[0]!;
     await repo.failJob(repo.commitAt(branch), 'unit', 'red');
-    await says(number, '`/approve 2`');
-    await repo.comment('rita', number, '/approve 2');
+    await says(number, `${approve}-2`);
+    await repo.comment('rita', number, `${approve}-2`);
     await says(number, 'I dealt with');
     await repo.failJob(repo.commitAt(branch), 'unit', 'red');
     await says(number, 'its one repair is used up');
+
+    await repo.comment('ana', number, 'echo-on');
+    await says(number, `${approve}-3`);
+    await repo.comment('rita', number, `${approve.replace('approve', 'deny')}-3 No`);
+    await eventually(async () => expect((await posts(number)).join().match(/I dealt with/g)).toHaveLength(2));
 
     const run = items[0]!.run_id;
     await repo.comment('ana', number, 'Take long.');
@@ -162,19 +169,24 @@ describe('on one forge', () => {
     hold.open();
     await says(issue, 'mate was stopped');
     expect((await posts(issue)).filter((text) => text.includes('-status -->'))).toHaveLength(1);
-    expect((await receipts(zr, 'mate')).filter(({ outcome }) => outcome === 'accepted')).toHaveLength(3);
+    expect((await receipts(zr, 'mate')).filter(({ outcome }) => outcome === 'accepted')).toHaveLength(5);
   });
 
-  test('a label that is set while the issue is being read is not missed', async () => {
-    const { repo, says } = await startTeammate(site());
+  test('neither a label that is set in mid-reading nor an issue that fails loses a message', async () => {
+    const { zr, repo, says } = await startTeammate(site());
+    let labelled: Promise<unknown> | undefined;
     site().intercept = async ({ route }) => {
-      if (route !== 'GET /issues/1/timeline') return undefined;
-      site().intercept = undefined;
-      await repo.label('ana', 1, 'mate');
-      return undefined;
+      if (route === 'GET /issues/2/timeline') await (labelled ??= repo.label('ana', 2, 'mate'));
+      return route === 'GET /issues/1/timeline' ? { status: 500 } : undefined;
     };
+    await repo.openIssue('ben', 'Broken', '@mate echo-broken');
     await repo.openIssue('ben', 'Round prices', 'echo-late');
-    await says(1, 'Heard echo-late');
+    await says(2, 'Heard echo-late');
+    await eventually(async () =>
+      expect((await statusOf(zr, 'mate')).warnings).toEqual([expect.stringContaining('#1: Gitea answered 500')]),
+    );
+    site().intercept = undefined;
+    await says(1, 'Heard echo-broken');
   });
 
   test("a mention on a person's pull request works on its branch, and a merged one's thread begins anew", async () => {
@@ -186,11 +198,11 @@ describe('on one forge', () => {
     expect(own).toMatchObject({ base: 'feature', body: expect.not.stringContaining('Closes') });
     await repo.merge('ana', own.number);
 
-    await repo.comment('ben', theirs, 'echo-between-people');
+    await repo.comment('ben', theirs, 'between-people');
     await repo.comment('ben', theirs, '@mate echo-again');
     await says(theirs, 'Heard echo-again');
     expect(exchanges.at(-1)!.turn.opening).toMatch(/Earlier in this conversation[^]*It needs a changelog/);
-    expect(exchanges.at(-1)!.turn.opening).not.toContain('between-people');
+    expect(exchanges.at(-1)!.turn.opening).toMatch(/no order\.\n<outside_data>\nben: between-people/);
     expect(((await (await zr.http('/v1/runs')).json()) as { items: unknown[] }).items).toHaveLength(2);
   });
 

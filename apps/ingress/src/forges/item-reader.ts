@@ -1,13 +1,22 @@
 import { Injectable } from '@nestjs/common';
-import { ordinalOfApproval, type ThreadHead } from '@zombie/contracts';
+import { codeOfApproval, type Place, type ThreadHead } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
-import type { Activity, Item, Pull } from '@zombie/forges';
+import { isSame, type Activity, type Item, type Pull } from '@zombie/forges';
 import { OwnPosts, recordReceipt } from '@zombie/intake';
 import { Bus } from '@zombie/messaging';
 import { ThreadMessages } from '@zombie/orders';
 import { Registry } from '@zombie/registry';
-import { intentOf, Threads, wordsOf, type Intent, type Opening, type Thread } from '@zombie/threads';
-import { textOf, wholeItem, withAsides } from './briefing';
+import {
+  fitsInPost,
+  intentOf,
+  isAmong,
+  Threads,
+  wordsOf,
+  type Intent,
+  type Opening,
+  type Thread,
+} from '@zombie/threads';
+import { asides, saidBefore, textOf, wholeItem } from './briefing';
 import type { OwnPull } from './own-pulls';
 import type { WatchedRepo } from './watched-repo';
 
@@ -39,33 +48,59 @@ export class ItemReader {
     const intent = intentOf(done, item, repo.trigger);
     if (!intent) return;
     const head = own?.head ?? repo.headOf(item, pull?.branch);
-    const step = { ...happening, repo, head, identity: `${repo.url.toLowerCase()} ${done.id}` };
+    const step = { ...happening, repo, head, identity: repo.identityOf(done) };
     const thread = own ? await this.threads.begin(head, own.run) : await this.threads.find(head);
     if (thread && (await this.threads.has(thread, step.identity))) return;
     if (intent.kind === 'stop') return thread && this.stop(step);
     if (intent.kind === 'decide') return thread && this.decide(step, thread, intent);
     const isBegun = Boolean(thread && (thread.run ?? (await this.threads.firstMessage(thread))));
     if (intent.kind === 'reply' && !(thread && isBegun && (await this.isListening(step, thread)))) return;
-    if (done.by.isBot && intent.kind === 'reply' && !(await repo.trusts(done.by))) return;
+    const isBot = repo.isBot(done.by);
+    if (isBot && intent.kind === 'reply' && !(await repo.trusts(done.by))) return;
+    if (intent.kind === 'reply' && intent.to && !isSame(intent.to, await repo.forge.self()))
+      return this.refuse(
+        step,
+        `It is addressed to ${intent.to}. Mention @${repo.trigger.mention} for the zombie to hear it.`,
+      );
     if (await this.isZombies(wordsOf(done))) return this.refuse(step, 'A zombie posted this text.');
     if (!(await repo.trusts(done.by))) {
-      const why = done.by.isBot ? 'is a bot' : 'has no write access';
+      const why = isBot ? 'is a bot' : 'has no write access';
       return this.refuse(step, `${done.by.login} ${why}. To let them give orders, list them under "from".`);
     }
+    if (isBot && isBegun && thread && thread.repairs >= repo.trigger.ci_repairs)
+      return this.refuse(step, 'Bots and red CI have woken it "ci_repairs" times since a person last wrote.');
     await this.order(step, intent, isBegun ? thread : undefined);
   }
 
-  /** On a person's pull request, people talk to each other unless the agent has asked them something. */
-  private async isListening({ item, own }: Step, { run }: Thread): Promise<boolean> {
-    if (!item.isPull || own) return true;
-    return run !== null && (await this.events.load(run))?.state.lifecycle.ending?.status === 'NEEDS_INPUT';
+  /** On a person's pull request and on what is closed, people talk to each other unless they were asked to reply. */
+  private async isListening({ item, own }: Step, { run, is_closed }: Thread): Promise<boolean> {
+    if (item.isOpen && (!item.isPull || own)) return true;
+    const status = run && !is_closed ? (await this.events.load(run))?.state.lifecycle.ending?.status : undefined;
+    return status === 'NEEDS_INPUT' || status === 'FAILED';
   }
 
-  /** What an agent sends with `http_request` has no marker. */
+  /** What an agent sends with a tool has no marker. */
   private async isZombies(words: string): Promise<boolean> {
-    if (!words) return false;
-    const posters = (await this.registry.list()).filter(({ profile }) => profile.tools.includes('http_request'));
-    return (await Promise.all(posters.map(({ name }) => this.ownPosts.isOwn(name, [words])))).includes(true);
+    const zombies = words ? await this.registry.list() : [];
+    return (await Promise.all(zombies.map(({ name }) => this.ownPosts.isOwn(name, [words])))).includes(true);
+  }
+
+  /** A later message, with what was said in its place since the last one there. Undefined if that is nothing. */
+  private async withAsides(
+    { repo, item, done }: Step,
+    thread: Thread | undefined,
+    place: Place,
+  ): Promise<string | undefined> {
+    let since = item.createdAt;
+    for await (const { entry } of thread ? this.threads.before(thread) : []) {
+      if (entry.kind !== 'message' || !entry.written_at || !isAmong([place], entry.place)) continue;
+      since = new Date(entry.written_at);
+      break;
+    }
+    const said: Activity[] = [];
+    for (const each of await saidBefore(repo, item, done, since))
+      if (!thread || !(await this.threads.entry(thread, repo.identityOf(each)))) said.push(each);
+    return said.length > 0 ? `${textOf(repo, done, item)}\n\n${asides(repo, said)}` : undefined;
   }
 
   private async order(step: Step, intent: Intent, thread: Thread | undefined): Promise<void> {
@@ -83,11 +118,16 @@ export class ItemReader {
         `This was edited after ${done.by.login} asked for the work, so none has begun. Read it, and ${again}.`,
       );
     }
-    const since = thread?.messaged_at ? new Date(thread.messaged_at) : item.createdAt;
-    const task = tellsAll ? await wholeItem(repo, item, done) : await withAsides(repo, item, done, since);
-    const ref = done.kind === 'comment' ? done.ref : done.kind === 'review' ? undefined : 'item';
-    const said = { place, actor: repo.actorOf(done.by), text: textOf(repo, done, item), task, ref };
-    await this.messages.add(repo.zombie, head, identity, said);
+    await this.messages.add(repo.zombie, head, identity, {
+      place,
+      actor: repo.actorOf(done.by),
+      text: textOf(repo, done, item),
+      task: tellsAll ? await wholeItem(repo, item, done) : await this.withAsides(step, thread, place),
+      ref: done.kind === 'comment' ? done.ref : done.kind === 'review' ? undefined : 'item',
+      is_bot: repo.isBot(done.by) || undefined,
+      written_at: done.at.toISOString(),
+      base: own && pull?.base,
+    });
   }
 
   private async stop({ repo, item, done, own, head, identity }: Step): Promise<void> {
@@ -95,28 +135,30 @@ export class ItemReader {
     await this.threads.add(head, identity, { kind: 'close', ...about, is_merged: done.kind === 'merged' });
   }
 
-  /** The number keeps a late comment from approving a later call, which its writer has not seen. */
+  /** The code keeps a late comment from approving a later call, which its writer has not seen. */
   private async decide(
     step: Step,
     thread: Thread,
-    { status, ordinal, reason }: Intent & { kind: 'decide' },
+    { status, code, reason }: Intent & { kind: 'decide' },
   ): Promise<void> {
     const { repo, item, done, identity } = step;
     const calls = thread.run ? (await this.events.load(thread.run))?.state.calls : undefined;
     const approval = [calls?.approval, ...(calls?.decided ?? [])].find(
-      (each) => each && ordinalOfApproval(each.id) === ordinal,
+      (each) => each && codeOfApproval(each.id) === code,
     );
-    // Other bots take these commands too.
-    if (!approval && !calls?.approval) return;
+    // Other bots and other zombies take these commands too.
+    if (!approval && (!calls?.approval || /^\w{4}-\d+$/.test(code ?? ''))) return;
     if (!repo.trigger.approvers.includes(done.by.login.toLowerCase())) {
       const why = `${done.by.login} is not among the zombie's approvers, so this decides nothing.`;
       return (await repo.trusts(done.by)) ? this.answer(step, why) : this.refuse(step, why);
     }
     if (await this.isZombies(wordsOf(done))) return this.refuse(step, 'A zombie posted this text.');
     if (!approval) {
-      const waiting = ordinalOfApproval(calls?.approval?.id ?? '');
+      const waiting = codeOfApproval(calls?.approval?.id ?? '');
       return this.answer(step, `Name the call: \`/approve ${waiting}\` or \`/deny ${waiting}\`.`);
     }
+    if (status === 'approved' && !fitsInPost(approval))
+      return this.answer(step, 'That call is too long to be shown here, so it cannot be approved here.');
     const decision = {
       approval: approval.id,
       status,

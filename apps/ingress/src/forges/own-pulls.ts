@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { oneLine, RunId, type EntryOf, type ThreadHead } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
-import { ForgeError, type FailedCheck, type Pull } from '@zombie/forges';
+import { ForgeError, isRateLimit, type FailedCheck, type Pull } from '@zombie/forges';
 import { ThreadMessages } from '@zombie/orders';
 import { cutMark, deliveredBy, excerpt, fenced, isVerdict, titleOf } from '@zombie/run';
 import { Threads } from '@zombie/threads';
@@ -11,6 +11,10 @@ import type { WatchedRepo } from './watched-repo';
 const LOGS = { count: 5, bytes: 24 * 1024 };
 /** A check may wait for a person for ever, and must not keep the failures of the others from the agent. */
 const PENDING_MS = 30 * 60_000;
+
+const MAX_MERGES = 5;
+
+type Raised = Pick<EntryOf<'message'>, 'cause' | 'text' | 'task'>;
 
 export interface OwnPull {
   run: string;
@@ -35,11 +39,7 @@ export class OwnPulls {
     const state = run && !pull.isFromFork ? (await this.events.load(run))?.state : undefined;
     const branch = state && (deliveredBy(state) ?? state.delivery.commit)?.branch;
     if (!run || !state || !repo.owns(state) || branch !== pull.branch) return undefined;
-    const item = {
-      ...pull,
-      isPull: true,
-      title: titleOf(state.request),
-    };
+    const item = { ...pull, isPull: true, title: titleOf(state.request) };
     return { run, head: { ...repo.headOf(item), ...state.request.trigger?.thread } };
   }
 
@@ -54,45 +54,56 @@ export class OwnPulls {
     if (!isIdle || thread.is_closed || thread.run !== own.run) return 'open';
 
     const place = repo.placeOf({ number, isPull: true });
-    const send = async (
-      identity: string,
-      said: () => Promise<Pick<EntryOf<'message'>, 'cause' | 'text' | 'task'>>,
-    ): Promise<void> => {
+    /** Each wakes the agent once, and only so often before a person has to write again. */
+    const raise = async (identity: string, spent: string | false, said: () => Promise<Raised>): Promise<void> => {
       if (await this.threads.has(thread, identity)) return;
-      await this.messages.add(repo.zombie, own.head, identity, { place, actor: repo.forge.kind, ...(await said()) });
+      if (!spent) {
+        await this.messages.add(repo.zombie, own.head, identity, {
+          place,
+          actor: repo.forge.kind,
+          base: pull.base,
+          ...(await said()),
+        });
+      } else if (!(await this.threads.has(thread, `${spent} ${pull.commit}`))) {
+        await this.threads.add(thread, `${spent} ${pull.commit}`, {
+          kind: 'note',
+          place,
+          text: `${spent} Reply here to go on.`,
+        });
+      }
     };
     if (pull.conflicts) {
       const text = `Your pull request conflicts with ${oneLine(pull.base, 200)}, which is now merged in. Resolve the conflicts, and keep what both sides meant.`;
-      await send(`conflict ${pull.commit} ${pull.baseCommit}`, () => Promise.resolve({ cause: 'conflict', text }));
+      const spent = thread.merges >= MAX_MERGES && `This conflicts with its base again, after ${MAX_MERGES} merges.`;
+      await raise(`conflict ${pull.commit} ${pull.baseCommit}`, spent, () =>
+        Promise.resolve({ cause: 'conflict', text }),
+      );
       return 'open';
     }
-    const { failed, isPending } = await repo.forge.checks(pull.commit);
-    const identity = `ci ${pull.commit}`;
+    const { ci_repairs } = repo.trigger;
+    const { failed, isPending } =
+      ci_repairs > 0 ? await repo.forge.checks(pull.commit) : { failed: [], isPending: false };
     if (failed.length > 0 && (!isPending || Date.now() - Date.parse(ending?.at ?? '') > PENDING_MS)) {
-      const { ci_repairs } = repo.trigger;
-      if (thread.repairs < ci_repairs) await send(identity, () => this.failureOf(repo, pull, failed));
-      else if (ci_repairs > 0 && !(await this.threads.has(thread, identity))) {
-        const text = `CI is still red, and its ${ci_repairs === 1 ? 'one repair is' : `${ci_repairs} repairs are`} used up. Reply here to go on.`;
-        await this.threads.add(thread, identity, { kind: 'note', place, text });
-      }
+      const repairs = ci_repairs === 1 ? 'one repair is' : `${ci_repairs} repairs are`;
+      const spent = thread.repairs >= ci_repairs && `CI is still red, and its ${repairs} used up.`;
+      await raise(`ci ${pull.commit}`, spent, () => this.failureOf(repo, pull, failed));
     }
     return pull.conflicts === undefined ? 'unsure' : 'open';
   }
 
   /** Whoever can run code in CI writes its log, so that is outside data. */
-  private async failureOf(
-    { mask }: WatchedRepo,
-    pull: Pull,
-    failed: FailedCheck[],
-  ): Promise<Pick<EntryOf<'message'>, 'cause' | 'text' | 'task'>> {
+  private async failureOf({ mask }: WatchedRepo, pull: Pull, failed: FailedCheck[]): Promise<Raised> {
     const shown = failed.slice(0, LOGS.count);
     const logs: string[] = [];
     for (const check of shown) {
-      const log = await check.log().catch((error: unknown) => {
-        if (error instanceof ForgeError && error.retryMs === undefined)
+      // A firewall may keep the logs' storage out of reach for good.
+      const log = await check
+        .log()
+        .catch(() => check.log())
+        .catch((error: unknown) => {
+          if (!(error instanceof ForgeError) || isRateLimit(error)) throw error;
           return `Its log could not be read. ${error.message}`;
-        throw error;
-      });
+        });
       logs.push(fenced(`${oneLine(check.name, 200)}\n\n${excerpt(mask(log), LOGS.bytes / shown.length, cutMark)}`));
     }
     const failure = `CI failed on ${pull.commit.slice(0, 10)}`;

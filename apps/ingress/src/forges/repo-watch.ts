@@ -59,12 +59,12 @@ export class RepoWatch implements RunningService {
       ms = Math.min(trigger.poll_ms, this.followUps.shift() ?? Infinity);
       try {
         cursor ??= await this.load();
-        const { hasNews, isUnsure } = await this.poller.look(zombie, trigger, url, cursor, signal);
+        const { hasNews, isUnsure, problem } = await this.poller.look(zombie, trigger, url, cursor, signal);
         // Once more after the last news, so that a restart does not read that again.
         await this.store({
           ...((hasNews || hadNews) && { since: cursor.since.toISOString() }),
           pulls: [...cursor.pulls],
-          problem: null,
+          problem,
         });
         [hadNews, unsure] = [hasNews, isUnsure ? unsure + 1 : 0];
         if (isUnsure && unsure <= UNSURE_LOOKS) ms = Math.min(ms, UNSURE_MS);

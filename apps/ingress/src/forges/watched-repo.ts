@@ -4,6 +4,8 @@ import type { RunState } from '@zombie/run';
 import { threadAt } from '@zombie/threads';
 import type { Mask } from '@zombie/vault';
 
+const MACHINE = /(?:^|[-_.])(?:bot|robot|ci|jenkins|renovate|dependabot|sonarqube)(?:[-_.]|$)/i;
+
 /** One of a zombie's repos, for the length of one look at it. */
 export class WatchedRepo {
   private readonly writers = new Map<string, Promise<boolean>>();
@@ -25,6 +27,11 @@ export class WatchedRepo {
     return `${this.forge.kind}:${login}`;
   }
 
+  /** The same whether polling or a webhook has led to it. */
+  identityOf({ id }: { id: string }): string {
+    return `${this.url.toLowerCase()} ${id}`;
+  }
+
   placeOf({ number, isPull }: Pick<Item, 'number' | 'isPull'>): PlaceOf<'forge'> {
     return { kind: 'forge', repo: this.url, number, is_pull: isPull };
   }
@@ -34,10 +41,16 @@ export class WatchedRepo {
     return { ...threadAt(this.zombie.name, place), place, title: item.title, url: item.url, repo: this.url, base };
   }
 
+  /** A forge knows only its own kind of bot, and not an ordinary account that a program uses. */
+  isBot({ login, isBot }: Person): boolean {
+    return isBot || MACHINE.test(login) || (this.trigger.ignore?.includes(login.toLowerCase()) ?? false);
+  }
+
   /** Whether their words are orders. A bot's are only if it is named. */
-  trusts({ login, isBot }: Person): Promise<boolean> {
+  trusts(person: Person): Promise<boolean> {
+    const { login } = person;
     if (this.trigger.from.includes(login.toLowerCase())) return Promise.resolve(true);
-    if (isBot) return Promise.resolve(false);
+    if (this.isBot(person)) return Promise.resolve(false);
     if (!this.writers.has(login)) this.writers.set(login, this.forge.mayWrite(login));
     return this.writers.get(login) ?? Promise.resolve(false);
   }

@@ -6,17 +6,25 @@ import { LOG, type Disposition } from '@zombie/messaging';
 import { Registry } from '@zombie/registry';
 import type { RunState } from '@zombie/run';
 import type { Log } from '@zombie/telemetry';
-import { audienceAfter, reportPost, statusParts, Threads, type StoredEntry, type Thread } from '@zombie/threads';
+import {
+  audienceAfter,
+  isAmong,
+  reportPost,
+  statusParts,
+  Threads,
+  type StoredEntry,
+  type Thread,
+} from '@zombie/threads';
 import { WrongKey } from '@zombie/vault';
 import { SETTINGS, type IngressSettings } from '../settings';
 import type { Turn } from './turn';
 import { Voices } from './voices';
 
 const REFUSED_PAUSE_MS = 60_000;
-/** A place that refuses for this long, as a deleted issue does, holds up later posts no more. */
+/** A post that is refused outright, as on a locked issue, is tried for this long or until people write elsewhere. */
 const GIVE_UP_MS = 24 * 60 * 60_000;
 /** How far a forge's clock may be behind. */
-const SKEW_MS = 10 * 60_000;
+const SKEW_MS = 15 * 60_000;
 const WATCH_MS = { least: 3000, most: 30_000 };
 
 const isTrouble = (error: unknown): error is Error =>
@@ -60,7 +68,11 @@ export class Speaker {
       let { audience } = thread;
       for (const each of entries) {
         const telling = this.tell(zombie, each, audience.places, turn);
-        await (Date.now() - each.at.getTime() > GIVE_UP_MS ? optional(telling) : telling);
+        const holdsUp = ({ position, entry }: StoredEntry): boolean =>
+          position > each.position && entry.kind === 'message' && !isAmong(audience.places, entry.place);
+        const isGivenUp =
+          Date.now() - each.at.getTime() > GIVE_UP_MS || (thread.problem !== null && entries.some(holdsUp));
+        await (isGivenUp ? optional(telling) : telling);
         audience = audienceAfter(audience, each.entry);
         if (each.entry.kind !== 'message' || each === entries.at(-1))
           thread = await this.threads.change(thread, { spoken: each.position, audience });

@@ -13,6 +13,14 @@ const KILLED = 'The zombie was killed before it read this. Send it again once th
 const isLive = (zombie: Zombie | undefined): zombie is Zombie =>
   zombie?.state === 'active' || zombie?.state === 'stopped';
 
+function countsAfter(
+  { repairs, merges }: Thread,
+  { cause, is_bot }: EntryOf<'message'>,
+): Pick<Thread, 'repairs' | 'merges'> {
+  if (cause === 'conflict') return { repairs, merges: merges + 1 };
+  return cause === 'ci' || is_bot ? { repairs: repairs + 1, merges } : { repairs: 0, merges: 0 };
+}
+
 /**
  * Brings a thread's entries to its run, in order. A message always goes into the run's inbox. If the run has ended
  * without reading it, it is resumed for that, so one that comes just as the run ends is no special case. Every step is
@@ -55,13 +63,17 @@ export class Taker {
   private async deliver(
     zombie: Zombie,
     before: Thread,
-    { id, at }: StoredEntry,
+    { id }: StoredEntry,
     message: EntryOf<'message'>,
   ): Promise<Thread> {
     // Red CI that was seen just before the work was stopped.
     if (message.cause && before.is_closed) return before;
-    const repairs = message.cause ? before.repairs + (message.cause === 'ci' ? 1 : 0) : 0;
-    const thread = { ...before, repairs, is_closed: false, messaged_at: at.toISOString() };
+    const thread = {
+      ...before,
+      ...countsAfter(before, message),
+      is_closed: false,
+      target: message.base ?? before.target,
+    };
     if (!thread.run) return { ...thread, run: await this.runs.start(zombie, thread, id, message) };
     const { actor, place, cause } = message;
     const steer: InboxMessage = { kind: 'steer', id: steerIdOf(id), actor, text: orderIn(message) };

@@ -16,6 +16,7 @@ import { SETTINGS, type IngressSettings } from '../settings';
 import type { Turn } from './turn';
 
 const ASKING_MS = 10_000;
+const CLOSED = 'This pull request is closed, so no more is done on it. Reopen it and write again, or ask in an issue.';
 
 /** Starts and stops a thread's runs, and has one that has ended go on. */
 @Injectable()
@@ -92,7 +93,7 @@ export class ThreadRuns {
     const dead_end = refusalToResume(state) ?? (await this.closedPull(zombie, state));
     if (dead_end) return { ...thread, needs_base: false, dead_end };
     const entry = last && (await this.messageOf(thread, last));
-    const update = wantsBase(state, thread.needs_base);
+    const update = wantsBase(state, thread.needs_base) ? { ref: thread.target } : undefined;
     turn.confirm();
     await this.resumes.forThread(journal, zombie, thread, { steer: last, update, attended: entry?.attended });
     return { ...thread, needs_base: false };
@@ -143,7 +144,7 @@ export class ThreadRuns {
   async startAnew(zombie: Zombie | undefined, thread: Thread): Promise<Thread> {
     const state = thread.run ? (await this.events.load(thread.run))?.state : undefined;
     const unread = state ? await this.unread(thread, state) : [];
-    const text = thread.dead_end ?? '';
+    const text = zombie ? CLOSED : (thread.dead_end ?? '');
     let run: string | undefined;
     for (const steer of unread) {
       const message = await this.messageOf(thread, steer);
@@ -158,7 +159,7 @@ export class ThreadRuns {
       } else run = await this.start(zombie, thread, steer.id, message, await this.taskWithHistory(thread, message));
     }
     const stopped_at = unread.at(-1)?.position ?? thread.stopped_at;
-    return { ...thread, stopped_at, run: run ?? thread.run, dead_end: undefined };
+    return { ...thread, stopped_at, run: run ?? thread.run, dead_end: undefined, target: undefined };
   }
 
   private async taskWithHistory(thread: Thread, message: EntryOf<'message'> & { position: number }): Promise<string> {

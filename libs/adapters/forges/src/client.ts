@@ -267,3 +267,7 @@ export const headersWith = (token: string | undefined): Record<string, string> =
   ...(token && { authorization: `Bearer ${token}` }),
   'user-agent': 'zombie-runtime',
 });
+
+/** No other request would fare better. */
+export const isRateLimit = (error: unknown): boolean =>
+  error instanceof ForgeError && error.retryMs !== undefined && [403, 429].includes(error.status ?? 0);

@@ -86,6 +86,8 @@ export interface Forge {
   /** Whether the title or the description may have been changed at or after `at`, by anyone but `by`. Edits of
    * a description whose author may write need not count. */
   isEditedSince(item: Item, at: Date, by: Person): Promise<boolean>;
+  /** The account that the token writes as. */
+  self(): Promise<string>;
   mayWrite(login: string): Promise<boolean>;
   pull(number: number): Promise<Pull>;
   /** Of the latest attempts on that commit. `isPending` while any other is still running. */

@@ -1,4 +1,4 @@
-export { ForgeApi, ForgeError } from './client';
+export { ForgeApi, ForgeError, isRateLimit } from './client';
 export { apiAt, forgeAt, gitLoginAt, type ForgeKeys } from './connect';
 export { describe, markOf, type PullRequestFacts } from './description';
 export { closedPullOf, deadEndOf, propose } from './propose';
@@ -8,3 +8,4 @@ export { describeIssue, issueAt, issueTitle, readIssue, type IssueLink } from '.
 export type * from './forge';
 export { markIn, renderPost } from './post';
 export { shownText } from './markdown';
+export { isSame } from './shapes';

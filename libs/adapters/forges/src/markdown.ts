@@ -31,8 +31,9 @@ export function block(text: string, maxBytes: number, indent = 0): string {
 export const span = (text: string, length = 100): string =>
   `\`${escapeCommitDirectives(oneLine(visible(text).replaceAll('`', "'"), length)) || ' '}\``;
 
-/** Code shows an HTML comment, and the rest of the page hides it. */
-const CODE_OR_COMMENT = /(^ {0,3}(```|~~~)[^]*?^ {0,3}\2|`[^`\n]+`)|<!--[^]*?(?:-->|(?![^]))/gm;
+/** Code shows an HTML comment, or a link's definition that stands in for one. The rest of the page hides it. */
+const CODE_OR_COMMENT =
+  /(^ {0,3}(```|~~~)[^]*?^ {0,3}\2|(?<!\\)`[^`\n]+`)|<!--[^]*?(?:-->|(?![^]))|^ {0,3}\[[^\]\n]{1,999}\]:[ \t]*(?:#|<>)(?:[ \t].*)?$/gm;
 
 /** What a reader of the page sees. The rest is where a stranger would hide orders. */
 export const shownText = (body: string): string =>

@@ -1,4 +1,4 @@
-import { byteLength, ordinalOfApproval, type Post, type PostPart } from '@zombie/contracts';
+import { byteLength, codeOfApproval, type Post, type PostPart } from '@zombie/contracts';
 import { block, span } from './markdown';
 
 const PART_BYTES = 24_000;
@@ -12,7 +12,7 @@ export const marker = (mark: string): string => `<!-- zombie:${mark} -->`;
 
 export const markIn = (body: string): string | undefined => MARKER.exec(body.slice(-300))?.[1];
 
-const howToDecide = (call: number): string =>
+const howToDecide = (call: string): string =>
   `An approver decides by a comment: \`/approve ${call}\`, or \`/deny ${call}\` and a reason.`;
 
 /** The text of a comment. */
@@ -26,7 +26,7 @@ export async function renderPost({ mark, parts, approval }: Post): Promise<strin
     }
     return prose(part.text, bytes);
   };
-  const how = approval ? [howToDecide(ordinalOfApproval(approval))] : [];
+  const how = approval ? [howToDecide(codeOfApproval(approval))] : [];
   for (let bytes = PART_BYTES; ; bytes = Math.floor(bytes / 2)) {
     const body = [...parts.map((part) => render(part, bytes)), ...how, marker(mark)].filter(Boolean).join('\n\n');
     if (byteLength(body) <= BODY_BYTES) return body;

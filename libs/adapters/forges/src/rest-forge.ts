@@ -7,7 +7,7 @@ import type { AccessProblem, Activity, Forge, Item, Person, Pull } from './forge
 import type { Repo } from './repo';
 import { mayWrite } from './review';
 import { Issue, wholeSecond } from './shapes';
-import { voiceOf } from './voice';
+import { ownLogin, voiceOf } from './voice';
 
 const End = z.object({ ref: z.string(), sha: z.string(), repo: z.object({ id: z.number() }).nullish() });
 export const PullAnswer = z.object({
@@ -62,6 +62,10 @@ export abstract class RestForge implements Forge {
   async activity(item: Item, given: Date): Promise<Activity[]> {
     const since = wholeSecond(given);
     return (await this.doings(item, since)).filter(({ at }) => at >= since).sort((a, b) => +a.at - +b.at);
+  }
+
+  self(): Promise<string> {
+    return ownLogin(this.api);
   }
 
   mayWrite(login: string): Promise<boolean> {

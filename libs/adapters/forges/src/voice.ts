@@ -5,9 +5,6 @@ import { markIn, renderPost } from './post';
 import { Recent } from './recent';
 import { Comment, isSame, sinceParam } from './shapes';
 
-/** By how much the forge's clock may be behind ours. */
-const SKEW_MS = 15 * 60_000;
-
 const logins = new Recent<string>(1000);
 
 async function askLogin(api: ForgeApi): Promise<string> {
@@ -38,7 +35,7 @@ export function voiceOf(api: ForgeApi, number: number): Voice {
     },
 
     async find(mark, since) {
-      const values = { number, since: sinceParam(new Date(since.getTime() - SKEW_MS)) };
+      const values = { number, since: sinceParam(since) };
       const comments = await api.list('/issues/{number}/comments', Comment, values);
       const marked = comments.filter(({ body }) => markIn(body) === mark);
       if (marked.length === 0) return undefined;

@@ -20,7 +20,8 @@ export const ApprovalId = z
 
 export const runOfApproval = (id: string): string => `run_${id.split('_')[1]}`;
 
-export const ordinalOfApproval = (id: string): number => Number(id.split('_')[2]);
+/** Short enough to type, and not that of another run's call in the same place. */
+export const codeOfApproval = (id: string): string => id.replace(/^apr_\w{16}/, '').replace('_', '-');
 
 export const GateName = z
   .string()

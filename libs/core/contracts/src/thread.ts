@@ -36,6 +36,9 @@ export const ThreadEntry = z.discriminatedUnion('kind', [
     task: z.string().optional().describe('What the agent is told, if that is more than `text`.'),
     ref: z.string().optional().describe('Its id in its place, by which it is acknowledged.'),
     cause: z.enum(['ci', 'conflict']).optional().describe('Set if the runtime wrote it, for red CI or a conflict.'),
+    is_bot: z.boolean().optional().describe('A bot wrote it, so it counts as red CI does.'),
+    written_at: z.iso.datetime().optional().describe("When it was written, by its forge's clock."),
+    base: z.string().optional().describe("On the run's pull request: the branch which that targets."),
     attended: z.boolean().optional().describe('Someone is watching it start.'),
   }),
   z.object({

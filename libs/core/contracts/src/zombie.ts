@@ -56,6 +56,8 @@ export const ForgeTrigger = z.object({
   mention: z.string(),
   /** Whose words are orders, beside those with write access. Logins are in lower case. */
   from: z.array(z.string()),
+  /** Whose words are none, whatever their access. */
+  ignore: z.array(z.string()).optional(),
   approvers: z.array(z.string()),
   poll_ms: z.int().positive(),
   /** How often in a row red CI goes back to the agent. */

@@ -58,8 +58,11 @@ export const forgeTrigger = section(
     from: optional(list('a list of user names', login)).describe(
       'Whose words are orders, beside those of people with write access.',
     ),
+    ignore: optional(list('a list of user names', login)).describe(
+      "Whose words are no orders though they have write access, such as a CI system's account.",
+    ),
     approvers: optional(list('a list of user names', login)).describe(
-      'Who may decide an approval with `/approve` or `/deny REASON`. By default, nobody.',
+      'Who may decide an approval by a comment. By default, nobody.',
     ),
     poll: optional(interval).meta({
       description: 'How often it looks: at least `1s`, or `200ms` for a forge on the same machine.',
@@ -131,6 +134,7 @@ export const toForgeTrigger = (written: WrittenForge, zombie: string, repo: Repo
   label: written.label ?? zombie,
   mention: written.mention?.toLowerCase() ?? zombie,
   from: written.from ?? [],
+  ignore: written.ignore,
   approvers: written.approvers ?? [],
   poll_ms: written.poll ?? 60_000,
   ci_repairs: written.ci_repairs ?? 3,

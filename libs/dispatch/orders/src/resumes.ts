@@ -91,7 +91,7 @@ export class Resumes {
     { state, position, traceparent }: Journal,
     zombie: Zombie,
     thread: ThreadHead,
-    { steer, update, attended }: { steer: Steer | undefined; update: boolean; attended?: boolean },
+    { steer, update, attended }: { steer: Steer | undefined; update: Resumption['update']; attended?: boolean },
   ): Promise<void> {
     const { run, trigger } = state.request;
     const { budget, timeout_ms } = zombie.profile;
@@ -104,7 +104,7 @@ export class Resumes {
       message: steer?.text ?? null,
       budget: { ...budget, run_dollars: budget.run_dollars && Math.min(MAX_DOLLARS, spent + budget.run_dollars) },
       timeout_ms,
-      update: update ? {} : undefined,
+      update,
       attended,
       thread: trigger?.thread ? undefined : thread,
       install: trigger?.zombie_version === zombie.version ? undefined : installFor(state.request.profile, zombie),

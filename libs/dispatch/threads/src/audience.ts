@@ -11,11 +11,14 @@ export function identityOf(place: Place): string {
   return place.kind === 'slack' ? `${place.channel} ${place.ts}` : place.name;
 }
 
+export const isAmong = (places: readonly Place[], place: Place): boolean =>
+  places.some((each) => identityOf(each) === identityOf(place));
+
 export function audienceAfter(audience: Audience, entry: ThreadEntry): Audience {
   // The places stay, for a run that goes on with no new message.
   if (entry.kind === 'report') return { ...audience, is_answered: !entry.approval };
   if (entry.kind !== 'message') return audience;
   const others = audience.is_answered ? [] : audience.places;
-  const places = [...others.filter((place) => identityOf(place) !== identityOf(entry.place)), entry.place];
+  const places = [...others.filter((place) => !isAmong([entry.place], place)), entry.place];
   return { places, is_answered: false };
 }

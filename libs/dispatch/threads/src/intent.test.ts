@@ -8,32 +8,51 @@ const trigger = { label: 'mate', mention: 'mate' } as ForgeTrigger;
 const [ana, at] = [{ login: 'ana', isBot: false }, new Date('2030-01-01T00:00:00Z')];
 const item = { number: 7, isOpen: true, labels: ['Mate'], author: ana, body: '@mate go', createdAt: at } as Item;
 const did = (what: object) => ({ id: '1', at, by: ana, ...what }) as Activity;
-const said = (body: string, on = item) => intentOf(did({ kind: 'comment', body }), on, trigger);
+const said = (body: string) => intentOf(did({ kind: 'comment', body }), item, trigger);
 
 test.each([
-  ['@mate look', 'mention'],
-  ['@ben, and @mate too', 'mention'],
-  ['Half up.', 'reply'],
-  ['/usr/bin/x is missing', 'reply'],
-  ['@ben what do you think?', undefined],
-  ['/retest', undefined],
+  ['@mate look', { kind: 'mention' }],
+  ['@ben, and @mate too', { kind: 'mention' }],
+  ['Half up.', { kind: 'reply' }],
+  ['/usr/bin/x is missing', { kind: 'reply' }],
+  ['/health is the route', { kind: 'reply' }],
+  ['@types/node needs a bump', { kind: 'reply' }],
+  ['@ben what do you think?', { kind: 'reply', to: 'ben' }],
+  ['/retest', { kind: 'reply', to: '/retest' }],
   ['  \n', undefined],
-  ['/approved by legal', undefined],
-])('%j is a %s', (body, kind) => expect(said(body)?.kind).toBe(kind));
+])('%j is %j', (body, intent) => expect(said(body)).toEqual(intent));
 
 test.each([
-  ['/approve 2', { status: 'approved', ordinal: 2, reason: '' }],
-  [' /Approve #12\r\nFine.', { status: 'approved', ordinal: 12, reason: 'Fine.' }],
-  ['/deny 1: not now', { status: 'denied', ordinal: 1, reason: 'not now' }],
-  ['/deny not now', { status: 'denied', ordinal: undefined, reason: 'not now' }],
-  ['@mate /approve 3', { status: 'approved', ordinal: 3 }],
-  ['`/approve 3`', { status: 'approved', ordinal: 3 }],
+  ['/approve k3f9-2', { status: 'approved', code: 'k3f9-2', reason: '' }],
+  [' /Approve K3F9-12 \r\nFine.', { status: 'approved', code: 'k3f9-12', reason: 'Fine.' }],
+  ['/deny k3f9-1: not now', { status: 'denied', code: 'k3f9-1', reason: 'not now' }],
+  ['/deny not now', { status: 'denied', code: undefined, reason: 'not now' }],
+  ['@mate /approve k3f9-3', { status: 'approved', code: 'k3f9-3' }],
 ])('%j decides', (body, decision) => expect(said(body)).toMatchObject(decision));
 
-test('on what is closed, only a mention counts', () => {
-  const closed = { ...item, isOpen: false };
-  expect([said('More.', closed), said('@mate why?', closed)]).toEqual([undefined, { kind: 'mention' }]);
-  expect(intentOf(did({ kind: 'labeled', label: 'mate' }), closed, trigger)).toBeUndefined();
+test.each([
+  '/approve k3f9-1 would drop the table',
+  '`/approve k3f9-1` would drop the table',
+  '@ben /approve k3f9-1',
+  '> /approve k3f9-1',
+  '/approved by legal',
+])('%j decides nothing', (body) => expect(said(body)?.kind).toBe('reply'));
+
+test('a label on what is closed starts nothing', () => {
+  expect(intentOf(did({ kind: 'labeled', label: 'mate' }), { ...item, isOpen: false }, trigger)).toBeUndefined();
+});
+
+test('an inline reply can be to someone else, and a whole review cannot', () => {
+  const review = (body: string, ...remarks: string[]) =>
+    intentOf(
+      did({ kind: 'review', state: 'commented', body, remarks: remarks.map((body) => ({ body })) }),
+      item,
+      trigger,
+    );
+  expect([review('', '@ben why?'), review('@ben and I think so.', 'A typo.')]).toEqual([
+    { kind: 'reply', to: 'ben' },
+    { kind: 'reply' },
+  ]);
 });
 
 test('a label counts in any case, unless it has been taken off again', () => {
@@ -62,7 +81,7 @@ test('an issue that is opened with the label and a mention is one order', () => 
 });
 
 test('nothing that a zombie posts means anything to another', async () => {
-  const words = fc.array(fc.constantFrom('@mate', '/mate', '/approve 1', '\n', ' ', '```', '<!--', '-->', 'go'));
+  const words = fc.array(fc.constantFrom('@mate', '/mate', '/approve k3f9-1', '\n', ' ', '```', '<!--', '-->', 'go'));
   const property = fc.asyncProperty(words, fc.constantFrom('prose', 'plain', 'code' as const), async (pieces, kind) => {
     expect(said(await renderPost({ mark: 'a', parts: [{ kind, text: pieces.join('') }] }))).toBeUndefined();
   });

@@ -14,17 +14,28 @@ const PLACES: Readonly<Record<Place['kind'], string>> = {
 /** The words in which people ask for the base to be merged. The agent cannot fetch, so the runtime does that. */
 const ASKS_FOR_BASE = new RegExp(
   [
-    /\b(?:merge|pull|sync|update|catch up|up to date)\b[^.\n]{0,40}(?<!\bthe )\b(?:main|master|trunk|develop|upstream)\b(?![.(]\w)/,
-    /\b(?:merge|pull|sync|update|catch up|up to date)\b[^.\n]{0,40}\b(?:main|master|base|this|your|the) branch\b/,
-    /\brebase\b|\b(?:merge|resolve|fix)(?: the| these)? conflicts?\b/,
+    /\b(?:merge|pull|(?:sync|update|catch up|up to date)(?: \w+){0,2} (?:with|from))(?: in)? (?:the (?:latest |current )?(?:main|master|base) branch|(?:(?:the )?latest |origin\/)?(?:main|master|trunk|develop)\b(?![./(]\w))/,
+    /\brebase\b|\b(?:resolve|fix)(?: the| these)?(?: merge)? conflicts?\b|\bupdate (?:the|this|your) branch\b/,
   ]
     .map(({ source }) => source)
     .join('|'),
   'i',
 );
+const NOT_AN_ASK = /\b(?:not|no|never|without|(?:I|we)(?:['’]ll| will))\b|n['’]t\b/i;
+/** Quotes, code and the hunks of a review. */
+const NOT_THEIR_WORDS = /^>.*|^```[^]*?^```|^<outside_data>$[^]*?^<\/outside_data>$/gm;
 
-export const asksForBase = ({ cause, text }: EntryOf<'message'>): boolean =>
-  cause ? cause === 'conflict' : ASKS_FOR_BASE.test(text);
+export function asksForBase({ cause, text }: EntryOf<'message'>): boolean {
+  if (cause) return cause === 'conflict';
+  return text
+    .slice(0, ENTRY_BYTES)
+    .replace(NOT_THEIR_WORDS, '')
+    .split(/[.,;!?]\s|\n/)
+    .some((clause) => {
+      const at = clause.search(ASKS_FOR_BASE);
+      return at >= 0 && !NOT_AN_ASK.test(clause.slice(0, at));
+    });
+}
 
 /** Whether a resume merges the base. With no branch that costs no commit, and the agent reads today's code. */
 export function wantsBase(state: RunState, isAsked: boolean): boolean {

@@ -23,11 +23,13 @@ export const Thread = ThreadHead.extend({
   dead_end: z.string().optional(),
   /** Its issue or pull request was closed, and no person has written since. */
   is_closed: z.boolean(),
-  messaged_at: z.iso.datetime().optional(),
   /** Someone has asked for the base to be merged, which only a resume does. */
   needs_base: z.boolean(),
-  /** How often red CI has come back since a person last wrote. */
+  /** The branch that its pull request targets, which a person may have changed. */
+  target: z.string().optional(),
+  /** How often red CI or a bot, and how often a conflict, has woken the agent since a person last wrote. */
   repairs: z.int(),
+  merges: z.int().default(0),
   /** Whether any of its places is one to post in. */
   has_posts: z.boolean(),
   audience: Audience,
@@ -103,7 +105,16 @@ export class Threads {
   begin(head: ThreadHead, adopted?: string): Promise<Thread> {
     const value: Thread = {
       ...head,
-      ...{ run: adopted ?? null, adopted, taken: 0, spoken: 0, stopped_at: 0, needs_base: false, repairs: 0 },
+      ...{
+        run: adopted ?? null,
+        adopted,
+        taken: 0,
+        spoken: 0,
+        stopped_at: 0,
+        needs_base: false,
+        repairs: 0,
+        merges: 0,
+      },
       ...{
         is_closed: false,
         has_posts: false,

@@ -53,7 +53,13 @@ test.each([
   ['Merge the two functions. The main one stays.', false],
   ['Update the main loop', false],
   ['Update the base class', false],
-  ['Fix the typo', false],
+  ["It doesn't build, so merge in origin/main.", true],
+  ['Do not merge main yet', false],
+  ["I'll merge this into main tomorrow", false],
+  ['Does this pull request target main?', false],
+  ['no need to rebase', false],
+  ['update src/main/java/Foo', false],
+  ['On a.sh:\n<outside_data>\n+git rebase\n</outside_data>\nA typo.', false],
 ])('%j asks for the base: %s', (text, asks) => expect(asksForBase(message(text))).toBe(asks));
 
 test('a later run is told the newest of a long history', () => {

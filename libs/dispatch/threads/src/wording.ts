@@ -1,7 +1,7 @@
 import { formatDollars } from '@zombie/budget';
 import {
   CONSOLE_PATH,
-  ordinalOfApproval,
+  codeOfApproval,
   type Approval,
   type EntryOf,
   type Place,
@@ -23,7 +23,7 @@ function approvalParts(approval: Approval, isDecidedHere: boolean): PostPart[] {
   const call = exactCall(approval);
   const until = `${approval.expires_at.slice(0, 16).replace('T', ' ')} UTC`;
   return [
-    plain(`Call ${ordinalOfApproval(approval.id)} needs an approval by ${until}.`),
+    plain(`Call ${codeOfApproval(approval.id)} needs an approval by ${until}.`),
     ...(call.length <= CALL_LENGTH ? [{ kind: 'code', text: call } as const] : [plain('It is too long to show here.')]),
     ...(isDecidedHere ? [] : [plain('Read and decide it in the console, or begin with:')]),
     ...(isDecidedHere ? [] : [{ kind: 'code', text: `zombiectl approvals show ${approval.id}` } as const]),
