@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, PlaceError } from '@zombie/contracts';
 import { isOutage } from '@zombie/messaging';
-import { keepConnected, MessageEvent, Press, type Bot, type Envelope, type Message } from '@zombie/slack';
+import { Bot, keepConnected, MessageEvent, Press, type Envelope, type Message, type Tokens } from '@zombie/slack';
 import type { Log } from '@zombie/telemetry';
 import AsyncLock from 'async-lock';
 import type { SlackButtons } from './buttons';
@@ -29,6 +29,7 @@ export class Connection {
   private readonly lock = new AsyncLock({ maxPending: Infinity });
   private readonly upkeep = new AsyncLock({ maxPending: Infinity });
   private readonly beat = setInterval(() => void this.keepUp(), BEAT_MS).unref();
+  private readonly bot: Bot;
   private readonly ended: Promise<void>;
   private isOpen = false;
   /** A message may have been missed since the time in the store. */
@@ -37,10 +38,11 @@ export class Connection {
 
   constructor(
     private readonly credential: string,
-    readonly bot: Bot,
+    readonly tokens: Tokens,
     private readonly listeners: () => readonly Listener[],
     private readonly parts: Parts,
   ) {
+    this.bot = new Bot(tokens, this.stopping.signal);
     const listener = {
       connected: (): void => {
         this.isOpen = true;
@@ -56,7 +58,7 @@ export class Connection {
         this.receive(envelope).catch((error: unknown) => this.fallBehind('a Slack event was not taken', error));
       },
     };
-    this.ended = keepConnected(bot.tokens, listener, this.stopping.signal);
+    this.ended = keepConnected(tokens, listener, this.stopping.signal);
   }
 
   /** What is under way has not been acknowledged, so it comes again or is caught up on. */

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '@zombie/contracts';
 import type { Registry } from '@zombie/registry';
-import { Bot } from '@zombie/slack';
+import { tokensOf, type Tokens } from '@zombie/slack';
 import type { Vault } from '@zombie/vault';
 import AsyncLock from 'async-lock';
 import { Connection, type Parts } from './connection';
@@ -10,8 +10,7 @@ import { listenersIn, type Listener } from './rules';
 /** The vault tells nobody of a change. It is read only while a zombie uses Slack. */
 const VAULT_MS = 1000;
 
-const isSameApp = (a: Bot | undefined, b: Bot | undefined): boolean =>
-  JSON.stringify(a?.tokens) === JSON.stringify(b?.tokens);
+const isSameApp = (a: Tokens | undefined, b: Tokens | undefined): boolean => JSON.stringify(a) === JSON.stringify(b);
 
 /** One connection for each credential that a Slack trigger names, as zombies and credentials come and go. */
 export class Connections {
@@ -60,14 +59,14 @@ export class Connections {
       if (this.isStale) await this.readZombies();
       const credentials = this.listeners.length > 0 ? (await this.vault.read()).credentials : [];
       for (const name of new Set([...this.open.keys(), ...this.credentialsInUse()])) {
-        let bot: Bot | undefined;
+        let tokens: Tokens | undefined;
         try {
-          if (this.credentialsInUse().includes(name)) bot = Bot.of(name, credentials);
+          if (this.credentialsInUse().includes(name)) tokens = tokensOf(name, credentials);
           this.problems.delete(name);
         } catch (error) {
           this.warn(name, error);
         }
-        await this.connect(name, bot);
+        await this.connect(name, tokens);
       }
     });
   }
@@ -87,13 +86,13 @@ export class Connections {
     return this.listeners.map(({ trigger }) => trigger.credential);
   }
 
-  private async connect(name: string, bot: Bot | undefined): Promise<void> {
+  private async connect(name: string, tokens: Tokens | undefined): Promise<void> {
     const present = this.open.get(name);
-    if (isSameApp(present?.bot, bot)) return;
+    if (isSameApp(present?.tokens, tokens)) return;
     // Slack shares an app's events among its connections, so each serves every credential that holds its tokens.
     const served = (): Listener[] =>
-      this.listeners.filter(({ trigger }) => isSameApp(this.open.get(trigger.credential)?.bot, bot));
-    if (bot) this.open.set(name, new Connection(name, bot, served, this.parts));
+      this.listeners.filter(({ trigger }) => isSameApp(this.open.get(trigger.credential)?.tokens, tokens));
+    if (tokens) this.open.set(name, new Connection(name, tokens, served, this.parts));
     else this.open.delete(name);
     await present?.close();
   }

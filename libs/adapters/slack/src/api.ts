@@ -68,12 +68,17 @@ export const silent: Logger = {
 };
 
 /** One attempt each, since a post that got no answer may have been made. */
-export const clientOptions = (apiUrl: string): WebClientOptions => ({
+export const clientOptions = (apiUrl: string, stop?: AbortSignal): WebClientOptions => ({
   slackApiUrl: apiUrl,
   retryConfig: { retries: 0 },
   rejectRateLimitedCalls: true,
   timeout: TIMEOUT_MS,
-  fetch: (url, init) => proxiedFetch(String(url), init ?? {}),
+  fetch: (url, init) => {
+    // A timeout that only `AbortSignal.any` refers to may be collected before it fires.
+    init?.signal?.addEventListener('abort', nothing);
+    const signal = AbortSignal.any([init?.signal, stop].filter((each) => each !== undefined));
+    return proxiedFetch(String(url), { ...init, signal });
+  },
 });
 
 /** Calls a method of the Web API. Every failure is a `PlaceError`. */
@@ -84,10 +89,10 @@ export type Call = <Answer>(
 ) => Promise<Answer>;
 
 export const callsWith =
-  (apiUrl: string, token: string): Call =>
+  (apiUrl: string, token: string, stop?: AbortSignal): Call =>
   async (method, args, answer) => {
     const { WebClient } = await import('@slack/web-api');
-    const client = new WebClient(token, { ...clientOptions(apiUrl), logger: silent });
+    const client = new WebClient(token, { ...clientOptions(apiUrl, stop), logger: silent });
     const result = await client.apiCall(method, args).catch((error: unknown) => {
       throw placeErrorOf(error, method);
     });

@@ -5,6 +5,8 @@ import { Message, Person, Self } from './shapes';
 import { tokensOf, type Tokens } from './tokens';
 
 const PAGE = 200;
+/** Spares a call for each message of a burst. Someone who is made a guest counts as one this much later. */
+const PERSON_KEPT_MS = 10_000;
 
 const More = z.object({ response_metadata: z.object({ next_cursor: z.string().optional() }) });
 const Messages = More.extend({ messages: z.array(Message) });
@@ -14,11 +16,14 @@ const Channels = More.extend({ channels: z.array(z.object({ id: z.string() })) }
 export class Bot {
   private static readonly known = new WeakMap<readonly Credential[], Map<string, Bot>>();
   readonly call: Call;
-  private readonly knownNames = new Map<string, string>();
+  private readonly people = new Map<string, { person: Person | undefined; at: number }>();
   private identity: Self | undefined;
 
-  private constructor(readonly tokens: Tokens) {
-    this.call = callsWith(tokens.apiUrl, tokens.bot);
+  constructor(
+    readonly tokens: Tokens,
+    stop?: AbortSignal,
+  ) {
+    this.call = callsWith(tokens.apiUrl, tokens.bot, stop);
   }
 
   /** The same one until the vault changes. Throws a `PlaceError` if the credential is unfit. */
@@ -34,17 +39,24 @@ export class Bot {
   }
 
   async person(user: string): Promise<Person | undefined> {
+    const known = this.people.get(user);
+    if (known && performance.now() - known.at < PERSON_KEPT_MS) return known.person;
     const asked = this.call('users.info', { user }, z.object({ user: Person }));
     const person = (await asked.catch(unless('user_not_found', 'user_not_visible')))?.user;
-    if (person?.name) this.knownNames.set(user, person.name);
+    this.people.set(user, { person, at: performance.now() });
     return person;
   }
 
   /** By their ids. A name is only for show, so one that Slack does not give now is left out. */
   async names(users: readonly string[]): Promise<ReadonlyMap<string, string>> {
-    const unknown = users.filter((user) => !this.knownNames.has(user));
+    const unknown = users.filter((user) => !this.people.has(user));
     await Promise.allSettled(unknown.map((user) => this.person(user)));
-    return this.knownNames;
+    return new Map(
+      users.flatMap((user) => {
+        const name = this.people.get(user)?.person?.name;
+        return name ? [[user, name]] : [];
+      }),
+    );
   }
 
   /** A thread's messages after `oldest`. Slack may give its first one too. */

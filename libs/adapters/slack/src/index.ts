@@ -6,4 +6,5 @@ export { replaceButtons, tellPresser } from './presses';
 export { slackProblems, type SlackProblem } from './problems';
 export { msOf, tsAt, type Message, type Person, type Self } from './shapes';
 export { keepConnected, type Envelope } from './socket';
+export { tokensOf, type Tokens } from './tokens';
 export { slackVoice } from './voice';

@@ -33,6 +33,19 @@ test('it connects again after a refresh, and after a socket that did not open', 
   await eventually(() => expect(seen.slice(2)).toEqual(['closed', 'connected']));
 });
 
+test('stopping ends a request that Slack has not answered', async () => {
+  const slack = await Slack.start();
+  const stopping = new AbortController();
+  const dropped = new Promise((resolve) =>
+    slack.failOnce('apps.connections.open', (response) => (response.once('close', resolve), stopping.abort())),
+  );
+  const timeout = vi.spyOn(AbortSignal, 'timeout').mockReturnValue(new AbortController().signal);
+  onTestFinished(() => timeout.mockRestore());
+  const listener = { connected: vi.fn(), disconnected: vi.fn(), envelope: vi.fn() };
+  await Promise.all([keepConnected(tokensOf('slack', [slack.credential()]), listener, stopping.signal), dropped]);
+  expect(listener.disconnected).not.toHaveBeenCalled();
+});
+
 test('the API and the socket both go through the proxy', async () => {
   const slack = await Slack.start();
   const port = Number(new URL(slack.url).port);

@@ -33,7 +33,7 @@ async function connectOnce({ apiUrl, app }: Tokens, listener: SocketListener, si
     // The SDK's own reconnecting ends the process when the network is down.
     autoReconnectEnabled: false,
     clientPingTimeout: PONG_MS,
-    clientOptions: clientOptions(apiUrl),
+    clientOptions: clientOptions(apiUrl, signal),
     dispatcher: await dispatcherFor(new URL(apiUrl)),
   });
   signal.throwIfAborted();
