@@ -54,5 +54,7 @@ export function agentFor(url: URL, keepAlive = false): Agent | undefined {
 /** Node's own `fetch` takes no agent. */
 export async function proxiedFetch(url: string, init: RequestInit): Promise<Response> {
   const { default: fetch } = await import('node-fetch');
+  // Given a body and a signal that has fired, the library throws where nothing can catch it.
+  init.signal?.throwIfAborted();
   return (await fetch(url, { ...(init as object), agent: (each) => agentFor(each) })) as unknown as Response;
 }
