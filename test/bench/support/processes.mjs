@@ -76,5 +76,7 @@ export const pssMb = (pids) => sum(pids.flatMap(family).map(ownPssMb));
 
 export function fileBytes(folder, pattern = /./) {
   const names = readdirSync(folder, { recursive: true }).filter((name) => pattern.test(name));
-  return sum(names.map((name) => statSync(join(folder, name))).map((stat) => (stat.isFile() ? stat.size : 0)));
+  // A running server deletes files.
+  const stats = names.map((name) => statSync(join(folder, name), { throwIfNoEntry: false }));
+  return sum(stats.map((stat) => (stat?.isFile() ? stat.size : 0)));
 }
