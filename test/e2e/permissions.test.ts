@@ -97,6 +97,7 @@ test('services wait for ingress, work with their own logins, and are backed up a
   const ack = await (await login('publisher', first)).request('zombie.trigger.keeper', '{"note":"Remember this"}');
   expect(ack.json()).toMatchObject({ stream: 'ZOMBIE_TRIGGER_keeper' });
   expect((await endedRuns(zr, 'keeper'))[0]?.status).toBe('COMPLETED');
+  expect(await zr.cli(['steer', 'keeper', 'Hello', '--thread', 'plans'])).toMatchObject({ code: 0 });
 
   const since = first.logs.map((log, node) => log.slice(refusalsSoFar[node])).join('');
   expect(since.match(/.*Violation.*/g)).toBeNull();

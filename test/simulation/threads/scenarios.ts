@@ -1,9 +1,11 @@
 import type { Zombie } from '@zombie/contracts';
 import type { Move } from '../agents';
 import type { Simulated } from '../installation';
+import type { Frame } from '../jetstream';
 import type { Weather } from '../network';
 import { blowAt, storm, type Blow, type Scenario } from '../scenarios';
 import type { Users } from '../users';
+import type { Owner } from '../world';
 import { talksOf, type Talks } from './talks';
 
 const BUDGET = { daily_dollars: 50 };
@@ -68,14 +70,15 @@ export const PLOTS = {
   },
 } satisfies Record<string, Plot>;
 
-/** The writes that threads add, and the executor's on the way to a report. Other scenarios strike at the rest. */
-const ofThreads = (weather: Weather): Weather => ({
-  sent: (frame, sender) =>
-    sender.name.startsWith('ingress') || frame.subject.startsWith('zombie.thread')
-      ? weather.sent(frame, sender)
-      : undefined,
+/** The weather, for just some of what is sent. */
+export const only = (weather: Weather, isHit: (frame: Frame, sender: Owner) => boolean): Weather => ({
+  sent: (frame, sender) => (isHit(frame, sender) ? weather.sent(frame, sender) : undefined),
   delivered: (...given) => weather.delivered(...given),
 });
+
+/** The writes of ingress, and the executor's on the way to a report. Other scenarios strike at the rest. */
+const isOfThread = ({ subject }: Frame, { name }: Owner) =>
+  name.startsWith('ingress') || subject.startsWith('zombie.thread');
 
 /** The plot is played again and again, and in the n-th round the blow falls at the n-th write, until a round has too few. */
 export const eachWriteOf = (plot: keyof typeof PLOTS, blow: Blow, step = 1, first = 1): Scenario => ({
@@ -85,7 +88,7 @@ export const eachWriteOf = (plot: keyof typeof PLOTS, blow: Blow, step = 1, firs
     const zombie = await users.install('mate', 1, BUDGET);
     for (let nth = first; sim.invariants.broken.length === 0; nth += step) {
       const weather = blowAt(sim, blow, nth);
-      await PLOTS[plot]({ ...talks, sim, users, zombie }, () => (sim.network.weather = ofThreads(weather)));
+      await PLOTS[plot]({ ...talks, sim, users, zombie }, () => (sim.network.weather = only(weather, isOfThread)));
       await talks.settle();
       if (!weather.struck) return sim.invariants.check(nth > 10, `only ${nth} writes were seen`);
     }

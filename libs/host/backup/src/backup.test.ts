@@ -6,6 +6,7 @@ import { EventStore, refuseHalfRestored, restoreMark } from '@zombie/event-store
 import { runIdFor } from '@zombie/intake';
 import { Bus } from '@zombie/messaging';
 import { Registry } from '@zombie/registry';
+import { threadAt, Threads } from '@zombie/threads';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
 import { testBus } from '../../../adapters/messaging/src/test-support';
@@ -35,6 +36,14 @@ await source.triggerQueues.ensure('reader');
   const { seq, info } = (await (await source.triggerQueues.consumer('reader')).next())!;
   await source.streams.add('arrivals', `reader.${runIdFor('reader', 'nats', `${seq}@${info.timestampNanos}`)}`, {});
 }
+
+// A thread with an entry, and no work that would have it taken.
+const place = { kind: 'steer', name: 'plans' } as const;
+const thread = { ...threadAt('coder', place), place, title: 'Plans', url: null, repo: null };
+const threads = await Threads.open(source);
+await threads.begin(thread);
+await threads.add(thread, 'first', { kind: 'message', place, actor: 'ana', text: 'Hello.' });
+await source.streams.purge('thread_work', '>');
 
 // Runs keep coming while the backup is taken. Each refers to a blob and a note that were written before it.
 const notes = await source.bucket('memory', z.string());
@@ -88,6 +97,10 @@ test('a restore that fails leaves nothing, one that is killed blocks services, a
   expect(await bus.streams.addAfter('inbox', 'c.1', 0, 'next')).toBe(5);
   expect((await store.info('ZOMBIE_TRIGGER_reader')).state.messages).toBe(1);
   expect((await (await bus.triggerQueues.consumer('reader')).next())?.string()).toBe('waiting');
+
+  const restoredThreads = await Threads.open(bus);
+  expect(await restoredThreads.entry(thread, 'first')).toMatchObject({ position: 1, entry: { text: 'Hello.' } });
+  expect((await (await bus.consumer('thread_work')).next())?.subject).toBe(`zombie.thread_work.coder.${thread.id}.take`);
 
   const restoredNotes = await bus.bucket('memory', z.string());
   let runs = 0;

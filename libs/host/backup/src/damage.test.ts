@@ -16,6 +16,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ensureProgram, startNats, tornStreams } from '@zombie/embedded';
 import { Bus } from '@zombie/messaging';
+import { threadAt, Threads } from '@zombie/threads';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
 import { findDamage, rebuildStore } from './rebuild';
@@ -148,6 +149,22 @@ test('a mended queue delivers what comes next, and the next start finds nothing'
   expect((await (await bus.consumer('work')).next())?.subject).toBe('zombie.work.next');
   await close();
   expect((await reopen(home)).damaged).toEqual([]);
+});
+
+test('a thread whose work was lost is taken up again', async () => {
+  const home = mkdtempSync(join(root, 'thread-'));
+  const before = await open(home);
+  const place = { kind: 'steer', name: 'plans' } as const;
+  const threads = await Threads.open(before.bus);
+  const thread = await threads.begin({ ...threadAt('coder', place), place, title: 'Plans', url: null, repo: null });
+  await threads.add(thread, 'first', { kind: 'message', place, actor: 'ana', text: 'Hello.' });
+  await before.close();
+  rmSync(blockOf(home, 'ZOMBIE_THREAD_WORK'));
+
+  const { bus, store, marks, damaged } = await reopen(home);
+  expect(damaged).toEqual(['ZOMBIE_THREAD_WORK']);
+  await rebuildStore(bus, store, marks, damaged, () => {});
+  expect((await (await bus.consumer('thread_work')).next())?.subject).toBe(`zombie.thread_work.coder.${thread.id}.take`);
 });
 
 describe('a store of several blocks', () => {
