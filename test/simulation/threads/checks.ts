@@ -116,7 +116,9 @@ export class ThreadChecks {
     const given = talk.runs
       .flatMap((run) => {
         const { request, inbox } = this.stateOf(run)!;
-        return [request.agent!.task, ...inbox.steers.map(({ text }) => text)].map(wordIn);
+        // One that a run has taken in, and not told its agent of, may go on to the next run.
+        const told = inbox.steers.slice(0, inbox.told.steers);
+        return [request.agent!.task, ...told.map(({ text }) => text)].map(wordIn);
       })
       .filter((word) => order.includes(word!));
     const expected = order.filter((word) => given.includes(word));

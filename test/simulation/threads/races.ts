@@ -109,7 +109,10 @@ export const RACES = {
     sim.world.replace(ThreadRuns.prototype, 'start', start);
     const setAside = await SetAside.open(users.bus);
     const [view] = await new SetAsideViews(users.bus, setAside).list();
-    sim.invariants.check(view?.zombie === zombie.name && view.effect.startsWith('The thread thr_'), 'it says whose it is');
+    sim.invariants.check(
+      view?.zombie === zombie.name && view.effect.startsWith('The thread thr_'),
+      'it says whose it is',
+    );
     await setAside.sendAgain((await setAside.find(view!.id))!);
   }),
 } satisfies Record<string, Scenario>;

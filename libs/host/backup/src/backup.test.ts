@@ -100,7 +100,9 @@ test('a restore that fails leaves nothing, one that is killed blocks services, a
 
   const restoredThreads = await Threads.open(bus);
   expect(await restoredThreads.entry(thread, 'first')).toMatchObject({ position: 1, entry: { text: 'Hello.' } });
-  expect((await (await bus.consumer('thread_work')).next())?.subject).toBe(`zombie.thread_work.coder.${thread.id}.take`);
+  expect((await (await bus.consumer('thread_work')).next())?.subject).toBe(
+    `zombie.thread_work.coder.${thread.id}.take`,
+  );
 
   const restoredNotes = await bus.bucket('memory', z.string());
   let runs = 0;

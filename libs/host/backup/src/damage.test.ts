@@ -164,7 +164,9 @@ test('a thread whose work was lost is taken up again', async () => {
   const { bus, store, marks, damaged } = await reopen(home);
   expect(damaged).toEqual(['ZOMBIE_THREAD_WORK']);
   await rebuildStore(bus, store, marks, damaged, () => {});
-  expect((await (await bus.consumer('thread_work')).next())?.subject).toBe(`zombie.thread_work.coder.${thread.id}.take`);
+  expect((await (await bus.consumer('thread_work')).next())?.subject).toBe(
+    `zombie.thread_work.coder.${thread.id}.take`,
+  );
 });
 
 describe('a store of several blocks', () => {
