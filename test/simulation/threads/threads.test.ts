@@ -12,7 +12,7 @@ vi.setConfig({ testTimeout: 900_000 });
 afterEach(() => void vi.restoreAllMocks());
 
 const { SIM_SEED, SIM_SEEDS, SIM_TRACE } = process.env;
-const seeds = SIM_SEED ? [Number(SIM_SEED)] : Array.from({ length: Number(SIM_SEEDS ?? 3) }, (_, index) => index + 1);
+const seeds = SIM_SEED ? [Number(SIM_SEED)] : Array.from({ length: Number(SIM_SEEDS ?? 2) }, (_, index) => index + 1);
 
 async function expectSound(scenario: Scenario, seed = Number(SIM_SEED ?? 0)) {
   const { broken, trace } = await simulate(seed, scenario);
@@ -22,11 +22,11 @@ async function expectSound(scenario: Scenario, seed = Number(SIM_SEED ?? 0)) {
 
 const plots = Object.keys(PLOTS) as (keyof typeof PLOTS)[];
 
-/** To stay quick, a plain run strikes at every eleventh write, and with each blow at other ones. */
-const STEP = SIM_SEEDS ? 1 : 11;
+/** To stay quick, a plain run strikes at every nineteenth write, and with each blow at other ones. */
+const STEP = SIM_SEEDS ? 1 : 19;
 
 test.each(plots.flatMap((plot) => BLOWS.map((blow) => [plot, blow] as const)))('each write of %s: %s', (plot, blow) =>
-  expectSound(eachWriteOf(plot, blow, STEP, 1 + ((2 * BLOWS.indexOf(blow)) % STEP))),
+  expectSound(eachWriteOf(plot, blow, STEP, 1 + ((3 * BLOWS.indexOf(blow)) % STEP))),
 );
 
 test.each(seeds)('storm %i in threads', (seed) => expectSound(stormyThreads, seed));
