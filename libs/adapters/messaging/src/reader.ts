@@ -5,6 +5,7 @@ import {
   type Consumer,
   type ConsumerConfig,
   type JetStreamManager,
+  type JsMsg,
   type StoredMsg,
 } from '@nats-io/jetstream';
 import { nanos, TimeoutError, type NatsConnection } from '@nats-io/transport-node';
@@ -15,6 +16,7 @@ const ELECTION_RETRIES = 2;
 const HEDGE_AFTER_MS = 400;
 const MAX_HEDGED = 10;
 const ABANDONED_MS = 30_000;
+const BATCH = 1000;
 
 export type Lookup = { seq: number } | { last_by_subj: string } | { seq: number; next_by_subj: string };
 
@@ -38,6 +40,33 @@ export class StreamReader {
   /** Also for a stream that allows no direct get. */
   messageFromLeader(stream: string, lookup: Lookup): Promise<StoredMsg | null> {
     return this.retryDuringElection(() => this.manager.streams.getMessage(stream, lookup));
+  }
+
+  /** The messages from `start` up to `end`, in order and with no gap. After one that is out of turn, it asks anew. */
+  async *batches(stream: string, filter: Filter, start: number, end: number): AsyncGenerator<JsMsg[]> {
+    const { consumer, pending } = await this.temporaryConsumer(stream, start, filter);
+    let [next, count, isWhole] = [start, 0, true];
+    try {
+      for (let left = pending; left > 0 && isWhole && next < end;) {
+        const batch: JsMsg[] = [];
+        for await (const message of await consumer.fetch({ max_messages: Math.min(left, BATCH), expires: 1000 })) {
+          isWhole &&= message.info.deliverySequence === ++count;
+          if (isWhole) batch.push(message);
+        }
+        yield batch.filter(({ seq }) => seq < end);
+        const last = batch.at(-1);
+        if (last) [next, left] = [last.seq + 1, last.info.pending];
+        else {
+          // An empty batch may only mean that the server is busy.
+          const { num_pending, delivered } = await consumer.info();
+          [left, isWhole] = [num_pending, isWhole && delivered.consumer_seq === count];
+        }
+      }
+    } finally {
+      // One that is left behind goes by itself.
+      await consumer.delete().catch(() => undefined);
+    }
+    if (!isWhole && next < end) yield* this.batches(stream, filter, next, end);
   }
 
   /** A consumer for one pass from `seq` on. One that the caller does not delete goes once it is `abandonedMs` idle. */

@@ -25,7 +25,6 @@ export interface Watch extends Disposable {
 const LOOK_AGAIN_MS = 2000;
 
 const FIRST_SPAN = 1024;
-const BATCH = 1000;
 
 /** Writes to and reads from the runtime's streams. A `key` is the part of a subject after the stream's name. */
 export class Streams {
@@ -150,23 +149,8 @@ export class Streams {
 
   private async *between(name: StreamName, key: string, start: number, end: number): AsyncGenerator<Stored> {
     const filter = { filter_subject: subjectOf(name, key) };
-    const { consumer, pending } = await this.reader.temporaryConsumer(streamOf(name), start, filter);
-    try {
-      for (let left = pending; left > 0;) {
-        const found: Stored[] = [];
-        let last: JsMsg | undefined;
-        for await (last of await consumer.fetch({ max_messages: Math.min(left, BATCH), expires: 1000 })) {
-          if (last.seq < end) found.push(this.stored(name, last, last.headers));
-        }
-        yield* found;
-        if (last && last.seq + 1 >= end) break;
-        // An empty batch may only mean that the server is busy.
-        left = last ? last.info.pending : (await consumer.info()).num_pending;
-      }
-    } finally {
-      // One that is left behind goes by itself.
-      await consumer.delete().catch(() => undefined);
-    }
+    for await (const batch of this.reader.batches(streamOf(name), filter, start, end))
+      yield* batch.map((message) => this.stored(name, message, message.headers));
   }
 
   private stored(name: StreamName, message: StoredMsg | JsMsg, fields: JsMsg['headers']): Stored {
