@@ -76,7 +76,8 @@ test('services wait for ingress, work with their own logins, and are backed up a
   const profile = createProfile(`agent: ${JSON.stringify({ name: 'curl', api: 'messages', command })}`);
   expect((await zr.run(createRepo(), ['--profile', profile])).record.status).toBe('COMPLETED');
   expect((await statusOf(zr, 'keeper')).name).toBe('keeper');
-  for (const path of ['budgets', 'spend', 'zombies/keeper/memory']) expect((await zr.http(`/v1/${path}`)).status).toBe(200);
+  for (const path of ['budgets', 'spend', 'zombies/keeper/memory'])
+    expect((await zr.http(`/v1/${path}`)).status).toBe(200);
   expect(await (await zr.http('/v1/services')).json()).toEqual({ missing: [] });
   const admin = await login('admin', first);
   expect(await replicasOf(admin)).toEqual(new Set([3]));
