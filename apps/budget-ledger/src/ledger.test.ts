@@ -98,7 +98,7 @@ test("two ledgers give out the installation's last money once, to zombies that a
     [0, 1, 2, 3, 4, 5, 6, 7].map((at) => begin(`zombie-${++zombies}`, ledgers[at % 2]!)),
   );
   // These have learnt that there is no cap.
-  for (const { settle } of asking.slice(0, 4)) await settle(false);
+  for (const { settle } of asking) await settle(false);
   await leaveRoom(ledgers[0]!, 3.5);
   const answers = await Promise.all(asking.map(({ settle }) => settle(true, 1e9)));
   expect(answers.filter(({ kind }) => kind === 'held')).toHaveLength(3);
