@@ -63,8 +63,10 @@ test('a thread is one conversation, in which each message has its own budget and
 
 test('messages reach the agent once and in order, whenever they come, and a cancel holds back those before it', async () => {
   const zr = new Installation();
-  let hold: ReturnType<typeof latch> | undefined;
-  const { exchanges } = await zr.model(async () => (await hold?.opened, say('Heard.')));
+  const hold = latch();
+  const { exchanges } = await zr.model(
+    async ({ latest }) => (latest.endsWith('wish-30\n') && (await hold.opened), say('Heard.')),
+  );
   await zr.serve();
   await install(zr, createBundle('helper'));
   const heard = () => all(exchanges.at(-1)!.turn).match(/wish-\d+/g)!;
@@ -84,7 +86,6 @@ test('messages reach the agent once and in order, whenever they come, and a canc
   const run = runs[0]!;
   await ask(zr, 'Settle');
 
-  hold = latch();
   const asked = exchanges.length;
   await steer(zr, 'helper', 'wish-30', { thread: 'talk' });
   await eventually(() => expect(exchanges.length).toBeGreaterThan(asked));
@@ -104,7 +105,7 @@ test('a thread outlives a run that was refused, reads the newest code, and merge
   const { exchanges } = await zr.model(({ step, opening, latest }) => {
     const wish = /wish-\w+(?![^]*wish-)/.exec(opening.replace(/## Earlier[^]*?(?=\n# )/, ''))![0];
     if (wish === 'wish-read')
-      return step === 0 ? shell('cat price.txt') : finish('no_change', `It is ${/one|two/.exec(latest)}.`);
+      return step === 0 ? shell('cat price.txt') : finish('no_change', `It is ${/one|two/.exec(latest)?.[0]}.`);
     if (step > 0) return say('Done.');
     return write('price.txt', wish === 'wish-merge' ? 'three and four\n' : 'three\n');
   });

@@ -90,7 +90,8 @@ export class ThreadMessages {
     identity: string,
     { approval, status, person, reason, place }: ThreadDecision,
   ): Promise<void> {
-    if (await this.threads.entry(thread, identity)) return;
+    // Whoever added the note may have died before it could ask for that to be posted.
+    if (await this.threads.entry(thread, identity)) return this.threads.ask(thread, 'take');
     const decide = async (): Promise<string> => {
       const state = (await this.events.load(runOfApproval(approval)))?.state;
       if (state?.request.trigger?.thread?.id !== thread.id) return `${approval} was not asked in this thread.`;
