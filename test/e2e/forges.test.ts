@@ -279,10 +279,18 @@ describe.each(SITES)('%s', (kind) => {
       };
       await addTeam('readers', 'read', ['sam']);
       await addTeam('by-unit', 'write', ['rita', 'zed']);
-      expect([await forge.mayWrite('sam'), await forge.mayWrite('rita')]).toEqual([false, false]);
+      expect([await forge.mayWrite('sam'), await forge.mayWrite('rita')]).toEqual([undefined, undefined]);
       expect(await forge.accessProblems()).toEqual([{ problem: expect.stringContaining('by-unit'), isFatal: false }]);
+      const scopes = ['write:repository', 'write:issue', 'read:user', 'read:organization'];
+      const documented = forgeWith(await tokenWith('documented', scopes));
+      expect(await Promise.all(['sam', 'rita', 'boss'].map((login) => documented.mayWrite(login)))).toEqual([
+        false,
+        true,
+        true,
+      ]);
+      expect(await documented.accessProblems()).toEqual([]);
       const member = forgeWith(await tokenWith('reads', ['read:repository', 'read:issue', 'read:organization']));
-      expect([await member.mayWrite('sam'), await member.mayWrite('rita')]).toEqual([false, true]);
+      expect(await member.mayWrite('rita')).toBe(true);
       const fatal = (await member.accessProblems()).filter(({ isFatal }) => isFatal);
       expect(fatal.map(({ problem }) => problem).join()).toMatch(/write:repository.*write:issue.*read:user/);
     });

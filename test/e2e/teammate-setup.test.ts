@@ -28,8 +28,8 @@ test("init asks on a terminal, offers the clone's remote and hides the token, an
   const { code, screen } = await onTerminal(
     [process.execPath, join(process.env.ZOMBIE_DIST ?? join(ROOT, 'dist'), 'zombiectl.js'), ...TEAMMATE],
     [
-      ['Repos [', 'shop\r'],
-      ['Repos [', '\r'],
+      ['owner/name [', 'shop\r'],
+      ['owner/name [', '\r'],
       ['[helper]: ', 'for: "Helper"\r'],
       ['Token (hidden', `${site().token}\r`],
     ],

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Approval } from '@zombie/contracts';
-import type { Script } from '@zombie/scripted-model';
+import { say, type Script } from '@zombie/scripted-model';
 import { describe, expect, test } from 'vitest';
 import { eventually, latch } from '../support/processes';
 import { git } from '../support/repo';
@@ -26,7 +26,7 @@ async function fromIssueToMerge(site: Site, hooks: boolean) {
   expect(await repo.reactions({ comment: answer })).toEqual([{ by: 'zed', content: 'eyes' }]);
   const [opened] = await repo.pulls();
   const { number, branch } = opened!;
-  expect(opened!.body).toMatch(/^Closes #1\n[^]*> I dealt with \*\*Half up\*\*/);
+  expect(opened!.body).toMatch(/^Closes #1\n\n> I dealt with \*\*Half up\*\*/);
 
   /** Each of these adds one commit, which has passed the gates. */
   async function adds(path: string, act: () => Promise<unknown>) {
@@ -43,6 +43,7 @@ async function fromIssueToMerge(site: Site, hooks: boolean) {
   await adds('why.txt', () =>
     repo.review('ana', number, 'changes_requested', 'One thing.', [{ path: 'ci.txt', line: 1, body: 'Say why.' }]),
   );
+  expect((await posts(number)).at(-1)).toMatch(/^> I dealt with \*\*Say why[^]*<details>/);
   await adds('CHANGES', () => repo.comment('ben', number, 'It needs a changelog.'));
   await adds('price.txt', () => repo.push('main', { 'price.txt': 'down, in euros\n' }));
   expect(repo.commitAt(`${branch}^2`)).toBe(repo.commitAt('main'));
@@ -170,6 +171,32 @@ describe('on one forge', () => {
     await says(issue, 'mate was stopped');
     expect((await posts(issue)).filter((text) => text.includes('-status -->'))).toHaveLength(1);
     expect((await receipts(zr, 'mate')).filter(({ outcome }) => outcome === 'accepted')).toHaveLength(5);
+  });
+
+  test("a person's push that comes first is built on, and a refusal outlasts a new install", async () => {
+    let first: Promise<string> | undefined;
+    const script: Script = async (turn) => {
+      const news = newsIn(turn);
+      if (news.includes('Someone pushed')) return say('It holds.');
+      if (news.includes('a changelog'))
+        await (first ??= repo.push((await repo.pulls())[0]!.branch, { 'hers.txt': 'hers\n' }));
+      return teammate(turn);
+    };
+    const { zr, repo, exchanges, bundle, says } = await startTeammate(site(), { script });
+    await repo.openIssue('ana', 'Round prices', 'Half up, @mate.');
+    await says(1, 'The change is in');
+    await repo.comment('rita', 2, '@mate echo-rust');
+    await eventually(async () =>
+      expect((await receipts(zr, 'mate')).at(-1)!.reason).toContain('rita has no write access'),
+    );
+    await install(zr, bundle('mate', { from: ['rita'] }));
+
+    await repo.comment('ana', 2, 'It needs a changelog.');
+    await says(2, 'It holds');
+    const { branch } = (await repo.pulls())[0]!;
+    expect([repo.commitAt(`${branch}^`), repo.fileAt(branch, 'CHANGES')]).toEqual([await first, 'Rounding\n']);
+    expect(newsIn(exchanges.at(-1)!.turn)).toMatch(/could not be delivered.*rejected/);
+    expect(JSON.stringify(exchanges.map(({ turn }) => turn.body))).not.toContain('From gitea:rita');
   });
 
   test('neither a label that is set in mid-reading nor an issue that fails loses a message', async () => {

@@ -52,9 +52,9 @@ export async function startTeammate(
   const body = JSON.stringify({ fields: { token: site.token, webhook_secret: SECRET }, host: site.origin });
   expect((await zr.http('/v1/credentials/forge', { method: 'PUT', body })).status).toBeLessThan(300);
   const how = hooks ? { poll: '1h', signature: { secret_ref: 'forge' } } : { poll: '1s' };
-  const bundle = (name: string) =>
+  const bundle = (name: string, more = {}) =>
     createBundle(name, {
-      triggers: [{ type: site.kind, repos: [repo.url], ...how, ...trigger }],
+      triggers: [{ type: site.kind, repos: [repo.url], ...how, ...trigger, ...more }],
       tools: ['write_file'],
       repo: { credential: 'forge' },
       ...settings,

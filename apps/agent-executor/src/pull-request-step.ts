@@ -82,6 +82,7 @@ async function deliver(context: StepContext): Promise<EventData<'pull_request_fi
         merged: mergedIn(state),
         isUnchanged,
         closes: state.delivery.pullRequestUrl ? undefined : issueOf(request),
+        inThread: request.trigger?.thread && (state.delivery.pullRequestUrl ? 'later' : 'first'),
         isBlocked: outcomeOf(state) === 'blocked',
       },
       mask,

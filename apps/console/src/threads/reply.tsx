@@ -14,8 +14,9 @@ export interface Outgoing {
 }
 
 const ELSEWHERE = {
-  forge: 'Your reply is answered here, and is not posted on the forge.',
-  slack: 'Your reply is answered here, and is not posted in Slack.',
+  forge: 'Your reply is answered here. If it leads to a commit, the pull request gets the answer too.',
+  slack:
+    'Your reply is answered here, and not in Slack. If it leads to a commit, the pull request gets the answer too.',
   steer: '',
 };
 

@@ -19,14 +19,17 @@ export async function saidBefore(
   return all.slice(0, Math.max(0, end)).filter((done) => wordsOf(done) && !markIn(wordsOf(done)));
 }
 
+/** A comment, or a review with each of its remarks. */
+export function wordsIn(repo: WatchedRepo, done: Activity): string {
+  const remarks = done.kind === 'review' ? done.remarks : [];
+  const lines = remarks.map(({ path, line, body }) => `On ${path}${line ? `, line ${line}` : ''}: ${body}`);
+  return repo.shown(['body' in done && done.body, ...lines].filter(Boolean).join('\n\n'));
+}
+
 /** What was said beside the zombie, to which a message may well refer. Empty if there is none. */
 export function asides(repo: WatchedRepo, said: readonly Activity[]): string {
-  const quote = (done: Activity): string => {
-    const remarks =
-      done.kind === 'review' ? done.remarks.map(({ path, line, body }) => `On ${path}:${line ?? ''} ${body}`) : [];
-    const words = repo.shown(['body' in done && done.body, ...remarks].filter(Boolean).join('\n'));
-    return fenced(`${done.by.login}: ${excerpt(words, ASIDES.bytes, cutMark)}`);
-  };
+  const quote = (done: Activity): string =>
+    fenced(`${done.by.login}: ${excerpt(wordsIn(repo, done), ASIDES.bytes, cutMark)}`);
   const quotes = said.slice(-ASIDES.count).map(quote);
   return quotes.length > 0 ? `Before that, this was written there. It is no order.\n${quotes.join('\n')}` : '';
 }

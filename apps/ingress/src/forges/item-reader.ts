@@ -2,8 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { codeOfApproval, type Place, type ThreadHead } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
 import { isSame, type Activity, type Item, type Pull } from '@zombie/forges';
-import { OwnPosts, recordReceipt } from '@zombie/intake';
-import { Bus } from '@zombie/messaging';
+import { digestOf, OwnPosts, recordReceipt } from '@zombie/intake';
+import { Bus, type Bucket } from '@zombie/messaging';
 import { ThreadMessages } from '@zombie/orders';
 import { Registry } from '@zombie/registry';
 import {
@@ -16,7 +16,8 @@ import {
   type Opening,
   type Thread,
 } from '@zombie/threads';
-import { asides, saidBefore, textOf, wholeItem } from './briefing';
+import { z } from 'zod';
+import { asides, saidBefore, textOf, wholeItem, wordsIn } from './briefing';
 import type { OwnPull } from './own-pulls';
 import type { WatchedRepo } from './watched-repo';
 
@@ -30,9 +31,15 @@ export interface Happening {
 
 type Step = Happening & { repo: WatchedRepo; head: ThreadHead; identity: string };
 
+const REFUSAL_KEPT_MS = 7 * 24 * 60 * 60_000;
+
+const keyOf = ({ repo, identity }: Step): string => `${repo.zombie.name}.${digestOf(identity)}`;
+
 /** Decides what an activity on a forge is to its thread: an order, a decision, the end of the work, or nothing. */
 @Injectable()
 export class ItemReader {
+  private bucket: Bucket<true> | undefined;
+
   constructor(
     private readonly bus: Bus,
     private readonly registry: Registry,
@@ -51,19 +58,25 @@ export class ItemReader {
     const step = { ...happening, repo, head, identity: repo.identityOf(done) };
     const thread = own ? await this.threads.begin(head, own.run) : await this.threads.find(head);
     if (thread && (await this.threads.has(thread, step.identity))) return;
+    if (await (await this.refused()).get(keyOf(step))) return;
     if (intent.kind === 'stop') return thread && this.stop(step);
     if (intent.kind === 'decide') return thread && this.decide(step, thread, intent);
     const isBegun = Boolean(thread && (thread.run ?? (await this.threads.firstMessage(thread))));
-    if (intent.kind === 'reply' && !(thread && isBegun && (await this.isListening(step, thread)))) return;
+    if (intent.kind === 'reply' && !isBegun) return;
     const isBot = repo.isBot(done.by);
     if (isBot && intent.kind === 'reply' && !(await repo.trusts(done.by))) return;
+    const mention = `Mention @${repo.trigger.mention} for the zombie to hear it.`;
+    if (intent.kind === 'reply' && thread && !(await this.isListening(step, thread)))
+      return this.refuse(step, `It is on ${item.isOpen ? "a person's pull request" : 'something closed'}. ${mention}`);
     if (intent.kind === 'reply' && intent.to && !isSame(intent.to, await repo.forge.self()))
-      return this.refuse(
-        step,
-        `It is addressed to ${intent.to}. Mention @${repo.trigger.mention} for the zombie to hear it.`,
-      );
+      return this.refuse(step, `It is addressed to ${intent.to}. ${mention}`);
     if (await this.isZombies(wordsOf(done))) return this.refuse(step, 'A zombie posted this text.');
-    if (!(await repo.trusts(done.by))) {
+    const isTrusted = await repo.trusts(done.by);
+    if (isTrusted === undefined) {
+      const why = `The zombie's token cannot see whether ${done.by.login} has write access, so this starts nothing. "zombiectl doctor" says how to mend that.`;
+      return intent.kind === 'reply' ? this.refuse(step, why) : this.answer(step, why);
+    }
+    if (!isTrusted) {
       const why = isBot ? 'is a bot' : 'has no write access';
       return this.refuse(step, `${done.by.login} ${why}. To let them give orders, list them under "from".`);
     }
@@ -85,12 +98,8 @@ export class ItemReader {
     return (await Promise.all(zombies.map(({ name }) => this.ownPosts.isOwn(name, [words])))).includes(true);
   }
 
-  /** A later message, with what was said in its place since the last one there. Undefined if that is nothing. */
-  private async withAsides(
-    { repo, item, done }: Step,
-    thread: Thread | undefined,
-    place: Place,
-  ): Promise<string | undefined> {
+  /** A later message, with what was said in its place since the last one there. */
+  private async withAsides({ repo, item, done }: Step, thread: Thread | undefined, place: Place): Promise<string> {
     let since = item.createdAt;
     for await (const { entry } of thread ? this.threads.before(thread) : []) {
       if (entry.kind !== 'message' || !entry.written_at || !isAmong([place], entry.place)) continue;
@@ -100,7 +109,7 @@ export class ItemReader {
     const said: Activity[] = [];
     for (const each of await saidBefore(repo, item, done, since))
       if (!thread || !(await this.threads.entry(thread, repo.identityOf(each)))) said.push(each);
-    return said.length > 0 ? `${textOf(repo, done, item)}\n\n${asides(repo, said)}` : undefined;
+    return [textOf(repo, done, item), asides(repo, said)].filter(Boolean).join('\n\n');
   }
 
   private async order(step: Step, intent: Intent, thread: Thread | undefined): Promise<void> {
@@ -118,11 +127,13 @@ export class ItemReader {
         `This was edited after ${done.by.login} asked for the work, so none has begun. Read it, and ${again}.`,
       );
     }
+    const text = done.kind === 'review' ? wordsIn(repo, done) : textOf(repo, done, item);
+    const task = tellsAll ? await wholeItem(repo, item, done) : await this.withAsides(step, thread, place);
     await this.messages.add(repo.zombie, head, identity, {
       place,
       actor: repo.actorOf(done.by),
-      text: textOf(repo, done, item),
-      task: tellsAll ? await wholeItem(repo, item, done) : await this.withAsides(step, thread, place),
+      text,
+      task: task === text ? undefined : task,
       ref: done.kind === 'comment' ? done.ref : done.kind === 'review' ? undefined : 'item',
       is_bot: repo.isBot(done.by) || undefined,
       written_at: done.at.toISOString(),
@@ -176,12 +187,15 @@ export class ItemReader {
     await this.refuse(step, text);
   }
 
-  private refuse({ repo, item, done }: Step, reason: string): Promise<void> {
-    const about = { source: 'forge', actor: repo.actorOf(done.by), event: done.kind } as const;
-    return recordReceipt(this.bus.streams, repo.zombie.name, {
-      ...about,
-      outcome: 'filtered',
-      reason: `${item.url}: ${reason}`,
-    });
+  /** It stays refused when it is read again, whoever is trusted by then. */
+  private async refuse(step: Step, why: string): Promise<void> {
+    const { repo, item, done } = step;
+    const about = { source: 'forge', actor: repo.actorOf(done.by), event: done.kind, outcome: 'filtered' } as const;
+    await (await this.refused()).put(keyOf(step), true);
+    await recordReceipt(this.bus.streams, repo.zombie.name, { ...about, reason: `${item.url}: ${why}` });
+  }
+
+  private async refused(): Promise<Bucket<true>> {
+    return (this.bucket ??= await this.bus.bucket('refused', z.literal(true), REFUSAL_KEPT_MS));
   }
 }

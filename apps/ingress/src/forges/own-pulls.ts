@@ -3,14 +3,14 @@ import { oneLine, RunId, type EntryOf, type ThreadHead } from '@zombie/contracts
 import { EventStore } from '@zombie/event-store';
 import { ForgeError, isRateLimit, type FailedCheck, type Pull } from '@zombie/forges';
 import { ThreadMessages } from '@zombie/orders';
-import { cutMark, deliveredBy, excerpt, fenced, isVerdict, titleOf } from '@zombie/run';
+import { cutMark, deliveredBy, excerpt, fenced, isVerdict, titleOf, type RunState } from '@zombie/run';
 import { Threads } from '@zombie/threads';
 import { runOfBranch } from '@zombie/webhooks';
 import type { WatchedRepo } from './watched-repo';
 
 const LOGS = { count: 5, bytes: 24 * 1024 };
 /** A check may wait for a person for ever, and must not keep the failures of the others from the agent. */
-const PENDING_MS = 30 * 60_000;
+const PENDING_MS = 5 * 60_000;
 
 const MAX_MERGES = 5;
 
@@ -23,6 +23,12 @@ export interface OwnPull {
 
 /** `unsure`: the forge has yet to work out whether it merges. */
 export type Standing = 'open' | 'unsure' | 'gone';
+
+/** Its push failed, and the branch has a commit that the run has not seen. */
+const wasOvertaken = ({ lifecycle, delivery }: RunState, { commit }: Pull): boolean =>
+  lifecycle.ending?.failure_label === 'delivery_failed' &&
+  Boolean(delivery.push?.problem) &&
+  ![delivery.head?.commit, delivery.commit?.commit].includes(commit);
 
 /** Looks after the pull requests that a zombie has opened. */
 @Injectable()
@@ -43,14 +49,17 @@ export class OwnPulls {
     return { run, head: { ...repo.headOf(item), ...state.request.trigger?.thread } };
   }
 
-  /** Brings a conflict or red CI to the agent, once for each, while nothing else is under way. */
+  /** Brings a conflict, red CI or a lost race to push to the agent, once for each, while nothing else is under way. */
   async tend(repo: WatchedRepo, number: number): Promise<Standing> {
     const pull = await repo.forge.pull(number);
     const own = pull.state === 'open' ? await this.ownerOf(repo, pull) : undefined;
     if (!own) return 'gone';
     const thread = await this.threads.begin(own.head, own.run);
-    const ending = (await this.events.load(own.run))?.state.lifecycle.ending ?? null;
-    const isIdle = ((await this.threads.last(thread))?.position ?? 0) <= thread.taken && isVerdict(ending);
+    const state = (await this.events.load(own.run))?.state;
+    const ending = state?.lifecycle.ending ?? null;
+    const isOvertaken = state !== undefined && wasOvertaken(state, pull);
+    const isIdle =
+      ((await this.threads.last(thread))?.position ?? 0) <= thread.taken && (isVerdict(ending) || isOvertaken);
     if (!isIdle || thread.is_closed || thread.run !== own.run) return 'open';
 
     const place = repo.placeOf({ number, isPull: true });
@@ -60,7 +69,7 @@ export class OwnPulls {
       if (!spent) {
         await this.messages.add(repo.zombie, own.head, identity, {
           place,
-          actor: repo.forge.kind,
+          actor: 'runtime',
           base: pull.base,
           ...(await said()),
         });
@@ -72,9 +81,18 @@ export class OwnPulls {
         });
       }
     };
+    const merged = thread.merges >= MAX_MERGES;
+    if (isOvertaken) {
+      const text =
+        'Someone pushed to your branch while you worked. Your work is now on top of theirs. Check it, and finish again.';
+      await raise(`push ${pull.commit}`, merged && 'Others keep pushing to this branch first.', () =>
+        Promise.resolve({ cause: 'push', text }),
+      );
+      return 'open';
+    }
     if (pull.conflicts) {
       const text = `Your pull request conflicts with ${oneLine(pull.base, 200)}, which is now merged in. Resolve the conflicts, and keep what both sides meant.`;
-      const spent = thread.merges >= MAX_MERGES && `This conflicts with its base again, after ${MAX_MERGES} merges.`;
+      const spent = merged && `This conflicts with its base again, after ${MAX_MERGES} merges.`;
       await raise(`conflict ${pull.commit} ${pull.baseCommit}`, spent, () =>
         Promise.resolve({ cause: 'conflict', text }),
       );
@@ -104,7 +122,11 @@ export class OwnPulls {
           if (!(error instanceof ForgeError) || isRateLimit(error)) throw error;
           return `Its log could not be read. ${error.message}`;
         });
-      logs.push(fenced(`${oneLine(check.name, 200)}\n\n${excerpt(mask(log), LOGS.bytes / shown.length, cutMark)}`));
+      logs.push(
+        fenced(
+          `${oneLine(`${check.name} ${check.url ?? ''}`, 500)}\n\n${excerpt(mask(log), LOGS.bytes / shown.length, cutMark)}`,
+        ),
+      );
     }
     const failure = `CI failed on ${pull.commit.slice(0, 10)}`;
     const task =

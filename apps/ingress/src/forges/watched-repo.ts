@@ -8,7 +8,7 @@ const MACHINE = /(?:^|[-_.])(?:bot|robot|ci|jenkins|renovate|dependabot|sonarqub
 
 /** One of a zombie's repos, for the length of one look at it. */
 export class WatchedRepo {
-  private readonly writers = new Map<string, Promise<boolean>>();
+  private readonly writers = new Map<string, Promise<boolean | undefined>>();
 
   constructor(
     readonly zombie: Zombie,
@@ -46,8 +46,8 @@ export class WatchedRepo {
     return isBot || MACHINE.test(login) || (this.trigger.ignore?.includes(login.toLowerCase()) ?? false);
   }
 
-  /** Whether their words are orders. A bot's are only if it is named. */
-  trusts(person: Person): Promise<boolean> {
+  /** Whether their words are orders. A bot's are only if it is named. Undefined if the forge does not tell. */
+  trusts(person: Person): Promise<boolean | undefined> {
     const { login } = person;
     if (this.trigger.from.includes(login.toLowerCase())) return Promise.resolve(true);
     if (this.isBot(person)) return Promise.resolve(false);

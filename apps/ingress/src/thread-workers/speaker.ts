@@ -66,8 +66,9 @@ export class Speaker {
       }
       await optional(this.showStatus(zombie, thread, turn));
       let { audience } = thread;
+      const lastReport = entries.findLast(({ entry }) => entry.kind === 'report')?.position ?? 0;
       for (const each of entries) {
-        const telling = this.tell(zombie, each, audience.places, turn);
+        const telling = this.tell(zombie, each, audience.places, each.position < lastReport, turn);
         const holdsUp = ({ position, entry }: StoredEntry): boolean =>
           position > each.position && entry.kind === 'message' && !isAmong(audience.places, entry.place);
         const isGivenUp =
@@ -130,14 +131,20 @@ export class Speaker {
     if (!state?.lifecycle.ending) await this.threads.ask(thread, 'watch');
   }
 
-  private async tell(zombie: Zombie, { id, at, entry }: StoredEntry, audience: Place[], turn: Turn): Promise<void> {
+  private async tell(
+    zombie: Zombie,
+    { id, at, entry }: StoredEntry,
+    audience: Place[],
+    isLate: boolean,
+    turn: Turn,
+  ): Promise<void> {
     if (entry.kind !== 'note' && entry.kind !== 'report') return;
     for (const place of entry.kind === 'note' ? [entry.place] : audience) {
       const { voice, hasApprovers = false } = (await this.voices.at(zombie, place, turn.signal)) ?? {};
       const post: Omit<Post, 'mark'> | undefined =
         entry.kind === 'note'
           ? { parts: [{ kind: 'plain', text: entry.text }] }
-          : reportPost(entry, place, hasApprovers);
+          : reportPost(entry, place, hasApprovers, isLate);
       if (!voice || !post) continue;
       // Two zombies may have an entry of one id in the same place.
       const mark = digestOf(zombie.name, id).slice(0, 24);

@@ -17,7 +17,7 @@ function countsAfter(
   { repairs, merges }: Thread,
   { cause, is_bot }: EntryOf<'message'>,
 ): Pick<Thread, 'repairs' | 'merges'> {
-  if (cause === 'conflict') return { repairs, merges: merges + 1 };
+  if (cause === 'conflict' || cause === 'push') return { repairs, merges: merges + 1 };
   return cause === 'ci' || is_bot ? { repairs: repairs + 1, merges } : { repairs: 0, merges: 0 };
 }
 

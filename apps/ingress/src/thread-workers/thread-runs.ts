@@ -16,7 +16,7 @@ import { SETTINGS, type IngressSettings } from '../settings';
 import type { Turn } from './turn';
 
 const ASKING_MS = 10_000;
-const CLOSED = 'This pull request is closed, so no more is done on it. Reopen it and write again, or ask in an issue.';
+const CLOSED = 'This pull request is merged or closed, so no more is done on it. Mention the zombie on an issue.';
 
 /** Starts and stops a thread's runs, and has one that has ended go on. */
 @Injectable()

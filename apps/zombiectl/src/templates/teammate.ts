@@ -43,7 +43,11 @@ async function answersFor(name: string, given: TeammateOptions, settings: Settin
   const answer = async <Value>(flag: string | undefined, question: Question<Value>): Promise<Value> =>
     flag === undefined && questions ? questions.ask(question) : question.read(flag ?? question.fallback ?? '');
 
-  const repos = await answer(given.repo?.join(), { text: 'Repos', fallback: await ownRemote(), read: readRepos });
+  const repos = await answer(given.repo?.join(), {
+    text: 'Repos, as URLs or owner/name',
+    fallback: await ownRemote(),
+    read: readRepos,
+  });
   const forge = await answer(given.forge ?? inferForge(repos[0]!, settings.github), {
     text: 'Forge (github, gitea or forgejo)',
     read: readForge,

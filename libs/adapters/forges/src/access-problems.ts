@@ -111,10 +111,10 @@ async function lacksLogs(api: ForgeApi): Promise<boolean> {
 
 async function giteaProblems(api: ForgeApi, repository: Repository): Promise<AccessProblem[]> {
   const unknown = await refusalOf(ownLogin(api));
-  const teams = await hiddenTeams(api);
+  const teams = await hiddenTeams(api, unknown ? undefined : await ownLogin(api));
   const problem =
-    `The token cannot see who is in the teams ${teams.join(', ')}, so their members may be taken for strangers. Give ` +
-    'it "read:organization" and put its account in those teams, or list the people under "from" in the trigger.';
+    `The token cannot see who is in the teams ${teams.join(', ')}, so their members are heard only if the trigger lists ` +
+    'them under "from". To see a team, it needs "read:organization", and its account has to be in that team. For Owners, any team will do.';
   return [
     ...(unknown ? [fatal('The token lacks "read:user", which it needs to know its own comments. Give it that.')] : []),
     ...(teams.length > 0 ? [{ problem, isFatal: false }] : []),

@@ -38,6 +38,8 @@ export interface PullRequestFacts {
   isBlocked?: boolean;
   /** The number of the issue that its merge closes. */
   closes?: number;
+  /** In a thread, the agent's words come first. After the `first` commit, the evidence is folded away. */
+  inThread?: 'first' | 'later';
 }
 
 export interface Description {
@@ -76,7 +78,7 @@ function baseNews({ record: { id, base_moved, after }, merged }: PullRequestFact
 
 /** `share` scales all that can be long. */
 function bodyOf(facts: PullRequestFacts, share: number, prose: typeof Prose): string {
-  const { record, explanation, gates, isUnchanged, isBlocked, closes } = facts;
+  const { record, explanation, gates, isUnchanged, isBlocked, closes, inThread } = facts;
   const { evidence, review, baselines, flakes } = record;
   const repaired = gates.filter(({ name }) =>
     record.gate_loops.some(({ gate, purpose, outcome }) => gate === name && purpose === 'gate' && outcome === 'FAIL'),
@@ -92,14 +94,18 @@ function bodyOf(facts: PullRequestFacts, share: number, prose: typeof Prose): st
   // As a quote, it cannot pass for the runtime's own words.
   const said = [prose(explanation?.trim() || 'It gave none.', 24_000 * share).replace(/^/gm, '> ')];
   const reply = isBlocked ? 'The agent is blocked, and needs an answer' : "The agent's answer";
+  const isFolded = inThread === 'later';
   return [
     ...(closes ? [`Closes #${closes}`] : []),
+    ...(inThread && !isUnchanged ? said : []),
+    ...(isFolded && !isUnchanged ? [`The branch is now at ${record.commit?.slice(0, 10)}.`] : []),
     ...(isUnchanged ? section(reply, [...said, 'This adds no commit to the branch.']) : []),
     ...(evidence?.findings.some(isOpenFinding)
       ? [
           `**Needs review.** Read the findings. \`${acceptCommand(record.id, evidence.tree)}\` accepts them, and makes this ready.`,
         ]
       : []),
+    ...(isFolded ? ['<details><summary>The evidence for the whole change</summary>'] : []),
     ...section('The base', baseNews(facts)),
     ...evidenceSections(record).flatMap((each) => {
       const lines = evidenceLines(each).map(({ text }) => text);
@@ -119,7 +125,7 @@ function bodyOf(facts: PullRequestFacts, share: number, prose: typeof Prose): st
           ]
         : [],
     ),
-    ...section("The agent's explanation", isUnchanged ? [] : said),
+    ...section("The agent's explanation", isUnchanged || inThread ? [] : said),
     ...section('Repairs', repaired.length > 0 ? [some(repaired, (gate) => gateLine(record, gate)).join('\n')] : []),
     ...section(
       'Compared with the base',
@@ -139,6 +145,7 @@ function bodyOf(facts: PullRequestFacts, share: number, prose: typeof Prose): st
     ),
     '***',
     `${markOf(record)} It has cost ${costWithReview(record)}.`,
+    ...(isFolded ? ['</details>'] : []),
     marker('delivery'),
   ].join('\n\n');
 }

@@ -88,7 +88,8 @@ export interface Forge {
   isEditedSince(item: Item, at: Date, by: Person): Promise<boolean>;
   /** The account that the token writes as. */
   self(): Promise<string>;
-  mayWrite(login: string): Promise<boolean>;
+  /** Undefined if the forge does not tell this token. */
+  mayWrite(login: string): Promise<boolean | undefined>;
   pull(number: number): Promise<Pull>;
   /** Of the latest attempts on that commit. `isPending` while any other is still running. */
   checks(commit: string): Promise<{ failed: FailedCheck[]; isPending: boolean }>;

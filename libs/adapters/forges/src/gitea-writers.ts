@@ -16,6 +16,7 @@ const Team = z
   .transform(({ id, name, permission, units_map }) => ({
     id,
     name,
+    isOwners: permission === 'owner',
     writes: WRITING.includes(units_map?.['repo.code'] ?? permission),
   }));
 type Team = z.infer<typeof Team>;
@@ -27,23 +28,39 @@ async function teamsToAsk(api: ForgeApi): Promise<Team[] | undefined> {
   return teams.every(({ writes }) => writes) ? undefined : teams.filter(({ writes }) => writes);
 }
 
-/** False where Gitea does not let the token find out. */
-export async function writesOnGitea(api: ForgeApi, login: string): Promise<boolean> {
+/** Only its own members may look into a team, but any member of the organisation may ask who owns that. */
+async function isIn(api: ForgeApi, { id, isOwners }: Team, login: string): Promise<boolean | undefined> {
+  if (isOwners) {
+    const Rights = z.object({ is_owner: z.boolean() });
+    const path = '/users/{login}/orgs/{org}/permissions';
+    return (await api.send('GET', path, Rights, { login, org: api.repo.owner }).catch(unless(403, 404)))?.body.is_owner;
+  }
+  if (await api.send('GET', '/teams/{id}/members/{login}', User, { id, login }).catch(unless(403, 404))) return true;
+  return (await isVisible(api, id)) ? false : undefined;
+}
+
+const isVisible = async (api: ForgeApi, id: number): Promise<boolean> =>
+  (await api.send('GET', '/teams/{id}/members', z.unknown(), { id }).catch(unless(403, 404))) !== undefined;
+
+/** Undefined where Gitea does not let the token find out. */
+export async function writesOnGitea(api: ForgeApi, login: string): Promise<boolean | undefined> {
   const assignees = await api.ask('GET', '/assignees', z.array(User));
   if (!assignees.some((each) => isSame(each.login, login))) return false;
   const teams = await teamsToAsk(api);
   if (!teams) return true;
-  for (const { id } of teams) {
-    if (await api.send('GET', '/teams/{id}/members/{login}', User, { id, login }).catch(unless(403, 404))) return true;
-  }
-  return false;
+  const answers: (boolean | undefined)[] = [];
+  for (const team of teams) if (!answers.includes(true)) answers.push(await isIn(api, team, login));
+  return answers.includes(true) || (answers.includes(undefined) ? undefined : false);
 }
 
-/** The teams whose members `writesOnGitea` would take for strangers. */
-export async function hiddenTeams(api: ForgeApi): Promise<string[]> {
+/** The teams of whose members `writesOnGitea` cannot tell. `login` is the token's own. */
+export async function hiddenTeams(api: ForgeApi, login: string | undefined): Promise<string[]> {
   const hidden: string[] = [];
-  for (const { id, name } of (await teamsToAsk(api)) ?? []) {
-    if (!(await api.send('GET', '/teams/{id}/members', z.unknown(), { id }).catch(unless(403, 404)))) hidden.push(name);
+  for (const team of (await teamsToAsk(api)) ?? []) {
+    const isKnown = team.isOwners
+      ? login && (await isIn(api, team, login)) !== undefined
+      : await isVisible(api, team.id);
+    if (!isKnown) hidden.push(team.name);
   }
   return hidden;
 }

@@ -68,7 +68,7 @@ export abstract class RestForge implements Forge {
     return ownLogin(this.api);
   }
 
-  mayWrite(login: string): Promise<boolean> {
+  mayWrite(login: string): Promise<boolean | undefined> {
     return mayWrite(this.api, login);
   }
 

@@ -17,8 +17,8 @@ const Remark = z.object({
 });
 type Remark = z.infer<typeof Remark>;
 
-/** GitHub reports the role "maintain" as write, and "triage" as read. */
-export async function mayWrite(api: ForgeApi, login: string): Promise<boolean> {
+/** GitHub reports the role "maintain" as write, and "triage" as read. Undefined if Gitea does not tell. */
+export async function mayWrite(api: ForgeApi, login: string): Promise<boolean | undefined> {
   const isGitea = api.kind === 'gitea';
   const answer = await api
     .ask('GET', '/collaborators/{login}/permission', z.object({ permission: z.string() }), { login })

@@ -35,7 +35,10 @@ function prematureProblem(state: RunState, outcome: Finish['outcome']): string |
 
 export function noChangeProblem(state: RunState): string | undefined {
   const files = oneLine(state.workspace.snapshot?.files.join(', ') ?? '', 300);
-  return hasChanged(state) ? `Files have changed: ${files}. Undo that, or finish with "done".` : undefined;
+  if (!hasChanged(state)) return undefined;
+  // The files are those that differ from the base, and to undo them would empty the branch.
+  if (branchTreeOf(state) === undefined) return `Files have changed: ${files}. Undo that, or finish with "done".`;
+  return 'Your branch lacks some of what /repo has, such as a merge or an edit. Finish with "done" to deliver that.';
 }
 
 /** Its files had changed and now have not, as when it has left its work on a branch. A stash has a check of its own. */

@@ -3,6 +3,9 @@ import type { EventData } from '@zombie/log';
 import {
   continuedStage,
   currentStages,
+  cutMark,
+  excerpt,
+  fenced,
   fitSections,
   mergeNote,
   modelOf,
@@ -29,6 +32,8 @@ export function resumeNote(state: RunState, message: string): string {
   const how = resumed.after.failure_label ?? resumed.after.status;
   return [
     `The run had ended (${how}), and ${resumed.actor} resumed it.${resumed.message ? ` ${message}` : ''}`,
+    how === 'delivery_failed' &&
+      `Your last work had passed its gates, and could not be delivered:\n${fenced(excerpt(resumed.after.message ?? '', 600, cutMark))}`,
     delivery.delivered &&
       `Your earlier work is on the branch ${delivery.delivered.branch}. /repo has that branch's current files, with any ` +
         `changes by others. What you change now becomes one more commit, with a title of its own.`,

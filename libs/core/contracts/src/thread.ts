@@ -35,7 +35,10 @@ export const ThreadEntry = z.discriminatedUnion('kind', [
     text: z.string().describe('What they wrote.'),
     task: z.string().optional().describe('What the agent is told, if that is more than `text`.'),
     ref: z.string().optional().describe('Its id in its place, by which it is acknowledged.'),
-    cause: z.enum(['ci', 'conflict']).optional().describe('Set if the runtime wrote it, for red CI or a conflict.'),
+    cause: z
+      .enum(['ci', 'conflict', 'push'])
+      .optional()
+      .describe("Set if the runtime wrote it: for red CI, a conflict, or a person's push that came first."),
     is_bot: z.boolean().optional().describe('A bot wrote it, so it counts as red CI does.'),
     written_at: z.iso.datetime().optional().describe("When it was written, by its forge's clock."),
     base: z.string().optional().describe("On the run's pull request: the branch which that targets."),

@@ -6,7 +6,11 @@ export function placeName(place: Place): string {
   return place.kind === 'slack' ? `Slack ${place.channel}` : place.name;
 }
 
-export const CAUSES = { ci: 'CI failed', conflict: 'The branch conflicts with its base' };
+export const CAUSES = {
+  ci: 'CI failed',
+  conflict: 'The branch conflicts with its base',
+  push: 'Someone else pushed first',
+};
 
 export function closing({ place, actor, is_merged }: EntryOf<'close'>): string {
   const what = place.kind === 'forge' && place.is_pull ? 'the pull request' : 'the issue';

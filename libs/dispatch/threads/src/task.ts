@@ -1,4 +1,5 @@
 import { byteLength, type EntryOf, type Place, type ThreadEntry } from '@zombie/contracts';
+import { closing } from '@zombie/narrate';
 import { cutMark, deliveredBy, excerpt, fenced, type RunState } from '@zombie/run';
 
 export const HISTORY_BYTES = 32 * 1024;
@@ -52,7 +53,7 @@ export const orderIn = ({ task, text }: EntryOf<'message'>): string => task ?? t
 export function recalled(entry: ThreadEntry): string {
   const cut = (text: string): string => excerpt(text, ENTRY_BYTES, cutMark);
   if (entry.kind === 'message' && !entry.cause) return `From ${entry.actor}: ${cut(entry.text)}`;
-  if (entry.kind === 'close') return `${entry.actor} ${entry.is_merged ? 'merged' : 'closed'} it.`;
+  if (entry.kind === 'close') return closing(entry);
   if (entry.kind !== 'report' || entry.approval) return '';
   const said = entry.text || entry.problem;
   return `Your run ended ${entry.status}${entry.pull_request ? `, with ${entry.pull_request}` : ''}.${said ? `\n${fenced(cut(said))}` : ''}`;

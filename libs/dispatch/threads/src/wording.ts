@@ -1,4 +1,3 @@
-import { formatDollars } from '@zombie/budget';
 import {
   CONSOLE_PATH,
   codeOfApproval,
@@ -7,6 +6,7 @@ import {
   type Place,
   type Post,
   type PostPart,
+  type RunRecord,
 } from '@zombie/contracts';
 import { exactCall } from '@zombie/narrate';
 import { toRecord } from '@zombie/record';
@@ -32,7 +32,10 @@ function approvalParts(approval: Approval, isDecidedHere: boolean): PostPart[] {
 
 export const fitsInPost = (approval: Approval): boolean => exactCall(approval).length <= CALL_LENGTH;
 
-function closingWords({ status, problem, delivered, pull_request, branch }: EntryOf<'report'>): PostPart[] {
+function closingWords(
+  { status, problem, delivered, pull_request, branch }: EntryOf<'report'>,
+  isLate: boolean,
+): PostPart[] {
   const where = pull_request
     ? [{ kind: 'link', text: 'The change is in', url: pull_request } as const]
     : maybe(branch, (name) => plain(`The change is on the branch ${name}.`));
@@ -42,17 +45,19 @@ function closingWords({ status, problem, delivered, pull_request, branch }: Entr
     case 'NEEDS_REVIEW':
       return [plain(`A person has to look at this. ${problem ?? ''}`.trim()), ...where];
     case 'FAILED':
+      if (isLate) return [plain('An earlier attempt failed, and the work has gone on since.')];
       return [plain('The work has failed:'), { kind: 'code', text: problem ?? '' }, plain('A reply here tries again.')];
     default:
       return delivered ? where : [];
   }
 }
 
-/** What is posted in `place` for a report, if anything. `hasApprovers` is whether anyone may decide there. */
+/** What is posted in `place` for a report, if anything. `hasApprovers` is whether anyone may decide there. One that `isLate` has been overtaken. */
 export function reportPost(
   report: EntryOf<'report'>,
   place: Place,
   hasApprovers: boolean,
+  isLate = false,
 ): Omit<Post, 'mark'> | undefined {
   const { approval, delivered, pull_request, text } = report;
   if (approval) {
@@ -62,7 +67,7 @@ export function reportPost(
   // A delivery describes itself on its pull request.
   if (delivered && place.kind === 'forge' && place.is_pull && pull_request?.endsWith(`/${place.number}`))
     return undefined;
-  const parts = [...maybe(text.trim(), (text) => ({ kind: 'prose', text })), ...closingWords(report)];
+  const parts = [...maybe(text.trim(), (text) => ({ kind: 'prose', text })), ...closingWords(report, isLate)];
   return parts.length > 0 ? { parts } : undefined;
 }
 
@@ -85,6 +90,10 @@ function activityOf(state: RunState | undefined, isStopped: boolean): string {
   return request?.source.kind !== 'scratch' && !workspace?.setup ? 'is setting the repo up' : 'is working';
 }
 
+/** A reply that broke off is charged its worst case. */
+const costOf = ({ cost_dollars, estimated_dollars }: RunRecord): string =>
+  cost_dollars < 0.01 ? 'under $0.01' : `${estimated_dollars > 0 ? 'at most ' : ''}$${cost_dollars.toFixed(2)}`;
+
 /** The one comment that says how the work stands. Its words change seldom, since each change is a request. */
 export function statusParts(
   zombie: { name: string; isStopped: boolean },
@@ -93,10 +102,12 @@ export function statusParts(
   consoleUrl: string | undefined,
 ): PostPart[] {
   const record = state && toRecord(state);
-  const cost = record?.ended_at ? ` It has cost ${formatDollars(record.cost_dollars)}.` : '';
+  const cost = record?.ended_at ? ` It has cost ${costOf(record)}.` : '';
   return [
     plain(`${zombie.name} ${activityOf(state, zombie.isStopped)}.${cost}`),
     ...maybe(record?.pull_request ?? null, (url) => ({ kind: 'link', text: 'Pull request:', url })),
-    consoleUrl ? { kind: 'link', text: 'Every step:', url: `${consoleUrl}${CONSOLE_PATH}/runs/${run}` } : plain(run),
+    consoleUrl
+      ? { kind: 'link', text: 'Every step:', url: `${consoleUrl}${CONSOLE_PATH}/runs/${run}` }
+      : plain(`Run: ${run}`),
   ];
 }
