@@ -282,6 +282,9 @@ describe.each(SITES)('%s', (kind) => {
       expect([await forge.mayWrite('sam'), await forge.mayWrite('rita')]).toEqual([undefined, undefined]);
       expect(await forge.accessProblems()).toEqual([{ problem: expect.stringContaining('by-unit'), isFatal: false }]);
       const scopes = ['write:repository', 'write:issue', 'read:user', 'read:organization'];
+      // Team 2 is the one through which ben writes.
+      await boss('PUT', '/teams/2/members/zed');
+      onTestFinished(() => boss('DELETE', '/teams/2/members/zed'));
       const documented = forgeWith(await tokenWith('documented', scopes));
       expect(await Promise.all(['sam', 'rita', 'boss'].map((login) => documented.mayWrite(login)))).toEqual([
         false,
