@@ -1,52 +1,24 @@
 import { Injectable } from '@nestjs/common';
-import { codeOfApproval, type Place, type ThreadHead } from '@zombie/contracts';
+import type { Place } from '@zombie/contracts';
 import { EventStore } from '@zombie/event-store';
-import { isSame, type Activity, type Item, type Pull } from '@zombie/forges';
-import { digestOf, OwnPosts, recordReceipt } from '@zombie/intake';
-import { Bus, type Bucket } from '@zombie/messaging';
+import { isSame, type Activity } from '@zombie/forges';
 import { ThreadMessages } from '@zombie/orders';
-import { Registry } from '@zombie/registry';
-import {
-  fitsInPost,
-  intentOf,
-  isAmong,
-  Threads,
-  wordsOf,
-  type Intent,
-  type Opening,
-  type Thread,
-} from '@zombie/threads';
-import { z } from 'zod';
+import { intentOf, isAmong, Threads, type Intent, type Thread } from '@zombie/threads';
+import { ApprovalComments } from './approval-comments';
 import { asides, saidBefore, textOf, wholeItem, wordsIn } from './briefing';
-import type { OwnPull } from './own-pulls';
+import { ForgeRefusals } from './refusals';
+import type { Happening, Step } from './step';
 import type { WatchedRepo } from './watched-repo';
-
-/** Something that was done on an item. A pull request has `pull`, and one of the zombie's own also `own`. */
-export interface Happening {
-  done: Activity | Opening;
-  item: Item;
-  pull?: Pull;
-  own?: OwnPull;
-}
-
-type Step = Happening & { repo: WatchedRepo; head: ThreadHead; identity: string };
-
-const REFUSAL_KEPT_MS = 7 * 24 * 60 * 60_000;
-
-const keyOf = ({ repo, identity }: Step): string => `${repo.zombie.name}.${digestOf(identity)}`;
 
 /** Decides what an activity on a forge is to its thread: an order, a decision, the end of the work, or nothing. */
 @Injectable()
 export class ItemReader {
-  private bucket: Bucket<true> | undefined;
-
   constructor(
-    private readonly bus: Bus,
-    private readonly registry: Registry,
     private readonly events: EventStore,
     private readonly threads: Threads,
     private readonly messages: ThreadMessages,
-    private readonly ownPosts: OwnPosts,
+    private readonly approvals: ApprovalComments,
+    private readonly refusals: ForgeRefusals,
   ) {}
 
   /** Safe to repeat. */
@@ -58,30 +30,33 @@ export class ItemReader {
     const step = { ...happening, repo, head, identity: repo.identityOf(done) };
     const thread = own ? await this.threads.begin(head, own.run) : await this.threads.find(head);
     if (thread && (await this.threads.has(thread, step.identity))) return;
-    if (await (await this.refused()).get(keyOf(step))) return;
+    if (await this.refusals.has(step)) return;
     if (intent.kind === 'stop') return thread && this.stop(step);
-    if (intent.kind === 'decide') return thread && this.decide(step, thread, intent);
+    if (intent.kind === 'decide') return thread && this.approvals.decide(step, thread, intent);
     const isBegun = Boolean(thread && (thread.run ?? (await this.threads.firstMessage(thread))));
     if (intent.kind === 'reply' && !isBegun) return;
     const isBot = repo.isBot(done.by);
     if (isBot && intent.kind === 'reply' && !(await repo.trusts(done.by))) return;
     const mention = `Mention @${repo.trigger.mention} for the zombie to hear it.`;
     if (intent.kind === 'reply' && thread && !(await this.isListening(step, thread)))
-      return this.refuse(step, `It is on ${item.isOpen ? "a person's pull request" : 'something closed'}. ${mention}`);
+      return this.refusals.refuse(
+        step,
+        `It is on ${item.isOpen ? "a person's pull request" : 'something closed'}. ${mention}`,
+      );
     if (intent.kind === 'reply' && intent.to && !isSame(intent.to, await repo.forge.self()))
-      return this.refuse(step, `It is addressed to ${intent.to}. ${mention}`);
-    if (await this.isZombies(wordsOf(done))) return this.refuse(step, 'A zombie posted this text.');
+      return this.refusals.refuse(step, `It is addressed to ${intent.to}. ${mention}`);
+    if (await this.refusals.refuseEcho(step)) return;
     const isTrusted = await repo.trusts(done.by);
     if (isTrusted === undefined) {
       const why = `The zombie's token cannot see whether ${done.by.login} has write access, so this starts nothing. "zombiectl doctor" says how to mend that.`;
-      return intent.kind === 'reply' ? this.refuse(step, why) : this.answer(step, why);
+      return intent.kind === 'reply' ? this.refusals.refuse(step, why) : this.refusals.answer(step, why);
     }
     if (!isTrusted) {
       const why = isBot ? 'is a bot' : 'has no write access';
-      return this.refuse(step, `${done.by.login} ${why}. To let them give orders, list them under "from".`);
+      return this.refusals.refuse(step, `${done.by.login} ${why}. To let them give orders, list them under "from".`);
     }
     if (isBot && isBegun && thread && thread.repairs >= repo.trigger.ci_repairs)
-      return this.refuse(step, 'Bots and red CI have woken it "ci_repairs" times since a person last wrote.');
+      return this.refusals.refuse(step, 'Bots and red CI have woken it "ci_repairs" times since a person last wrote.');
     await this.order(step, intent, isBegun ? thread : undefined);
   }
 
@@ -90,12 +65,6 @@ export class ItemReader {
     if (item.isOpen && (!item.isPull || own)) return true;
     const status = run && !is_closed ? (await this.events.load(run))?.state.lifecycle.ending?.status : undefined;
     return status === 'NEEDS_INPUT' || status === 'FAILED';
-  }
-
-  /** What an agent sends with a tool has no marker. */
-  private async isZombies(words: string): Promise<boolean> {
-    const zombies = words ? await this.registry.list() : [];
-    return (await Promise.all(zombies.map(({ name }) => this.ownPosts.isOwn(name, [words])))).includes(true);
   }
 
   /** A later message, with what was said in its place since the last one there. */
@@ -117,12 +86,12 @@ export class ItemReader {
     const place = repo.placeOf(item);
     const tellsAll = !own && (!thread || intent.kind === 'label');
     if (pull?.isFromFork)
-      return this.answer(step, 'This pull request comes from a fork, so the zombie does not run its code.');
+      return this.refusals.answer(step, 'This pull request comes from a fork, so the zombie does not run its code.');
     if (own && thread?.run && thread.run !== own.run)
-      return this.answer(step, 'This conversation has gone on in a newer run, which has another branch.');
+      return this.refusals.answer(step, 'This conversation has gone on in a newer run, which has another branch.');
     if (tellsAll && !(await repo.trusts(item.author)) && (await repo.forge.isEditedSince(item, done.at, done.by))) {
       const again = intent.kind === 'label' ? 'take the label off and set it again' : 'ask again';
-      return this.answer(
+      return this.refusals.answer(
         step,
         `This was edited after ${done.by.login} asked for the work, so none has begun. Read it, and ${again}.`,
       );
@@ -144,58 +113,5 @@ export class ItemReader {
   private async stop({ repo, item, done, own, head, identity }: Step): Promise<void> {
     const about = { place: repo.placeOf(item), actor: repo.actorOf(done.by), run: own?.run };
     await this.threads.add(head, identity, { kind: 'close', ...about, is_merged: done.kind === 'merged' });
-  }
-
-  /** The code keeps a late comment from approving a later call, which its writer has not seen. */
-  private async decide(
-    step: Step,
-    thread: Thread,
-    { status, code, reason }: Intent & { kind: 'decide' },
-  ): Promise<void> {
-    const { repo, item, done, identity } = step;
-    const calls = thread.run ? (await this.events.load(thread.run))?.state.calls : undefined;
-    const approval = [calls?.approval, ...(calls?.decided ?? [])].find(
-      (each) => each && codeOfApproval(each.id) === code,
-    );
-    // Other bots and other zombies take these commands too.
-    if (!approval && (!calls?.approval || /^\w{4}-\d+$/.test(code ?? ''))) return;
-    if (!repo.trigger.approvers.includes(done.by.login.toLowerCase())) {
-      const why = `${done.by.login} is not among the zombie's approvers, so this decides nothing.`;
-      return (await repo.trusts(done.by)) ? this.answer(step, why) : this.refuse(step, why);
-    }
-    if (await this.isZombies(wordsOf(done))) return this.refuse(step, 'A zombie posted this text.');
-    if (!approval) {
-      const waiting = codeOfApproval(calls?.approval?.id ?? '');
-      return this.answer(step, `Name the call: \`/approve ${waiting}\` or \`/deny ${waiting}\`.`);
-    }
-    if (status === 'approved' && !fitsInPost(approval))
-      return this.answer(step, 'That call is too long to be shown here, so it cannot be approved here.');
-    const decision = {
-      approval: approval.id,
-      status,
-      person: repo.actorOf(done.by),
-      reason,
-      place: repo.placeOf(item),
-    };
-    await this.messages.decide(thread, identity, decision);
-  }
-
-  /** For someone who is trusted, and would otherwise wait for nothing. */
-  private async answer(step: Step, text: string): Promise<void> {
-    const { repo, item, head, identity } = step;
-    await this.messages.note(head, identity, { place: repo.placeOf(item), text });
-    await this.refuse(step, text);
-  }
-
-  /** It stays refused when it is read again, whoever is trusted by then. */
-  private async refuse(step: Step, why: string): Promise<void> {
-    const { repo, item, done } = step;
-    const about = { source: 'forge', actor: repo.actorOf(done.by), event: done.kind, outcome: 'filtered' } as const;
-    await (await this.refused()).put(keyOf(step), true);
-    await recordReceipt(this.bus.streams, repo.zombie.name, { ...about, reason: `${item.url}: ${why}` });
-  }
-
-  private async refused(): Promise<Bucket<true>> {
-    return (this.bucket ??= await this.bus.bucket('refused', z.literal(true), REFUSAL_KEPT_MS));
   }
 }

@@ -4,8 +4,9 @@ import { forgeAt, ForgeError, isRateLimit, type Item } from '@zombie/forges';
 import { withOpening } from '@zombie/threads';
 import { Vault } from '@zombie/vault';
 import { SETTINGS, type IngressSettings } from '../settings';
-import { ItemReader, type Happening } from './item-reader';
+import { ItemReader } from './item-reader';
 import { OwnPulls } from './own-pulls';
+import type { Happening } from './step';
 import { WatchedRepo } from './watched-repo';
 
 /** A forge may list a change late, so each look begins this long before the last. */
