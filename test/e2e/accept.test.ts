@@ -152,8 +152,8 @@ test('a secret that was found reaches neither the reviewer nor, in the words of 
     title: `Drop ${password} ${token}`,
   });
   const { branch } = await followUp(record.id, shell('rm -r .env keys; echo > a.js'), said);
-  expect(hub.pulls[0]!.body).toMatch(/Revoke \[secret\][^]*I took \[secret\] out/);
-  expect(hub.pulls[0]!.body.replaceAll('\n', ' ')).toContain(`The key was [secret], in ${path}`);
+  expect(hub.pulls[0]!.body).toMatch(/Revoke \[secret\][^]*I took \\\[secret\] out/);
+  expect(hub.pulls[0]!.body.replaceAll('\n', ' ')).toContain(`The key was \\[secret], in ${path}`);
   expect(JSON.stringify([hub.pulls, branch, git(hub.dir, 'log', '-p', branch)])).not.toMatch(
     /R8mQ2xLp7|tulip|q7ZtW1x/i,
   );

@@ -1,3 +1,4 @@
+import { gunzipSync } from 'node:zlib';
 import { say, type Answer, type Script, type Turn } from '@zombie/scripted-model';
 import { describe, expect, test } from 'vitest';
 import type { Installation } from '../support/installation';
@@ -20,12 +21,21 @@ const byCalls =
 const eventsOf = async (zr: Installation, run: string): Promise<{ type: string; data: Record<string, unknown> }[]> =>
   (await (await zr.http(`/v1/runs/${run}/events?limit=1000`)).json()).items;
 
-/** Waits until the conversation and the code have been saved since the last request. */
+/** Waits until the code has been saved, and the conversation up to the last call and any result that it has. */
 const saved = (zr: Installation, run: string) =>
   eventually(async () => {
     const events = await eventsOf(zr, run);
-    const last = events.findLastIndex(({ type }) => type.startsWith('model_'));
-    expect(events.slice(last).some(({ data }) => data.session)).toBe(true);
+    const last = events.findLast(({ type }) => type === 'tool_started' || type === 'tool_finished')!;
+    let conversation = '';
+    for (const { data } of events.filter(({ data }) => data.session)) {
+      const { blob } = (data.session as { pack: { blob: string } }).pack;
+      const pack = Buffer.from(await (await zr.http(`/v1/blobs/${blob}`)).arrayBuffer());
+      conversation += gunzipSync(pack.subarray(pack.indexOf('\n') + 1)).toString();
+    }
+    const lines = conversation.split('\n').filter((line) => line.includes(last.data.call_id as string));
+    expect(lines.some((line) => (last.type === 'tool_started' ? /./ : /"tool_result"|_call_output"/).test(line))).toBe(
+      true,
+    );
     expect(events.some(({ data }) => data.snapshot)).toBe(true);
   });
 

@@ -58,6 +58,9 @@ export class Outages {
 
     const news = notificationsOfOutage(state, `${provider} ${spell}`).filter(({ id }) => !told.includes(id));
     if (news.length === 0) return;
+    // The outage may have ended since the caller looked, and this run's old trouble is no news of another.
+    const slot = (await this.slots.get(profile.name))?.active.find((each) => each.run === run);
+    if (slot?.wait?.due !== false) return;
     for (const notification of news)
       await this.bus.streams.addOnce('notifications', `_.${notification.id}`, notification);
     await this.change(provider, (known) => ({ ...known, told: [...known.told, ...news.map(({ id }) => id)] }));

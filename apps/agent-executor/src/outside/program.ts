@@ -13,6 +13,8 @@ const ASK_AGAIN_MS = 200;
 const ANSWER_MS = { start: 60_000, wait: 5000, save: 10 * 60_000 };
 /** By then an agent has written its last step to its conversation files. Quick steps share a save. */
 const SAVE_AFTER_MS = 300;
+/** On a busy machine it has not, and a long request or command would leave that step unsaved. */
+const SAVE_AGAIN_MS = 3000;
 
 function savedEvents({ workspace, outside }: RunState, { snapshot, session, sandbox }: AgentStatus): EventBody[] {
   const data = {
@@ -31,6 +33,7 @@ export class RemoteProgram {
   private readonly turn: number;
   private readonly lock = new AsyncLock({ maxPending: Infinity });
   private timer: NodeJS.Timeout | undefined;
+  private again: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly bus: Bus,
@@ -58,7 +61,10 @@ export class RemoteProgram {
   }
 
   saveSoon(): void {
-    this.timer ??= setTimeout(() => void this.save().catch((error: unknown) => this.writer.fail(error)), SAVE_AFTER_MS);
+    const save = (): void => void this.save().catch((error: unknown) => this.writer.fail(error));
+    this.timer ??= setTimeout(save, SAVE_AFTER_MS);
+    clearTimeout(this.again);
+    this.again = setTimeout(save, SAVE_AGAIN_MS);
   }
 
   /** With `stop_after_ms`, the program is ended first. Resolves to why it failed, which a later save may mend. */
@@ -75,6 +81,7 @@ export class RemoteProgram {
 
   /** The last save. A gate-runner that dies meanwhile is noticed by the waits beside it. */
   async saveLast(stop_after_ms?: number): Promise<void> {
+    clearTimeout(this.again);
     const saved = new AbortController();
     const watching = (async () => {
       while (!saved.signal.aborted && !this.isLost) {
