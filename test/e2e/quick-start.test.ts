@@ -26,9 +26,17 @@ test(
   "the README's commands lead from a clone to a gated branch and a webhook's run",
   { timeout: 480_000 },
   async () => {
-    const [first, toBranch, server, toWebhook, teammate, ...unknown] = blocks as [string, string, string, string, string];
+    const [first, toBranch, server, toWebhook, teammate, ...unknown] = blocks as [
+      string,
+      string,
+      string,
+      string,
+      string,
+    ];
     // These need a forge, and teammate-setup.test.ts runs them.
-    expect(teammate).toMatch(/^zombiectl init mate --template teammate .*\nzombiectl install --from mate\nzombiectl up\n$/);
+    expect(teammate).toMatch(
+      /^zombiectl init mate --template teammate .*\nzombiectl install --from mate\nzombiectl up\n$/,
+    );
     expect(unknown).toEqual([]);
     const [source, home] = [clone(), scratch({ 'not-a-folder': '' })];
     const repo = createRepo({ Makefile: makefile() });
