@@ -135,7 +135,7 @@ describe('on one forge', () => {
     const script: Script = async (turn) => (newsIn(turn).includes('Take long') && (await hold.opened), teammate(turn));
     const { zr, repo, posts, says } = await startTeammate(site(), {
       script,
-      trigger: { approvers: ['rita'], ci_repairs: 1 },
+      trigger: { approvers: ['rita'], ci_repairs: 1, ignore: ['ben'] },
       settings: { approvals: [{ tool: 'write_file' }] },
     });
     const issue = await repo.openIssue('ana', 'Round prices', 'Half up, @mate.', ['mate']);
@@ -156,6 +156,8 @@ describe('on one forge', () => {
     await says(number, 'I dealt with');
     await repo.failJob(repo.commitAt(branch), 'unit', 'red');
     await says(number, 'its one repair is used up');
+    await repo.comment('ben', number, '@mate the build failed');
+    await eventually(async () => expect((await receipts(zr, 'mate')).at(-1)!.reason).toContain('ben is a bot'));
 
     await repo.comment('ana', number, 'echo-on');
     await says(number, `${approve}-3`);
@@ -259,7 +261,9 @@ describe('on one forge', () => {
       server = await zr.serve();
     }
 
-    await killAt('-status -->', true, () => repo.openIssue('ana', 'Round prices', 'Please.', ['mate']));
+    await repo.comment('ben', await repo.openIssue('ana', 'Round prices', 'Please.'), 'Earlier, and no message.');
+    await sleep(1100);
+    await killAt('-status -->', true, () => repo.label('ana', 1, 'mate'));
     await says(1, 'Round *up* or down?');
     const twoAtOnce = async () =>
       void (await repo.comment('ana', 1, 'echo-two'), await repo.comment('ben', 1, 'echo-three'));

@@ -33,8 +33,11 @@ export class ItemReader {
     if (await this.refusals.has(step)) return;
     if (intent.kind === 'stop') return thread && this.stop(step);
     if (intent.kind === 'decide') return thread && this.approvals.decide(step, thread, intent);
-    const isBegun = Boolean(thread && (thread.run ?? (await this.threads.firstMessage(thread))));
-    if (intent.kind === 'reply' && !isBegun) return;
+    const first = thread && (await this.threads.firstMessage(thread));
+    const isBegun = Boolean(thread?.run ?? first);
+    // After a restart, what was said just before the work began is read again.
+    const isEarlier = !own && first?.written_at !== undefined && done.at < new Date(first.written_at);
+    if (intent.kind === 'reply' && (!isBegun || isEarlier)) return;
     const isBot = repo.isBot(done.by);
     if (isBot && intent.kind === 'reply' && !(await repo.trusts(done.by))) return;
     const mention = `Mention @${repo.trigger.mention} for the zombie to hear it.`;

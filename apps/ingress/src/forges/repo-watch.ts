@@ -1,8 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { BadInput, messageOf, PlaceError, type ForgeTrigger, type Zombie } from '@zombie/contracts';
 import type { Bucket, RunningService } from '@zombie/messaging';
 import type { Log } from '@zombie/telemetry';
 import { watchKey, type Watch } from '@zombie/threads';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cursor, Poller } from './poller';
 
 /** The least time between two looks, however many webhooks come. */
