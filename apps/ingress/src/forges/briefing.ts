@@ -1,10 +1,17 @@
 import { oneLine } from '@zombie/contracts';
-import { describeIssue, markIn, messageOfReview, type Activity, type Item, type Person } from '@zombie/forges';
+import {
+  describeIssue,
+  markIn,
+  messageOfReview,
+  PEOPLE_ASKED_ABOUT,
+  type Activity,
+  type Item,
+  type Person,
+} from '@zombie/forges';
 import { cutMark, excerpt, fenced } from '@zombie/run';
 import { wordsOf, type Opening } from '@zombie/threads';
 import type { WatchedRepo } from './watched-repo';
 
-const PEOPLE_ASKED_ABOUT = 20;
 const ASIDES = { count: 10, bytes: 3000 };
 
 /** The comments and reviews before the order, without the zombies' own. */

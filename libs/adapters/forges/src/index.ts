@@ -4,7 +4,7 @@ export { describe, markOf, type PullRequestFacts } from './description';
 export { closedPullOf, deadEndOf, propose } from './propose';
 export { NO_TOKEN, repoAt, siteOf, type Repo } from './repo';
 export { mayWrite, messageOfReview, remarksOf } from './review';
-export { describeIssue, issueAt, issueTitle, readIssue, type IssueLink } from './issue';
+export { describeIssue, issueAt, issueTitle, PEOPLE_ASKED_ABOUT, readIssue, type IssueLink } from './issue';
 export type * from './forge';
 export { markIn, renderPost } from './post';
 export { shownText } from './markdown';

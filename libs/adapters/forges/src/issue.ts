@@ -9,7 +9,7 @@ import { mayWrite } from './review';
 const PATIENCE_MS = 5000;
 const COMMENTS_BYTES = 48 * 1024;
 const COMMENT_BYTES = 8 * 1024;
-const PEOPLE_ASKED_ABOUT = 20;
+export const PEOPLE_ASKED_ABOUT = 20;
 
 const ISSUE_PATH = /^(\/[^/]+\/[^/]+)\/issues\/([1-9]\d{0,9})\/?$/;
 const CHATTER = /^(?:[^\p{L}\p{N}]|\b(?:1|me too|same(?: here| issue| problem)?|bump|any updates?|thanks?|you)\b)*$/iu;

@@ -42,7 +42,7 @@ export { hasFinished, keepsFailing } from './outside/ending';
 export { isOutside } from './outside/state';
 export { attachmentEvents } from './conversation/pictures';
 export { present } from './present';
-export { capsAfterResume, needsOnlyDelivery, refusalToResume, resumeProblem } from './resume';
+export { capAbove, capsAfterResume, needsOnlyDelivery, refusalToResume, resumeProblem } from './resume';
 export { reviewOf, type PastReview } from './review/state';
 export { sideRoom, sideStart, sideWindow, type SideSetup } from './side/start';
 export { agentsConversation, type OpenSide } from './side/state';

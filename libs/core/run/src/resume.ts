@@ -64,11 +64,15 @@ export function resumeProblem(
   return undefined;
 }
 
+/** A run's cap that leaves `dollars` above `nanos`, within what a cap may be. */
+export const capAbove = (nanos: number, dollars: number): number =>
+  Math.min(1_000_000, toDollars(nanos + toNanos(dollars)));
+
 /** `current` are the profile's caps today. Where the run had no cap of its own, `added` is what it may still spend. */
 export function capsAfterResume(state: RunState, current: Caps, added: number | undefined): Caps {
   const { run_dollars } = state.request.profile.budget;
   const before = run_dollars === undefined ? state.money.costNanos : toNanos(run_dollars);
-  return { ...current, run_dollars: added ? Math.min(1_000_000, toDollars(before + toNanos(added))) : run_dollars };
+  return { ...current, run_dollars: added ? capAbove(before, added) : run_dollars };
 }
 
 export function requestAfterResume(request: RunRequest, order: EventData<'run_resumed'>): RunRequest {

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { toDollars } from '@zombie/budget';
 import { OwedBranches } from '@zombie/checkout';
 import {
   BadInput,
@@ -19,7 +18,15 @@ import { digestOf } from '@zombie/intake';
 import type { Steer } from '@zombie/log';
 import { Bus } from '@zombie/messaging';
 import { Registry } from '@zombie/registry';
-import { capsAfterResume, deliveredBy, needsOnlyDelivery, resumeProblem, resumesOf, type RunState } from '@zombie/run';
+import {
+  capAbove,
+  capsAfterResume,
+  deliveredBy,
+  needsOnlyDelivery,
+  resumeProblem,
+  resumesOf,
+  type RunState,
+} from '@zombie/run';
 import { legKey, ownConcurrency } from '@zombie/slots';
 import { Vault } from '@zombie/vault';
 import { acceptProblem, findingsToAccept } from '@zombie/verify';
@@ -30,8 +37,6 @@ import { arrivalAt, checkRepeat } from './repeats';
 import { hostOf } from './run-request';
 
 type Said = Pick<Resumption, 'actor' | 'message' | 'accepted'>;
-
-const MAX_DOLLARS = 1_000_000;
 
 /** A run keeps its agent and its models, which its conversation is bound to. */
 function installFor({ agent, model, fallback_model, effort, review }: Profile, zombie: Zombie): Resumption['install'] {
@@ -95,14 +100,13 @@ export class Resumes {
   ): Promise<void> {
     const { run, trigger } = state.request;
     const { budget, timeout_ms } = zombie.profile;
-    const spent = toDollars(state.money.costNanos);
     const leg = state.lifecycle.leg.number + 1;
     const resumption: Resumption = {
       number: resumesOf(state) + 1,
       id: steer?.id ?? `update-${leg}`,
       actor: steer?.actor ?? 'runtime',
       message: steer?.text ?? null,
-      budget: { ...budget, run_dollars: budget.run_dollars && Math.min(MAX_DOLLARS, spent + budget.run_dollars) },
+      budget: { ...budget, run_dollars: budget.run_dollars && capAbove(state.money.costNanos, budget.run_dollars) },
       timeout_ms,
       update,
       attended,

@@ -20,11 +20,10 @@ const maybe = <Value>(value: Value | null | false | '', part: (value: Value) => 
   value ? [part(value)] : [];
 
 function approvalParts(approval: Approval, isDecidedHere: boolean): PostPart[] {
-  const call = exactCall(approval);
   const until = `${approval.expires_at.slice(0, 16).replace('T', ' ')} UTC`;
   return [
     plain(`Call ${codeOfApproval(approval.id)} needs an approval by ${until}.`),
-    ...(call.length <= CALL_LENGTH ? [{ kind: 'code', text: call } as const] : [plain('It is too long to show here.')]),
+    fitsInPost(approval) ? { kind: 'code', text: exactCall(approval) } : plain('It is too long to show here.'),
     ...(isDecidedHere ? [] : [plain('Read and decide it in the console, or begin with:')]),
     ...(isDecidedHere ? [] : [{ kind: 'code', text: `zombiectl approvals show ${approval.id}` } as const]),
   ];
